@@ -1,0 +1,1 @@
+"""Hydra config groups, reachable from any Hydra app as ``pkg://fdc_tracking.conf``."""

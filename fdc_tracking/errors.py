@@ -1,0 +1,48 @@
+"""The errors that a user can act on. Each message is one line: the cause, then the way out."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+MOST_CHOICES_LISTED = 12
+
+
+class FdcError(Exception):
+    """Anything that the command line reports without a traceback."""
+
+
+class ConfigError(FdcError, ValueError):
+    """A setting, or a mix of settings, that cannot be run."""
+
+
+class DataError(FdcError, ValueError):
+    """A file or array that cannot be used as it is."""
+
+
+class FitError(FdcError, RuntimeError):
+    """A sweep that gave no usable score."""
+
+
+class StoreError(FdcError, RuntimeError):
+    """A store or stored curve that cannot be read or written."""
+
+
+def did_you_mean(name: object, choices: Iterable[object]) -> str:
+    """A sentence with the choices nearest to ``name``, or with the first few if none is near."""
+    names = [str(choice) for choice in choices]
+    folded = {choice.casefold(): choice for choice in names}
+    near = get_close_matches(str(name).casefold(), folded, n=3)
+    if near:
+        return f"Did you mean {' or '.join(repr(folded[match]) for match in near)}?"
+    if not names:
+        return "There are none to choose from."
+    listed = ", ".join(repr(choice) for choice in names[:MOST_CHOICES_LISTED])
+    rest = len(names) - MOST_CHOICES_LISTED
+    return f"Choose from {listed}" + (f" and {rest} more." if rest > 0 else ".")
+
+
+def cause_of(error: BaseException) -> str:
+    """Any exception as one line. Those of other libraries keep their type's name."""
+    text = " ".join(str(error).split())
+    if isinstance(error, FdcError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
