@@ -1,1 +1,71 @@
+"""Feature-dropping curves and their kin, for any scikit-learn estimator."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from fdc_tracking.analysis import compare, summarize
+    from fdc_tracking.compute.engine import compute_curve
+    from fdc_tracking.compute.sweeps import (
+        Dropping,
+        Elimination,
+        Learning,
+        NoSweep,
+        Outage,
+        Validation,
+    )
+    from fdc_tracking.curve import Curve
+    from fdc_tracking.errors import FdcError
+    from fdc_tracking.pca import SelectivePCA
+    from fdc_tracking.plots import plot_comparison, plot_curve
+    from fdc_tracking.visualizer import DroppingCurve, dropping_curve
+
+# Names are loaded on first use, so that `fdc --help` does not wait for scikit-learn.
+_HOMES = {
+    "Curve": "curve",
+    "Dropping": "compute.sweeps",
+    "DroppingCurve": "visualizer",
+    "Elimination": "compute.sweeps",
+    "FdcError": "errors",
+    "Learning": "compute.sweeps",
+    "NoSweep": "compute.sweeps",
+    "Outage": "compute.sweeps",
+    "SelectivePCA": "pca",
+    "Validation": "compute.sweeps",
+    "compare": "analysis",
+    "compute_curve": "compute.engine",
+    "dropping_curve": "visualizer",
+    "plot_comparison": "plots",
+    "plot_curve": "plots",
+    "summarize": "analysis",
+}
+__all__ = [
+    "Curve",
+    "Dropping",
+    "DroppingCurve",
+    "Elimination",
+    "FdcError",
+    "Learning",
+    "NoSweep",
+    "Outage",
+    "SelectivePCA",
+    "Validation",
+    "compare",
+    "compute_curve",
+    "dropping_curve",
+    "plot_comparison",
+    "plot_curve",
+    "summarize",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

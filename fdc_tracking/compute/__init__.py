@@ -1,0 +1,1 @@
+"""From an estimator, data, folds and a sweep to a curve."""

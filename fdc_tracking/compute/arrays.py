@@ -1,0 +1,89 @@
+"""The same few operations on frames, arrays and sparse matrices, each kept in its own type."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from fdc_tracking.curve import FloatArray, IntArray
+
+Matrix = Any  # DataFrame, ndarray or CSR
+
+
+def as_matrix(X: Any) -> Matrix:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if sparse.issparse(X):
+        return X.tocsr()
+    array = np.asarray(X)
+    # numpy turns every cell of a mixed list into text.
+    return np.asarray(X, dtype=object) if array.dtype.kind == "U" else array
+
+
+def take_rows(X: Matrix, rows: IntArray) -> Matrix:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def take_columns(X: Matrix, columns: IntArray | None) -> Matrix:
+    if columns is None:
+        return X
+    return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else X[:, columns]
+
+
+def column_labels(X: Matrix) -> list[Any]:
+    return list(X.columns if isinstance(X, pd.DataFrame) else range(X.shape[1]))
+
+
+def column_names(X: Matrix) -> tuple[str, ...]:
+    """As scikit-learn names them."""
+    return tuple(name if isinstance(name, str) else f"x{name}" for name in column_labels(X))
+
+
+def is_numeric(X: Matrix) -> bool:
+    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+
+
+def constant_columns(X: Matrix, *, gaps_count: bool) -> NDArray[np.bool_]:
+    """Columns that hold one value. A gap is a second value only where ``gaps_count``."""
+    if sparse.issparse(X):
+        return np.asarray(np.ravel(X.min(axis=0).toarray() == X.max(axis=0).toarray()))
+    if not is_numeric(X):
+        return np.asarray(pd.DataFrame(X).nunique(dropna=not gaps_count) <= 1)
+    values = np.asarray(X, dtype=float) if isinstance(X, pd.DataFrame) else X
+    others = (0, *range(2, values.ndim))
+    low, high = np.fmin.reduce(values, others), np.fmax.reduce(values, others)
+    constant = low == high
+    if gaps_count:
+        constant &= ~np.isnan(values).any(others)
+    return np.asarray(constant | np.isnan(low))
+
+
+def column_std(X: Matrix) -> FloatArray:
+    if sparse.issparse(X):
+        X = X.astype(float)
+        variance = np.ravel(X.multiply(X).mean(axis=0)) - np.ravel(X.mean(axis=0)) ** 2
+        return np.asarray(np.sqrt(np.maximum(variance, 0)))
+    return np.asarray(np.nanstd(np.asarray(X, dtype=float), axis=0))
+
+
+def digest(*parts: Matrix | None) -> str:
+    """A fingerprint of the values alone: the same for a frame and its array, on any release."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if part is None:
+            continue
+        hasher.update(repr(tuple(part.shape)).encode())
+        for piece in (part.data, part.indices, part.indptr) if sparse.issparse(part) else (part,):
+            if not is_numeric(piece):
+                hasher.update(pd.DataFrame(piece).to_csv(index=False, header=False).encode())
+                continue
+            # In blocks, so that a large table is never copied whole.
+            rows = piece.iloc if isinstance(piece, pd.DataFrame) else piece
+            step = max(1, 2**18 * len(piece) // max(piece.size, 1))
+            for start in range(0, len(piece), step):
+                hasher.update(np.ascontiguousarray(rows[start : start + step], dtype="<f8").data)
+    return hasher.hexdigest()[:32]

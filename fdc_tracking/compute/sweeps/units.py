@@ -1,0 +1,58 @@
+"""The things that are dropped: whole units where there are some, otherwise columns."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.utils import get_tags
+
+from fdc_tracking.compute.arrays import column_labels, column_names
+from fdc_tracking.compute.estimators import parts_of
+from fdc_tracking.compute.problem import Problem
+from fdc_tracking.curve import IntArray
+from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.pca import SelectivePCA, column_positions
+
+
+class Units(NamedTuple):
+    names: tuple[str, ...]
+    of_column: IntArray
+    noun: str
+
+    @property
+    def x_name(self) -> str:
+        return f"n_{self.noun}"
+
+
+def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:
+    if problem.X.ndim < 2:
+        raise DataError(f"{problem.name} has no columns to drop: its shape is {problem.X.shape}.")
+    if get_tags(problem.estimator).input_tags.pairwise:
+        raise ConfigError(
+            "the columns of a precomputed kernel are not features. Pass the features."
+        )
+    n_columns = problem.X.shape[1]
+    if labels is None:
+        return Units(column_names(problem.X), np.arange(n_columns), "features")
+    if isinstance(labels, str) or len(labels) != n_columns:
+        raise ConfigError(f"units must hold one label for each of the {n_columns} columns.")
+    of_column, names = pd.factorize(pd.Series(list(labels)), use_na_sentinel=False)
+    return Units(tuple(str(name) for name in names), of_column, "units")
+
+
+def refuse_fixed_columns(problem: Problem) -> None:
+    """A step that names its columns would fail, or take others, once they are dropped."""
+    for part in parts_of(problem.estimator):
+        if isinstance(part, SelectivePCA):
+            column_positions(part.cols, column_labels(problem.X))
+        if not isinstance(part, ColumnTransformer):
+            continue
+        for name, _, columns in part.transformers:
+            everything = isinstance(columns, slice) and columns == slice(None)
+            if not (callable(columns) or everything or np.size(columns) == 0):
+                raise ConfigError(
+                    f"the ColumnTransformer step {name!r} names the columns {columns!r}, which "
+                    "this sweep drops. Select by dtype: make_column_selector(dtype_include=...)."
+                )
