@@ -1,9 +1,14 @@
 """The tables that need no file: scikit-learn's small sets, and a simulated population."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from fdc_tracking.data import limits
 from fdc_tracking.data.dataset import Population
+from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError, did_you_mean
 
 BUNDLED = ("digits", "iris", "wine", "breast_cancer", "diabetes")
@@ -11,17 +16,19 @@ SHARED_SCALE = ("digits", "iris")
 TARGET = "target"
 
 
-def bundled_frame(name: str) -> pd.DataFrame:
+def bundled_table(name: str) -> Table:
     """One of scikit-learn's sets, with its target as the last column."""
     if name not in BUNDLED:
         raise DataError(f"There is no bundled dataset {name!r}. {did_you_mean(name, BUNDLED)}")
     from sklearn import datasets
 
-    return getattr(datasets, f"load_{name}")(as_frame=True).frame
+    bunch = getattr(datasets, f"load_{name}")()
+    return _table(name, map(str, bunch.feature_names), bunch.data, bunch.target)
 
 
-def simulated_frame(population: Population) -> pd.DataFrame:
+def simulated_table(population: Population) -> Table:
     """Spike counts of neurons with von Mises tuning, on trials in random order of direction."""
+    _check(population)
     rng = np.random.default_rng(population.seed)
     target = rng.permutation(np.arange(population.n_trials) % population.n_classes)
     directions = 2 * np.pi * np.arange(population.n_classes) / population.n_classes
@@ -30,6 +37,16 @@ def simulated_frame(population: Population) -> pd.DataFrame:
     depth = rng.uniform(0.05, 0.5, population.n_neurons)
     rates = baseline * np.exp(depth * np.cos(directions[:, None] - preferred))
     names = [f"neuron_{number}" for number in range(population.n_neurons)]
-    frame = pd.DataFrame(rng.poisson(rates[target]).astype(float), columns=names)
-    frame[TARGET] = target
-    return frame
+    return _table("spikes", names, rng.poisson(rates[target]), target)
+
+
+def _check(population: Population) -> None:
+    least = {"n_neurons": 1, "n_classes": 2, "n_trials": population.n_classes, "seed": 0}
+    for key, bound in least.items():
+        if (value := getattr(population, key)) < bound:
+            raise DataError(f"spikes needs {key} of at least {bound}, not {value}.")
+    limits.check_cells("spikes", population.n_trials * population.n_neurons)
+
+
+def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) -> Table:
+    return Table(name, [*names, TARGET], [*X.T, y], np.arange(len(y)), missing=())

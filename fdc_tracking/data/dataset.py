@@ -38,6 +38,11 @@ class Selection:
     groups: str | None = None
     units: str | None = None  # a pattern whose first group names the column's unit
 
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """The names of the target and the groups."""
+        return self.target if self.groups is None else (*self.target, self.groups)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

@@ -1,51 +1,64 @@
 """From a source and a choice of columns to a dataset."""
 
-import re
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 
-import pandas as pd
-
-from fdc_tracking.data.bundled import SHARED_SCALE, TARGET, bundled_frame, simulated_frame
+from fdc_tracking.data.bundled import SHARED_SCALE, TARGET, bundled_table, simulated_table
 from fdc_tracking.data.dataset import DataFile, Dataset, Population, Selection
-from fdc_tracking.errors import DataError, did_you_mean
+from fdc_tracking.data.features import choose_features
+from fdc_tracking.data.files import read_table
+from fdc_tracking.data.labels import read_groups, read_target, with_labelled_rows
+from fdc_tracking.data.names import find_label_columns
+from fdc_tracking.data.table import Table
+from fdc_tracking.data.units import units_of
+from fdc_tracking.errors import DataError
 
 
 def load_dataset(
     source: str | DataFile | Population, selection: Selection, *, classes: bool | None = None
 ) -> Dataset:
-    """Read ``source`` and give each column its part."""
-    taken = {*selection.target, selection.groups}
+    """Read a bundled set, a file or a simulated population, and give each column its part.
+
+    ``classes`` is True for a classifier, False for a regressor and None for a clusterer.
+    """
     if isinstance(source, DataFile):
-        name, frame = source.path.name, pd.read_csv(source.path, na_values=source.missing)
+        table, never_features = read_table(source, selection), []
     else:
-        name = source if isinstance(source, str) else "spikes"
-        frame = bundled_frame(source) if isinstance(source, str) else simulated_frame(source)
-        taken.add(TARGET)
+        table = bundled_table(source) if isinstance(source, str) else simulated_table(source)
+        never_features = [table.names.index(TARGET)]
+    target = find_label_columns(table, selection.target)
+    groups = _group_column(table, selection, target)
+    table = with_labelled_rows(table, target, groups)
+    y = read_target(table, target, classes) if target else None
+    features = choose_features(table, selection, [*target, *groups, *never_features])
 
-    def match(pattern: str) -> list[str]:
-        found = [pattern] if pattern in frame else [c for c in frame if fnmatchcase(c, pattern)]
-        if not found:
-            raise DataError(f"{name} has no column {pattern!r}. {did_you_mean(pattern, frame)}")
-        return found
-
-    target = [column for pattern in selection.target for column in match(pattern)]
-    taken |= {column for pattern in selection.exclude for column in match(pattern)}
-    wanted = set(frame.select_dtypes("number"))
-    if selection.features is not None:
-        wanted = {column for pattern in selection.features for column in match(pattern)}
-    frame = frame.dropna(subset=target).reset_index(drop=True)
-    X = frame[[column for column in frame if column in wanted - taken]]
-    units = None
-    if selection.units:
-        found = [re.search(selection.units, column) for column in X]
-        units = tuple(unit[1] if unit else column for unit, column in zip(found, X, strict=True))
+    units, unit_notes = None, list[str]()
+    if selection.units is not None:
+        units, unit_notes = units_of(list(features.frame.columns), selection.units)
+    elif table.units:
+        units = tuple(table.units[position] for position in features.positions)
     return Dataset(
-        name=name,
-        X=X.astype(dict.fromkeys(X.select_dtypes("number"), float)).copy(),
-        y=frame[target if len(target) > 1 else target[0]].to_numpy() if target else None,
-        target_names=tuple(target),
-        groups=frame[match(selection.groups)[0]].to_numpy() if selection.groups else None,
+        name=table.name,
+        X=features.frame,
+        y=y,
+        target_names=tuple(table.names[position] for position in target),
+        groups=read_groups(table, groups[0]) if groups else None,
         units=units,
         path=source.path if isinstance(source, DataFile) else None,
         shared_scale=isinstance(source, Population) or source in SHARED_SCALE,
+        notes=(*table.notes, *features.notes, *unit_notes),
     )
+
+
+def _group_column(table: Table, selection: Selection, target: Sequence[int]) -> list[int]:
+    """The one column of groups, or none."""
+    if selection.groups is None:
+        return []
+    found = find_label_columns(table, [selection.groups])
+    if len(found) != 1:
+        raise DataError(f"dataset.groups={selection.groups!r} is {len(found)} columns. Name one.")
+    if found[0] in target:
+        raise DataError(
+            f"{table.names[found[0]]!r} is both the target and the groups, so no fold would be "
+            "trained on the values it is tested on. Change dataset.groups."
+        )
+    return found

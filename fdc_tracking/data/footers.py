@@ -1,0 +1,56 @@
+"""Totals and footnotes under a table, which would otherwise pass for rows of data."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.data.header import HEAD_COLUMNS
+from fdc_tracking.data.spelling import DATE, cell_text, is_word
+from fdc_tracking.data.table import Table
+
+MOST_FOOTERS = 10
+SUMMARY = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|mean|mittelwert|moyenne|average|avg|median"
+    r"|sd|std|stdev|sem|min|max|count)[.:]?",
+    re.IGNORECASE,
+)
+
+
+def without_footers(table: Table) -> Table:
+    end = n_rows = len(table.rows)
+    while end > max(n_rows - MOST_FOOTERS, 2) and _is_footer(table, end - 1):
+        end -= 1
+    if end == n_rows:
+        return table
+    note = f"Left out the totals or notes from row {table.rows[end]} on."
+    return table.keeping(np.arange(n_rows) < end).noting(note)
+
+
+def _is_footer(table: Table, row: int) -> bool:
+    filled = [
+        (cells, text)
+        for cells in table.columns
+        if not pd.isna(cells[row]) and (text := cell_text(cells[row]))
+    ]
+    if not filled:
+        return False
+    cells, text = filled[0]
+    if is_word(text) and not DATE.match(text):
+        alone = len(filled) == 1 and len(table.columns) > 2 and " " in text
+        # A word that also occurs above is a label, even if it is "mean".
+        if (alone or SUMMARY.fullmatch(text)) and text not in map(cell_text, cells[:row]):
+            return True
+    return _holds_sums(table, row)
+
+
+def _holds_sums(table: Table, row: int) -> bool:
+    """Whether most of the row's numbers are the sums of those above."""
+    is_sum = [
+        np.isclose(cells[row], above.sum(), rtol=1e-4)
+        for cells in table.columns[:HEAD_COLUMNS]
+        if cells.dtype.kind in "if" and np.isfinite(cells[row])
+        # In a sparse column, one count equals the sum of the others by chance.
+        if np.count_nonzero(above := cells[:row][np.isfinite(cells[:row])]) >= 5 and cells[row]
+    ]
+    return sum(is_sum) >= 2 and 2 * sum(is_sum) > len(is_sum)

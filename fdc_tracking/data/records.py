@@ -1,0 +1,84 @@
+"""Splitting delimited text into records, each with the line number that an editor shows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from fdc_tracking.data.spelling import cell_text, is_number
+from fdc_tracking.errors import DataError
+
+DELIMITERS = "\t;,"  # a tie goes to the one that is least likely to occur inside a cell
+QUOTED = re.compile(r'"[^"]*"')
+
+
+class Record(NamedTuple):
+    line: int
+    text: str
+    n_cells: int
+
+
+def find_delimiter(lines: Sequence[str]) -> str | None:
+    """The delimiter that cuts the most lines to one length, and then gives the most numbers."""
+    unquoted = QUOTED.sub("", "".join(lines)).split("\n")
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        lengths = Counter(line.count(delimiter) for line in unquoted if delimiter in line)
+        cells = (cell for line in unquoted for cell in line[:300].split(delimiter))
+        return max(lengths.values()), sum(is_number(cell.strip()) for cell in cells)
+
+    present = [mark for mark in DELIMITERS if any(mark in line for line in unquoted)]
+    return max(present, key=merit, default=None)
+
+
+def split_cells(text: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    return [cell_text(cell) for cell in cells]
+
+
+def read_records(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Record]:
+    """Every record that is not empty. Cells are only counted here, since splitting is slow."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if "\0" in line:
+            raise DataError(
+                f"{name}, row {number} holds NUL bytes, as damaged files and binary files do. "
+                "Save it again as CSV."
+            )
+        if '"' in line and _quotes_matter(line, delimiter):
+            yield _quoted_record(name, number, line, numbered, delimiter)
+        elif line.strip(f'{delimiter}" \t\n\u00a0\x1a'):
+            yield Record(number, line.removesuffix("\n"), line.count(delimiter) + 1)
+
+
+def _quotes_matter(line: str, delimiter: str) -> bool:
+    parts = line.split('"')
+    return len(parts) % 2 == 0 or delimiter in "".join(parts[1::2])
+
+
+def _quoted_record(
+    name: str, number: int, line: str, following: Iterator[tuple[int, str]], delimiter: str
+) -> Record:
+    """The record that starts on ``line``, and runs on for as long as a quote is open."""
+    unclosed = DataError(
+        f'{name}, row {number} opens a quote (") that it does not close. '
+        "Close or remove it, or fetch the file again if it was cut short."
+    )
+    taken = [line]
+
+    def feed() -> Iterator[str]:
+        yield line
+        for _, more in following:
+            taken.append(more)
+            yield more
+        raise unclosed
+
+    try:
+        cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        raise unclosed from None
+    # Two stray quotes, such as ditto marks, would swallow the whole rows between them.
+    if len(taken) > 1 and all(part.count(delimiter) >= len(cells) - 1 > 1 for part in taken):
+        raise unclosed
+    return Record(number, "".join(taken).removesuffix("\n"), len(cells))
