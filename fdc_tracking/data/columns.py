@@ -24,7 +24,10 @@ from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 
 MOST_LEVELS = 20  # a column with more distinct numbers than this is a measurement, not a label
-QUANTITY = re.compile(r"[$€£¥<>~] ?-?[\d.,]+|-?(\d+[.,][\d.,]+ ?|\d+ )[^\d\s]{1,6}")
+# Numbers in dress: $3.50, <0.01, 4.2 mV, and the accountant's (12) and 12-.
+QUANTITY = re.compile(
+    r"-?[$€£¥<>~] ?-?[\d.,]+|-?(\d+[.,][\d.,]+ ?|\d+ )[^\d\s]{1,6}|\([\d.,]+\)|[\d.,]+-"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,8 @@ class Column:
         if self.words.empty:
             return False
         distinct = self.words.unique()
-        if len(distinct) > MOST_LEVELS and all(map(QUANTITY.fullmatch, distinct)):
+        measured = len(distinct) > MOST_LEVELS or self.n_levels > 1
+        if measured and all(map(QUANTITY.fullmatch, distinct)):
             return False
         n_numbers = int(np.count_nonzero(~np.isnan(self.numbers)))
         return len(self.words) > n_numbers and len(distinct) >= self.n_levels

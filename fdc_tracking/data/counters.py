@@ -14,16 +14,26 @@ IDENTIFIER = re.compile(
 CALENDAR = re.compile(r"date|datetime|date_time|timestamp|datum", re.IGNORECASE)
 CLOCK = re.compile(r"(t|time|timestamps?)([ _]?[(\[]?(s|ms|sec)[)\]]?)?", re.IGNORECASE)
 LEAST_ROWS = 10  # fewer values can run in steps of one by chance
-SAMPLE_ROWS = 1000
 
 
 def is_row_counter(name: str, numbers: NDArray[np.float64]) -> bool:
     if SAVED_INDEX.fullmatch(name):
         return True
-    # The first rows rule out nearly every measurement at little cost.
-    return _counts(name, numbers[:SAMPLE_ROWS], partial=len(numbers) > SAMPLE_ROWS) and _counts(
-        name, numbers, partial=False
-    )
+    values = numbers[np.isfinite(numbers)]
+    if len(values) < 3 or (values != np.rint(values)).any():
+        return False
+    steps, span = np.diff(values), np.ptp(values)
+    if IDENTIFIER.fullmatch(name) and span and ((steps >= 0).all() or _all_differ(values)):
+        return True
+    by_one = max(np.count_nonzero(steps == 1), np.count_nonzero(steps == -1))
+    if len(values) < LEAST_ROWS:
+        return bool(values[0] in (0, 1) and (steps == 1).all())
+    if (steps > 0).all() or (steps < 0).all():
+        # Rows may have been removed. A sorted measurement with steps this small would have ties.
+        return bool(by_one >= max(LEAST_ROWS - 2, len(steps) / 4))
+    starts_again = by_one >= 0.8 * len(steps) and span >= LEAST_ROWS - 1
+    shuffled = span == len(values) - 1 and _all_differ(values)
+    return bool(starts_again or shuffled)
 
 
 def is_clock(name: str, numbers: NDArray[np.float64]) -> bool:
@@ -35,23 +45,5 @@ def is_clock(name: str, numbers: NDArray[np.float64]) -> bool:
     return bool((np.diff(numbers[np.isfinite(numbers)]) > 0).all())
 
 
-def _counts(name: str, numbers: NDArray[np.float64], *, partial: bool) -> bool:
-    values = numbers[np.isfinite(numbers)]
-    if len(values) < 3 or (values != np.rint(values)).any():
-        return False
-    steps = np.diff(values)
-    n_distinct = len(np.unique(values))
-    all_distinct = n_distinct == len(values)
-    if all_distinct and (partial or IDENTIFIER.fullmatch(name)):
-        return True
-    if len(values) < LEAST_ROWS:
-        return values[0] in (0, 1) and bool((steps == 1).all())
-    by_one = max(np.mean(steps == 1), np.mean(steps == -1))
-    if all_distinct:
-        # With rejected rows missing, or shuffled. A sorted measurement has ties or wider steps.
-        in_order = (steps > 0).all() or (steps < 0).all()
-        return bool(
-            (in_order and by_one >= 0.6) or np.ptp(values) == len(values) - 1 or by_one >= 0.8
-        )
-    # Starting again in each block.
-    return bool(by_one >= 0.8 and n_distinct >= LEAST_ROWS)
+def _all_differ(values: NDArray[np.float64]) -> bool:
+    return len(np.unique(values)) == len(values)

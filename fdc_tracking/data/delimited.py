@@ -98,7 +98,10 @@ def _lines(file: DataFile) -> Iterator[str]:
     if len(data) > limits.MOST_CELLS:
         limits.check_cells(name, max(map(data.count, b",;\t")) + max(map(data.count, b"\r\n")))
     encodings = list(file.encoding or ENCODINGS)
-    decoded = from_bytes(data, cp_isolation=encodings).best()
+    # Tables are not prose, and judged as prose they are misread: ask only whether they decode.
+    decoded = from_bytes(
+        data, steps=1, chunk_size=1, threshold=np.inf, cp_isolation=encodings
+    ).best()
     if decoded is None:
         raise DataError(
             f"{name} is not text in {' or '.join(encodings)}. Name its encoding, as in "

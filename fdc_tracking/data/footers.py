@@ -33,13 +33,11 @@ def _is_footer(table: Table, row: int) -> bool:
         for cells in table.columns
         if not pd.isna(cells[row]) and (text := cell_text(cells[row]))
     ]
-    if not filled:
-        return False
-    cells, text = filled[0]
-    if is_word(text) and not DATE.match(text):
-        alone = len(filled) == 1 and len(table.columns) > 2 and " " in text
+    words = [(cells, text) for cells, text in filled if is_word(text) and not DATE.match(text)]
+    for cells, text in words[:1]:
+        footnote = len(filled) == 1 and len(table.columns) > 2 and " " in text
         # A word that also occurs above is a label, even if it is "mean".
-        if (alone or SUMMARY.fullmatch(text)) and text not in map(cell_text, cells[:row]):
+        if (footnote or SUMMARY.fullmatch(text)) and text not in map(cell_text, cells[:row]):
             return True
     return _holds_sums(table, row)
 

@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.dataset import DataFile, Selection
@@ -14,7 +20,7 @@ from fdc_tracking.data.header import HEAD_COLUMNS, HEAD_ROWS, find_header
 from fdc_tracking.data.names import matches, name_key
 from fdc_tracking.data.spelling import cell_text, decimal_mark, is_number
 from fdc_tracking.data.table import Table, listed
-from fdc_tracking.errors import DataError, did_you_mean
+from fdc_tracking.errors import DataError, cause_of, did_you_mean
 
 
 def read_workbook(file: DataFile, selection: Selection) -> Table:
@@ -23,7 +29,7 @@ def read_workbook(file: DataFile, selection: Selection) -> Table:
         limits.check_zip(file.path)
     with CalamineWorkbook.from_path(file.path) as book:
         titles = _candidate_sheets(file, book)
-        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=True) for title in titles}
+        sheets = {title: _load_sheet(name, book, title) for title in titles}
     ends = [sheet.end for sheet in sheets.values() if sheet.end]
     limits.check_cells(name, sum((row + 1) * (column + 1) for row, column in ends))
     tables = {
@@ -61,6 +67,17 @@ def _candidate_sheets(file: DataFile, book: CalamineWorkbook) -> list[str]:
     raise DataError(
         f"{file.path.name} has no sheet {file.sheet!r}. {did_you_mean(file.sheet, titles)}"
     )
+
+
+def _load_sheet(name: str, book: CalamineWorkbook, title: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except CalamineError as error:
+        # calamine has a limit of its own, which one stray cell in a far corner is enough to pass.
+        raise DataError(
+            f"{name}: sheet {title!r} cannot be read ({cause_of(error)}). "
+            "Copy the table alone into a new workbook."
+        ) from error
 
 
 def _sheet_table(name: str, sheet: CalamineSheet, selection: Selection) -> Table | None:

@@ -1,0 +1,138 @@
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from scipy.io import savemat
+
+CUBE = np.random.default_rng(0).poisson(20, (6, 3, 2))
+X = CUBE[:, :, 0]
+Y = np.array([1, 2, 1, 2, 1, 2])
+WORDS = ["car", "face"] * 3
+
+
+def save_v73(path, variables):
+    """MATLAB's layout: HDF5 behind a 512-byte header, with axes reversed."""
+    with h5py.File(path, "w", userblock_size=512) as file:
+
+        def store(key, value):
+            if isinstance(value, str):
+                kind, cells = "char", np.array([[ord(c) for c in value]], dtype=np.uint16)
+            elif isinstance(value, list):
+                cells = [[store(f"#refs#/{key}{n}", cell).ref] for n, cell in enumerate(value)]
+                kind, cells = "cell", np.array(cells, dtype=h5py.ref_dtype)
+            else:
+                kind, cells = "double", np.atleast_2d(value).astype(float)
+            node = file.create_dataset(key, data=cells.T)
+            node.attrs["MATLAB_class"] = np.bytes_(kind)
+            return node
+
+        for key, value in variables.items():
+            store(key, value)
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+@pytest.fixture(params=["npz", "mat", "v73.mat"])
+def save(request, tmp_path):
+    def save(**variables):
+        path = tmp_path / f"trials.{request.param}"
+        if request.param == "npz":
+            np.savez_compressed(path, **variables)
+        elif request.param == "mat":
+            savemat(path, variables, do_compression=True)
+        else:
+            save_v73(path, variables)
+        return path
+
+    return save
+
+
+def test_variables_are_named_as_columns_are(load, save):
+    path = save(X=X, other=X + 1, label=WORDS, day=Y + 4, rate=1000)
+    data = load(path, features=("X",), groups="day")
+    assert_array_equal(data.X, X)
+    assert data.y.tolist() == WORDS
+    assert_array_equal(data.groups, Y + 4, strict=True)
+    assert data.units is None
+
+
+def test_trials_by_units_by_bins_become_columns_grouped_by_unit(load, save):
+    data = load(save(spikes=CUBE, label=Y))
+    units = np.array(data.units)
+    assert len(set(data.units)) == 3
+    for index, unit in enumerate(dict.fromkeys(data.units)):
+        assert_array_equal(data.X.loc[:, units == unit], CUBE[:, index, :])
+
+
+def test_the_one_matrix_is_the_default_and_two_need_a_choice(load, refusal, save):
+    data = load(save(X=X, label=Y, choice=Y))
+    assert_array_equal(data.X, X)
+    assert "left out 'choice'" in data.notes[0]
+    path = save(X=X, label=Y, one_hot=np.eye(2)[Y - 1])
+    assert "Choose with dataset.features" in refusal(path)
+    assert_array_equal(load(path, exclude=("one_hot",)).X, X)
+
+
+def test_a_matrix_with_trials_as_columns_is_transposed(load, save):
+    data = load(save(X=X.T, label=Y))
+    assert_array_equal(data.X, X)
+    assert "Transposed 'X'" in data.notes[0]
+
+
+def test_a_matrix_can_be_the_target(load, save):
+    velocity = np.column_stack([Y / 4, -Y / 8])
+    assert_array_equal(load(save(X=X, v=velocity), "v", classes=False).y, velocity)
+
+
+def test_arrays_that_do_not_fit_are_refused(refusal, save):
+    assert "'X' is 5 × 3, but there are 6 trials" in refusal(save(X=X[:5], label=Y))
+    assert "trials × units × bins" in refusal(save(X=CUBE.T, label=Y))
+    assert "no variable 'label'. Did you mean 'labels'" in refusal(save(X=X, labels=Y))
+
+
+def test_single_columns_and_units_can_be_named(load, tmp_path):
+    np.savez(tmp_path / "a.npz", data=np.column_stack([X, Y]))
+    data = load(tmp_path / "a.npz", "data_3", exclude=("data_0",))
+    assert_array_equal(data.X, X[:, 1:])
+    assert_array_equal(data.y, Y)
+    np.savez(tmp_path / "a.npz", s=CUBE, label=Y)
+    assert load(tmp_path / "a.npz", exclude=("s_1",)).units == ("s_0", "s_0", "s_2", "s_2")
+
+
+class Trap:
+    """Unpickling this makes a file."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+def test_pickles_are_never_loaded(load, refusal, tmp_path):
+    np.savez(tmp_path / "a.npz", X=X, label=Y, trap=np.array([Trap(tmp_path / "sprung")] * 6))
+    assert_array_equal(load(tmp_path / "a.npz").X, X)
+    assert "pickled" in refusal(tmp_path / "a.npz", "trap")
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_matlab_structs_cells_and_sparse_matrices(load, tmp_path):
+    session = {"counts": sparse.csc_array(X * 1.0), "label": np.array(WORDS, dtype=object)}
+    savemat(tmp_path / "a.mat", {"session": session})
+    data = load(tmp_path / "a.mat", "session.label")
+    assert_array_equal(data.X, X)
+    assert data.y.tolist() == WORDS
+    assert data.X.columns[0] == "session.counts_1"
+
+
+def test_an_empty_matlab_cell_is_a_gap(load, tmp_path):
+    savemat(tmp_path / "a.mat", {"X": X, "label": np.array(["", *WORDS[1:]], dtype=object)})
+    assert load(tmp_path / "a.mat").y.tolist() == WORDS[1:]
+
+
+def test_a_matlab_object_is_not_read_as_its_six_numbers(refusal, tmp_path):
+    save_v73(tmp_path / "a.mat", {"X": X, "label": Y})
+    with h5py.File(tmp_path / "a.mat", "r+") as file:
+        file["label"].attrs.update(MATLAB_class=np.bytes_("categorical"), MATLAB_object_decode=3)
+    assert "cellstr" in refusal(tmp_path / "a.mat")

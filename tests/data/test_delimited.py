@@ -1,0 +1,156 @@
+import gzip
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+HEADER = "rate,count,label\n"
+BODY = "1.5,7,car\n-2.25,3,face\n1200.5,9,car\n0.5,4,face\n3.5,2,car\n6.5,8,face\n"
+CLEAN = HEADER + BODY
+X = [[1.5, 7], [-2.25, 3], [1200.5, 9], [0.5, 4], [3.5, 2], [6.5, 8]]
+Y = ["car", "face"] * 3
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def with_row_names(template):
+    return "".join(template.format(n) + row for n, row in enumerate(BODY.splitlines(True), 1))
+
+
+AS_SAVED = {
+    "title": "Session 4, monkey B\n\n" + CLEAN,
+    "padded title": "Session 4,,\n,,\n" + CLEAN,
+    "export details": "# rate: 1000\nsampling,1000\ntarget,label\n" + CLEAN,
+    "separator line": "sep=;\n" + EUROPEAN,
+    "group names": "Neural,,Behaviour\n" + CLEAN,
+    "units": HEADER + "Hz,spikes,\n" + BODY,
+    "totals": CLEAN + "1210.25,33,\n",
+    "named totals": CLEAN + "201.7,5.5,Mean\n",
+    "footnote": CLEAN + "Source: our own lab,,\n",
+    "comments": CLEAN.replace("0.5,4", "# break\n0.5,4") + "# end\n",
+    "empty rows": CLEAN.replace("0.5,4", "\n  \n,,\n0.5,4") + ",,\n" * 300,
+    "many empty rows first": "\n" * 300 + CLEAN,
+    "empty columns": "".join(f",{row},,\n" for row in CLEAN.splitlines()),
+    "trailing delimiter in rows": HEADER + BODY.replace("\n", ",\n"),
+    "trailing delimiter in header": "rate,count,label,\n" + BODY,
+    "spaces": CLEAN.replace(",", " , "),
+    "thousands commas": CLEAN.replace("1200.5", '"1,200.5"'),
+    "thousands points": EUROPEAN.replace("1200,5", "1.200,5"),
+    "thousands spaces": EUROPEAN.replace("1200,5", "1\u00a0200,5"),
+    "quoted decimal commas": "".join(
+        '"' + row.replace(";", '","') + '"\n' for row in EUROPEAN.splitlines()
+    ),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "pandas index": "," + HEADER + with_row_names("{},"),
+    "R row names": '"rate","count","label"\n' + with_row_names('"{}",'),
+}
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(load, form):
+    data = load(AS_SAVED[form])
+    assert list(data.X) == ["rate", "count"]
+    assert_array_equal(data.X, X)
+    assert data.y.tolist() == Y
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_the_header_is_found_without_a_target_to_look_for(load, form):
+    assert_array_equal(load(AS_SAVED[form], target=()).X, X)
+
+
+@pytest.mark.parametrize("form", ["title", "units", "totals", "footnote", "pandas index"])
+def test_what_is_left_out_is_noted(load, form):
+    assert len(load(AS_SAVED[form]).notes) == 1
+    assert load(CLEAN).notes == ()
+
+
+def test_a_file_without_a_header_keeps_its_first_row(load):
+    data = load(BODY, "column_3")
+    assert_array_equal(data.X, X)
+    assert list(data.X) == ["column_1", "column_2"]
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [("0,1,2", "2"), ("400.5,402,label", "label"), ("# rate,count,label", "label")],
+)
+def test_names_may_look_like_numbers_or_comments(load, header, target):
+    assert_array_equal(load(f"{header}\n{BODY}", target).X, X)
+
+
+def test_commas_in_names_do_not_outvote_semicolons(load):
+    data = load("rate, Hz;label\n1,5;car\n2,5;face\n")
+    assert data.X.to_dict("list") == {"rate, Hz": [1.5, 2.5]}
+
+
+def test_decimal_commas_are_found_below_the_first_lines(load):
+    data = load("a;label\n" + "3;x\n7;y\n" * 150 + "2,5;x\n")
+    assert data.X["a"].tolist() == [3, 7] * 150 + [2.5]
+
+
+def test_other_columns_settle_what_a_lone_mark_means(load):
+    assert load("a;b;label\n1.250;0,5;x\n2.500;1,5;y\n").X["a"].tolist() == [1250, 2500]
+    assert load('a,b,label\n"1,250",0.5,x\n"2,500",1.5,y\n').X["a"].tolist() == [1250, 2500]
+
+
+def test_percentages_are_fractions_as_in_a_workbook(load):
+    assert load("a,label\n50%,x\n12.5 %,y\n").X["a"].tolist() == [0.5, 0.125]
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "null", "None", "#N/A", "?", "-", " NA "])
+def test_usual_spellings_of_a_gap(load, gap):
+    assert_array_equal(load(f"a,label\n{gap},x\n2.5,y\n").X["a"], [np.nan, 2.5])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["µV", "±", "²", "€", "–x", "×", "‰", "é", "São"])
+def test_a_lone_symbol_is_decoded_as_it_was_written(load, encoding, word):
+    data = load(f"{word},label\n1.5,{word}\n2.5,{word}\n".encode(encoding))
+    assert [*data.X, *data.y] == [word] * 3
+
+
+def test_another_encoding_can_be_named(load):
+    content = "率,label\n1.5,顔\n2.5,車\n".encode("shift_jis")
+    assert load(content, encoding=("shift_jis",)).y.tolist() == ["顔", "車"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        (",,\n,,\n", "is empty"),
+        (HEADER, "no rows of data"),
+        ("rate count\n1 2\n", "no commas, semicolons or tabs"),
+        (CLEAN + "2.5,1", "row 8 has 2 cells where 3"),
+        (CLEAN + "2,5,1,car\n", "row 8 has 4 cells where 3"),
+        (HEADER + BODY.replace(".", ","), "row 2 has 4 cells where 3"),
+        (HEADER + BODY.replace("\n", ",\n") + "2.5,car,\n", "row 8 has 3 cells"),
+        (CLEAN + '2.5,1,"ca', "row 8 opens a quote"),
+        (CLEAN + '2.5,1,"\n3.5,1,"\n', "row 8 opens a quote"),
+        (CLEAN + "2.5,1\0\0\0,car\n", "row 8 holds NUL"),
+        (CLEAN + "inf,1,car\n", "row 8, column 'rate' is infinite"),
+        (f'Title\n\n{HEADER}1.5,2,"two\nlines"\n\n{BODY}oops,1,car\n', "row 13, column 'rate'"),
+        (CLEAN + '"2,5",1,car\n', "'2,5' is not a number"),
+        (CLEAN + CLEAN, "row 8, column 'rate': 'rate' is not a number"),
+        ("a\tlabel\n1,250\tx\n2,500\ty\n", "'1,250' could mark decimals or thousands"),
+        (bytes(range(256)) * 20, "is not text"),
+    ],
+)
+def test_bad_files_are_refused_with_cause_and_place(refusal, content, message):
+    assert message in refusal(content)
+
+
+def test_a_truncated_gzip_is_refused(refusal):
+    assert "cut short" in refusal(gzip.compress(CLEAN.encode())[:-12], name="trials.csv.gz")
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.parquet", "a.npz", "a.mat", "a.csv.gz"])
+def test_a_file_that_is_not_what_its_name_says_is_refused(refusal, name):
+    assert "not the format that its name says" in refusal(CLEAN * 3, name=name)
+
+
+def test_a_wrong_path_is_refused_with_the_nearest_file(refusal, tmp_path):
+    (tmp_path / "trials.csv").write_text(CLEAN)
+    assert "Did you mean 'trials.csv'" in refusal(tmp_path / "trails.csv")
+    assert "is a folder" in refusal(tmp_path)
