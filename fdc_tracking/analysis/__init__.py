@@ -1,0 +1,7 @@
+"""Answers from stored curves: how many are needed, what more would buy, which model is better."""
+
+from fdc_tracking.analysis.comparison import Comparison, comparable_groups, compare
+from fdc_tracking.analysis.goals import check_goal
+from fdc_tracking.analysis.summary import Summary, summarize
+
+__all__ = ["Comparison", "Summary", "check_goal", "comparable_groups", "compare", "summarize"]

@@ -1,0 +1,10 @@
+"""Figures from stored curves."""
+
+from fdc_tracking.plots.figures import (
+    plot_comparison,
+    plot_curve,
+    save_comparison_plot,
+    save_curve_plot,
+)
+
+__all__ = ["plot_comparison", "plot_curve", "save_comparison_plot", "save_curve_plot"]

@@ -1,0 +1,98 @@
+"""One curve's difference from another, fold by fold."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fdc_tracking.analysis.goals import ROUNDING
+from fdc_tracking.analysis.significance import LEVEL, fold_variance, margin
+from fdc_tracking.curve import Curve, FloatArray, XValue, mean_of_scored
+
+Points = tuple[int, int]  # a position in the run's x, and one in the leader's
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A run's score less the leader's, with a 95% interval that is NaN for one fold."""
+
+    points: Points
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def verdict(self) -> str:
+        if math.isnan(self.low):
+            return "not tested"
+        if self.low <= 0 <= self.high:
+            return "no clear difference"
+        return "worse" if self.mean < 0 else "better"
+
+
+def why_unpaired(run: Curve, leader: Curve) -> str | None:
+    if run.rows.data_digest != leader.rows.data_digest:
+        return "other data"
+    if run.rows.folds_digest != leader.rows.folds_digest:
+        return "other folds"
+    if run.rows.positive_label != leader.rows.positive_label:
+        return "another positive label"
+    return None
+
+
+def x_key(value: XValue) -> Hashable:
+    """Tells True from 1, as Python does not."""
+    return isinstance(value, bool), value
+
+
+def shared_points(run: Curve, leader: Curve) -> list[Points]:
+    """Where both have a score in every fold at the same x."""
+    ours, theirs = (
+        {x_key(curve.x[point]): int(point) for point in np.flatnonzero(curve.lead.complete())}
+        for curve in (run, leader)
+    )
+    return [(point, theirs[x]) for x, point in ours.items() if x in theirs]
+
+
+def tested_points(run: Curve, leader: Curve) -> Points | None:
+    """The one place where the verdict is reached: testing every x would find chance gaps."""
+    if run.kind in ("validation", "none"):
+        return run.lead.best_point(), leader.lead.best_point()
+    shared = shared_points(run, leader)
+    return shared[int(np.argmax([run.x[point] for point, _ in shared]))] if shared else None
+
+
+def difference(run: Curve, leader: Curve, points: Points) -> Difference:
+    ours, theirs = run.lead.valid[points[0]], leader.lead.valid[points[1]]
+    with np.errstate(invalid="ignore"):
+        if draws := _shared_draws(run, leader):
+            by_fold, luck = mean_of_scored(ours[:, :draws] - theirs[:, :draws], axis=1), 0.0
+        else:
+            by_fold = mean_of_scored(ours, axis=1) - mean_of_scored(theirs, axis=1)
+            luck = _draw_variance(ours) + _draw_variance(theirs)
+        # Equal scores, summed in another order, must not differ significantly.
+        by_fold[np.abs(by_fold) < ROUNDING * np.abs(mean_of_scored(ours, axis=1))] = 0
+        mean = float(by_fold.mean())
+    reach = margin(fold_variance(by_fold, run.rows) + luck, run.n_folds, LEVEL / 2)
+    return Difference(points, mean, mean - reach, mean + reach)
+
+
+def _shared_draws(run: Curve, leader: Curve) -> int:
+    """How many of the first draws are the same subsets in both."""
+    draws = min(run.n_draws, leader.n_draws)
+    if run.subsets is None or leader.subsets is None:
+        return draws
+    same = (
+        "rfe" not in (run.kind, leader.kind)
+        and np.array_equal(run.subsets.unit_of_column, leader.subsets.unit_of_column)
+        and np.array_equal(run.subsets.rankings[:draws], leader.subsets.rankings[:draws])
+    )
+    return draws if same else 0
+
+
+def _draw_variance(cells: FloatArray) -> float:
+    """The variance that the choice of subsets gives to the mean of (fold, draw) scores."""
+    by_draw = mean_of_scored(cells, axis=0)
+    by_draw = by_draw[~np.isnan(by_draw)]
+    return float(by_draw.var(ddof=1)) / len(by_draw) if len(by_draw) > 1 else 0.0

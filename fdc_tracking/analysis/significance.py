@@ -1,0 +1,46 @@
+"""Whether a gain is more than the luck of the folds."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fdc_tracking.analysis.goals import ROUNDING, ceiling_of, is_error
+from fdc_tracking.curve import Curve, FloatArray, Rows
+
+LEVEL = 0.05
+# Shares of the way from the baseline to a perfect score, times the root of the rows scored.
+LEAST_GAIN = 1.0
+PLAIN_GAIN = 3.0
+FEWEST_FOLDS_TO_TEST = 3
+
+
+def fold_variance(by_fold: FloatArray, rows: Rows) -> float:
+    """The variance of a mean over folds whose training rows overlap (Nadeau and Bengio)."""
+    if len(by_fold) < 2 or not np.isfinite(by_fold).all():
+        return math.nan
+    overlap = sum(rows.valid_sizes) / sum(rows.train_sizes)
+    return float((1 / len(by_fold) + overlap) * np.var(by_fold, ddof=1))
+
+
+def margin(variance: float, n_folds: int, tail: float) -> float:
+    """How far chance moves a mean over folds, but for a share ``tail`` of the time."""
+    return float(stdtrit(n_folds - 1, 1 - tail)) * math.sqrt(variance)
+
+
+def has_signal(curve: Curve, baseline: float) -> bool:
+    """Whether the best point clearly beats ``baseline``."""
+    by_fold = curve.lead.by_fold()[curve.lead.best_point()]
+    gain = float(by_fold.mean()) - baseline
+    if not gain > ROUNDING * abs(baseline):
+        return False
+    steady = gain > margin(fold_variance(by_fold, curve.rows), curve.n_folds, LEVEL)
+    ceiling = ceiling_of(curve.scorer)
+    if ceiling is None or ceiling < baseline:
+        return steady or curve.n_folds == 1
+    chance = (ceiling - baseline) / math.sqrt(sum(curve.rows.valid_sizes))
+    # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
+    if curve.n_folds < FEWEST_FOLDS_TO_TEST or is_error(curve.scorer):
+        steady = steady or gain > PLAIN_GAIN * chance
+    # The best of many points is often steadily, but only slightly, above the baseline.
+    return steady and gain > LEAST_GAIN * chance

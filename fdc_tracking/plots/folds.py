@@ -1,0 +1,91 @@
+"""Plain cross-validation, which has no curve: the fold scores of one run, or of several."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from fdc_tracking.analysis import Comparison, Summary
+from fdc_tracking.analysis.wording import number
+from fdc_tracking.curve import Curve
+from fdc_tracking.plots import frame
+from fdc_tracking.plots.frame import BLACK, BLUE, GREY, ORANGE, SKY, finite
+from fdc_tracking.plots.overlay import DIFFERENCE_LABEL, shared_baseline
+from fdc_tracking.plots.scales import limits_without_wild, lowest_shown
+from fdc_tracking.plots.single import FOLD_SPREAD
+from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, set_legend, wrapped
+
+MOST_ROWS = 25
+
+
+def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> None:
+    folds = np.arange(curve.n_folds, dtype=float)
+    valid, train = curve.lead.by_fold()[0], curve.lead.by_fold("train")[0]
+    label = "training" if curve.rows.in_sample else "validation"
+    entries: list[Entry] = [
+        (ax.plot(folds, finite(valid), "o", color=BLUE, label=label, zorder=3)[0], label)
+    ]
+    if not curve.rows.in_sample:
+        (marks,) = ax.plot(folds, finite(train), "s", color=ORANGE, label="training")
+        entries.append((marks, "training"))
+    mean, spread = summary.best_score, curve.lead.std()[0]
+    if curve.n_folds > 1 and np.isfinite(mean):
+        line = ax.axhline(mean, color=BLUE, linewidth=1.2, label="mean")
+        band = ax.axhspan(mean - spread, mean + spread, color=BLUE, alpha=0.15, linewidth=0)
+        entries += [(line, f"mean, {number(mean, digits=3)}"), (band, FOLD_SPREAD)]
+    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal)
+    others = np.array([*train, summary.baseline_score, summary.goal], dtype=float)
+    entries += frame.cut_off_wild(ax, folds, valid, others, lowest_shown(curve))
+    ax.set_xlim(-0.5, curve.n_folds - 0.5)
+    ax.xaxis.set_major_locator(frame.whole_ticks())
+    set_labels(ax, "Fold", frame.score_label(curve))
+    set_legend(ax, entries)
+
+
+def draw_ranking(ax: Axes, comparison: Comparison) -> None:
+    """A row per run, so that long names can be read."""
+    labels = comparison.ranking["run"].tolist()
+    curves = [comparison.curves[label] for label in labels[:MOST_ROWS]]
+    by_fold = [curve.lead.by_fold()[0] for curve in curves]
+    rows = np.arange(len(curves))
+    scores, row_of = np.concatenate(by_fold), np.repeat(rows, [len(folds) for folds in by_fold])
+    means = finite(np.array([curve.lead.mean()[0] for curve in curves]))
+    spreads = finite(np.array([curve.lead.std()[0] for curve in curves]))
+    (dots,) = ax.plot(finite(scores), row_of + 0.2, "o", color=SKY, markersize=3.5, label="folds")
+    bars = ax.errorbar(means, rows, xerr=spreads, fmt="D", color=BLUE, markersize=5, capsize=2)
+    entries: list[Entry] = [(bars.lines[0], "mean")]
+    if any(curve.n_folds > 1 for curve in curves):
+        entries = [(bars.lines[0], f"mean, {FOLD_SPREAD}"), (dots, "one fold")]
+    baseline = shared_baseline(curves)
+    entries += frame.reference_lines(ax, baseline, comparison.goal, upright=True)
+    shown = np.array([*scores, baseline, comparison.goal], dtype=float)
+    if limits := limits_without_wild(shown, lowest_shown(curves[0])):
+        ax.set_xlim(limits)
+        _name_wild(ax, means)
+    ax.set_yticks(rows, [wrapped(label, lines=2) for label in labels[:MOST_ROWS]], size=SMALL)
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    for tick in ax.get_yticklabels():
+        literal(tick)
+    selection = f"The best {MOST_ROWS} of {len(labels)} runs" * (len(labels) > MOST_ROWS)
+    set_labels(ax, frame.score_label(curves[0]), selection)
+    set_legend(ax, entries)
+
+
+def draw_ranking_differences(ax: Axes, comparison: Comparison) -> None:
+    table = comparison.ranking.head(MOST_ROWS)
+    means, low, high = (finite(table[k].to_numpy()) for k in ("difference", "low", "high"))
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.errorbar(means, np.arange(len(table)), xerr=high - means, fmt="o", c=BLACK, ms=4, capsize=2)
+    leader = comparison.curves[comparison.leader]
+    lowest = lowest_shown(leader) - table["best_score"].iloc[0]
+    ends = np.concatenate([[0], means, low, np.where(low >= lowest, high, np.nan)])
+    if limits := limits_without_wild(ends, lowest):
+        ax.set_xlim(limits)
+    ax.tick_params(labelleft=False)
+    ax.set_xlabel(DIFFERENCE_LABEL)
+
+
+def _name_wild(ax: Axes, means: np.ndarray) -> None:
+    style: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": SMALL, "color": GREY}
+    for row in np.flatnonzero(means < ax.get_xlim()[0]):
+        ax.text(0.01, float(row), f"← {number(means[row])}", va="bottom", **style)

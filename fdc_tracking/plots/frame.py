@@ -1,0 +1,122 @@
+"""What all charts share: colours, axes, and the lines that scores are read against."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from fdc_tracking.analysis.wording import number, x_text
+from fdc_tracking.curve import Curve, FloatArray
+from fdc_tracking.plots.scales import XAxis, limits_without_wild
+from fdc_tracking.plots.text import Entry, literal, wrapped
+
+# Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
+COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#000000",
+)
+GREY, PALE = "#666666", "#C4C4C4"
+MOST_MARKERS = 32
+MOST_CATEGORY_TICKS = 30
+LETTERS_ACROSS = 64
+
+
+def score_label(curve: Curve) -> str:
+    return curve.scorer + " (training score)" * curve.rows.in_sample
+
+
+def finite(values: FloatArray) -> FloatArray:
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#EBEBEB", linewidth=0.6)
+    ax.set_axisbelow(True)
+
+
+def line_style(axis: XAxis, n_points: int, marker: str) -> dict[str, Any]:
+    """Nothing lies between categories, so no line joins them."""
+    if axis.categorical:
+        return {"marker": marker, "markersize": 6, "linestyle": "none"}
+    return {"marker": marker, "markersize": 4, "markevery": -(-n_points // MOST_MARKERS)}
+
+
+def set_x_axis(ax: Axes, axis: XAxis) -> None:
+    if axis.categorical:
+        _set_categories(ax, axis)
+        return
+    sizes = np.abs(np.array(axis.values, dtype=float))
+    whole = all(isinstance(value, int) for value in axis.values)
+    if axis.scale == "symlog":
+        ax.set_xscale("symlog", linthresh=min(sizes[sizes > 0], default=1), linscale=0.8)
+    elif axis.scale == "log":
+        ax.set_xscale("log")
+        if sizes.min() >= 1e-3 and sizes.max() <= 1e4:
+            few_decades = sizes.max() <= 300 * sizes.min()
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if few_decades else (1,)))
+            ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            ax.xaxis.set_minor_formatter(NullFormatter())
+    elif whole:
+        ax.xaxis.set_major_locator(whole_ticks())
+
+
+def whole_ticks() -> MaxNLocator:
+    return MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+
+
+def _set_categories(ax: Axes, axis: XAxis) -> None:
+    slots = range(0, len(axis.values), -(-len(axis.values) // MOST_CATEGORY_TICKS))
+    names = [wrapped(x_text(axis.values[slot]), 24, 2) for slot in slots]
+    ax.set_xticks(slots, names)
+    ax.set_xlim(-0.5, len(axis.values) - 0.5)
+    crowded = len(names) * max(map(len, names)) > LETTERS_ACROSS
+    for label in ax.get_xticklabels():
+        literal(label)
+        if crowded:
+            label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
+
+
+def reference_lines(
+    ax: Axes, baseline: float | None, goal: float | None, *, upright: bool = False
+) -> list[Entry]:
+    draw = ax.axvline if upright else ax.axhline
+    entries: list[Entry] = []
+    for name, score, other, colour, dashes in (
+        ("baseline", baseline, goal, GREY, ":"),
+        ("goal", goal, baseline, BLACK, "-."),
+    ):
+        if score is not None:
+            width = 1.3 if name == "baseline" else 0.8
+            line = draw(score, color=colour, linestyle=dashes, linewidth=width, label=name)
+            entries.append((line, f"{name}, {number(score, other)}"))
+    return entries
+
+
+def mark_on_floor(ax: Axes, x: FloatArray, marker: str, colour: str, label: str) -> list[Entry]:
+    """Marks along the bottom edge, for points that have no place on the chart."""
+    if not len(x):
+        return []
+    style: dict[str, Any] = {"marker": marker, "color": colour, "linestyle": "none", "zorder": 4}
+    floor = ax.get_xaxis_transform()
+    (marks,) = ax.plot(x, np.full(len(x), 0.025), transform=floor, label=label, **style)
+    return [(marks, label)]
+
+
+def cut_off_wild(
+    ax: Axes, x: FloatArray, scores: FloatArray, others: FloatArray, lowest: float
+) -> list[Entry]:
+    """Keep the y-axis to the scores and ``others`` that matter, and mark the scores cut off."""
+    limits = limits_without_wild(np.concatenate([scores, others]), lowest)
+    if limits is None:
+        return []
+    ax.set_ylim(limits)
+    wild = scores < lowest
+    label = f"below the axis, down to {number(min(scores[wild], default=0))}"
+    return mark_on_floor(ax, x[wild], "v", GREY, label)

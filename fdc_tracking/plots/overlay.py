@@ -1,0 +1,109 @@
+"""Several curves on one chart, and their differences from the leader."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from fdc_tracking.analysis import Comparison
+from fdc_tracking.curve import Curve, FloatArray
+from fdc_tracking.plots import frame
+from fdc_tracking.plots.frame import COLOURS, PALE, finite
+from fdc_tracking.plots.scales import XAxis, lowest_shown
+from fdc_tracking.plots.text import Entry, set_labels, set_legend
+
+DIFFERENCE_LABEL = "Difference from leader\n(95% interval)"
+MARKERS = "os^Dv<P"
+MOST_BANDS = 3  # more would hide each other
+DODGE = 0.07  # between the runs within one category
+
+
+def shared_baseline(curves: Sequence[Curve]) -> float | None:
+    """The baseline, unless the runs have different ones."""
+    baselines = np.array([curve.lead.baseline for curve in curves], dtype=float)
+    return float(baselines[0]) if np.allclose(baselines, baselines[0], atol=0) else None
+
+
+def draw_overlay(ax: Axes, comparison: Comparison) -> None:
+    curves = list(comparison.curves.values())
+    axis = XAxis.of(curves)
+    frame.set_x_axis(ax, axis)
+    entries: list[Entry] = []
+    spreads: list[Entry] = []
+    drawn = []
+    for rank, label, shift, style in _styled(comparison, axis):
+        curve = comparison.curves[label]
+        x, order = axis.place(curve.x)
+        # A mean over some of the folds cannot be held against one over all of them.
+        mean = np.where(curve.lead.complete(), curve.lead.mean(), np.nan)[order]
+        (line,) = ax.plot(x + shift, finite(mean), label=label, **style)
+        drawn.append((x + shift, mean))
+        if rank < len(COLOURS):
+            entries.append((line, label))
+        elif rank == len(COLOURS):
+            rest = len(curves) - rank
+            entries.append((line, label if rest == 1 else f"{rest} other runs"))
+        if len(curves) <= MOST_BANDS and curve.n_folds > 1:
+            spread = curve.lead.std()[order]
+            band = _band(ax, axis, x + shift, mean - spread, mean + spread, style["color"])
+            spreads.append((band, "±1 SD across folds"))
+    baseline = shared_baseline(curves)
+    entries += spreads[:1] + frame.reference_lines(ax, baseline, comparison.goal)
+    leader = comparison.curves[comparison.leader]
+    x, means = np.concatenate(drawn, axis=1)
+    others = np.array([baseline, comparison.goal], dtype=float)
+    entries += frame.cut_off_wild(ax, x, means, others, lowest_shown(leader))
+    set_labels(ax, axis.label, frame.score_label(leader))
+    set_legend(ax, entries)
+
+
+def draw_differences(ax: Axes, comparison: Comparison) -> None:
+    axis = XAxis.of(list(comparison.curves.values()))
+    frame.set_x_axis(ax, axis)
+    ax.axhline(0, color=COLOURS[0], linewidth=1.2)
+    by_run = dict(list(comparison.differences.groupby("run")))
+    drawn, ends = [], [np.zeros(1)]
+    for rank, label, shift, style in _styled(comparison, axis):
+        if label not in by_run:
+            continue
+        x, order = axis.place(by_run[label]["x"].tolist())
+        mean, low, high = by_run[label][["difference", "low", "high"]].to_numpy()[order].T
+        ax.plot(x + shift, finite(mean), label=label, **style)
+        drawn.append((x + shift, mean))
+        if rank < len(COLOURS):
+            _band(ax, axis, x + shift, low, high, style["color"])
+            ends.append(low)
+    lowest = lowest_shown(comparison.curves[comparison.leader])
+    lowest -= comparison.ranking["best_score"].iloc[0]
+    x, means = np.concatenate(drawn, axis=1)
+    frame.cut_off_wild(ax, x, means, np.concatenate(ends), lowest)
+    set_labels(ax, axis.label, "")
+    ax.set_ylabel(DIFFERENCE_LABEL)
+
+
+def _styled(
+    comparison: Comparison, axis: XAxis
+) -> Iterator[tuple[int, str, float, dict[str, Any]]]:
+    """Rank, label, sideways shift and style. The best few stand out, and the rest are grey."""
+    named = min(len(comparison.curves), len(COLOURS))
+    for rank, label in enumerate(comparison.ranking["run"]):
+        n_points = len(comparison.curves[label].x)
+        if rank < named:
+            style = frame.line_style(axis, n_points, MARKERS[rank])
+            style |= {"color": COLOURS[rank], "linewidth": 1.4, "zorder": 3 - rank / 10}
+        else:
+            style = frame.line_style(
+                axis, n_points, "." if axis.categorical or n_points == 1 else ""
+            )
+            style |= {"color": PALE, "linewidth": 0.7, "zorder": 1}
+        shift = DODGE * (min(rank, named) - (named - 1) / 2) if axis.categorical else 0.0
+        yield rank, label, shift, style
+
+
+def _band(
+    ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, colour: str
+) -> Any:
+    if axis.categorical or len(x) == 1:
+        return ax.vlines(x, finite(low), finite(high), color=colour, linewidth=1)
+    return ax.fill_between(x, finite(low), finite(high), color=colour, alpha=0.15, linewidth=0)

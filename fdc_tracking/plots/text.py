@@ -1,0 +1,98 @@
+"""Titles, labels and legends that show users' text as it was typed."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.text import Text
+
+Entry = tuple[Artist | tuple[Artist, ...], str]  # one line of a legend
+
+SMALL = 8.5  # points
+LABEL_WIDTH, LABEL_LINES = 36, 3
+_LETTER_WIDTH = 0.56  # of the font's size, on average
+
+
+def literal(text: Text) -> Text:
+    """Turn off mathtext and TeX, and fall back on installed fonts for other scripts."""
+    text.set(parse_math=False, usetex=False)
+    unusual = frozenset(letter for letter in text.get_text() if not letter.isascii())
+    families = tuple(text.get_fontfamily())
+    if fallbacks := _fallback_families(unusual, families):
+        text.set_fontfamily([*families, *fallbacks])
+    return text
+
+
+@cache
+def _fallback_families(letters: frozenset[str], families: tuple[str, ...]) -> list[str]:
+    def lacking(path: str, wanted: frozenset[str]) -> frozenset[str]:
+        font = font_manager.get_font(path)
+        return frozenset(letter for letter in wanted if not font.get_char_index(ord(letter)))
+
+    own = font_manager.findfont(font_manager.FontProperties(family=list(families)))
+    missing, found = lacking(own, letters), []
+    regular = [
+        f for f in font_manager.fontManager.ttflist if (f.style, f.weight) == ("normal", 400)
+    ]
+    # matplotlib's "Last Resort" has a box for every letter, so real fonts go first.
+    for font in sorted(regular, key=lambda font: (font.name.startswith("Last Resort"), font.name)):
+        if not missing:
+            break
+        try:
+            still = lacking(font.fname, missing)
+        except (OSError, RuntimeError):  # removed since matplotlib listed it
+            continue
+        if still != missing:
+            missing = still
+            found.append(font.name)
+    return found
+
+
+def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = LABEL_LINES) -> str:
+    """At most ``lines`` lines. What is cut is the middle, since names differ at their ends."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    rows = textwrap.wrap(text, width, break_on_hyphens=False)
+    if len(rows) > lines:
+        rows = [*rows[: lines - 1], "…" + text[1 - width :]]
+    return "\n".join(rows)
+
+
+def set_heading(ax: Axes, title: str, sentence: str) -> None:
+    """The title, and beneath it the answer."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    points = ax.bbox.width * 72 / figure.dpi * (0.8 if _makes_room(ax) else 1)
+    sentence = wrapped(sentence, max(int(points / (SMALL * _LETTER_WIDTH)), 20), lines=5)
+    if sentence:
+        options: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=SMALL, **options))
+    pad = rcParams["axes.titlepad"] + 1.35 * SMALL * len(sentence.splitlines()) + 2
+    literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20), 2), pad=pad))
+
+
+def set_labels(ax: Axes, x: str, y: str) -> None:
+    literal(ax.set_xlabel(wrapped(x, 60, 2)))
+    literal(ax.set_ylabel(wrapped(y, 40, 2)))
+
+
+def set_legend(ax: Axes, entries: Sequence[Entry]) -> None:
+    """Beside the axes, where it covers nothing, if the figure will make room for it."""
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
+    legend = ax.legend(
+        [handle for handle, _ in entries],
+        [wrapped(label) for _, label in entries],
+        fontsize=SMALL,
+        handlelength=2.6,
+        **(beside if _makes_room(ax) else {"loc": "best"}),
+    )
+    for text in legend.get_texts():
+        literal(text)
+
+
+def _makes_room(ax: Axes) -> bool:
+    figure = ax.get_figure(root=True)
+    return figure is not None and figure.get_layout_engine() is not None
