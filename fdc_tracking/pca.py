@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -106,6 +107,12 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
             raise DataError(f"input_features should have length equal to {self.n_features_in_}")
         components = [f"PC{number}" for number in range(1, len(self.weights_) + 1)]
         return np.array(components + [input_features[i] for i in self._untouched], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self.as_df:
+            tags.transformer_tags.preserves_dtype = []  # a frame has no single dtype
+        return tags
 
     def _as_frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         """Untouched columns may hold anything, so only PCA checks values."""
