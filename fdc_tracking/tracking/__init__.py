@@ -1,0 +1,5 @@
+"""Curves in MLflow."""
+
+from fdc_tracking.tracking.curves import load_curve, log_curve
+
+__all__ = ["load_curve", "log_curve"]

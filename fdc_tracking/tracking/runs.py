@@ -1,0 +1,95 @@
+"""Writing one run."""
+
+import getpass
+import json
+import re
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+
+from fdc_tracking.redaction import redact
+from fdc_tracking.tracking.contents import Point, library_versions
+from fdc_tracking.tracking.keys import flatten, shorten
+from fdc_tracking.tracking.store import Store, impatient
+
+PARENT_TAG = "mlflow.parentRunId"
+NAME_TAG = "mlflow.runName"
+ERROR_TAG = "fdc.error"
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    store: Store
+    id: str
+    experiment_id: str
+
+    @classmethod
+    def start(cls, store: Store, experiment_id: str, tags: Mapping[str, str]) -> "RunWriter":
+        origin = {"mlflow.source.name": "fdc", "mlflow.source.type": "LOCAL"}
+        with suppress(KeyError, OSError):  # a container's user may have no name
+            origin["mlflow.user"] = getpass.getuser()
+        with store.explained():
+            run = store.client.create_run(experiment_id, tags=origin | _clean(tags))
+        return cls(store, run.info.run_id, experiment_id)
+
+    def log_tags(self, tags: Mapping[str, str]) -> None:
+        self._log(tags=[RunTag(key, value) for key, value in _clean(tags).items()])
+
+    def log_config(self, config: Mapping[str, Any]) -> None:
+        """Params that ``mlflow run`` has logged stay as they are: MLflow refuses a second value."""
+        run = self.store.get(self.id)
+        logged = run.data.params if run else {}
+        self._log(params=[Param(key, value) for key, value in flatten(config) if key not in logged])
+
+    def log_versions(self) -> None:
+        self.log_tags({f"fdc.version.{name}": value for name, value in library_versions().items()})
+
+    def log_metrics(self, points: Iterable[Point]) -> None:
+        now = int(time.time() * 1000)
+        self._log(metrics=[Metric(key, value, now, step) for key, value, step in points])
+
+    def log_input(self, name: str, digest: str, path: Path | None = None) -> None:
+        source = json.dumps({"uri": str(path)} if path else {"tags": {}})
+        dataset = Dataset(name[:500], digest, "local" if path else "code", source)
+        used = DatasetInput(dataset, [InputTag("mlflow.data.context", "cross-validation")])
+        with self.store.explained():
+            self.store.client.log_inputs(self.id, [used])
+
+    def log_folder(self, folder: Path) -> None:
+        with self.store.explained():
+            self.store.client.log_artifacts(self.id, str(folder))
+
+    def describe(self, *paragraphs: str) -> None:
+        """The UI reads a description as Markdown, and users' text in it must stay text."""
+        escaped = (re.sub(r"[\\`*<>\[\]$&~|#]|(?<!\w)_", _entity, text) for text in paragraphs)
+        self.log_tags({"mlflow.note.content": "\n\n".join(escaped)})
+
+    def finish(self) -> None:
+        self._end("FINISHED")
+
+    def abort(self, status: Literal["FAILED", "KILLED"], cause: str) -> None:
+        with impatient():
+            self.log_tags({ERROR_TAG: cause})
+            self.describe(f"{status.capitalize()}: {cause}")
+            self._end(status)
+
+    def _end(self, status: str) -> None:
+        with self.store.explained():
+            self.store.client.set_terminated(self.id, status)
+
+    def _log(self, **entities: list[Any]) -> None:
+        with self.store.explained():
+            self.store.client.log_batch(self.id, synchronous=True, **entities)
+
+
+def _clean(tags: Mapping[str, str]) -> dict[str, str]:
+    return {key: shorten(redact(value)) for key, value in tags.items()}
+
+
+def _entity(match: re.Match[str]) -> str:
+    return f"&#{ord(match[0])};"
