@@ -1,0 +1,36 @@
+defaults:
+  - _self_
+  - dataset: digits
+  - estimator: lda
+  - preprocess: auto
+  - sweep: dropping
+  - cv: auto
+  - experiment: null
+
+scoring: null # the estimator's own score; or a name, or a list whose first entry leads
+positive_label: null # the class that f1, precision and recall are about
+goal: null # the score to reach; by default 95% of the way from the baseline to the best
+seed: 0
+n_jobs: -1
+shortcuts: true
+resume: false
+refit: false
+
+holdout:
+  size: null # rows kept out of the sweep: a count or a fraction
+  shuffle: false
+
+tracking:
+  uri: null # else MLFLOW_TRACKING_URI, else mlflow.db in the launch folder
+  experiment: fdc
+  run_name: null
+
+dask:
+  address: null
+
+hydra:
+  # Microseconds, so that commands which start together do not share a folder.
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}

@@ -1,0 +1,2 @@
+name: shuffled
+folds: 5

@@ -1,0 +1,3 @@
+name: split
+test_size: 0.25
+shuffle: false

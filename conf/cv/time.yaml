@@ -1,0 +1,2 @@
+name: time
+folds: 5

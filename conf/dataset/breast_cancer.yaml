@@ -1,0 +1,6 @@
+name: breast_cancer
+target: target
+features: null
+exclude: []
+groups: null
+units: null

@@ -1,0 +1,6 @@
+name: diabetes
+target: target
+features: null
+exclude: []
+groups: null
+units: null

@@ -1,0 +1,6 @@
+name: digits
+target: target
+features: null
+exclude: []
+groups: null
+units: null

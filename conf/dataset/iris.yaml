@@ -1,0 +1,6 @@
+name: iris
+target: target
+features: null
+exclude: []
+groups: null
+units: null

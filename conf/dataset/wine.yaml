@@ -1,0 +1,6 @@
+name: wine
+target: target
+features: null
+exclude: []
+groups: null
+units: null

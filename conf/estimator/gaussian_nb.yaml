@@ -1,0 +1,1 @@
+_target_: sklearn.naive_bayes.GaussianNB

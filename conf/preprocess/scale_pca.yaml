@@ -1,0 +1,5 @@
+name: scale_pca
+cols: null
+n_components: null
+whiten: false
+weight: false

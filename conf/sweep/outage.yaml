@@ -1,0 +1,3 @@
+name: outage
+sizes: auto # or all, or a list of counts or fractions
+draws: 20

@@ -1,0 +1,2 @@
+name: rfe
+step: 1 # features dropped at a time: a count or a fraction

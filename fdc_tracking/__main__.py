@@ -1,0 +1,3 @@
+from fdc_tracking.app.cli import main
+
+raise SystemExit(main())

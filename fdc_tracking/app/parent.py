@@ -1,0 +1,159 @@
+"""The parent run of a multirun."""
+
+import math
+import os
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+from unittest.mock import patch
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from joblib import effective_n_jobs
+from omegaconf import DictConfig, OmegaConf, read_write
+
+from fdc_tracking.app.comparing import log_comparison
+from fdc_tracking.app.configs import as_typed, resolved
+from fdc_tracking.app.console import Console, said_by_jobs
+from fdc_tracking.app.endings import Reported, explain, is_resumable, mark_resumable
+from fdc_tracking.app.journal import Journal
+from fdc_tracking.app.multirun import Multirun
+from fdc_tracking.app.names import LONGEST_NAME
+from fdc_tracking.app.processes import tie_workers_to_this_process
+from fdc_tracking.app.recording import Destination, Recording, recording
+from fdc_tracking.app.resuming import REUSED_TAG, close_dead_runs
+from fdc_tracking.app.settings import Tracking, read_section
+from fdc_tracking.errors import FdcError, StoreError
+from fdc_tracking.redaction import redact_config
+from fdc_tracking.tracking.links import MOST_RUNS_NAMED, children_filter
+from fdc_tracking.tracking.runs import ERROR_TAG, RunWriter
+from fdc_tracking.tracking.store import Run, impatient
+
+MOST_FAILURES_NAMED = 10
+
+
+@contextmanager
+def parent_run(config: DictConfig) -> Iterator[None]:
+    """Around a whole sweep. ``config`` is Hydra's, composed without the swept values."""
+    folder, console = Path(config.hydra.runtime.cwd), Console()
+    tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
+    destination = Destination.open(tracking, folder)
+    overrides = _overrides(config)
+    swept = [override for override in overrides if override.is_sweep_override()]
+    # Where the goal is swept, no single one holds for the comparison.
+    goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
+    name = " ".join(["multirun", *(str(o.input_line).lstrip("+") for o in swept)])[:LONGEST_NAME]
+    outputs = folder / config.hydra.sweep.dir
+    _hide_secrets(config)
+    if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
+        console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
+    tie_workers_to_this_process()
+    said_by_jobs.clear()
+
+    with Journal(folder, "parent") as journal:
+        if config.get("resume"):
+            close_dead_runs(destination.store, journal)
+            journal.inherit()
+        with recording(
+            destination, journal, console, name=tracking.run_name or name, outputs=outputs
+        ) as record:
+            typed = (str(override.input_line).lstrip("+").partition("=") for override in overrides)
+            record.writer.log_config(redact_config({key: value for key, _, value in typed}))
+            multirun = Multirun(
+                destination.store.uri,
+                destination.experiment_id,
+                record.writer.id,
+                tracking.run_name,
+                [override.key_or_group for override in swept],
+                _jobs_at_once(config, swept),
+            )
+            trouble = None
+            try:
+                with patch.dict(os.environ, multirun.environment()):
+                    yield
+            except KeyboardInterrupt:
+                with suppress(StoreError), impatient():
+                    _children(record.writer, "KILLED", "interrupted.")
+                raise
+            except Exception as error:
+                trouble = error
+            try:
+                _conclude(record, trouble, goal, folder)
+            except FdcError as error:
+                if trouble and is_resumable(trouble):
+                    mark_resumable(error)
+                raise
+    record.show_links(folder)
+
+
+def _conclude(
+    record: Recording, trouble: Exception | None, goal: float | None, folder: Path
+) -> None:
+    """Compare the jobs that finished, and fail if any did not."""
+    writer = record.writer
+    if isinstance(trouble, BrokenExecutor):
+        trouble = FdcError("a job's process died, perhaps for lack of memory. Add resume=true.")
+    children = _children(writer, "FAILED", explain(trouble) if trouble else "it never ended.")
+    names = {run.info.run_id: run.info.run_name for run in children}
+    runs = {run.info.run_id: run for run in children}
+    parent = writer.store.get(writer.id)
+    for key, name in parent.data.tags.items() if parent else ():
+        if key.startswith(REUSED_TAG) and (run := writer.store.get(key.removeprefix(REUSED_TAG))):
+            runs[run.info.run_id], names[run.info.run_id] = run, name
+    finished = [(names[id], run) for id, run in runs.items() if run.info.status == "FINISHED"]
+    failed = [run for run in children if run.info.status != "FINISHED"]
+    if finished:
+        all_are_children = len(runs) == len(children) > MOST_RUNS_NAMED
+        condition = children_filter(writer.id) if all_are_children else None
+        log_comparison(record, finished, goal, condition)
+    if not failed and trouble is None:
+        return
+    if finished:
+        record.show_links(folder)
+    if trouble is not None and not isinstance(trouble, Reported):
+        raise trouble
+    if not failed:
+        raise FdcError(f"a job failed before its run was made: {trouble}")
+    causes = {f"fdc.failed.{run.info.run_id}": run.data.tags.get(ERROR_TAG, "") for run in failed}
+    writer.log_tags(causes)
+    listed = ", ".join(run.info.run_name for run in failed[:MOST_FAILURES_NAMED])
+    more = ", ..." * (len(failed) > MOST_FAILURES_NAMED)
+    raise FdcError(f"{len(failed)} of {len(runs)} jobs failed: {listed}{more}.")
+
+
+def _children(parent: RunWriter, status: Literal["FAILED", "KILLED"], cause: str) -> list[Run]:
+    """All of them, after closing those whose process is gone."""
+    store, condition = parent.store, children_filter(parent.id)
+    for run in store.search(f"{condition} AND attributes.status = 'RUNNING'", parent.experiment_id):
+        RunWriter(store, run.info.run_id, parent.experiment_id).abort(status, cause)
+    return store.search(condition, parent.experiment_id)
+
+
+def _overrides(config: DictConfig) -> list[Override]:
+    """Those of the command line, over the sweeper's own."""
+    params = config.hydra.sweeper.get("params")
+    lines = [f"{key}={value}" for key, value in (as_typed(params) if params else {}).items()]
+    parsed = OverridesParser.create().parse_overrides(lines + as_typed(config.hydra.overrides.task))
+    return list({override.key_or_group: override for override in parsed}.values())
+
+
+def _jobs_at_once(config: DictConfig, swept: list[Override]) -> int:
+    """How many jobs share this machine's cores."""
+    launcher = config.hydra.launcher
+    # A glob needs Hydra's loader to be counted, and an interval has no count.
+    countable = all(o.is_discrete_sweep() and "glob(" not in str(o.input_line) for o in swept)
+    jobs = math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else 2**16
+    if "Joblib" in launcher["_target_"]:
+        return int(min(jobs, effective_n_jobs(launcher.n_jobs)))
+    return jobs if "LocalLauncher" in launcher["_target_"] else 1
+
+
+def _hide_secrets(config: DictConfig) -> None:
+    """Hydra saves this config as ``multirun.yaml``. Each job composes its own afresh."""
+    typed = {key: value for key, value in as_typed(config).items() if key != "hydra"}
+    with read_write(config):
+        for key, value in redact_config(typed).items():
+            if value != typed[key]:
+                OmegaConf.update(config, key, value, merge=False)

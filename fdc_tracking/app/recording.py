@@ -1,0 +1,138 @@
+"""A run whose status always tells the truth."""
+
+import os
+import shutil
+import tempfile
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from fdc_tracking.app.console import Console
+from fdc_tracking.app.endings import Reported, explain, mark_resumable
+from fdc_tracking.app.journal import Journal
+from fdc_tracking.app.settings import Tracking
+from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError
+from fdc_tracking.tracking.links import ui_command, view_link
+from fdc_tracking.tracking.runs import NAME_TAG, PARENT_TAG, RunWriter
+from fdc_tracking.tracking.store import Store, impatient, resolve_uri
+
+ATTEMPT_TAG = "fdc.attempt"
+RUN_ID_VARIABLE = "MLFLOW_RUN_ID"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a run is to be."""
+
+    store: Store
+    experiment_id: str
+    adopted_id: str | None = None  # the run that `mlflow run` has made for this command
+    parent_id: str | None = None
+
+    @classmethod
+    def open(cls, tracking: Tracking, folder: Path) -> "Destination":
+        store = Store(resolve_uri(tracking.uri, folder))
+        if run_id := os.environ.get(RUN_ID_VARIABLE):
+            run = store.get(run_id)
+            if run is None:
+                raise ConfigError(
+                    f"{RUN_ID_VARIABLE} names run {run_id}, which is not in {store}. Unset it; or, "
+                    "under mlflow run, choose the store with MLFLOW_TRACKING_URI, not tracking.uri."
+                )
+            if "fdc.scorer" in run.data.tags:
+                raise ConfigError(
+                    f"{RUN_ID_VARIABLE} names run {run_id}, which already holds results. Unset it."
+                )
+            return cls(store, run.info.experiment_id, adopted_id=run_id)
+        return cls(store, store.experiment_id(tracking.experiment))
+
+    def start(self, tags: Mapping[str, str]) -> RunWriter:
+        if self.adopted_id is None:
+            parent = {PARENT_TAG: self.parent_id} if self.parent_id else {}
+            return RunWriter.start(self.store, self.experiment_id, {**tags, **parent})
+        writer = RunWriter(self.store, self.adopted_id, self.experiment_id)
+        writer.log_tags(tags)
+        return writer
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    writer: RunWriter
+    journal: Journal
+    files: Path  # what is written here becomes the run's artifacts
+    console: Console
+    outputs: Path | None
+
+    def keep_files(self) -> None:
+        """Add the log, and leave a copy of everything in the command's output folder."""
+        (self.files / "run.log").write_text(self.console.transcript(), encoding="utf-8")
+        if self.outputs:
+            shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
+
+    def show_links(self, folder: Path) -> None:
+        if self.outputs and (self.outputs / "curve.png").exists():
+            self.console.result(f"Plot: {os.path.relpath(self.outputs / 'curve.png', folder)}")
+        show_run(self.writer, self.console, folder)
+
+
+def show_run(writer: RunWriter, console: Console, folder: Path) -> None:
+    console.result(f"Run:  {writer.id}")
+    command = ui_command(writer.store, folder)
+    console.result(
+        f"UI:   {view_link(writer)}" + (f"\n      (after: {command})" if command else "")
+    )
+
+
+@contextmanager
+def recording(
+    destination: Destination,
+    journal: Journal,
+    console: Console,
+    *,
+    name: str,
+    outputs: Path | None,
+) -> Iterator[Recording]:
+    """FINISHED once the block has logged all it has; else KILLED or FAILED, with the cause."""
+    writer = None
+    with tempfile.TemporaryDirectory() as files:
+        try:
+            writer = destination.start({NAME_TAG: name, ATTEMPT_TAG: journal.attempt})
+            record = Recording(name, writer, journal, Path(files), console, outputs)
+            writer.log_versions()
+            yield record
+            writer.finish()
+        except BaseException as error:
+            if writer is not None:
+                _close(record, error)
+            raise
+    journal.discard()
+
+
+def _close(record: Recording, error: BaseException) -> None:
+    interrupted = isinstance(error, KeyboardInterrupt)
+    expected = interrupted or isinstance(error, FdcError)
+    record.console.log(explain(error) if expected else "".join(traceback.format_exception(error)))
+    closed = False
+    with suppress(OSError, StoreError), impatient():
+        record.keep_files()
+        record.writer.log_folder(record.files)
+    with suppress(StoreError):  # the store may be what failed, and must not hide the cause
+        record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
+        closed = True
+    would_recur = isinstance(error, ConfigError | FitError | Reported)
+    if closed and (would_recur or not record.journal.saved):
+        record.journal.discard()
+    elif record.journal.saved:
+        mark_resumable(error)
+
+
+def _copy(source: str, target: str) -> None:
+    """``copytree`` gathers an OSError into one that has lost its number."""
+    try:
+        shutil.copyfile(source, target)
+    except OSError as error:
+        error.filename = target
+        raise FdcError(explain(error)) from error

@@ -1,0 +1,23 @@
+# Without a `python` key MLflow takes the version that it runs on itself. The project is not
+# installed but run from its folder, so a cached environment never holds old code.
+build_dependencies:
+  - pip
+dependencies:
+  - charset-normalizer>=3.4
+  - filelock>=3.16
+  - hydra-core>=1.3.2,<1.4
+  - hydra-joblib-launcher>=1.2
+  - joblib>=1.5
+  - matplotlib>=3.10
+  - mlflow>=3.19,<4
+  - numpy>=2.0
+  - pandas>=3.0
+  - pyarrow>=18
+  - pydantic>=2.9
+  - pymatreader>=1.1
+  - python-calamine>=0.4
+  - rich>=14
+  - scikit-learn>=1.9
+  - scipy>=1.14
+  - skops>=0.13
+  - threadpoolctl>=3.5
