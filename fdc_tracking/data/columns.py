@@ -18,6 +18,7 @@ from fdc_tracking.data.spelling import (
     cell_text,
     decimal_mark,
     folded,
+    is_number,
     parse_number,
 )
 from fdc_tracking.data.table import Table
@@ -36,7 +37,7 @@ class Column:
 
     table: Table
     position: int
-    numbers: NDArray[np.float64]  # NaN at words and gaps
+    numbers: NDArray[Any]  # NaN at words and gaps; int64 is kept, to spare a copy of the table
     words: pd.Series  # only the rows that hold one
 
     @property
@@ -65,12 +66,15 @@ class Column:
     def is_dates(self) -> bool:
         return not self.words.empty and all(map(DATE.match, self.words.iloc[:MOST_LEVELS]))
 
-    def checked_numbers(self, other_way_out: str = "") -> NDArray[np.float64]:
+    def checked_numbers(self, other_way_out: str = "") -> NDArray[Any]:
         """The column as numbers. A stray word or infinity is refused."""
         if not self.words.empty:
             row, word = self.words.index[0], self.words.iloc[0]
+            fault = (
+                "has another decimal mark than the rest" if is_number(word) else "is not a number"
+            )
             raise DataError(
-                f"{self.table.place(row, self.position)}: {word[:60]!r} is not a number. Mend it, "
+                f"{self.table.place(row, self.position)}: {word[:60]!r} {fault}. Mend it, "
                 f"or make it a gap with {declaring(self.table, word[:60])}{other_way_out}."
             )
         if (infinite := np.isinf(self.numbers)).any():
@@ -107,8 +111,10 @@ NO_WORDS = pd.Series([], index=np.empty(0, dtype=int), dtype=object)
 
 def read_column(table: Table, position: int, *, numeric_codes: bool = True) -> Column:
     cells = table.columns[position]
-    if cells.dtype.kind in "biuf":
-        numbers, words = cells.astype(float, copy=False), NO_WORDS
+    if cells.dtype in (np.int64, np.float64):
+        numbers, words = cells, NO_WORDS
+    elif cells.dtype.kind in "biuf":
+        numbers, words = cells.astype(float), NO_WORDS
     else:
         numbers, words = _numbers_and_words(table, position)
     if numeric_codes:

@@ -19,8 +19,10 @@ LEAST_ROWS = 10  # fewer values can run in steps of one by chance
 def is_row_counter(name: str, numbers: NDArray[np.float64]) -> bool:
     if SAVED_INDEX.fullmatch(name):
         return True
+    if _has_fractions(numbers[:LEAST_ROWS]) or _has_fractions(numbers):
+        return False
     values = numbers[np.isfinite(numbers)]
-    if len(values) < 3 or (values != np.rint(values)).any():
+    if len(values) < 3:
         return False
     steps, span = np.diff(values), np.ptp(values)
     if IDENTIFIER.fullmatch(name) and span and ((steps >= 0).all() or _all_differ(values)):
@@ -43,6 +45,10 @@ def is_clock(name: str, numbers: NDArray[np.float64]) -> bool:
     if name == "T" or not CLOCK.fullmatch(name) or len(numbers) < LEAST_ROWS:
         return False
     return bool((np.diff(numbers[np.isfinite(numbers)]) > 0).all())
+
+
+def _has_fractions(numbers: NDArray[np.float64]) -> bool:
+    return numbers.dtype.kind == "f" and bool((numbers > np.floor(numbers)).any())
 
 
 def _all_differ(values: NDArray[np.float64]) -> bool:

@@ -13,10 +13,11 @@ from charset_normalizer import from_bytes
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.dataset import DataFile, Selection
-from fdc_tracking.data.header import HEAD_COLUMNS, HEAD_ROWS, Header, Row, extent, find_header
+from fdc_tracking.data.decimals import find_decimal
+from fdc_tracking.data.header import HEAD_ROWS, Header, Row, extent, find_header
 from fdc_tracking.data.names import name_key
 from fdc_tracking.data.records import Record, find_delimiter, read_records, split_cells
-from fdc_tracking.data.spelling import GAPS_AMONG_NUMBERS, decimal_mark, is_number, is_word
+from fdc_tracking.data.spelling import GAPS_AMONG_NUMBERS, is_word
 from fdc_tracking.data.table import Table, counted
 from fdc_tracking.errors import DataError
 
@@ -61,7 +62,7 @@ def read_delimited(file: DataFile, selection: Selection) -> Table:
     text.seek(0)
 
     names = header.names(width)
-    decimal, notes = _decimal(sample, delimiter)
+    decimal, notes = find_decimal(name, sample, delimiter)
     words = _word_columns(names, sample, selection)
     gaps = [*GAPS_AMONG_NUMBERS, *(c for c in file.missing or () if is_word(str(c)))]
     frame = pd.read_csv(
@@ -88,15 +89,10 @@ def read_delimited(file: DataFile, selection: Selection) -> Table:
 
 def _lines(file: DataFile) -> Iterator[str]:
     name = file.path.name
-    if name.lower().endswith(".gz"):
-        with gzip.open(file.path) as stream:
-            limits.check_stream(name, stream)
-        with gzip.open(file.path) as stream:
-            data = stream.read()
-    else:
-        data = file.path.read_bytes()
-    if len(data) > limits.MOST_CELLS:
-        limits.check_cells(name, max(map(data.count, b",;\t")) + max(map(data.count, b"\r\n")))
+    with gzip.open(file.path) if name.lower().endswith(".gz") else file.path.open("rb") as stream:
+        limits.check_text(name, stream)
+        stream.seek(0)
+        data = stream.read()
     encodings = list(file.encoding or ENCODINGS)
     # Tables are not prose, and judged as prose they are misread: ask only whether they decode.
     decoded = from_bytes(
@@ -157,17 +153,6 @@ def _even_records(
                     "Mend or remove the row, or fetch the file again if it was cut short."
                 )
             yield record._replace(text=text + delimiter * (width - named))
-
-
-def _decimal(sample: Sequence[Row], delimiter: str) -> tuple[str | None, list[str]]:
-    cells = [cell for row in sample for cell in row[:HEAD_COLUMNS]]
-    if (decimal := decimal_mark(cells)) or delimiter != ";":
-        return decimal, []
-    # Semicolons come from places where 1,250 is a fraction, and 1.250 may well not be.
-    for mark in ",.":
-        if example := next((cell for cell in cells if mark in cell and is_number(cell)), None):
-            return mark, [f"Took the {mark!r} in numbers such as {example} as the decimal mark."]
-    return None, []
 
 
 def _word_columns(names: Sequence[str], sample: Sequence[Row], selection: Selection) -> set[int]:

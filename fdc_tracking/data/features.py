@@ -77,7 +77,7 @@ def _frame(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
     way_out = ", or leave the column out with dataset.exclude"
     numeric = {c.position: c.checked_numbers(way_out) for c in columns if not c.is_text}
     check_for_codes(table, numeric)
-    block = np.array(list(numeric.values())).reshape(len(numeric), len(table.rows))
+    block = np.array(list(numeric.values()), dtype=float).reshape(len(numeric), len(table.rows))
     frame = pd.DataFrame(block.T, columns=[table.names[p] for p in numeric], copy=False)
     if len(numeric) == len(columns):
         return frame

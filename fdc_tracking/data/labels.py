@@ -53,7 +53,7 @@ def _output(column: Column, classes: bool | None) -> NDArray[Any]:
     if column.is_text:
         return column.checked_labels()
     if classes is False:
-        return column.checked_numbers().copy()
+        return column.checked_numbers().astype(float)
     few = column.n_levels <= MOST_LEVELS
     if not column.words.empty and (few or _is_whole(_finite(column))):
         return column.checked_labels()

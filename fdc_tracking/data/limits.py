@@ -4,6 +4,8 @@ import zipfile
 from io import BufferedIOBase
 from pathlib import Path
 
+import numpy as np
+
 from fdc_tracking.errors import DataError
 
 MOST_BYTES = 2_000_000_000
@@ -19,17 +21,19 @@ def check_bytes(name: str, size: int) -> None:
 
 def check_cells(name: str, count: int) -> None:
     if count > MOST_CELLS:
-        raise DataError(
-            f"{name} has {count:,} cells, past the limit of {MOST_CELLS:,} in a table. {WAY_OUT}"
-        )
+        raise DataError(f"{name} is past the limit of {MOST_CELLS:,} cells. {WAY_OUT}")
 
 
-def check_stream(name: str, stream: BufferedIOBase) -> None:
-    """Measure a stream without keeping it: gzip's own record of its size wraps at 4 GiB."""
-    size = 0
+def check_text(name: str, stream: BufferedIOBase) -> None:
+    """Measure delimited text without keeping it: gzip's own record of its size wraps at 4 GiB."""
+    size, delimiters, line_ends = 0, np.zeros(3, dtype=np.int64), np.zeros(2, dtype=np.int64)
     while block := stream.read(BLOCK_BYTES):
         size += len(block)
         check_bytes(name, size)
+        characters = np.frombuffer(block, dtype=np.uint8)
+        delimiters += [np.count_nonzero(characters == mark) for mark in b",;\t"]
+        line_ends += [np.count_nonzero(characters == mark) for mark in b"\r\n"]
+        check_cells(name, delimiters.max() + line_ends.max())
 
 
 def check_zip(path: Path) -> None:

@@ -25,7 +25,7 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
 
     def merit(delimiter: str) -> tuple[int, int]:
         lengths = Counter(line.count(delimiter) for line in unquoted if delimiter in line)
-        cells = (cell for line in unquoted for cell in line[:300].split(delimiter))
+        cells = (cell for line in unquoted for cell in line[:100].split(delimiter))
         return max(lengths.values()), sum(is_number(cell.strip()) for cell in cells)
 
     present = [mark for mark in DELIMITERS if any(mark in line for line in unquoted)]
@@ -44,7 +44,7 @@ def read_records(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Re
         if "\0" in line:
             raise DataError(
                 f"{name}, row {number} holds NUL bytes, as damaged files and binary files do. "
-                "Save it again as CSV."
+                "Save it again as CSV, or set dataset.encoding=[utf_16_le] if that is what it is."
             )
         if '"' in line and _quotes_matter(line, delimiter):
             yield _quoted_record(name, number, line, numbered, delimiter)
