@@ -40,8 +40,7 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     labelled = dict(curves) if isinstance(curves, Mapping) else _labelled(list(curves))
     _refuse_mixed(labelled)
     summaries = {label: summarize(curve, goal) for label, curve in labelled.items()}
-    # A training score must not outrank one from held-out rows.
-    order = sorted(labelled, key=lambda k: (labelled[k].rows.in_sample, -summaries[k].best_score))
+    order = sorted(labelled, key=lambda label: _merit(labelled[label]), reverse=True)
     ranked = {label: labelled[label] for label in order}
     leader = ranked[order[0]]
 
@@ -72,6 +71,12 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
     for label, curve in curves.items():
         groups.setdefault((curve.scorer, _axis(curve)), {})[label] = curve
     return sorted(groups.values(), key=len, reverse=True)
+
+
+def _merit(curve: Curve) -> tuple[bool, float, float]:
+    """A training score never outranks a held-out one. Of equal peaks, the higher curve wins."""
+    means = curve.lead.mean()[curve.lead.complete()]
+    return not curve.rows.in_sample, float(f"{means.max():.12g}"), float(np.median(means))
 
 
 def _axis(curve: Curve) -> str:
@@ -107,7 +112,7 @@ def _labelled(curves: Sequence[Curve]) -> dict[str, Curve]:
         if len({other.model.description for other in namesakes}) > 1:
             label = curve.model.description or label
         if len({other.kind for other in namesakes}) > 1:
-            label += f", {curve.kind}"
+            label += f" {curve.kind}"
         seen[label] += 1
         labelled[label if seen[label] == 1 else f"{label} #{seen[label]}"] = curve
     return labelled

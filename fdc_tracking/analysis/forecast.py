@@ -67,6 +67,8 @@ def forecast(curve: Curve) -> Forecast | str:
         return f"{curve.scorer} has no known ceiling."
     if would_collapse(curve, HORIZON * sizes[-1]):
         return COLLAPSE
+    if not curve.lead.complete()[-1]:
+        return "fits fail at the largest size."
     if final_fall(profile, score_to_beat(curve)):
         return "the curve falls."
     half = int(np.argmin(np.abs(np.log(HORIZON * sizes / sizes[-1])))) + 1

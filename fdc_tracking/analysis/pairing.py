@@ -23,6 +23,11 @@ class Difference:
     high: float
 
     @property
+    def is_tie(self) -> bool:
+        """Equal in every fold, as two sweeps of one model are with all features."""
+        return self.low == self.high == 0
+
+    @property
     def verdict(self) -> str:
         if math.isnan(self.low):
             return "not tested"
@@ -59,8 +64,8 @@ def tested_points(run: Curve, leader: Curve) -> Points | None:
     """The one place where the verdict is reached: testing every x would find chance gaps."""
     if run.kind in ("validation", "none"):
         return run.lead.best_point(), leader.lead.best_point()
-    shared = shared_points(run, leader)
-    return shared[int(np.argmax([run.x[point] for point, _ in shared]))] if shared else None
+    sizes = np.array(run.x, dtype=float)
+    return max(shared_points(run, leader), key=lambda points: sizes[points[0]], default=None)
 
 
 def difference(run: Curve, leader: Curve, points: Points) -> Difference:

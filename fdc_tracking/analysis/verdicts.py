@@ -31,7 +31,7 @@ def verdicts(
     if not others:
         return (summaries[leader].sentence,)
     contrasts = list(islice(_contrasts(ranked, summaries), MOST_NAMED))
-    told = [label for label in others if label in tests][: MOST_NAMED if len(others) <= 3 else 1]
+    told = [label for label in others if label in tests][: 1 if len(others) > MOST_NAMED else None]
     sentences = [_duel(label, leader, ranked, tests[label]) for label in told]
     if len(others) > 1 or not told:
         best = score_text(ranked[leader], number(summaries[leader].best_score, digits=3))
@@ -43,7 +43,8 @@ def verdicts(
             opening = _OF_SEVERAL.get(outcome, f"Not paired with {{leader}}, having {reason}")
             sentences.append(f"{opening.format(leader=leader)}: {_listed(labels)}.")
     # Two sweeps of one model meet at the largest size, so there the contrast is the news.
-    return (*contrasts, *sentences) if len(others) == 1 else (*sentences, *contrasts)
+    tied = all(test.is_tie for test in tests.values())
+    return (*contrasts, *sentences) if tied or len(others) == 1 else (*sentences, *contrasts)
 
 
 def _headline(leader: str, best: str, outcomes: Sequence[str]) -> str:
@@ -70,7 +71,8 @@ def _duel(label: str, leader: str, ranked: Mapping[str, Curve], test: Difference
         why = "one fold gives" if ranked[leader].n_folds == 1 else "these scores give"
         return f"{names[ahead]} scores {facts} for {names[behind]}; {why} no interval."
     low, high = sorted([sign * test.low, sign * test.high])
-    facts += f" (difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)})"
+    gap = f"difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)}"
+    facts += " (equal in every fold)" if test.is_tie else f" ({gap})"
     if test.verdict == "no clear difference":
         return f"No clear difference between {names[ahead]} and {names[behind]}: {facts}."
     return f"{names[ahead]} is better than {names[behind]}: {facts}."
@@ -78,7 +80,7 @@ def _duel(label: str, leader: str, ranked: Mapping[str, Curve], test: Difference
 
 def _contrasts(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Iterator[str]:
     """Each RFE and outage run against a dropping run on its data, of its own model if any is."""
-    for label, curve in ranked.items():
+    for label, curve in sorted(ranked.items(), key=lambda item: item[1].kind != "rfe"):
         random = [
             name
             for name, other in ranked.items()

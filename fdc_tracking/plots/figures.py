@@ -14,7 +14,7 @@ from fdc_tracking.plots.folds import MOST_ROWS, draw_folds, draw_ranking, draw_r
 from fdc_tracking.plots.frame import tidy
 from fdc_tracking.plots.overlay import draw_differences, draw_overlay
 from fdc_tracking.plots.single import draw_curve
-from fdc_tracking.plots.text import set_heading
+from fdc_tracking.plots.text import Entry, set_heading, set_legend
 
 WIDTH, HEIGHT, ROW_HEIGHT = 9.0, 4.4, 0.34  # inches
 DPI = 160
@@ -38,9 +38,9 @@ def plot_curve(
     ax = ax or _new_axes(HEIGHT)
     tidy(ax)
     if curve.kind == "none":
-        draw_folds(ax, curve, summary)
+        set_legend(ax, draw_folds(ax, curve, summary))
     else:
-        draw_curve(ax, curve, summary, logx)
+        set_legend(ax, draw_curve(ax, curve, summary, logx))
     set_heading(ax, curve.model.label if title is None else title, summary.sentence)
     return ax
 
@@ -50,9 +50,7 @@ def plot_comparison(
 ) -> Axes:
     """Overlay the runs' validation means, on ``ax`` or else on a new pyplot figure."""
     ax = ax or _new_axes(_height(comparison))
-    tidy(ax)
-    (draw_ranking if _is_unswept(comparison) else draw_overlay)(ax, comparison)
-    set_heading(ax, title or "", comparison.verdicts[0])
+    set_legend(ax, _draw_runs(ax, comparison, title))
     return ax
 
 
@@ -79,7 +77,7 @@ def save_comparison_plot(
         figure.set_figwidth(1.25 * WIDTH)
         scores, differences = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
         draw_ranking_differences(differences, comparison)
-        plot_comparison(comparison, scores, title=title)
+        set_legend(differences, _draw_runs(scores, comparison, title))
         tidy(differences)
     else:
         figure.set_figheight(1.45 * HEIGHT)
@@ -88,6 +86,12 @@ def save_comparison_plot(
         draw_differences(differences, comparison)
         tidy(differences)
     _save(figure, folder, stem)
+
+
+def _draw_runs(ax: Axes, comparison: Comparison, title: str | None) -> list[Entry]:
+    tidy(ax)
+    set_heading(ax, title or "", comparison.verdicts[0])
+    return (draw_ranking if _is_unswept(comparison) else draw_overlay)(ax, comparison)
 
 
 def _is_unswept(comparison: Comparison) -> bool:

@@ -9,16 +9,15 @@ from fdc_tracking.analysis import Comparison, Summary
 from fdc_tracking.analysis.wording import number
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
-from fdc_tracking.plots.frame import BLACK, BLUE, GREY, ORANGE, SKY, finite
+from fdc_tracking.plots.frame import BLACK, BLUE, FOLD_SPREAD, GREY, ORANGE, SKY, finite
 from fdc_tracking.plots.overlay import DIFFERENCE_LABEL, shared_baseline
 from fdc_tracking.plots.scales import limits_without_wild, lowest_shown
-from fdc_tracking.plots.single import FOLD_SPREAD
-from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, set_legend, wrapped
+from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, wrapped
 
 MOST_ROWS = 25
 
 
-def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> None:
+def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
     folds = np.arange(curve.n_folds, dtype=float)
     valid, train = curve.lead.by_fold()[0], curve.lead.by_fold("train")[0]
     label = "training" if curve.rows.in_sample else "validation"
@@ -26,23 +25,25 @@ def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> None:
         (ax.plot(folds, finite(valid), "o", color=BLUE, label=label, zorder=3)[0], label)
     ]
     if not curve.rows.in_sample:
-        (marks,) = ax.plot(folds, finite(train), "s", color=ORANGE, label="training")
+        (marks,) = ax.plot(
+            folds, finite(train), "s", markersize=7.5, color=ORANGE, label="training"
+        )
         entries.append((marks, "training"))
     mean, spread = summary.best_score, curve.lead.std()[0]
     if curve.n_folds > 1 and np.isfinite(mean):
         line = ax.axhline(mean, color=BLUE, linewidth=1.2, label="mean")
         band = ax.axhspan(mean - spread, mean + spread, color=BLUE, alpha=0.15, linewidth=0)
         entries += [(line, f"mean, {number(mean, digits=3)}"), (band, FOLD_SPREAD)]
-    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal)
+    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=True)
     others = np.array([*train, summary.baseline_score, summary.goal], dtype=float)
     entries += frame.cut_off_wild(ax, folds, valid, others, lowest_shown(curve))
     ax.set_xlim(-0.5, curve.n_folds - 0.5)
     ax.xaxis.set_major_locator(frame.whole_ticks())
     set_labels(ax, "Fold", frame.score_label(curve))
-    set_legend(ax, entries)
+    return entries
 
 
-def draw_ranking(ax: Axes, comparison: Comparison) -> None:
+def draw_ranking(ax: Axes, comparison: Comparison) -> list[Entry]:
     """A row per run, so that long names can be read."""
     labels = comparison.ranking["run"].tolist()
     curves = [comparison.curves[label] for label in labels[:MOST_ROWS]]
@@ -57,18 +58,18 @@ def draw_ranking(ax: Axes, comparison: Comparison) -> None:
     if any(curve.n_folds > 1 for curve in curves):
         entries = [(bars.lines[0], f"mean, {FOLD_SPREAD}"), (dots, "one fold")]
     baseline = shared_baseline(curves)
-    entries += frame.reference_lines(ax, baseline, comparison.goal, upright=True)
+    entries += frame.reference_lines(ax, baseline, comparison.goal, close_up=True, upright=True)
     shown = np.array([*scores, baseline, comparison.goal], dtype=float)
     if limits := limits_without_wild(shown, lowest_shown(curves[0])):
         ax.set_xlim(limits)
         _name_wild(ax, means)
-    ax.set_yticks(rows, [wrapped(label, lines=2) for label in labels[:MOST_ROWS]], size=SMALL)
+    ax.set_yticks(rows, [wrapped(label) for label in labels[:MOST_ROWS]], size=SMALL)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     for tick in ax.get_yticklabels():
         literal(tick)
     selection = f"The best {MOST_ROWS} of {len(labels)} runs" * (len(labels) > MOST_ROWS)
     set_labels(ax, frame.score_label(curves[0]), selection)
-    set_legend(ax, entries)
+    return entries
 
 
 def draw_ranking_differences(ax: Axes, comparison: Comparison) -> None:

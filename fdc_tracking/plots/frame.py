@@ -8,7 +8,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from fdc_tracking.analysis.wording import number, x_text
 from fdc_tracking.curve import Curve, FloatArray
-from fdc_tracking.plots.scales import XAxis, limits_without_wild
+from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
 from fdc_tracking.plots.text import Entry, literal, wrapped
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
@@ -22,6 +22,7 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#000000",
 )
 GREY, PALE = "#666666", "#C4C4C4"
+FOLD_SPREAD = "±1 SD across folds"
 MOST_MARKERS = 32
 MOST_CATEGORY_TICKS = 30
 LETTERS_ACROSS = 64
@@ -46,6 +47,18 @@ def line_style(axis: XAxis, n_points: int, marker: str) -> dict[str, Any]:
     if axis.categorical:
         return {"marker": marker, "markersize": 6, "linestyle": "none"}
     return {"marker": marker, "markersize": 4, "markevery": -(-n_points // MOST_MARKERS)}
+
+
+def band(
+    ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, colour: str
+) -> Any:
+    """Shaded along a line; bars where points stand alone."""
+    low, high = finite(low), finite(high)
+    if axis.categorical or len(x) == 1:
+        return ax.errorbar(
+            x, (low + high) / 2, (high - low) / 2, fmt="none", c=colour, lw=1, capsize=3
+        )
+    return ax.fill_between(x, low, high, color=colour, alpha=0.17, linewidth=0)
 
 
 def set_x_axis(ax: Axes, axis: XAxis) -> None:
@@ -73,7 +86,7 @@ def whole_ticks() -> MaxNLocator:
 
 def _set_categories(ax: Axes, axis: XAxis) -> None:
     slots = range(0, len(axis.values), -(-len(axis.values) // MOST_CATEGORY_TICKS))
-    names = [wrapped(x_text(axis.values[slot]), 24, 2) for slot in slots]
+    names = [wrapped(x_text(axis.values[slot]), 24) for slot in slots]
     ax.set_xticks(slots, names)
     ax.set_xlim(-0.5, len(axis.values) - 0.5)
     crowded = len(names) * max(map(len, names)) > LETTERS_ACROSS
@@ -84,18 +97,21 @@ def _set_categories(ax: Axes, axis: XAxis) -> None:
 
 
 def reference_lines(
-    ax: Axes, baseline: float | None, goal: float | None, *, upright: bool = False
+    ax: Axes, baseline: float | None, goal: float | None, *, close_up: bool, upright: bool = False
 ) -> list[Entry]:
-    draw = ax.axvline if upright else ax.axhline
+    """Draw the scores first. With ``close_up``, a distant baseline does not squeeze them."""
+    draw, limits = (ax.axvline, ax.get_xlim) if upright else (ax.axhline, ax.get_ylim)
     entries: list[Entry] = []
-    for name, score, other, colour, dashes in (
-        ("baseline", baseline, goal, GREY, ":"),
-        ("goal", goal, baseline, BLACK, "-."),
-    ):
-        if score is not None:
-            width = 1.3 if name == "baseline" else 0.8
-            line = draw(score, color=colour, linestyle=dashes, linewidth=width, label=name)
-            entries.append((line, f"{name}, {number(score, other)}"))
+    if goal is not None:
+        line = draw(goal, color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
+        entries.append((line, f"goal, {number(goal, baseline)}"))
+    if baseline is not None:
+        low, high = limits()
+        far = close_up and bool(low - baseline > FAR * (high - low))
+        line = draw(baseline, color=GREY, linestyle=":", linewidth=1.3, label="baseline")
+        entries.append((line, f"baseline, {number(baseline, goal)}" + " (off the axis)" * far))
+        if far:
+            (ax.set_xlim if upright else ax.set_ylim)(low, high)
     return entries
 
 

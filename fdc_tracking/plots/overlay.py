@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Comparison
-from fdc_tracking.curve import Curve, FloatArray
+from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import COLOURS, PALE, finite
 from fdc_tracking.plots.scales import XAxis, lowest_shown
-from fdc_tracking.plots.text import Entry, set_labels, set_legend
+from fdc_tracking.plots.text import Entry, set_labels
 
 DIFFERENCE_LABEL = "Difference from leader\n(95% interval)"
 MARKERS = "os^Dv<P"
@@ -25,7 +25,7 @@ def shared_baseline(curves: Sequence[Curve]) -> float | None:
     return float(baselines[0]) if np.allclose(baselines, baselines[0], atol=0) else None
 
 
-def draw_overlay(ax: Axes, comparison: Comparison) -> None:
+def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
     curves = list(comparison.curves.values())
     axis = XAxis.of(curves)
     frame.set_x_axis(ax, axis)
@@ -46,16 +46,17 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> None:
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
             spread = curve.lead.std()[order]
-            band = _band(ax, axis, x + shift, mean - spread, mean + spread, style["color"])
-            spreads.append((band, "±1 SD across folds"))
+            band = frame.band(ax, axis, x + shift, mean - spread, mean + spread, style["color"])
+            spreads.append((band, frame.FOLD_SPREAD))
     baseline = shared_baseline(curves)
-    entries += spreads[:1] + frame.reference_lines(ax, baseline, comparison.goal)
     leader = comparison.curves[comparison.leader]
+    tuning = leader.kind == "validation"
+    entries += spreads[:1] + frame.reference_lines(ax, baseline, comparison.goal, close_up=tuning)
     x, means = np.concatenate(drawn, axis=1)
     others = np.array([baseline, comparison.goal], dtype=float)
     entries += frame.cut_off_wild(ax, x, means, others, lowest_shown(leader))
     set_labels(ax, axis.label, frame.score_label(leader))
-    set_legend(ax, entries)
+    return entries
 
 
 def draw_differences(ax: Axes, comparison: Comparison) -> None:
@@ -72,7 +73,7 @@ def draw_differences(ax: Axes, comparison: Comparison) -> None:
         ax.plot(x + shift, finite(mean), label=label, **style)
         drawn.append((x + shift, mean))
         if rank < len(COLOURS):
-            _band(ax, axis, x + shift, low, high, style["color"])
+            frame.band(ax, axis, x + shift, low, high, style["color"])
             ends.append(low)
     lowest = lowest_shown(comparison.curves[comparison.leader])
     lowest -= comparison.ranking["best_score"].iloc[0]
@@ -99,11 +100,3 @@ def _styled(
             style |= {"color": PALE, "linewidth": 0.7, "zorder": 1}
         shift = DODGE * (min(rank, named) - (named - 1) / 2) if axis.categorical else 0.0
         yield rank, label, shift, style
-
-
-def _band(
-    ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, colour: str
-) -> Any:
-    if axis.categorical or len(x) == 1:
-        return ax.vlines(x, finite(low), finite(high), color=colour, linewidth=1)
-    return ax.fill_between(x, finite(low), finite(high), color=colour, alpha=0.15, linewidth=0)

@@ -17,6 +17,7 @@ Scale = Literal["linear", "log", "symlog"]
 # returns read best on a linear one, so counts keep it for longer.
 LOG_SPAN_OF_PARAMETERS, LOG_SPAN_OF_COUNTS = 15, 500
 WILD = 2  # times the height of what matters
+FAR = 3  # times the height of the scores
 
 
 @dataclass(frozen=True)

@@ -12,21 +12,22 @@ from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, GREEN, ORANGE, VERMILION, finite
 from fdc_tracking.plots.scales import XAxis, lowest_shown
-from fdc_tracking.plots.text import Entry, set_labels, set_legend
+from fdc_tracking.plots.text import Entry, set_labels
 
-FOLD_SPREAD = "±1 SD across folds"
+DODGE = 0.1  # of a category's width, between validation and training
 
 
-def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> None:
+def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> list[Entry]:
     axis = XAxis.of([curve], logx)
     x, order = axis.place(curve.x)
     table = curve.points().drop(columns="x").iloc[order]
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
     entries = _scores(ax, curve, axis, x, points)
-    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal)
+    tuning = curve.kind == "validation"
+    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
     entries += _needed(ax, summary)
-    if curve.kind == "validation":
+    if tuning:
         entries += _best(ax, curve, axis, summary)
     if summary.forecast_score is not None and isinstance(ahead := forecast(curve), Forecast):
         entries += _forecast(ax, ahead, summary)
@@ -36,11 +37,10 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> N
     mean, spread = points["valid_mean"], points["valid_std"]
     lowest = lowest_shown(curve)
     tops = np.where(mean - spread >= lowest, mean + spread, np.nan)
-    others = [points["train_mean"], points["valid_p10"], mean - spread, tops, marks]
-    others = np.concatenate([np.array(values, dtype=float) for values in others])
+    others = np.array([*points["train_mean"], *(mean - spread), *tops, *marks], dtype=float)
     entries += frame.cut_off_wild(ax, x, table["valid_mean"].to_numpy(), others, lowest)
     set_labels(ax, axis.label, frame.score_label(curve))
-    set_legend(ax, entries)
+    return entries
 
 
 def _scores(
@@ -53,22 +53,18 @@ def _scores(
     spreads: list[Entry] = []
     for side, label, colour, marker, height in sides:
         mean, spread = points[f"{side}_mean"], points[f"{side}_std"]
-        style = frame.line_style(axis, len(x), marker) | {"color": colour, "zorder": height}
-        lines.append((ax.plot(x, mean, label=label, **style)[0], label))
-        if curve.n_folds == 1:
-            continue
-        band: Any
-        if axis.categorical or len(x) == 1:
-            band = ax.errorbar(x, mean, spread, fmt="none", color=colour, capsize=4, zorder=height)
-        else:
-            band = ax.fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.2, lw=0)
-        spreads.append((band, FOLD_SPREAD))
+        at = x + DODGE * (axis.categorical and side == "train")
+        style = frame.line_style(axis, len(x), marker)
+        lines.append((ax.plot(at, mean, c=colour, zorder=height, label=label, **style)[0], label))
+        if curve.n_folds > 1:
+            band = frame.band(ax, axis, at, mean - spread, mean + spread, colour)
+            spreads = spreads or [(band, frame.FOLD_SPREAD)]
     if curve.n_draws > 1:
         low, high = points["valid_p10"], points["valid_p90"]
-        style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (2, 1.5))}
+        style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
         edge, _ = ax.plot(x, low, x, high, marker="_" if len(x) == 1 else "", **style)
         spreads.append((edge, "10th–90th percentile across subsets"))
-    return lines + spreads[:1] + spreads[2 if curve.n_folds > 1 else 1 :]
+    return lines + spreads
 
 
 def _needed(ax: Axes, summary: Summary) -> list[Entry]:
@@ -111,15 +107,18 @@ def _failures(
     ax: Axes, curve: Curve, x: FloatArray, points: dict[str, FloatArray], complete: np.ndarray
 ) -> list[Entry]:
     lost = points["cells"] == 0
-    entries = frame.mark_on_floor(ax, x[lost], "x", BLACK, "no score: every fit failed")
+    entries = frame.mark_on_floor(ax, x[lost], "x", BLACK, "no score")
     partly = ~lost & (~complete | (points["cells"] < curve.n_folds * curve.n_draws))
     if partly.any():
+        label = "some fits failed"
         style: dict[str, Any] = {"color": BLACK, "markersize": 10, "fillstyle": "none"}
-        (rings,) = ax.plot(x[partly], points["valid_mean"][partly], "o", **style)
-        entries.append((rings, "some fits failed"))
+        (rings,) = ax.plot(x[partly], points["valid_mean"][partly], "o", label=label, **style)
+        entries.append((rings, label))
     return entries
 
 
 def _mark(ax: Axes, x: float, y: float, marker: str, colour: str, label: str) -> Entry:
-    style: dict[str, Any] = {"markersize": 7.5, "markeredgecolor": "white", "zorder": 5}
+    style: dict[str, Any] = {"markersize": 8, "markeredgecolor": "white", "zorder": 5}
+    if marker == "^":  # beneath and around the diamond, where the two sizes are equal
+        style |= {"markersize": 11, "zorder": 4.5}
     return ax.plot([x], [y], marker, color=colour, label=label, **style)[0], label

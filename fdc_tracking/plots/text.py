@@ -13,7 +13,8 @@ from matplotlib.text import Text
 Entry = tuple[Artist | tuple[Artist, ...], str]  # one line of a legend
 
 SMALL = 8.5  # points
-LABEL_WIDTH, LABEL_LINES = 36, 3
+LABEL_WIDTH = 36  # letters
+LEGEND_LINES = 20
 _LETTER_WIDTH = 0.56  # of the font's size, on average
 
 
@@ -52,7 +53,7 @@ def _fallback_families(letters: frozenset[str], families: tuple[str, ...]) -> li
     return found
 
 
-def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = LABEL_LINES) -> str:
+def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = 2) -> str:
     """At most ``lines`` lines. What is cut is the middle, since names differ at their ends."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     rows = textwrap.wrap(text, width, break_on_hyphens=False)
@@ -66,17 +67,20 @@ def set_heading(ax: Axes, title: str, sentence: str) -> None:
     figure = ax.get_figure(root=True)
     assert figure is not None
     points = ax.bbox.width * 72 / figure.dpi * (0.8 if _makes_room(ax) else 1)
-    sentence = wrapped(sentence, max(int(points / (SMALL * _LETTER_WIDTH)), 20), lines=5)
+    width = max(int(points / (SMALL * _LETTER_WIDTH)), 20)
+    if width < len(sentence) < 2 * width - 12:  # two even lines, not one and a stray word
+        width = len(sentence) // 2 + 12
+    sentence = wrapped(sentence, width, lines=5)
     if sentence:
         options: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
         literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=SMALL, **options))
     pad = rcParams["axes.titlepad"] + 1.35 * SMALL * len(sentence.splitlines()) + 2
-    literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20), 2), pad=pad))
+    literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20)), pad=pad))
 
 
 def set_labels(ax: Axes, x: str, y: str) -> None:
-    literal(ax.set_xlabel(wrapped(x, 60, 2)))
-    literal(ax.set_ylabel(wrapped(y, 40, 2)))
+    literal(ax.set_xlabel(wrapped(x, 60)))
+    literal(ax.set_ylabel(wrapped(y, 40)))
 
 
 def set_legend(ax: Axes, entries: Sequence[Entry]) -> None:
@@ -84,7 +88,7 @@ def set_legend(ax: Axes, entries: Sequence[Entry]) -> None:
     beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
     legend = ax.legend(
         [handle for handle, _ in entries],
-        [wrapped(label) for _, label in entries],
+        [wrapped(label, lines=max(LEGEND_LINES // len(entries), 2)) for _, label in entries],
         fontsize=SMALL,
         handlelength=2.6,
         **(beside if _makes_room(ax) else {"loc": "best"}),
