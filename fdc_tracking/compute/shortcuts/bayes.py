@@ -1,0 +1,97 @@
+"""``GaussianNB`` and ``MultinomialNB`` on nested subsets: a term per column, summed as it grows."""
+
+import numpy as np
+
+from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.linear import leading_sums, running_outputs, running_products
+from fdc_tracking.compute.shortcuts.moments import ClassMoments
+from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.curve import FloatArray, IntArray
+
+
+class GaussianBayes:
+    """Each log-likelihood is linear in the columns and their squares."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        centres = data.centre()
+        self._data, self._classes = data, ClassMoments(data)
+        classes = self._classes
+        self._variances = classes.variances()
+        overall = (self._variances + classes.means**2) @ classes.priors
+        self._smoothing = estimator.var_smoothing * overall
+        # The size of the values behind each class's mean, which is what its rounding scales with.
+        self._sizes = np.abs(classes.means + centres[:, None]) + np.sqrt(self._variances)
+        self._sizes += (data.magnitude * data.imputed)[:, None]
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        # Smoothing follows the subset's largest variance. Each time that grows, the sums restart.
+        smoothing = np.maximum.accumulate(self._smoothing[order])[widths - 1]
+        stretches = np.split(np.arange(len(widths)), np.flatnonzero(np.diff(smoothing)) + 1)
+        models = [self._model(order, widths[points], smoothing[points[0]]) for points in stretches]
+        tally = ClassTally(self._data, len(widths))
+        for rows, values in self._data.blocks(order):
+            powers = np.empty((2 * len(order), values.shape[1]))
+            powers[::2] = values
+            np.square(values, out=powers[1::2])
+            for points, (weights, biases) in zip(stretches, models, strict=True):
+                sums = running_outputs(weights, powers, 2 * widths[points], biases)
+                for point, outputs in zip(points.tolist(), sums, strict=True):
+                    tally.add(point, rows, outputs[:-1], outputs[-1])
+        return tally.scores()
+
+    def _model(
+        self, order: IntArray, widths: IntArray, smoothing: float
+    ) -> tuple[FloatArray, FloatArray]:
+        """Weights for x and x² in turn, and biases. One more output sums each row's margin."""
+        order = order[: widths[-1]]
+        means, variances = self._classes.means[order], self._variances[order] + smoothing
+        precisions, logs = 1 / variances, np.log(variances)
+        constants = means**2 * precisions
+        # An error e in a mean moves a term by e |x - mean| / variance, which is at most
+        # e / deviation times 1 + (x² + mean²) / variance.
+        errors = 1 + self._sizes[order] * np.sqrt(precisions)
+        centring = np.abs(logs) + errors * (1 + constants)
+
+        weights = np.zeros((len(order), 2, means.shape[1] + 1))
+        weights[:, 0, :-1] = means * precisions
+        weights[:, 1, :-1] = precisions / -2
+        weights[:, 1, -1] = self._data.rounding * np.max(errors * precisions, axis=1)
+        terms = np.column_stack([(constants + logs) / -2, self._data.rounding * centring.max(1)])
+        biases = leading_sums(terms, widths)
+        biases[:, :-1] += np.log(self._classes.priors)
+        return weights.reshape(2 * len(order), -1), biases
+
+
+class MultinomialBayes:
+    """A subset changes only each class's total, which scales with the row's own total."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        if data.X.min() < 0:
+            raise Declined("the data has negative values")
+        classes = ClassMoments(data)
+        self._data, self._counts = data, classes.sums + estimator.alpha
+        self._log_priors = np.log(classes.priors) * estimator.fit_prior
+        # Priors alone decide a row of zeros. Equal ones tie exactly, and the first class wins.
+        self._favourite = np.arange(len(classes.priors)) == np.argmax(self._log_priors)
+        self._weights = np.column_stack([np.log(self._counts), np.ones(len(self._counts))])
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        data, weights = self._data, self._weights[order]
+        log_totals = np.log(leading_sums(self._counts[order], widths))
+        largest_log = max(np.abs(weights).max(), np.abs(log_totals).max())
+        margins = data.rounding * (1 + largest_log * leading_sums(data.magnitude[order], widths))
+        # (point, class, 3): what multiplies a row's total, 1, and whether that total is 0.
+        corrections = np.stack(
+            np.broadcast_arrays(-log_totals, self._log_priors, self._favourite), axis=-1
+        )
+        tally = ClassTally(data, len(widths))
+        for rows, values in data.blocks(order):
+            of_row = np.ones((3, values.shape[1]))
+            for point, sums in enumerate(running_products(weights, values, widths)):
+                of_row[0], of_row[2] = sums[-1], sums[-1] == 0
+                outputs = corrections[point] @ of_row
+                outputs += sums[:-1]
+                tally.add(point, rows, outputs, margins[point])
+        return tally.scores()

@@ -1,0 +1,59 @@
+"""Which pipelines, data and scorers the shortcuts can take."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fdc_tracking.compute.arrays import is_numeric
+from fdc_tracking.compute.estimators import parts_of, steps_of
+from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.shortcuts.class_scores import CLASS_SCORERS
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.error_scores import ERROR_SCORERS
+from fdc_tracking.compute.shortcuts.parameters import Rules, flag, refuse_unknown_settings
+
+# Steps that treat each column alone.
+COLUMN_STEPS: dict[type, Rules] = {
+    SimpleImputer: {"keep_empty_features": flag},
+    StandardScaler: {"with_mean": flag, "with_std": flag},
+}
+
+
+def refuse_unknown_inputs(problem: Problem) -> None:
+    _check_steps(problem)
+    _check_data(problem)
+    known = CLASS_SCORERS if problem.role == "classifier" else ERROR_SCORERS
+    for scorer in problem.scorers:
+        if not scorer.standard or scorer.name not in known:
+            kind = "the scorer" if scorer.standard else "the custom scorer"
+            raise Declined(f"no shortcut computes {kind} {scorer.name}")
+
+
+def _check_steps(problem: Problem) -> None:
+    for part in parts_of(problem.estimator):
+        if isinstance(part, Pipeline) and type(part) is not Pipeline:
+            raise Declined(f"no shortcut serves {type(part).__name__}")
+    for step in steps_of(problem.estimator)[:-1]:
+        if type(step) not in COLUMN_STEPS:
+            raise Declined(f"no shortcut serves behind {type(step).__name__}")
+        refuse_unknown_settings(step, COLUMN_STEPS[type(step)])
+
+
+def _check_data(problem: Problem) -> None:
+    X = problem.X
+    if sparse.issparse(X):
+        raise Declined("no shortcut serves sparse data")
+    if X.ndim != 2 or not is_numeric(X):
+        raise Declined("the data is not a table of plain numbers")
+    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
+    # scikit-learn computes in float32 for just those subsets that hold nothing wider.
+    if dtypes != {np.dtype(np.float32)}:
+        for dtype in sorted(dtypes, key=str):
+            if dtype.kind not in "iu" and dtype != np.float64:
+                mixed = " mixed with others" * (dtype == np.float32)
+                raise Declined(f"no shortcut serves {dtype} columns{mixed}")
+    if problem.role == "classifier" and np.asarray(problem.y).ndim > 1:
+        raise Declined("no shortcut serves several columns of classes")

@@ -1,0 +1,88 @@
+"""What the ridge shortcuts share: targets, their products with the columns, and trust."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.error_scores import ErrorTally, Truth
+from fdc_tracking.compute.shortcuts.linear import Tally
+from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.curve import FloatArray, IntArray
+
+# How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
+MOST_AMPLIFICATION = {False: 4e6, True: 600}
+# An error is a difference of larger sums; below this share of them, too few digits are left.
+LEAST_ERROR_SHARE = 1e-5
+
+
+class LeastSquares:
+    """One fold, centred. ``RidgeClassifier`` is ridge on a target of ±1 for each class."""
+
+    def __init__(self, data: FoldRows) -> None:
+        self.data = data
+        if data.has_classes:
+            targets = np.where(data.codes[:, None] == np.arange(len(data.classes)), 1.0, -1.0)
+        else:
+            targets = data.y.reshape(len(data.y), -1).astype(float)
+        data.centre()
+        self.truth = Truth(data, targets)
+        self.train_targets = self.truth.sides[0].T
+        self.cross = data.train.T @ self.train_targets / data.n_train
+        spread = np.sqrt(self.truth.variance[: 2 if "r2" in self.truth.scorers else 1])
+        self._target_reach = float(np.max(np.abs(targets).max(axis=0) / spread))
+        if not np.isfinite(self._target_reach):
+            raise Declined("a target does not vary in some fold")
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        return self.data.train.T @ self.data.train / self.data.n_train
+
+    def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
+        """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""
+        if self.data.has_classes:  # margins see to the rest
+            return condition < MOST_AMPLIFICATION[False]
+        reach = np.linalg.norm(self.data.magnitude / spread) + self._target_reach
+        return bool(
+            condition + np.sqrt(condition) * reach < MOST_AMPLIFICATION[self.data.is_float32]
+        )
+
+    def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
+        """How far each column's rounding may move an output."""
+        return np.asarray(self.data.rounding * condition * (1 + self.data.magnitude / spread))
+
+    def new_tally(self, n_points: int) -> Tally:
+        if self.data.has_classes:
+            return ClassTally(self.data, n_points)
+        return ErrorTally(self.truth, n_points)
+
+    def biases(self, n_points: int) -> FloatArray:
+        """(point, output). An ``ErrorTally`` takes centred predictions."""
+        return np.tile(self.truth.means * self.data.has_classes, (n_points, 1))
+
+    @property
+    def has_sufficient_statistics(self) -> bool:
+        return not self.data.has_classes and not self.truth.needs_rows
+
+    def scores_without_rows(self, order: IntArray, weights: FloatArray) -> FloatArray | None:
+        """Scores from each side's second moments; None where a fit is too good for that."""
+        stacked = np.zeros((*weights.shape[:2], len(self.cross)))
+        stacked[:, :, order] = weights
+        tally = ErrorTally(self.truth, len(weights))
+        for side, (gram, cross, target) in enumerate(self._moments):
+            mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
+            error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
+            if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
+                return None
+            tally.squared[:, :, side] = error
+        return tally.scores()
+
+    @cached_property
+    def _moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
+        """For each side, the means of x xᵀ, y xᵀ and y²."""
+        valid, targets = self.data.X[self.data.n_train :], self.truth.sides[1]
+        return [
+            (self.covariance, self.cross.T.copy(), self.truth.variance[0]),
+            (valid.T @ valid / len(valid), targets @ valid / len(valid), np.mean(targets**2, 1)),
+        ]

@@ -1,0 +1,65 @@
+"""The outputs of linear models on nested subsets: sums that grow a few columns at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import blas
+
+from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.error_scores import ErrorTally
+from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
+from fdc_tracking.curve import FloatArray, IntArray
+
+Tally = ClassTally | ErrorTally
+
+OUTPUTS_PER_PRODUCT = 40  # BLAS is slow on thinner products, and wider ones multiply more zeros
+
+
+def leading_sums(terms: FloatArray, widths: IntArray) -> FloatArray:
+    """For each width, the sum of that many leading terms."""
+    return np.asarray(np.cumsum(terms, axis=0)[widths - 1])
+
+
+def running_products(left: FloatArray, right: FloatArray, widths: IntArray) -> Iterator[FloatArray]:
+    """``left[:width].T @ right[:width]`` for each width. It is one array, updated in place."""
+    total = np.zeros((left.shape[1], right.shape[1]), dtype=right.dtype)
+    multiply = blas.get_blas_funcs("gemm", dtype=total.dtype)
+    start = 0
+    for stop in widths.tolist():
+        # BLAS wants column-major arrays, which the transposes are.
+        new_right, new_left = right[start:stop].T, left[start:stop].T
+        multiply(1.0, new_right, new_left, 1.0, total.T, trans_b=True, overwrite_c=True)
+        start = stop
+        yield total
+
+
+def running_outputs(
+    weights: FloatArray, values: FloatArray, widths: IntArray, biases: FloatArray
+) -> Iterator[FloatArray]:
+    """(output, row) for each width, where a column's weights do not depend on the subset."""
+    changes = biases.copy()
+    changes[1:] -= biases[:-1]
+    for total, change in zip(running_products(weights, values, widths), changes, strict=True):
+        total += change[:, None]
+        yield total
+
+
+def tally_models(
+    tally: Tally,
+    data: FoldRows,
+    order: IntArray,
+    widths: IntArray,
+    weights: FloatArray,
+    biases: FloatArray,
+    margins: FloatArray,
+) -> None:
+    """Score a model per width. ``weights`` is (point, output, column), zero past the width."""
+    n_outputs = weights.shape[1]
+    groups = slices(len(widths), max(1, OUTPUTS_PER_PRODUCT // n_outputs))
+    for rows, values in data.blocks(order[: widths[-1]]):
+        for group in groups:
+            width = widths[group][-1]
+            outputs = weights[group, :, :width].reshape(-1, width) @ values[:width]
+            outputs += biases[group].reshape(-1, 1)
+            for point, of_point in enumerate(outputs.reshape(-1, n_outputs, values.shape[1])):
+                tally.add(group.start + point, rows, of_point, margins[group.start + point])

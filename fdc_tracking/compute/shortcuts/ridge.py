@@ -1,0 +1,91 @@
+"""``Ridge``, ``LinearRegression`` and ``RidgeClassifier`` on nested subsets."""
+
+import numpy as np
+from scipy.linalg import blas, eigvalsh
+from sklearn.linear_model import Ridge, RidgeClassifier
+
+from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.cholesky import NestedModels, factorise, solve
+from fdc_tracking.compute.shortcuts.covariance import ILL_CONDITIONED, Covariance
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.least_squares import LeastSquares
+from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.curve import FloatArray, IntArray
+
+LEAST_SINGULAR_VALUE = 1e-6  # LinearRegression's tol, as a share of the largest
+
+
+class GramRidge:
+    """A Gram matrix per fold, and a Cholesky factor per draw."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        alpha = getattr(estimator, "alpha", 0)
+        if np.count_nonzero(~data.dead) >= data.n_train and not alpha:
+            raise Declined("there are more columns than training rows, and no penalty")
+        self._fit = fit = LeastSquares(data)
+        penalised = fit.covariance + np.eye(len(fit.cross)) * (alpha / data.n_train)
+        self._covariance = Covariance(data, penalised, standardises=False)
+        condition, spread = self._covariance.condition, self._covariance.spread
+        if self._covariance.is_singular and isinstance(estimator, Ridge | RidgeClassifier):
+            raise Declined(ILL_CONDITIONED)  # their Cholesky fails, or solves for rounding noise
+        if not alpha:
+            singular_ratio = np.sqrt(self._covariance.unscaled_condition())
+            truncates = singular_ratio * 2 * LEAST_SINGULAR_VALUE > 1
+            condition = np.inf if truncates else max(condition, singular_ratio)
+        if not fit.is_trusted(condition, spread):
+            raise Declined(ILL_CONDITIONED)
+        self._noise = fit.noise(condition, spread)
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        fit = self._fit
+        models = self._covariance.models(fit.cross, order, widths)
+        if fit.has_sufficient_statistics:
+            scores = fit.scores_without_rows(order, models.weights())
+            if scores is not None:
+                return scores
+        tally = fit.new_tally(len(widths))
+        models.tally(tally, fit.data, fit.biases(len(widths)), self._noise)
+        return tally.scores()
+
+
+class KernelRidge:
+    """For more columns than rows: the dual form, with a kernel that grows with the subset."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        self._fit = fit = LeastSquares(data)
+        self._alpha = float(estimator.alpha)
+        data.X = np.asfortranarray(data.X)
+        condition = 1 + eigvalsh(data.train @ data.train.T, driver="ev")[-1] / self._alpha
+        # The condition number is relative to the penalty, which is the least spread there can be.
+        spread = np.sqrt(self._alpha * condition / data.n_train)
+        if not fit.is_trusted(condition, spread):
+            raise Declined(ILL_CONDITIONED)
+        self._noise = fit.noise(condition, spread)
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        fit, n_train = self._fit, self._fit.data.n_train
+        tally, biases = fit.new_tally(len(widths)), fit.biases(len(widths))
+        n_narrow = int(np.searchsorted(widths, n_train))
+        if n_narrow:  # where the primal form is the smaller
+            narrow = order[: widths[n_narrow - 1]]
+            train = fit.data.train[:, narrow]
+            factor = factorise(train.T @ train / n_train, self._alpha / n_train)
+            models = NestedModels(factor, fit.cross[narrow], narrow, widths[:n_narrow])
+            models.tally(tally, fit.data, biases[:n_narrow], self._noise)
+
+        margin = float(np.linalg.norm(self._noise))
+        kernel, start = np.zeros((len(fit.data.X),) * 2, order="F"), 0
+        for point in range(n_narrow, len(widths)):
+            added, start = fit.data.X.T[order[start : widths[point]]], widths[point]
+            blas.dsyrk(1.0, added.T, 1.0, kernel, lower=True, overwrite_c=True)
+            dual = solve(factorise(kernel[:n_train, :n_train].T, self._alpha), fit.train_targets)
+            outputs = np.concatenate(
+                [fit.train_targets - self._alpha * dual, kernel[n_train:, :n_train] @ dual]
+            )
+            tally.add(point, slice(None), (outputs + biases[point]).T, margin)
+        return tally.scores()
+
+
+def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | KernelRidge:
+    is_wide = data.X.shape[1] > data.n_train and getattr(estimator, "alpha", 0) > 0
+    return (KernelRidge if is_wide else GramRidge)(data, estimator)

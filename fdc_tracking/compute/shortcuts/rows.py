@@ -1,0 +1,132 @@
+"""One fold's rows, as the last step of the pipeline sees them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from fdc_tracking.compute.estimators import steps_of
+from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.curve import FloatArray, IntArray
+
+BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
+BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what they are given
+FLOAT64_ROUNDING = 1e-13
+
+
+class FoldRows:
+    """The training rows and then the validation rows: imputed, scaled, and in float64.
+
+    Imputing and scaling treat each column alone, so doing them once serves every subset.
+    """
+
+    def __init__(self, problem: Problem, fold: int) -> None:
+        self.problem, self.fold = problem, fold
+        self.positions = np.concatenate(problem.folds[fold])
+        self.n_train = len(problem.folds[fold].train)
+        self.y = np.asarray(problem.y)[self.positions]
+        X = _take_rows(np.asarray(problem.X), self.positions)
+        self.is_float32 = X.dtype == np.float32
+        self.limits = np.finfo(X.dtype)
+
+        low, high = np.fmin.reduce(X[: self.n_train]), np.fmax.reduce(X[: self.n_train])
+        self.constant = ~(low < high)
+        # Constant columns whose mean is exact: centring leaves zeros, and not rounding noise.
+        self.dead = self.constant & self._sums_exactly(low)
+        self.imputed = np.zeros_like(self.constant)
+        imputed_size = self._transform(X, low, high) if len(steps_of(problem.estimator)) > 1 else 0
+        # Classifiers gather columns for every draw, so each column is kept in one piece.
+        self.X: FloatArray = np.asarray(X, float, order="F" if self.has_classes else "K")
+        # The size of the numbers whose rounding reaches each column.
+        self.magnitude: FloatArray = np.maximum(_largest(self.X), imputed_size)
+        self._refuse_extremes()
+
+    @property
+    def has_classes(self) -> bool:
+        return self.problem.role == "classifier"
+
+    @property
+    def train(self) -> FloatArray:
+        return self.X[: self.n_train]
+
+    @property
+    def rounding(self) -> float:
+        """A generous bound on the relative error of scikit-learn's sums over these rows."""
+        return max(FLOAT64_ROUNDING, float(self.limits.eps) * np.sqrt(self.n_train) / 2)
+
+    @cached_property
+    def codes(self) -> IntArray:
+        """Each row's class, numbered in scikit-learn's order."""
+        return np.searchsorted(self.classes, self.y)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        classes = np.unique(self.y)
+        if len(np.unique(self.y[: self.n_train])) < max(len(classes), 2):
+            raise Declined("a class has no training rows in some fold")
+        if len(classes) == self.n_train:
+            raise Declined("each class has a single training row")
+        return classes
+
+    def centre(self) -> FloatArray:
+        """Subtract the training means, in place, and return them."""
+        means = np.ones(self.n_train) @ self.train / self.n_train
+        means[self.dead] = self.X[0, self.dead]
+        self.X -= means
+        return means
+
+    def blocks(self, columns: IntArray) -> Iterator[tuple[slice, FloatArray]]:
+        """Some rows at a time, with a copy of their values as (column, row)."""
+        for rows in slices(len(self.X), BLOCK_ROWS):
+            yield rows, np.ascontiguousarray(self.X.T[columns, rows])
+
+    def _transform(self, X: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
+        """Apply the earlier steps in place. Returns the size of what imputing averaged."""
+        self.imputed = np.isnan(X).any(axis=0)
+        for columns in slices(X.shape[1], max(1, BLOCK_CELLS // len(X))):
+            block = X[:, columns]
+            for step in steps_of(self.problem.estimator)[:-1]:
+                try:
+                    block = np.asarray(clone(step).fit(block[: self.n_train]).transform(block))
+                except ValueError as error:
+                    raise Declined(f"{type(step).__name__} refuses some columns") from error
+            if block.shape != X[:, columns].shape:
+                raise Declined("the imputer drops a column that is empty in some fold")
+            X[:, columns] = block
+        train = X[: self.n_train]
+        self.dead |= self.constant & ~self.imputed & self._sums_exactly(train[0])
+        self.dead |= np.isnan(low)
+        stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
+        return np.where(self.imputed, np.nan_to_num(np.maximum(-low, high)) * stretch, 0)
+
+    def _sums_exactly(self, values: FloatArray) -> NDArray[np.bool_]:
+        spare_bits = self.limits.nmant - self.n_train.bit_length()
+        return np.asarray(np.ldexp(np.frexp(values)[0], spare_bits) % 1 == 0)
+
+    def _refuse_extremes(self) -> None:
+        if not np.isfinite(self.magnitude).all():
+            raise Declined("the data has gaps or infinite values")
+        largest = float(self.limits.max) ** (1 / 3)
+        sizes = self.magnitude[~self.constant]
+        if self.magnitude.max() > largest or np.any(sizes < 1 / largest):
+            raise Declined("some values are too large or too small to square safely")
+
+
+def slices(length: int, most: int) -> list[slice]:
+    """Even pieces of ``range(length)``, none longer than ``most``."""
+    count = -(-length // most)
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def _take_rows(X: NDArray[Any], rows: IntArray) -> FloatArray:
+    """A copy in floating point, gathered along the grain of ``X``."""
+    taken = X.T.take(rows, axis=1).T if X.flags.f_contiguous else X.take(rows, axis=0)
+    return taken if taken.dtype.kind == "f" else taken.astype(float)
+
+
+def _largest(X: FloatArray) -> FloatArray:
+    return np.asarray(np.maximum(X.max(axis=0), -X.min(axis=0)))
