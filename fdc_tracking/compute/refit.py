@@ -76,7 +76,7 @@ class Refitter:
         if rows is not None:
             X_train = take_rows(X_train, rows)
         try:
-            model = self._clone(columns).set_params(**clone(params or {}, safe=False))
+            model = self.clone_for(columns).set_params(**clone(params or {}, safe=False))
             # An estimator with copy=False would otherwise change the rows of later fits.
             model.fit(X_train.copy() if columns is None else X_train, self._y(TRAIN, rows))
         except MemoryError:
@@ -143,7 +143,8 @@ class Refitter:
         y = self.y[side]
         return y if y is None or rows is None else y[rows]
 
-    def _clone(self, columns: IntArray | None) -> Estimator:
+    def clone_for(self, columns: IntArray | None) -> Estimator:
+        """An unfitted model for these columns."""
         if columns is None or not self._has_pca:
             return clone(self.problem.estimator)
         return clone_for_columns(self.problem.estimator, column_labels(self.problem.X), columns)

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
-from sklearn.neighbors import NearestCentroid
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.svm import SVC
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.shortcuts.alphas import RidgeAlphas
@@ -22,8 +23,11 @@ from fdc_tracking.compute.shortcuts.evaluators import (
     SubsetShortcut,
 )
 from fdc_tracking.compute.shortcuts.inputs import refuse_unknown_inputs
+from fdc_tracking.compute.shortcuts.neighbours import NeighbourCounts, Neighbours
 from fdc_tracking.compute.shortcuts.parameters import (
     Rules,
+    count,
+    either,
     flag,
     fraction,
     not_negative,
@@ -34,6 +38,7 @@ from fdc_tracking.compute.shortcuts.parameters import (
 )
 from fdc_tracking.compute.shortcuts.ridge import ridge
 from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.svc import SupportVectors
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
@@ -63,6 +68,23 @@ CATALOGUE = {
     GaussianNB: Entry("gaussian_nb", GaussianBayes, {"var_smoothing": positive}),
     MultinomialNB: Entry(
         "multinomial_nb", MultinomialBayes, {"alpha": positive, "fit_prior": flag}
+    ),
+    KNeighborsClassifier: Entry(
+        "knn",
+        Neighbours,
+        {"n_neighbors": count, "metric": one_of("euclidean")},
+        {"n_neighbors": NeighbourCounts},
+    ),
+    SVC: Entry(
+        "svc",
+        SupportVectors,
+        {
+            "C": positive,
+            "gamma": either(positive, one_of("auto")),
+            "class_weight": one_of("balanced"),
+            "cache_size": positive,
+            "random_state": seed,
+        },
     ),
 }
 

@@ -33,16 +33,21 @@ class FoldRows:
         self.is_float32 = X.dtype == np.float32
         self.limits = np.finfo(X.dtype)
 
-        low, high = np.fmin.reduce(X[: self.n_train]), np.fmax.reduce(X[: self.n_train])
+        low, high = _range_of(X[: self.n_train])
         self.constant = ~(low < high)
         # Constant columns whose mean is exact: centring leaves zeros, and not rounding noise.
         self.dead = self.constant & self._sums_exactly(low)
         self.imputed = np.zeros_like(self.constant)
-        imputed_size = self._transform(X, low, high) if len(steps_of(problem.estimator)) > 1 else 0
+        if len(steps_of(problem.estimator)) > 1:
+            train_size = self._transform(X, low, high)
+        else:
+            train_size = np.maximum(-low, high)
         # Classifiers gather columns for every draw, so each column is kept in one piece.
         self.X: FloatArray = np.asarray(X, float, order="F" if self.has_classes else "K")
         # The size of the numbers whose rounding reaches each column.
-        self.magnitude: FloatArray = np.maximum(_largest(self.X), imputed_size)
+        self.magnitude: FloatArray = np.fmax(
+            train_size, _size_of(self.X[self.n_train :]), dtype=float
+        )
         self._refuse_extremes()
 
     @property
@@ -79,13 +84,19 @@ class FoldRows:
         self.X -= means
         return means
 
+    def sort_training_rows(self) -> None:
+        """Put each class's training rows together, in their order."""
+        by_class = np.argsort(self.codes[: self.n_train], kind="stable")
+        for of_row in (self.X, self.y, self.codes, self.positions):
+            of_row[: self.n_train] = of_row[by_class]
+
     def blocks(self, columns: IntArray) -> Iterator[tuple[slice, FloatArray]]:
         """Some rows at a time, with a copy of their values as (column, row)."""
         for rows in slices(len(self.X), BLOCK_ROWS):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
     def _transform(self, X: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
-        """Apply the earlier steps in place. Returns the size of what imputing averaged."""
+        """Apply the earlier steps in place. Returns the training columns' magnitudes."""
         self.imputed = np.isnan(X).any(axis=0)
         for columns in slices(X.shape[1], max(1, BLOCK_CELLS // len(X))):
             block = X[:, columns]
@@ -101,14 +112,15 @@ class FoldRows:
         self.dead |= self.constant & ~self.imputed & self._sums_exactly(train[0])
         self.dead |= np.isnan(low)
         stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
-        return np.where(self.imputed, np.nan_to_num(np.maximum(-low, high)) * stretch, 0)
+        averaged = np.where(self.imputed, np.maximum(-low, high) * stretch, 0)
+        return np.asarray(np.fmax(_size_of(train), averaged))
 
     def _sums_exactly(self, values: FloatArray) -> NDArray[np.bool_]:
         spare_bits = self.limits.nmant - self.n_train.bit_length()
         return np.asarray(np.ldexp(np.frexp(values)[0], spare_bits) % 1 == 0)
 
     def _refuse_extremes(self) -> None:
-        if not np.isfinite(self.magnitude).all():
+        if not np.isfinite(np.ones(len(self.X)) @ self.X).all():
             raise Declined("the data has gaps or infinite values")
         largest = float(self.limits.max) ** (1 / 3)
         sizes = self.magnitude[~self.constant]
@@ -128,5 +140,10 @@ def _take_rows(X: NDArray[Any], rows: IntArray) -> FloatArray:
     return taken if taken.dtype.kind == "f" else taken.astype(float)
 
 
-def _largest(X: FloatArray) -> FloatArray:
-    return np.asarray(np.maximum(X.max(axis=0), -X.min(axis=0)))
+def _range_of(X: FloatArray) -> tuple[FloatArray, FloatArray]:
+    return np.fmin.reduce(X), np.fmax.reduce(X)
+
+
+def _size_of(X: FloatArray) -> FloatArray:
+    low, high = _range_of(X)
+    return np.asarray(np.maximum(-low, high))
