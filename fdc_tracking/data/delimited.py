@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -16,8 +17,14 @@ from fdc_tracking.data.dataset import DataFile, Selection
 from fdc_tracking.data.decimals import find_decimal
 from fdc_tracking.data.header import HEAD_ROWS, Header, Row, extent, find_header
 from fdc_tracking.data.names import name_key
-from fdc_tracking.data.records import Record, find_delimiter, read_records, split_cells
-from fdc_tracking.data.spelling import GAPS_AMONG_NUMBERS, is_word
+from fdc_tracking.data.records import (
+    Record,
+    RecordStream,
+    find_delimiter,
+    read_records,
+    split_cells,
+)
+from fdc_tracking.data.spelling import GAPS, GAPS_AMONG_NUMBERS, decimal_mark, is_number, is_word
 from fdc_tracking.data.table import Table, counted
 from fdc_tracking.errors import DataError
 
@@ -55,32 +62,29 @@ def read_delimited(file: DataFile, selection: Selection) -> Table:
     header = _with_row_names(header, body, sample, delimiter)
     usual = mode(record.n_cells for record in body)
     width = len(header.cells) if header.cells else usual
-    text, row_numbers = io.BytesIO(), []
-    for record in _even_records(name, chain(body, records), delimiter, header, width, usual):
-        text.write(f"{record.text}\n".encode())
-        row_numbers.append(record.line)
-    text.seek(0)
-
+    text = RecordStream(_even_records(name, chain(body, records), delimiter, header, width, usual))
     names = header.names(width)
     decimal, notes = find_decimal(name, sample, delimiter)
     words = _word_columns(names, sample, selection)
     gaps = [*GAPS_AMONG_NUMBERS, *(c for c in file.missing or () if is_word(str(c)))]
-    frame = pd.read_csv(
-        text,
-        sep=delimiter,
-        decimal=decimal if decimal and decimal != delimiter else ".",
-        names=range(width),
-        dtype=dict.fromkeys(words, object),
-        keep_default_na=False,
-        na_values={index: gaps for index in range(width) if index not in words},
-        skipinitialspace=True,
-        low_memory=False,  # or a column's type could change part of the way down
-    )
+    with warnings.catch_warnings():
+        # A column that turns to words part of the way down is dealt with cell by cell, later.
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        frame = pd.read_csv(
+            text,
+            sep=delimiter,
+            decimal=decimal if decimal and decimal != delimiter else ".",
+            names=range(width),
+            dtype=dict.fromkeys(words, object),
+            keep_default_na=False,
+            na_values={index: gaps for index in range(width) if index not in words},
+            skipinitialspace=True,
+        )
     return Table(
         name,
         names,
         [column.to_numpy() for _, column in frame.items()],
-        np.array(row_numbers, dtype=np.int64),
+        np.array(text.lines, dtype=np.int64),
         decimal=decimal,
         unnamed=header.unnamed(width),
         notes=(*header.notes, *notes),
@@ -158,10 +162,11 @@ def _even_records(
 def _word_columns(names: Sequence[str], sample: Sequence[Row], selection: Selection) -> set[int]:
     """Columns to keep as written, since "None" may be a class and 20 digits an identifier."""
     labels = set(map(name_key, selection.label_columns))
-    chosen = set(map(name_key, selection.features or ()))
 
-    def has_words(index: int) -> bool:
-        return any(is_word(row[index]) for row in sample if index < len(row))
+    def is_wordy(index: int) -> bool:
+        cells = [row[index] for row in sample if index < len(row)]
+        if name_key(names[index]) in labels:
+            return any(map(is_word, cells)) or not decimal_mark(cells)
+        return not any(map(is_number, cells)) and not GAPS.issuperset(cells)
 
-    keys = enumerate(map(name_key, names))
-    return {index for index, key in keys if key in labels or (key in chosen and has_words(index))}
+    return set(filter(is_wordy, range(len(names))))

@@ -1,6 +1,7 @@
 """Splitting delimited text into records, each with the line number that an editor shows."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,25 @@ class Record(NamedTuple):
     line: int
     text: str
     n_cells: int
+
+
+class RecordStream(io.TextIOBase):
+    """Records as a file for pandas to read, so that their text is never held all at once."""
+
+    def __init__(self, records: Iterator[Record]) -> None:
+        self._records = records
+        self.lines: list[int] = []
+
+    def read(self, size: int | None = -1, /) -> str:
+        """The next whole records, about ``size`` characters of them."""
+        texts, length = [], 0
+        for record in self._records:
+            self.lines.append(record.line)
+            texts.append(record.text)
+            length += len(record.text)
+            if size is not None and 0 <= size <= length:
+                break
+        return "\n".join([*texts, ""])
 
 
 def find_delimiter(lines: Sequence[str]) -> str | None:
@@ -79,6 +99,7 @@ def _quoted_record(
     except csv.Error:
         raise unclosed from None
     # Two stray quotes, such as ditto marks, would swallow the whole rows between them.
-    if len(taken) > 1 and all(part.count(delimiter) >= len(cells) - 1 > 1 for part in taken):
+    spanning = [cell for cell in cells if "\n" in cell]
+    if spanning and all(part.count(delimiter) >= len(cells) - 1 > 1 for part in taken + spanning):
         raise unclosed
     return Record(number, "".join(taken).removesuffix("\n"), len(cells))

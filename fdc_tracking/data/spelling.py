@@ -36,15 +36,17 @@ INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 def cell_text(cell: object) -> str:
     """A cell as its writer would type it: no padding, and 3 rather than 3.0."""
+    if isinstance(cell, str):
+        return cell.strip(PADDING)
     if isinstance(cell, bytes):
-        cell = cell.decode(errors="backslashreplace")
+        return cell_text(cell.decode(errors="backslashreplace"))
     if (
         isinstance(cell, float | np.floating)
         and float(cell).is_integer()
         and abs(float(cell)) < 1e16
     ):
         return str(int(cell))
-    return str(cell).strip(PADDING)
+    return str(cell)
 
 
 def folded(text: str) -> str:

@@ -88,9 +88,20 @@ def test_decimal_commas_are_found_below_the_first_lines(load):
     assert data.X["a"].tolist() == [3, 7] * 150 + [2.5]
 
 
+def test_the_end_of_a_long_file_is_held_to_the_same_rules(load, refusal):
+    long = ";".join(f"u{n}" for n in range(300)) + ";label\n" + ("3;" * 300 + "x\n") * 4200
+    assert load(long + "−2,5;" * 300 + "y\n").X["u7"].tolist() == [3] * 4200 + [-2.5]
+    assert "row 4202, column 'u0': 'oops'" in refusal(long + "oops;" + "3;" * 299 + "y\n")
+    assert "row 4202 has 2 cells" in refusal(long + "3;3")
+
+
 def test_other_columns_settle_what_a_lone_mark_means(load):
     assert load("a;b;label\n1.250;0,5;x\n2.500;1,5;y\n").X["a"].tolist() == [1250, 2500]
     assert load('a,b,label\n"1,250",0.5,x\n"2,500",1.5,y\n').X["a"].tolist() == [1250, 2500]
+
+
+def test_a_cell_may_span_lines_between_cells_with_commas(load):
+    assert load('a,label,b\n"1,5","two\nlines","2,5"\n').y.tolist() == ["two\nlines"]
 
 
 def test_percentages_are_fractions_as_in_a_workbook(load):

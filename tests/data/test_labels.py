@@ -40,6 +40,11 @@ def test_rows_without_a_target_or_group_are_left_out_and_counted(load):
     )
 
 
+def test_a_class_called_none_may_fill_the_first_rows(load):
+    labels = ["None"] * 300 + ["drug"] * 300
+    assert load(table(labels)).y.tolist() == labels
+
+
 def test_several_targets_keep_the_order_they_were_asked_in(load):
     data = load(table(["1,2", "3,", "5,6"], "a,b"), ("b", "a"), classes=False)
     assert data.target_names == ("b", "a")
