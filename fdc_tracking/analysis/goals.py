@@ -22,6 +22,16 @@ def is_error(scorer: str) -> bool:
     return scorer.startswith("neg_")
 
 
+def is_explained_share(scorer: str) -> bool:
+    """R² and its kin, which are 0 for the best constant."""
+    return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", scorer))
+
+
+def rewards_guessing(scorer: str) -> bool:
+    """Whether naming classes at random scores above always naming the commonest."""
+    return bool(re.fullmatch(r"recall|(f1|precision|jaccard)(_macro|_weighted)?", scorer))
+
+
 def ceiling_of(scorer: str) -> float | None:
     """The score of a perfect model, where the name tells."""
     if is_error(scorer):
@@ -34,9 +44,7 @@ def score_to_beat(curve: Curve) -> float | None:
     baseline = curve.lead.baseline
     if baseline is None or baseline == ceiling_of(curve.scorer):
         return None
-    if re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", curve.scorer):
-        return max(baseline, 0.0)
-    return baseline
+    return max(baseline, 0.0) if is_explained_share(curve.scorer) else baseline
 
 
 def check_goal(scorer_name: str, goal: float | None) -> float | None:

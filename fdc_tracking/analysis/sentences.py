@@ -52,6 +52,13 @@ def no_signal(curve: Curve, baseline: float) -> str:
     )
 
 
+def weak_baseline(curve: Curve) -> str:
+    return (
+        f"Random guesses also beat the baseline on {curve.scorer}. "
+        "To test for signal, score by balanced_accuracy."
+    )
+
+
 def left_out(curve: Curve) -> tuple[str, ...]:
     lacking = int(np.sum(~curve.lead.complete()))
     note = f"The answer leaves out {counted(lacking, 'points')} without a score in every fold."

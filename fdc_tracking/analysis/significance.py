@@ -5,13 +5,14 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
-from fdc_tracking.analysis.goals import ROUNDING, ceiling_of, is_error
+from fdc_tracking.analysis.goals import ROUNDING, ceiling_of, is_error, is_explained_share
 from fdc_tracking.curve import Curve, FloatArray, Rows
 
 LEVEL = 0.05
-# Shares of the way from the baseline to a perfect score, times the root of the rows scored.
-LEAST_GAIN = 1.0
-PLAIN_GAIN = 3.0
+LEAST_GAIN, PLAIN_GAIN = 2.5, 3.0  # times what chance gives on as many rows
+# A model without signal adds its own noise to an error, so chance lowers one only a little.
+CHANCE_SHARE_OF_ERROR = 0.4
+AUC_SPREAD = 2 / 3  # 1 / sqrt(12 p q), where a quarter of the rows are positive
 FEWEST_FOLDS_TO_TEST = 3
 
 
@@ -38,9 +39,21 @@ def has_signal(curve: Curve, baseline: float) -> bool:
     ceiling = ceiling_of(curve.scorer)
     if ceiling is None or ceiling < baseline:
         return steady or curve.n_folds == 1
-    chance = (ceiling - baseline) / math.sqrt(sum(curve.rows.valid_sizes))
+    chance = _spread_of_a_row(curve.scorer, baseline, ceiling) / math.sqrt(
+        sum(curve.rows.valid_sizes)
+    )
     # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or is_error(curve.scorer):
         steady = steady or gain > PLAIN_GAIN * chance
     # The best of many points is often steadily, but only slightly, above the baseline.
     return steady and gain > LEAST_GAIN * chance
+
+
+def _spread_of_a_row(scorer: str, baseline: float, ceiling: float) -> float:
+    """Roughly, the standard deviation of one row's score under a model that knows nothing."""
+    room = ceiling - baseline
+    if is_error(scorer) or is_explained_share(scorer):
+        return CHANCE_SHARE_OF_ERROR * room
+    if scorer in ("accuracy", "balanced_accuracy"):
+        return min(room, math.sqrt(baseline * room))
+    return AUC_SPREAD if scorer.startswith("roc_auc") else room

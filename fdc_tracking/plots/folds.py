@@ -11,7 +11,7 @@ from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, FOLD_SPREAD, GREY, ORANGE, SKY, finite
 from fdc_tracking.plots.overlay import DIFFERENCE_LABEL, shared_baseline
-from fdc_tracking.plots.scales import limits_without_wild, lowest_shown
+from fdc_tracking.plots.scales import limits_without_wild, lowest_difference_shown, lowest_shown
 from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, wrapped
 
 MOST_ROWS = 25
@@ -77,8 +77,7 @@ def draw_ranking_differences(ax: Axes, comparison: Comparison) -> None:
     means, low, high = (finite(table[k].to_numpy()) for k in ("difference", "low", "high"))
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.errorbar(means, np.arange(len(table)), xerr=high - means, fmt="o", c=BLACK, ms=4, capsize=2)
-    leader = comparison.curves[comparison.leader]
-    lowest = lowest_shown(leader) - table["best_score"].iloc[0]
+    lowest = lowest_difference_shown(comparison.curves[comparison.leader])
     ends = np.concatenate([[0], means, low, np.where(low >= lowest, high, np.nan)])
     if limits := limits_without_wild(ends, lowest):
         ax.set_xlim(limits)

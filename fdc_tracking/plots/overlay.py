@@ -10,7 +10,7 @@ from fdc_tracking.analysis import Comparison
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import COLOURS, PALE, finite
-from fdc_tracking.plots.scales import XAxis, lowest_shown
+from fdc_tracking.plots.scales import XAxis, lowest_difference_shown, lowest_shown
 from fdc_tracking.plots.text import Entry, set_labels
 
 DIFFERENCE_LABEL = "Difference from leader\n(95% interval)"
@@ -45,7 +45,7 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
             rest = len(curves) - rank
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
-            spread = curve.lead.std()[order]
+            spread = finite(curve.lead.std()[order])
             band = frame.band(ax, axis, x + shift, mean - spread, mean + spread, style["color"])
             spreads.append((band, frame.FOLD_SPREAD))
     baseline = shared_baseline(curves)
@@ -75,8 +75,7 @@ def draw_differences(ax: Axes, comparison: Comparison) -> None:
         if rank < len(COLOURS):
             frame.band(ax, axis, x + shift, low, high, style["color"])
             ends.append(low)
-    lowest = lowest_shown(comparison.curves[comparison.leader])
-    lowest -= comparison.ranking["best_score"].iloc[0]
+    lowest = lowest_difference_shown(comparison.curves[comparison.leader])
     x, means = np.concatenate(drawn, axis=1)
     frame.cut_off_wild(ax, x, means, np.concatenate(ends), lowest)
     set_labels(ax, axis.label, "")

@@ -80,6 +80,10 @@ def lowest_shown(curve: Curve) -> float:
     return float(anchor - WILD * max(means.max() - anchor, least_height))
 
 
+def lowest_difference_shown(leader: Curve) -> float:
+    return lowest_shown(leader) - float(leader.lead.mean()[leader.lead.best_point()])
+
+
 def limits_without_wild(values: FloatArray, lowest: float) -> tuple[float, float] | None:
     """Limits around the values from ``lowest`` up; None where that is all of them, or none."""
     tame = values[np.isfinite(values) & (values >= lowest)]

@@ -1,5 +1,6 @@
 """Titles, labels and legends that show users' text as it was typed."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from functools import cache
@@ -58,6 +59,8 @@ def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = 2) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     rows = textwrap.wrap(text, width, break_on_hyphens=False)
     if len(rows) > lines:
+        rows = [text[at : at + width] for at in range(0, len(text), width)]
+    if len(rows) > lines:
         rows = [*rows[: lines - 1], "…" + text[1 - width :]]
     return "\n".join(rows)
 
@@ -67,15 +70,20 @@ def set_heading(ax: Axes, title: str, sentence: str) -> None:
     figure = ax.get_figure(root=True)
     assert figure is not None
     points = ax.bbox.width * 72 / figure.dpi * (0.8 if _makes_room(ax) else 1)
-    width = max(int(points / (SMALL * _LETTER_WIDTH)), 20)
-    if width < len(sentence) < 2 * width - 12:  # two even lines, not one and a stray word
-        width = len(sentence) // 2 + 12
-    sentence = wrapped(sentence, width, lines=5)
+    sentence = _in_clauses(sentence, max(int(points / (SMALL * _LETTER_WIDTH)), 20))
     if sentence:
         options: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
         literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=SMALL, **options))
     pad = rcParams["axes.titlepad"] + 1.35 * SMALL * len(sentence.splitlines()) + 2
     literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20)), pad=pad))
+
+
+def _in_clauses(sentence: str, width: int) -> str:
+    """A long sentence breaks at its semicolon or colon, where that leaves two lines."""
+    clauses = re.split(r"(?<=[;:]) ", sentence, maxsplit=1)
+    if max(map(len, clauses)) <= width < len(sentence):
+        return "\n".join(wrapped(clause, width) for clause in clauses)
+    return wrapped(sentence, width, lines=5)
 
 
 def set_labels(ax: Axes, x: str, y: str) -> None:

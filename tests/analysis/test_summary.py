@@ -29,10 +29,27 @@ def test_one_split_is_judged_by_its_rows(score, signal):
     assert ("no signal" not in summary.sentence) == signal
 
 
+@pytest.mark.parametrize(
+    "curve",
+    [
+        unswept(0.04, baseline=0.01, rows=400),  # six standard errors above one class in 100
+        unswept(0.25, by_fold=[0], baseline=0, rows=200, scorer="r2"),  # r is 0.5 on 100 rows
+    ],
+)
+def test_a_modest_but_certain_gain_is_signal(curve):
+    assert "no signal" not in summarize(curve).sentence
+
+
 def test_an_error_that_varies_with_the_target_still_has_signal():
     options = {"scorer": "neg_mean_squared_error", "baseline": -10}
     summary = summarize(make_curve([1, 2], [-9, -5], by_fold=[-12, 3, 3, 3, 3], **options))
     assert summary.needed == 2
+
+
+@pytest.mark.parametrize(("scorer", "weak"), [("f1_macro", True), ("recall_macro", False)])
+def test_a_baseline_that_guessing_beats_is_pointed_out(scorer, weak):
+    notes = summarize(power_law(scorer=scorer)).notes
+    assert any("Random guesses" in note for note in notes) == weak
 
 
 def test_a_negative_r2_is_no_signal_even_above_the_dummy():

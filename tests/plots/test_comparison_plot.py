@@ -56,8 +56,9 @@ def test_runs_with_different_baselines_show_none(ax):
     assert not any("baseline" in entry for entry in legend(ax))
 
 
-def test_one_wild_run_does_not_flatten_the_others(ax):
-    wild = make_curve([1, 4], [0.3, -1e5], scorer="r2")
+@pytest.mark.parametrize("score", [-1e5, -np.inf])
+def test_one_wild_run_does_not_flatten_the_others(ax, score):
+    wild = make_curve([1, 4], [0.3, 0.4], by_fold=[[0] * 5, [score, 0, 0, 0, 0]], scorer="r2")
     plot_comparison(compare(runs(2, scorer="r2") | {"wild": wild}), ax)
     assert ax.get_ylim()[0] > -0.1
 
