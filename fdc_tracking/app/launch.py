@@ -5,9 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 from unittest.mock import patch
 
 import hydra
@@ -74,12 +74,27 @@ def _as_process(argv: list[str], secrets: dict[str, str]) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(patch.object(sys, "argv", argv))
         stack.enter_context(patch.dict(os.environ, secrets, HYDRA_FULL_ERROR="1"))
+        stack.enter_context(redirect_stderr(_WithoutEcho(sys.stderr)))  # type: ignore[type-var]
         if sys.version_info >= (3, 14):
             # argparse now checks help texts at once, and one of Hydra 1.3's is no string.
             stack.enter_context(
                 patch.object(argparse.ArgumentParser, "add_argument", _add_argument)
             )
         yield
+
+
+class _WithoutEcho:
+    """Hydra repeats a failed job's overrides, with no way to ask it not to. We name the cause."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        is_echo = text.startswith("Error executing job with overrides")
+        return len(text) if is_echo else self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 _plain_add_argument = argparse.ArgumentParser.add_argument

@@ -116,8 +116,9 @@ def _close(record: Recording, error: BaseException) -> None:
     expected = interrupted or isinstance(error, FdcError)
     record.console.log(explain(error) if expected else "".join(traceback.format_exception(error)))
     closed = False
-    with suppress(OSError, StoreError), impatient():
+    with suppress(OSError, StoreError):
         record.keep_files()
+    with suppress(StoreError), impatient():
         record.writer.log_folder(record.files)
     with suppress(StoreError):  # the store may be what failed, and must not hide the cause
         record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
@@ -135,4 +136,4 @@ def _copy(source: str, target: str) -> None:
         shutil.copyfile(source, target)
     except OSError as error:
         error.filename = target
-        raise FdcError(explain(error)) from error
+        raise StoreError(explain(error)) from error

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from fdc_tracking.errors import ConfigError, did_you_mean
 
@@ -111,6 +112,13 @@ class Settings(Section):
     holdout: Holdout = Field(default_factory=Holdout)
     tracking: Tracking = Field(default_factory=Tracking)
     dask: Dask = Field(default_factory=Dask)
+
+    @field_validator("n_jobs")
+    @classmethod
+    def _some_cores(cls, n_jobs: int) -> int:
+        if n_jobs == 0:
+            raise PydanticCustomError("no_cores", "give a number of cores, or -1 for all")
+        return n_jobs
 
     @classmethod
     def keys(cls) -> list[str]:

@@ -33,7 +33,8 @@ def children_filter(parent_id: str) -> str:
 
 def save_view(writer: RunWriter, name: str, condition: str, curves: Sequence[Curve]) -> None:
     """A view of the runs that meet ``condition``, with a chart for each axis of ``curves``."""
-    charts = {metric_section(curve, scorer): curve for curve in curves for scorer in curve.scores}
+    sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
+    charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
     columns = ["best_score"] + ["needed"] * any(curve.subsets for curve in curves)
     state = {
         "searchFilter": condition,
@@ -49,10 +50,11 @@ def save_view(writer: RunWriter, name: str, condition: str, curves: Sequence[Cur
                 "display": True,
                 "isReordered": True,
                 "columns": 1,
-                "cardHeight": 500,
+                "cardHeight": 400,
             }
         ],
-        "compareRunCharts": [_chart(*item) for item in list(charts.items())[:MOST_CHARTS]],
+        # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
+        "compareRunCharts": [*charts, _bars("best_score")],
     }
     view = {"name": name[:100], "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
     with writer.store.explained():
@@ -60,10 +62,10 @@ def save_view(writer: RunWriter, name: str, condition: str, curves: Sequence[Cur
         writer.store.client.set_experiment_tag(writer.experiment_id, key, json.dumps(view))
 
 
-def _chart(section: str, curve: Curve) -> dict[str, Any]:
-    metric = f"{section}/valid_mean"
-    chart = {
-        "uuid": section,
+def _bars(metric: str) -> dict[str, Any]:
+    return {
+        "type": "BAR",
+        "uuid": metric,
         "metricSectionId": "curves",
         "isGenerated": False,
         "deleted": False,
@@ -71,8 +73,12 @@ def _chart(section: str, curve: Curve) -> dict[str, Any]:
         "metricKey": metric,
         "selectedMetricKeys": [metric],
     }
+
+
+def _chart(section: str, curve: Curve) -> dict[str, Any]:
+    chart = _bars(f"{section}/valid_mean")
     if curve.kind == "none":
-        return chart | {"type": "BAR"}
+        return chart
     numeric = curve.numeric_x is not None
     return chart | {
         "type": "LINE",
