@@ -30,7 +30,6 @@ from fdc_tracking.compute.shortcuts.parameters import (
     either,
     flag,
     fraction,
-    not_negative,
     one_of,
     positive,
     refuse_unknown_settings,
@@ -54,7 +53,7 @@ class Entry:
     grids: dict[str, Callable[[FoldRows, Estimator], GridFamily]] = field(default_factory=dict)
 
 
-_RIDGE = {"alpha": not_negative, "solver": one_of("cholesky"), "random_state": seed}
+_RIDGE = {"alpha": positive, "solver": one_of("cholesky"), "random_state": seed}
 CATALOGUE = {
     Ridge: Entry("ridge", ridge, _RIDGE, {"alpha": RidgeAlphas}),
     RidgeClassifier: Entry("ridge_classifier", ridge, _RIDGE, {"alpha": RidgeAlphas}),

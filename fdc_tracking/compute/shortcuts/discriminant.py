@@ -76,6 +76,7 @@ class ShrunkDiscriminant:
         terms = leading_sums(self._data.magnitude[order] ** 2, widths) / ridges
         margins = self._data.rounding * (1 + terms) * np.sqrt(widths / self._shrinkage)
         tally = ClassTally(self._data, len(widths))
+        tally.unsure |= margins > 1  # the variances themselves may be rounding noise
         tally_models(tally, self._data, order, widths, weights, biases, margins)
         return tally.scores()
 

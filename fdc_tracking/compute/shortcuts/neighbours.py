@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.compute.arrays import take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.refit import Refitter
+from fdc_tracking.compute.refit import TRAIN, Refitter
 from fdc_tracking.compute.shortcuts.class_scores import ClassTally
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.distances import (
@@ -45,21 +45,27 @@ class _Search:
         return (widths <= TREE_WIDTH) & (self._data.n_train > MOST_ROWS_AGAINST_TREE)
 
     def _break_ties(
-        self, tally: ClassTally, point: int, tied: NDArray[np.bool_], order: IntArray, count: int
+        self,
+        tally: ClassTally,
+        point: int,
+        tied: NDArray[np.bool_],
+        columns: IntArray | None,
+        count: int,
     ) -> None:
-        """Let scikit-learn predict the tied rows."""
+        """Let scikit-learn predict the tied rows, from the very arrays that a refit would use."""
         data = self._data
         if tally.unsure[point] or not tied.any():
             return
-        uses_tree = len(order) <= TREE_WIDTH and count < data.n_train // 2
+        width = data.X.shape[1] if columns is None else len(columns)
+        uses_tree = width <= TREE_WIDTH and count < data.n_train // 2
         if not (self._is_whole or uses_tree):
             # Its matrix products round by a row's place in the batch, which here breaks the ties.
             tally.unsure[point] = True
             return
-        columns = np.sort(order)
+        train = self._refitter.X[TRAIN]
         model = self._refitter.clone_for(columns)
         steps_of(model)[-1].n_neighbors = count
-        model.fit(take_columns(self._refitter.X[0], columns), self._codes)
+        model.fit(train.copy() if columns is None else take_columns(train, columns), self._codes)
         rows = take_columns(take_rows(data.problem.X, data.positions[tied]), columns)
         tally.predicted[point, tied] = model.predict(rows)
 
@@ -87,7 +93,7 @@ class Neighbours(_Search):
                 vote = Ballot(block, near, self._codes).vote(count, margins[point])
                 tally.predicted[point, rows], tied[point, rows] = vote
         for point, width in enumerate(widths):
-            self._break_ties(tally, point, tied[point], order[:width], count)
+            self._break_ties(tally, point, tied[point], np.sort(order[:width]), count)
         return tally.scores()
 
 
@@ -111,5 +117,5 @@ class NeighbourCounts(_Search):
             for point, count in enumerate(counts):
                 tally.predicted[point, rows], tied[point, rows] = ballot.vote(count, margin)
         for point, count in enumerate(counts):
-            self._break_ties(tally, point, tied[point], order, count)
+            self._break_ties(tally, point, tied[point], None, count)
         return tally.scores()

@@ -16,10 +16,6 @@ def positive(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf
 
 
-def not_negative(value: Any) -> bool:
-    return positive(value) or one_of(0, 0.0)(value)
-
-
 def fraction(value: Any) -> bool:
     return positive(value) and value <= 1
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.linalg import blas, eigvalsh
-from sklearn.linear_model import Ridge, RidgeClassifier
 
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.cholesky import NestedModels, factorise, solve
@@ -26,8 +25,8 @@ class GramRidge:
         penalised = fit.covariance + np.eye(len(fit.cross)) * (alpha / data.n_train)
         self._covariance = Covariance(data, penalised, standardises=False)
         condition, spread = self._covariance.condition, self._covariance.spread
-        if self._covariance.is_singular and isinstance(estimator, Ridge | RidgeClassifier):
-            raise Declined(ILL_CONDITIONED)  # their Cholesky fails, or solves for rounding noise
+        if self._covariance.is_singular and alpha:
+            raise Declined(ILL_CONDITIONED)  # the penalty is lost in rounding
         if not alpha:
             singular_ratio = np.sqrt(self._covariance.unscaled_condition())
             truncates = singular_ratio * 2 * LEAST_SINGULAR_VALUE > 1

@@ -61,7 +61,9 @@ class FoldRows:
     @property
     def rounding(self) -> float:
         """A generous bound on the relative error of scikit-learn's sums over these rows."""
-        return max(FLOAT64_ROUNDING, float(self.limits.eps) * np.sqrt(self.n_train) / 2)
+        # Errors mostly cancel, but those of adding one value again and again do not.
+        growth = self.n_train**0.5 / 2 + self.n_train / 100
+        return max(FLOAT64_ROUNDING, float(self.limits.eps) * growth)
 
     @cached_property
     def codes(self) -> IntArray:
@@ -97,7 +99,7 @@ class FoldRows:
 
     def _transform(self, X: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
         """Apply the earlier steps in place. Returns the training columns' magnitudes."""
-        self.imputed = np.isnan(X).any(axis=0)
+        self.imputed |= np.isnan(X).any(axis=0)
         for columns in slices(X.shape[1], max(1, BLOCK_CELLS // len(X))):
             block = X[:, columns]
             for step in steps_of(self.problem.estimator)[:-1]:
