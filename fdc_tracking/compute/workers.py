@@ -1,11 +1,12 @@
 """Running tasks: in this process while that is quicker, otherwise on joblib's workers."""
 
 import math
+import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import groupby
 
 from joblib import effective_n_jobs
@@ -96,7 +97,8 @@ def _run_here(evaluator: Evaluator, tasks: Sequence[Task], pace: _Pace) -> Itera
         score = None
         for task in of_fold:
             # One thread everywhere: the order of sums, and so a tie, must not depend on n_jobs.
-            with _thread_pools().limit(limits=1), warnings.catch_warnings(record=True) as caught:
+            pools = _thread_pools(len(sys.modules))
+            with pools.limit(limits=1), warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 started = time.perf_counter()
                 if score is None:
@@ -110,6 +112,7 @@ def _run_here(evaluator: Evaluator, tasks: Sequence[Task], pace: _Pace) -> Itera
             yield result
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the pools is slow, so it is done again only when an import may have added one."""
     return ThreadpoolController()
