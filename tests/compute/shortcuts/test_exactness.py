@@ -1,0 +1,126 @@
+"""Every shortcut against plain refits."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+
+from fdc_tracking import Dropping, compute_curve
+from tests.compute.shortcuts import cases
+from tests.compute.shortcuts.cases import AWKWARD, ESTIMATORS, population, splits_of
+from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
+
+# Awkward data makes some plain fits fail, and then both ways must agree on that too.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+
+
+def checked_curve(estimator, X, y, sizes, draws=2, n_folds=2, **options):
+    splits = splits_of(X)[-n_folds:]
+    sweep = Dropping(sizes, draws, **options)
+    scoring = None if is_classifier(estimator) else ["r2", "neg_root_mean_squared_error"]
+    curve = compute_curve(estimator, X, y, sweep=sweep, cv=splits, scoring=scoring, n_jobs=1)
+    assert_equals_refits(curve, estimator, X, y, splits)
+    return curve
+
+
+@pytest.mark.parametrize("spoil", AWKWARD)
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_shortcut_scores_equal_plain_refits_on_awkward_data(name, spoil):
+    rng = np.random.default_rng(zlib.crc32(f"{name} {spoil.__name__}".encode()))
+    estimator = ESTIMATORS[name]
+    X, y = spoil(rng, *population(rng, estimator, n_classes=rng.choice([2, 3, 5])))
+    if rng.random() < 0.2:
+        estimator = cases.behind_preprocessing(estimator)
+    elif spoil is cases.gaps:
+        estimator = make_pipeline(SimpleImputer(), estimator)
+    checked_curve(estimator, X, y, [1, 3, 0.7, 1.0])
+
+
+@pytest.mark.parametrize("form", ["array", "float32", "whole numbers", "frame with gaps"])
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_ordinary_data_with_dead_channels_and_units_is_served(name, form):
+    rng, estimator = np.random.default_rng(0), ESTIMATORS[name]
+    X, y = population(rng, estimator, n_rows=60)
+    X[:, [1, 6]] = 0
+    if form == "frame with gaps":
+        X = pd.DataFrame(np.where(rng.random(X.shape) < 0.05, np.nan, X)).add_prefix("unit")
+        estimator = cases.behind_preprocessing(estimator)
+    elif form != "array":
+        X = X.astype(np.float32) if form == "float32" else (X * 10).astype(np.int32)
+    curve = checked_curve(estimator, X, y, [2, 4], units=list("abcabcddeeea"))
+    assert_served(curve, name.partition(":")[0], most_refitted=0.25 * (form == "float32"))
+
+
+@pytest.mark.parametrize("name", ["ridge", "ridge_classifier", "lda:shrunk"])
+def test_more_columns_than_rows_are_served_with_a_penalty(name):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=45, n_columns=100)
+    curve = checked_curve(ESTIMATORS[name], X, y, [5, 29, 30, 31, 100])
+    assert_served(curve, name.partition(":")[0])
+
+
+@pytest.mark.parametrize("name", ["lda", "linear"])
+def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_columns=8)
+    X[:, :3] = 0
+    X[0, :3] = 1, 2, 3  # collinear in training,
+    X[60:, :3] = np.random.default_rng(1).integers(0, 4, (30, 3))  # and not in validation
+    curve = checked_curve(ESTIMATORS[name], X, y, [4, 6, 7, 8], draws=5, n_folds=1)
+    assert_served(curve, name)
+
+
+@pytest.mark.parametrize("name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "knn"])
+def test_rows_taken_in_several_blocks_score_the_same(name):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=2500, n_columns=6)
+    curve = checked_curve(ESTIMATORS[name], X, y, "all", draws=1, n_folds=1)
+    assert_served(curve, name, most_refitted=1 / 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("ridge", {"alpha": 300, "solver": "cholesky", "random_state": 3}),
+        ("lda:shrunk", {"shrinkage": 1.0}),
+        ("gaussian_nb", {"var_smoothing": 0.5}),
+        ("multinomial_nb", {"alpha": 20.0, "fit_prior": False}),
+        ("knn", {"n_neighbors": 2, "metric": "euclidean"}),
+        ("svc", {"C": 30, "gamma": "auto", "random_state": 3}),
+        ("svc", {"C": 0.3, "gamma": 0.01, "class_weight": "balanced"}),
+    ],
+)
+def test_understood_parameters_are_honoured(name, params):
+    estimator = clone(ESTIMATORS[name]).set_params(**params)
+    X, y = population(np.random.default_rng(0), estimator, n_columns=6)
+    y[:25] = y[0]
+    assert_served(checked_curve(estimator, X, y, [2, 4]), name.partition(":")[0])
+
+
+def test_near_ties_on_sparse_counts_are_refitted():
+    X, y = population(np.random.default_rng(0), ESTIMATORS["lda"])
+    X = np.random.default_rng(0).poisson(X / 50)
+    curve = checked_curve(ESTIMATORS["nearest_centroid"], X, y, [1, 2, 12], draws=6)
+    assert curve.evaluation.evaluator == "nearest_centroid"
+    assert 0 < curve.evaluation.refits < curve.lead.valid.size
+
+
+def test_tied_neighbours_are_left_to_scikit_learn_row_by_row():
+    X, y = population(np.random.default_rng(0), ESTIMATORS["knn"], n_rows=300, n_columns=24)
+    counts = np.random.default_rng(0).poisson(X / 5).astype(float)
+    assert_served(checked_curve(ESTIMATORS["knn"], counts, y, [6, 15, 16, 24]), "knn")
+
+
+def test_a_direction_that_lda_drops_is_not_used():
+    rng = np.random.default_rng(0)
+    y = np.arange(90) % 3
+    X = rng.standard_normal((90, 2)) + np.array([[0, 0], [0, 3], [1e5, 0]])[y]
+    curve = checked_curve(ESTIMATORS["lda"], X, y, [2], draws=1)
+    assert curve.lead.valid.max() < 0.95  # the second column alone would part the first two classes
+
+
+def test_variance_that_is_only_rounding_is_not_trusted():
+    y = np.arange(90) % 7
+    X = np.column_stack([y, np.full(90, 0.1), np.random.default_rng(0).random(90)])
+    checked_curve(ESTIMATORS["lda:shrunk"], X, y, [1, 2, 3], draws=4)
