@@ -1,0 +1,71 @@
+"""The data that the speed benchmarks run on."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_digits
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
+
+from fdc_tracking.data import Population, Selection, load_dataset
+
+REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+FOLDS = 5
+
+
+class Workload(NamedTuple):
+    X: Any
+    y: Any
+    splits: list[Any]
+
+
+def classes(X: Any, y: Any) -> Workload:
+    return Workload(np.ascontiguousarray(X), y, list(StratifiedKFold(FOLDS).split(X, y)))
+
+
+def spikes(n_rows: int = 2000) -> Workload:
+    data = load_dataset(Population(n_rows, 256, 8), Selection(target=("target",)), classes=True)
+    return classes(data.X, data.y)
+
+
+def regression(n_rows: int = 10_000, n_columns: int = 256) -> Workload:
+    """Two outputs, each half signal and half noise."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n_rows, n_columns))
+    y = X @ rng.standard_normal((n_columns, 2)) / n_columns**0.5 + rng.standard_normal((n_rows, 2))
+    return Workload(X, y, list(KFold(FOLDS).split(X)))
+
+
+def _objects(table: pd.DataFrame) -> Workload:
+    return classes(table.filter(regex=r"^n\d").astype(float), pd.factorize(table["object"])[0])
+
+
+def _reach(table: pd.DataFrame) -> Workload:
+    X, y = table.filter(regex=r"^u\d").to_numpy(float), table[["vel_x", "vel_y"]].to_numpy()
+    return Workload(X, y, list(GroupKFold(FOLDS).split(X, groups=table["trial"])))
+
+
+def _stations(table: pd.DataFrame) -> Workload:
+    table = table.dropna(subset="DETH026")
+    X = table.drop(columns=["date", "DETH026"]).to_numpy(float)
+    return Workload(X, table["DETH026"].to_numpy(), list(KFold(FOLDS).split(X)))
+
+
+GENERATED = {
+    "A": lambda: classes(*load_digits(return_X_y=True)),
+    "B": spikes,
+    "C": regression,
+    "wide": lambda: regression(200, 2000),
+}
+FILES = {"zd_it_objects": _objects, "reach": _reach, "pm10_germany": _stations}
+
+
+@cache
+def workload(name: str) -> Workload | None:
+    """None for a file that is not beside the checkout."""
+    if name in GENERATED:
+        return GENERATED[name]()
+    path = REAL_DATA / f"{name}.csv"
+    return FILES[name](pd.read_csv(path)) if path.exists() else None
