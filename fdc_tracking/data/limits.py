@@ -10,7 +10,7 @@ from fdc_tracking.errors import DataError
 
 MOST_BYTES = 2_000_000_000
 MOST_CELLS = MOST_BYTES // 8  # as float64
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 16
 WAY_OUT = "Save only the rows and columns that you need."
 
 
