@@ -5,6 +5,7 @@ build_dependencies:
 dependencies:
   - charset-normalizer>=3.4
   - filelock>=3.16
+  - h5py>=3.12
   - hydra-core>=1.3.2,<1.4
   - hydra-joblib-launcher>=1.2
   - joblib>=1.5
@@ -15,7 +16,7 @@ dependencies:
   - pyarrow>=18
   - pydantic>=2.9
   - pymatreader>=1.1
-  - python-calamine>=0.4
+  - python-calamine>=0.12
   - rich>=14
   - scikit-learn>=1.9
   - scipy>=1.14

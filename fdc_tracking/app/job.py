@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from joblib import cpu_count
 from omegaconf import DictConfig
 
 from fdc_tracking.app.configs import as_typed, for_the_record, resolved
@@ -90,9 +89,6 @@ def _prepare(job: _Job, config: DictConfig, estimator_choice: str | None) -> Run
         if deserves_run and not isinstance(error, StoreError):
             _record_refusal(job, error)
         raise
-    n_jobs = settings.n_jobs
-    if job.multirun and job.multirun.jobs_at_once > 1 and n_jobs < 0 and not settings.dask.address:
-        n_jobs = max(1, cpu_count() // job.multirun.jobs_at_once)
     return Run(
         settings=settings,
         config=for_the_record(job.config, job.folder),
@@ -100,7 +96,7 @@ def _prepare(job: _Job, config: DictConfig, estimator_choice: str | None) -> Run
         work=fingerprint(job.config, experiment),
         name=job.name,
         label=label,
-        n_jobs=n_jobs,
+        jobs_at_once=job.multirun.jobs_at_once if job.multirun else 1,
         destination=destination,
         folder=job.folder,
         outputs=job.outputs,

@@ -55,7 +55,7 @@ class Journal:
 
     def inherit(self) -> dict[Task, TaskResult]:
         """What dead attempts at this very work have finished."""
-        self._inherited = [path for path in self._dead_files() if path.stem.startswith(self._work)]
+        self._inherited = self._dead_files(self._work)
         results = [result for path in self._inherited for result in _read(path)]
         self.saved += len(results)
         return {result.task: result for result in results}
@@ -66,9 +66,9 @@ class Journal:
             path.unlink(missing_ok=True)
         self.saved = 0
 
-    def _dead_files(self) -> list[Path]:
+    def _dead_files(self, work: str = "") -> list[Path]:
         dead = []
-        for path in sorted(self._folder.glob(f"*{SUFFIX}")):
+        for path in sorted(self._folder.glob(f"{work}*{SUFFIX}")):
             if path != self._path:
                 with suppress(Timeout), _lock_of(path).acquire(timeout=0.2):
                     dead.append(path)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from joblib import cpu_count
+
 from fdc_tracking.analysis import Summary, summarize
 from fdc_tracking.app import report
 from fdc_tracking.app.computing import compute
@@ -31,7 +33,7 @@ class Run:
     work: str  # the fingerprint
     name: str
     label: str  # of the estimator
-    n_jobs: int
+    jobs_at_once: int  # on this machine
     destination: Destination
     folder: Path  # where the command was started
     outputs: Path
@@ -61,16 +63,20 @@ class Run:
                     done,
                     journal,
                     self.console,
-                    n_jobs=self.n_jobs,
+                    n_jobs=self._n_jobs(),
                     dask_address=self.settings.dask.address,
-                    bar=self.name if self._has_the_terminal() else None,
+                    bar=self.name if self.jobs_at_once == 1 else None,
                 )
                 summary = self._record_results(record, curve)
         record.show_links(self.folder)
         return summary.best_score
 
-    def _has_the_terminal(self) -> bool:
-        return self.destination.parent_id is None or self.n_jobs == self.settings.n_jobs
+    def _n_jobs(self) -> int:
+        """Jobs that run side by side share the cores, unless the user has given a number."""
+        wanted = self.settings.n_jobs
+        if wanted > 0 or self.jobs_at_once == 1 or self.settings.dask.address:
+            return wanted
+        return max(1, int(cpu_count()) // self.jobs_at_once)
 
     def _record_setup(self, record: Recording) -> None:
         dataset, writer = self.experiment.dataset, record.writer

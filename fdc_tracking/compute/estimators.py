@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 from fdc_tracking.curve import IntArray, Model
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.pca import SelectivePCA, column_positions
+from fdc_tracking.redaction import redact
 
 Estimator = Any
 Role = Literal["classifier", "regressor", "clusterer"]
@@ -89,4 +90,4 @@ def describe(estimator: Estimator) -> Model:
         )
     )
     narrowed = any(getattr(step, "n_components", None) is not None for step in steps[:-1])
-    return Model(type(last).__name__, description, unregularised=plain and not narrowed)
+    return Model(type(last).__name__, redact(description), unregularised=plain and not narrowed)
