@@ -39,9 +39,7 @@ def has_signal(curve: Curve, baseline: float) -> bool:
     ceiling = ceiling_of(curve.scorer)
     if ceiling is None or ceiling < baseline:
         return steady or curve.n_folds == 1
-    chance = _spread_of_a_row(curve.scorer, baseline, ceiling) / math.sqrt(
-        sum(curve.rows.valid_sizes)
-    )
+    chance = _spread_of_a_row(curve, baseline, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
     # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or is_error(curve.scorer):
         steady = steady or gain > PLAIN_GAIN * chance
@@ -49,11 +47,14 @@ def has_signal(curve: Curve, baseline: float) -> bool:
     return steady and gain > LEAST_GAIN * chance
 
 
-def _spread_of_a_row(scorer: str, baseline: float, ceiling: float) -> float:
+def _spread_of_a_row(curve: Curve, baseline: float, ceiling: float) -> float:
     """Roughly, the standard deviation of one row's score under a model that knows nothing."""
     room = ceiling - baseline
-    if is_error(scorer) or is_explained_share(scorer):
+    if is_error(curve.scorer) or is_explained_share(curve.scorer):
         return CHANCE_SHARE_OF_ERROR * room
-    if scorer in ("accuracy", "balanced_accuracy"):
-        return min(room, math.sqrt(baseline * room))
-    return AUC_SPREAD if scorer.startswith("roc_auc") else room
+    if curve.scorer in ("accuracy", "balanced_accuracy"):
+        hits = max(baseline, 1 / sum(curve.rows.valid_sizes))
+        # The commonest class on one side of a split is rare on the other, so the dummy scores low.
+        allowance = 2 if curve.n_folds < FEWEST_FOLDS_TO_TEST else 1
+        return min(room, allowance * math.sqrt(hits * room))
+    return AUC_SPREAD if curve.scorer.startswith("roc_auc") else room

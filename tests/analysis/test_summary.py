@@ -40,6 +40,11 @@ def test_a_modest_but_certain_gain_is_signal(curve):
     assert "no signal" not in summarize(curve).sentence
 
 
+def test_a_dummy_that_is_unlucky_on_one_split_makes_no_signal():
+    # With seven classes, guessing scores 0.19 on 100 rows about one time in eight.
+    assert "no signal" in summarize(unswept(0.19, by_fold=[0], baseline=0.09, rows=200)).sentence
+
+
 def test_an_error_that_varies_with_the_target_still_has_signal():
     options = {"scorer": "neg_mean_squared_error", "baseline": -10}
     summary = summarize(make_curve([1, 2], [-9, -5], by_fold=[-12, 3, 3, 3, 3], **options))
