@@ -98,6 +98,7 @@ class Rows:
     valid_sizes: tuple[int, ...]
     in_sample: bool = False  # scored on the rows it was trained on
     positive_label: XValue = None
+    class_counts: tuple[int, ...] = ()  # the positive class, where there is one, comes last
 
 
 @dataclass(frozen=True, eq=False)

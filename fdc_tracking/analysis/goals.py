@@ -27,11 +27,6 @@ def is_explained_share(scorer: str) -> bool:
     return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", scorer))
 
 
-def rewards_guessing(scorer: str) -> bool:
-    """Whether naming classes at random scores above always naming the commonest."""
-    return bool(re.fullmatch(r"recall|(f1|precision|jaccard)(_macro|_weighted)?", scorer))
-
-
 def ceiling_of(scorer: str) -> float | None:
     """The score of a perfect model, where the name tells."""
     if is_error(scorer):

@@ -45,18 +45,10 @@ def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
         yield f"The best {curve.x_name} is at the edge of the grid; a better one may lie beyond."
 
 
-def no_signal(curve: Curve, baseline: float) -> str:
-    return (
-        f"There is no signal: the best score, {_best(curve, baseline)}, does not clearly beat the "
-        f"baseline of {number(baseline, digits=3)}."
-    )
-
-
-def weak_baseline(curve: Curve) -> str:
-    return (
-        f"Random guesses also beat the baseline on {curve.scorer}. "
-        "To test for signal, score by balanced_accuracy."
-    )
+def no_signal(curve: Curve, chance: float, *, by_guessing: bool) -> str:
+    best, level = _best(curve, chance), number(chance, digits=3)
+    rival = f"the {level} of random guesses" if by_guessing else f"the baseline of {level}"
+    return f"There is no signal: the best score, {best}, does not clearly beat {rival}."
 
 
 def left_out(curve: Curve) -> tuple[str, ...]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from fdc_tracking.analysis import sentences
 from fdc_tracking.analysis.forecast import COLLAPSE, forecast, would_collapse
-from fdc_tracking.analysis.goals import SHARE_OF_GAIN, check_goal, rewards_guessing, score_to_beat
+from fdc_tracking.analysis.goals import SHARE_OF_GAIN, check_goal, score_to_beat
+from fdc_tracking.analysis.guessing import guessing_score
 from fdc_tracking.analysis.needed import Profile
 from fdc_tracking.analysis.significance import has_signal
 from fdc_tracking.curve import Curve, XValue
@@ -52,12 +53,13 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
         sentence=sentences.best_point(curve),
         notes=sentences.left_out(curve),
     )
-    if baseline is not None and not has_signal(curve, baseline):
-        return replace(summary, sentence=sentences.no_signal(curve, baseline))
+    if baseline is not None:
+        chance = max(baseline, guessing_score(curve) or baseline)
+        if not has_signal(curve, chance):
+            sentence = sentences.no_signal(curve, chance, by_guessing=chance > baseline)
+            return replace(summary, sentence=sentence)
     if curve.kind not in SUBSET_KINDS:
         return _noting(summary, *sentences.best_point_notes(curve, goal))
-    if baseline is not None and rewards_guessing(curve.scorer):
-        summary = _noting(summary, sentences.weak_baseline(curve))
     profile = Profile.of(curve)
     summary = _noting(summary, *sentences.falls(curve, profile, baseline))
     if curve.kind == "dropping":

@@ -29,6 +29,8 @@ class Problem:
 
     def rows(self) -> Rows:
         positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
+        labels = class_labels(self.y, self.role)
+        counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
         return Rows(
             data_digest=digest(self.X, self.y),
             folds_digest=digest(*(side for fold in self.folds for side in fold)),
@@ -36,6 +38,7 @@ class Problem:
             valid_sizes=tuple(len(fold.valid) for fold in self.folds),
             in_sample=is_in_sample(self.folds),
             positive_label=positives[0] if positives else None,
+            class_counts=tuple(counts[c] for c in sorted(counts, key=positives.__contains__)),
         )
 
 

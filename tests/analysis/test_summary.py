@@ -51,12 +51,6 @@ def test_an_error_that_varies_with_the_target_still_has_signal():
     assert summary.needed == 2
 
 
-@pytest.mark.parametrize(("scorer", "weak"), [("f1_macro", True), ("recall_macro", False)])
-def test_a_baseline_that_guessing_beats_is_pointed_out(scorer, weak):
-    notes = summarize(power_law(scorer=scorer)).notes
-    assert any("Random guesses" in note for note in notes) == weak
-
-
 def test_a_negative_r2_is_no_signal_even_above_the_dummy():
     summary = summarize(make_curve([1, 2], [-2, -0.5], scorer="r2", baseline=-3))
     assert "no signal" in summary.sentence
