@@ -2,9 +2,9 @@
 
 import resource
 import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from typing import Any
 
@@ -18,8 +18,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.speed_timing import DRAWS, TWENTY_SIZES, our_curve, timed
-from benchmarks.workloads import regression, spikes
+from benchmarks.speed_timing import DRAWS, TWENTY_SIZES, our_curve
+from benchmarks.workloads import Workload, regression, spikes
 from fdc_tracking import Dropping
 
 LARGE_ROWS = 100_000
@@ -32,11 +32,19 @@ def growth() -> Iterator[str]:
         ("lda", LinearDiscriminantAnalysis(), "B", spikes, 2000),
         ("gaussian_nb", GaussianNB(), "B", spikes, 2000),
     ):
-        usual, tall, drawn = (
-            timed(partial(our_curve, estimator, make(rows), Dropping(TWENTY_SIZES, draws)))[0]
-            for rows, draws in ((n_rows, DRAWS), (10 * n_rows, DRAWS), (n_rows, 10 * DRAWS))
-        )
-        yield f"| {label} | {name} | {tall / usual:.1f}× | {drawn / usual:.1f}× | ≤ 12× |"
+        data = make(n_rows)
+        usual = (data, DRAWS)
+        # The short run goes before, between and after the long ones, as the machine's pace drifts.
+        runs = [usual, usual, (make(10 * n_rows), DRAWS), usual, (data, 10 * DRAWS), usual]
+        _, before, tall, between, drawn, after = (_seconds(estimator, *run) for run in runs)
+        tall, drawn = 2 * tall / (before + between), 2 * drawn / (between + after)
+        yield f"| {label} | {name} | {tall:.1f}× | {drawn:.1f}× | ≤ 12× |"
+
+
+def _seconds(estimator: Any, data: Workload, draws: int) -> float:
+    started = time.process_time()
+    our_curve(estimator, data, Dropping(TWENTY_SIZES, draws))
+    return time.process_time() - started
 
 
 def memory() -> Iterator[str]:

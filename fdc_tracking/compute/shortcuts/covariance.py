@@ -8,7 +8,7 @@ from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
-ILL_CONDITIONED = "some fold is ill-conditioned: columns are nearly collinear, or of unlike scale"
+ILL_CONDITIONED = "some fold is ill-conditioned: near-collinear columns, or wild scales or offsets"
 WORST_CONDITION = 1e7
 ZERO = 1e-11  # of quantities whose natural size is 1
 # Dropping a column that has at least this share in a dependency leaves the rest well apart.

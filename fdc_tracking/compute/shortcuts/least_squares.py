@@ -12,7 +12,7 @@ from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 # How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
-MOST_AMPLIFICATION = {False: 4e6, True: 600}
+MOST_FLOAT64, MOST_FLOAT32 = 4e6, 600
 # An error is a difference of larger sums; below this share of them, too few digits are left.
 LEAST_ERROR_SHARE = 1e-5
 
@@ -26,12 +26,13 @@ class LeastSquares:
             targets = np.where(data.codes[:, None] == np.arange(len(data.classes)), 1.0, -1.0)
         else:
             targets = data.y.reshape(len(data.y), -1).astype(float)
-        data.centre()
+        self._offsets = np.abs(data.centre())
         self.truth = Truth(data, targets)
         self.train_targets = self.truth.sides[0].T
         self.cross = data.train.T @ self.train_targets / data.n_train
         spread = np.sqrt(self.truth.variance[: 2 if "r2" in self.truth.scorers else 1])
         self._target_reach = float(np.max(np.abs(targets).max(axis=0) / spread))
+        self._target_offset = float(np.max(np.abs(self.truth.means) / spread))
         if not np.isfinite(self._target_reach):
             raise Declined("a target does not vary in some fold")
 
@@ -42,11 +43,13 @@ class LeastSquares:
     def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
         """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""
         if self.data.has_classes:  # margins see to the rest
-            return condition < MOST_AMPLIFICATION[False]
+            return condition < MOST_FLOAT64
         reach = np.linalg.norm(self.data.magnitude / spread) + self._target_reach
-        return bool(
-            condition + np.sqrt(condition) * reach < MOST_AMPLIFICATION[self.data.is_float32]
-        )
+        # A mean is rounded once for all the rows, so its error does not average out.
+        offset = np.max(self._offsets / spread) + self._target_offset
+        reach += offset * (10 + np.sqrt(self.data.n_train) / 2)
+        amplification = condition + np.sqrt(condition) * reach
+        return bool(amplification < (MOST_FLOAT32 if self.data.is_float32 else MOST_FLOAT64))
 
     def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
         """How far each column's rounding may move an output."""

@@ -15,6 +15,7 @@ from fdc_tracking.curve import FloatArray, IntArray
 
 BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
 BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what they are given
+PIECE_CELLS = 2**15
 FLOAT64_ROUNDING = 1e-13
 
 
@@ -29,25 +30,23 @@ class FoldRows:
         self.positions = np.concatenate(problem.folds[fold])
         self.n_train = len(problem.folds[fold].train)
         self.y = np.asarray(problem.y)[self.positions]
-        X = _take_rows(np.asarray(problem.X), self.positions)
-        self.is_float32 = X.dtype == np.float32
-        self.limits = np.finfo(X.dtype)
+        source = np.asarray(problem.X)
+        self.is_float32 = source.dtype == np.float32
+        self.limits = np.finfo(np.float32 if self.is_float32 else np.float64)
+        # Classifiers gather columns for every draw, so each column is kept in one piece.
+        self.X = _take_rows(source, self.positions, by_column=self.has_classes)
 
-        low, high = _range_of(X[: self.n_train])
+        low, high = _range_of(self.train)
         self.constant = ~(low < high)
         # Constant columns whose mean is exact: centring leaves zeros, and not rounding noise.
         self.dead = self.constant & self._sums_exactly(low)
         self.imputed = np.zeros_like(self.constant)
         if len(steps_of(problem.estimator)) > 1:
-            train_size = self._transform(X, low, high)
+            train_size = self._transform(low, high)
         else:
             train_size = np.maximum(-low, high)
-        # Classifiers gather columns for every draw, so each column is kept in one piece.
-        self.X: FloatArray = np.asarray(X, float, order="F" if self.has_classes else "K")
         # The size of the numbers whose rounding reaches each column.
-        self.magnitude: FloatArray = np.fmax(
-            train_size, _size_of(self.X[self.n_train :]), dtype=float
-        )
+        self.magnitude: FloatArray = np.fmax(train_size, _size_of(self.X[self.n_train :]))
         self._refuse_extremes()
 
     @property
@@ -97,11 +96,12 @@ class FoldRows:
         for rows in slices(len(self.X), BLOCK_ROWS):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
-    def _transform(self, X: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
+    def _transform(self, low: FloatArray, high: FloatArray) -> FloatArray:
         """Apply the earlier steps in place. Returns the training columns' magnitudes."""
+        X = self.X
         self.imputed |= np.isnan(X).any(axis=0)
         for columns in slices(X.shape[1], max(1, BLOCK_CELLS // len(X))):
-            block = X[:, columns]
+            block = X[:, columns].astype(self.limits.dtype, copy=False)
             for step in steps_of(self.problem.estimator)[:-1]:
                 try:
                     block = np.asarray(clone(step).fit(block[: self.n_train]).transform(block))
@@ -110,7 +110,7 @@ class FoldRows:
             if block.shape != X[:, columns].shape:
                 raise Declined("the imputer drops a column that is empty in some fold")
             X[:, columns] = block
-        train = X[: self.n_train]
+        train = self.train
         self.dead |= self.constant & ~self.imputed & self._sums_exactly(train[0])
         self.dead |= np.isnan(low)
         stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
@@ -136,10 +136,16 @@ def slices(length: int, most: int) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-def _take_rows(X: NDArray[Any], rows: IntArray) -> FloatArray:
-    """A copy in floating point, gathered along the grain of ``X``."""
-    taken = X.T.take(rows, axis=1).T if X.flags.f_contiguous else X.take(rows, axis=0)
-    return taken if taken.dtype.kind == "f" else taken.astype(float)
+def _take_rows(X: NDArray[Any], rows: IntArray, *, by_column: bool) -> FloatArray:
+    """A float64 copy, made in pieces along the grain of ``X`` so that it is the only one."""
+    taken = np.empty((len(rows), X.shape[1]), order="F" if by_column or np.isfortran(X) else "C")
+    if np.isfortran(X):
+        for columns in slices(X.shape[1], max(1, PIECE_CELLS // len(rows))):
+            taken.T[columns] = X.T[columns].take(rows, axis=1)
+    else:
+        for piece in slices(len(rows), max(1, PIECE_CELLS // X.shape[1])):
+            taken[piece] = X[rows[piece]]
+    return taken
 
 
 def _range_of(X: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -120,6 +120,12 @@ def test_a_direction_that_lda_drops_is_not_used():
     assert curve.lead.valid.max() < 0.95  # the second column alone would part the first two classes
 
 
+def test_a_target_far_from_zero_in_float32():
+    X, y = population(np.random.default_rng(0), ESTIMATORS["linear"], n_columns=4)
+    X[60:] += 2  # a drift, which lets an error in the intercept reach the score
+    checked_curve(ESTIMATORS["linear"], X.astype(np.float32), y + 700, "all")
+
+
 def test_variance_that_is_only_rounding_is_not_trusted():
     y = np.arange(90) % 7
     X = np.column_stack([y, np.full(90, 0.1), np.random.default_rng(0).random(90)])
