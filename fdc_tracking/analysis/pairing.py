@@ -100,4 +100,6 @@ def _draw_variance(cells: FloatArray) -> float:
     """The variance that the choice of subsets gives to the mean of (fold, draw) scores."""
     by_draw = mean_of_scored(cells, axis=0)
     by_draw = by_draw[~np.isnan(by_draw)]
-    return float(by_draw.var(ddof=1)) / len(by_draw) if len(by_draw) > 1 else 0.0
+    if len(np.unique(by_draw)) < 2:  # the variance of equal scores would be their rounding
+        return 0.0
+    return float(by_draw.var(ddof=1)) / len(by_draw)

@@ -41,7 +41,7 @@ def compute(
     if left:
         workers = Workers(n_jobs, remote=dask_address is not None)
         with (
-            _on_cluster(dask_address, evaluator) if dask_address else _on_this_machine(),
+            _on_cluster(dask_address, evaluator, console) if dask_address else _on_this_machine(),
             progress(bar or "", cells_done, cells, shown=bar is not None) as advance,
         ):
             for result in run_tasks(evaluator, left, workers):
@@ -65,7 +65,7 @@ def _on_this_machine() -> Iterator[None]:
 
 
 @contextmanager
-def _on_cluster(address: str, evaluator: Evaluator) -> Iterator[None]:
+def _on_cluster(address: str, evaluator: Evaluator, console: Console) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -79,7 +79,9 @@ def _on_cluster(address: str, evaluator: Evaluator) -> Iterator[None]:
             f"no Dask scheduler answers at {address}. Start one, or remove dask.address."
         ) from error
     with client:
-        client.wait_for_workers(1)
+        if not client.nthreads():
+            console.say(f"Waiting for a worker to join {address}.", even_if_brief=True)
+            client.wait_for_workers(1)
         # The evaluator holds the data. Every worker gets it once, so that losing one costs nothing.
         with parallel_config(backend="dask", scatter=[evaluator]):
             yield

@@ -67,13 +67,14 @@ def conclude(console: Console, name: str, curve: Curve, summary: Summary) -> Non
         console.result(f"The final model's training score is {_cell(summary.refit_score)}.")
     console.result("")
     if console.brief:
-        console.say(f"{name}: {summary.sentence}", even_if_brief=True)
+        lead = "" if summary.sentence.startswith(f"{name} ") else f"{name}: "
+        console.say(lead + summary.sentence, even_if_brief=True)
 
 
 def show_comparison(console: Console, comparison: Comparison) -> None:
-    wanted = ["run", "best_score", "best_x", "needed"]
+    wanted = ["run", "best_score", "best_x", "goal", "needed"]
     ranking = comparison.ranking
-    shown = ranking[[name for name in wanted if name in ranking]].dropna(axis=1, how="all")
+    shown = ranking[wanted].dropna(axis=1, how="all")
     rows = shown.astype(object).head(MOST_TABLE_ROWS).to_numpy().tolist()
     console.result(f"\n{_table(list(shown.columns), rows)}")
     if len(ranking) > MOST_TABLE_ROWS:
