@@ -81,17 +81,14 @@ def _override(setting: str, arguments: Arguments) -> str:
         variable = f"FDC_SECRET_{len(arguments.secrets)}"
         arguments.secrets[variable] = _unquoted(value)
         value = f"${{oc.env:{variable}}}"
-    elif key in NAME_KEYS | NAME_LIST_KEYS or not _parses(setting) or _is_no_choice(key, value):
+    elif key in GROUPS and re.fullmatch(r"[\d.]+|true|false|null", value):
+        value = f"'{value}'"  # as text it gets a list of the choices; otherwise Hydra crashes
+    elif key in NAME_KEYS | NAME_LIST_KEYS or not _parses(setting):
         choices = _split(value) if multirun else [value]
         value = ",".join(_as_names(choice, lists=key not in NAME_KEYS) for choice in choices)
     # Our own check of the keys follows, which knows the estimator's and can suggest others.
     nested = "." in key and "/" not in key and not key.startswith("hydra.")
     return f"{'++' + key if nested else typed_key}={value}"
-
-
-def _is_no_choice(key: str, value: str) -> bool:
-    """As text, ``cv=3`` gets a message about the choices, where Hydra would crash on a number."""
-    return key in GROUPS and re.fullmatch(r"[\d.,]+|true|false", value) is not None
 
 
 def _parses(setting: str) -> bool:

@@ -137,6 +137,8 @@ def _bad_config(error: Exception) -> str:
     if ambiguous := re.match(r"Ambiguous value for argument '\+*([^=]*)=(.*?)' 1\.", text):
         key, value = ambiguous.groups()
         return f"{key}={value} has several values. Add -m to run each, or write '{key}=[{value}]'."
+    if swept := re.match(r"Sweep parameters '\+*(.*)' requires --multirun", text):
+        return f"{swept[1]} has several values. Add -m to run each, or list them in brackets."
     if isinstance(error, HydraException) and error.__cause__:
         text += f": {str(error.__cause__).splitlines()[0]}"
     return re.sub(r" (See https://hydra\S+|full_key:.*)", "", text)

@@ -1,5 +1,6 @@
 """A composed config as typed values. Nothing further in sees a ``DictConfig``."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -153,6 +154,8 @@ SectionT = TypeVar("SectionT", bound=Section)
 
 
 def read_settings(config: Mapping[str, Any]) -> Settings:
+    if "experiment" in config:
+        raise ConfigError("a preset's file must start with the line '# @package _global_'.")
     values = dict(config)
     for group, types in _CHOICES.items():
         section = _mapping(config.get(group), group)
@@ -184,7 +187,8 @@ def read_section(type_: type[SectionT], values: Any, prefix: str = "") -> Sectio
         key = f"{prefix}{first['loc'][0]}"
         if first["type"] == "missing" and len(first["loc"]) == 1:
             raise ConfigError(f"{key} is not set. Add {key}=...") from error
-        expected = first["msg"].replace("Input should", "it should").replace("tuple", "list")
+        expected = re.sub(r"^\w+ should", "it should", first["msg"]).replace("tuple", "list")
+        expected = expected.replace("Field required", "it needs more values")
         raise ConfigError(f"{key} is {values[first['loc'][0]]!r}; {expected}.") from error
 
 

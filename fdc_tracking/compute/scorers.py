@@ -31,6 +31,7 @@ CLUSTER_LABEL_SCORERS = (
     "rand_score",
     "v_measure_score",
 )
+NEED_PROBABILITIES = ("neg_log_loss", "neg_brier", "d2_log_loss", "d2_brier", "roc_auc_ov")
 # Scorers of one class against the other, with what it takes to make each for a given class.
 ONE_CLASS_SCORERS: dict[str, tuple[Callable[..., float], dict[str, Any]]] = {
     "f1": (metrics.f1_score, {}),
@@ -87,6 +88,11 @@ def make_scorers(
             scorers.append(Scorer(name, entry, standard=False))
         else:
             known = _named(entry, role, y, positive_label)
+            if entry.startswith(NEED_PROBABILITIES) and not hasattr(estimator, "predict_proba"):
+                raise ConfigError(
+                    f"{entry} needs probabilities, which {type(steps_of(estimator)[-1]).__name__} "
+                    "does not give. Use another scorer, or an estimator such as lda or logistic."
+                )
             standard = known.standard and name == entry
             scorers.append(Scorer(name, known.call, standard, known.positive_label))
     return tuple(scorers)

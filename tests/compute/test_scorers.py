@@ -80,6 +80,7 @@ def test_a_score_that_the_folds_cannot_define_is_refused(scoring):
         (SVC(), (X, Y), "f1", "the target has 3. Use scoring=f1_macro"),
         (Ridge(), DIABETES, "accuracy", "cannot score a regressor"),
         (SVC(), (X, Y), ["accuracy", "accuracy"], "each once"),
+        (SVC(), (X, Y), ["accuracy", "roc_auc_ovr"], "needs probabilities, which SVC"),
         (SVC, (X, Y), None, "Pass an instance"),
     ],
 )
