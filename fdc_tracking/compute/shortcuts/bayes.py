@@ -24,6 +24,10 @@ class GaussianBayes:
         # The size of the values behind each class's mean, which is what its rounding scales with.
         self._sizes = np.abs(classes.means + centres[:, None]) + np.sqrt(self._variances)
         self._sizes += (data.magnitude * data.imputed)[:, None]
+        # Measured from the mean of its narrowest class, a column's largest terms do not cancel.
+        origins = np.take_along_axis(classes.means, self._variances.argmin(1, keepdims=True), 1)
+        self._means = classes.means - origins
+        data.X -= origins.T
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         # Smoothing follows the subset's largest variance. Each time that grows, the sums restart.
@@ -35,33 +39,29 @@ class GaussianBayes:
             powers = np.empty((2 * len(order), values.shape[1]))
             powers[::2] = values
             np.square(values, out=powers[1::2])
-            for points, (weights, biases) in zip(stretches, models, strict=True):
+            for points, (weights, biases, margins, shares) in zip(stretches, models, strict=True):
                 sums = running_outputs(weights, powers, 2 * widths[points], biases)
-                for point, outputs in zip(points.tolist(), sums, strict=True):
-                    tally.add(point, rows, outputs[:-1], outputs[-1])
+                for point, outputs, margin, share in zip(
+                    points, sums, margins, shares, strict=True
+                ):
+                    tally.add(point, rows, outputs, margin, share)
         return tally.scores()
 
-    def _model(
-        self, order: IntArray, widths: IntArray, smoothing: float
-    ) -> tuple[FloatArray, FloatArray]:
-        """Weights for x and x² in turn, and biases. One more output sums each row's margin."""
+    def _model(self, order: IntArray, widths: IntArray, smoothing: float) -> tuple[FloatArray, ...]:
+        """Weights for x and x² in turn; and for each width, biases and both parts of the margin."""
         order = order[: widths[-1]]
-        means, variances = self._classes.means[order], self._variances[order] + smoothing
+        means, variances = self._means[order], self._variances[order] + smoothing
         precisions, logs = 1 / variances, np.log(variances)
         constants = means**2 * precisions
-        # An error e in a mean moves a term by e |x - mean| / variance, which is at most
-        # e / deviation times 1 + (x² + mean²) / variance.
-        errors = 1 + self._sizes[order] * np.sqrt(precisions)
-        centring = np.abs(logs) + errors * (1 + constants)
-
-        weights = np.zeros((len(order), 2, means.shape[1] + 1))
-        weights[:, 0, :-1] = means * precisions
-        weights[:, 1, :-1] = precisions / -2
-        weights[:, 1, -1] = self._data.rounding * np.max(errors * precisions, axis=1)
-        terms = np.column_stack([(constants + logs) / -2, self._data.rounding * centring.max(1)])
-        biases = leading_sums(terms, widths)
-        biases[:, :-1] += np.log(self._classes.priors)
-        return weights.reshape(2 * len(order), -1), biases
+        weights = np.stack([means * precisions, precisions / -2], axis=1)
+        biases = leading_sums(constants + logs, widths) / -2 + np.log(self._classes.priors)
+        # A term's relative error is its mean's rounding over its deviation. The terms of a class
+        # add up to at most twice its output and these constants.
+        errors = self._data.rounding * (1 + np.max(self._sizes[order] * precisions**0.5, axis=1))
+        shares = 2 * np.maximum.accumulate(errors)[widths - 1]
+        shares[shares > 0.1] = np.nan  # even a class far behind might win
+        margins = shares * leading_sums(1 + constants + np.abs(logs), widths).max(axis=1)
+        return weights.reshape(2 * len(order), -1), biases, margins, shares
 
 
 class MultinomialBayes:

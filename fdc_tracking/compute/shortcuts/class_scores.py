@@ -28,10 +28,15 @@ class ClassTally:
         self.predicted = np.zeros((n_points, len(data.X)), dtype=code_type)
         self.unsure = np.zeros(n_points, dtype=bool)
 
-    def add(self, point: int, rows: slice, outputs: FloatArray, margin: float | FloatArray) -> None:
-        """Take decisions as (class, row). A runner-up within ``margin`` makes the point unsure."""
+    def add(
+        self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
+    ) -> None:
+        """Take decisions as (class, row).
+
+        A runner-up within ``margin``, plus ``share`` of the leader's size, makes the point unsure.
+        """
         threshold = np.maximum.reduce(outputs)
-        threshold -= margin
+        threshold -= margin + share * np.abs(threshold) if share else margin
         leading = outputs >= threshold
         if np.count_nonzero(leading) == len(threshold):
             np.maximum.reduce(leading.view(np.uint8) * self._codes, out=self.predicted[point, rows])

@@ -49,9 +49,10 @@ class Covariance:
 
     def unscaled_condition(self) -> float:
         """The condition number for a solver that takes the columns at their own scales."""
-        eigenvalues, n_null = eigvalsh(self._matrix, driver="ev"), self._null.shape[1]
-        least = eigenvalues[n_null] * (LEAST_PIVOT**2 if n_null else 1)
-        return float(eigenvalues[-1] / least) if least > 0 else np.inf
+        if self.is_singular:  # a subset may keep a tiny column and lose those that it depends on
+            return float(self.condition * (self.spread.max() / self.spread.min()) ** 2)
+        eigenvalues = eigvalsh(self._matrix, driver="ev")
+        return float(eigenvalues[-1] / eigenvalues[0]) if eigenvalues[0] > 0 else np.inf
 
     def models(self, cross: FloatArray, order: IntArray, widths: IntArray) -> NestedModels:
         matrix, cross = reordered(self._matrix, order), cross[order]

@@ -15,7 +15,7 @@ from fdc_tracking.compute.shortcuts.linear import (
     tally_models,
 )
 from fdc_tracking.compute.shortcuts.moments import ClassMoments
-from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 
@@ -32,7 +32,9 @@ class PlainDiscriminant:
         reach = data.magnitude / self._covariance.spread
         if reach.max() * data.rounding > 1e-2:
             raise Declined("a column varies by little more than its rounding in some fold")
-        self._noise = data.rounding * self._covariance.condition * (1 + reach)
+        # Its SVD of the rows feels only the root of the condition number that our Cholesky does.
+        condition = self._covariance.condition
+        self._noise = (data.rounding * condition**0.5 + FLOAT64_ROUNDING * condition) * (1 + reach)
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         models = self._covariance.models(self._classes.means, order, widths)

@@ -34,7 +34,7 @@ class ErrorTally:
         self._absolute = np.zeros_like(self.squared)
         self.unsure = np.zeros(n_points, dtype=bool)
 
-    def add(self, point: int, rows: slice, outputs: FloatArray, margin: float | FloatArray) -> None:
+    def add(self, point: int, rows: slice, outputs: FloatArray, margin: float) -> None:
         """Take centred predictions as (output, row). Errors have no ties, so need no margin."""
         errors, averager = outputs - self._truth.values[:, rows], self._truth.averager[rows]
         self.squared[point] += np.square(errors) @ averager

@@ -12,7 +12,7 @@ from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 # How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
-MOST_FLOAT64, MOST_FLOAT32 = 4e6, 600
+MOST_FLOAT64, MOST_FLOAT32 = 4e6, 400
 # An error is a difference of larger sums; below this share of them, too few digits are left.
 LEAST_ERROR_SHARE = 1e-5
 
@@ -48,8 +48,9 @@ class LeastSquares:
         # A mean is rounded once for all the rows, so its error does not average out.
         offset = np.max(self._offsets / spread) + self._target_offset
         reach += offset * (10 + np.sqrt(self.data.n_train) / 2)
-        amplification = condition + np.sqrt(condition) * reach
-        return bool(amplification < (MOST_FLOAT32 if self.data.is_float32 else MOST_FLOAT64))
+        if self.data.is_float32:  # so little is allowed that the two cannot compound
+            return bool(condition + reach < MOST_FLOAT32)
+        return bool(condition + np.sqrt(condition) * reach < MOST_FLOAT64)
 
     def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
         """How far each column's rounding may move an output."""

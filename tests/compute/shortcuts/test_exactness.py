@@ -120,6 +120,12 @@ def test_a_direction_that_lda_drops_is_not_used():
     assert curve.lead.valid.max() < 0.95  # the second column alone would part the first two classes
 
 
+def test_a_tiny_column_that_is_a_sum_of_others_is_dropped_as_least_squares_drops_it():
+    X, y = population(np.random.default_rng(0), ESTIMATORS["linear"], n_columns=4)
+    X[:, 0] = (X[:, 1] + X[:, 2]) * 1e-8
+    checked_curve(ESTIMATORS["linear"], X, y, [2, 3], draws=4)
+
+
 def test_a_target_far_from_zero_in_float32():
     X, y = population(np.random.default_rng(0), ESTIMATORS["linear"], n_columns=4)
     X[60:] += 2  # a drift, which lets an error in the intercept reach the score
