@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult
 from fdc_tracking.errors import ConfigError, cause_of
 
-WORKER_START_SECONDS = 1.5
+WORKER_START_SECONDS = 2.0  # mostly importing scikit-learn
 SHORTEST_BATCH_SECONDS = 0.2
 # Tasks are timed only once this much has been seen of them, since the first pays for imports.
 SHORTEST_TRIAL_SECONDS = 0.25
