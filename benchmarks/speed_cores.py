@@ -15,9 +15,10 @@ from benchmarks.speed_timing import TWENTY_SIZES, our_curve
 from benchmarks.workloads import workload
 from fdc_tracking import Dropping
 
+FOREST = RandomForestClassifier(10, random_state=0)
 # Label, estimator, draws, repeats, target.
 CURVES = (
-    ("forest, refitted", RandomForestClassifier(10, random_state=0), 10, 1, "≥ 1.6×"),
+    ("forest, refitted", FOREST, 20, 1, "≥ 1.6×"),
     ("lda", LinearDiscriminantAnalysis(), 20, 3, "1×"),
     ("tree, refitted, one draw", DecisionTreeClassifier(max_depth=5, random_state=0), 1, 3, "1×"),
 )
@@ -34,6 +35,13 @@ def cores() -> Iterator[str]:
             ]
             one, two = min(seconds[::2]), min(seconds[1::2])
             yield f"| {label} | {one:.2f} s | {two:.2f} s | {one / two:.2f}× | {target} |"
+    # Two virtual cores may share one physical core, and then no program can double its speed.
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        runs = [[FOREST] * 2, [2] * 2, [1] * 2]
+        together = max(pool.map(_wall_seconds, *runs))
+        alone = pool.submit(_wall_seconds, FOREST, 2, 1).result()
+    cells = f"{2 * alone:.2f} s | {together:.2f} s | {2 * alone / together:.2f}×"
+    yield f"| this machine's limit: two unrelated runs | {cells} | – |"
 
 
 def _wall_seconds(estimator: Any, draws: int, n_jobs: int) -> float:
