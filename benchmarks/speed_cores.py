@@ -18,7 +18,7 @@ from fdc_tracking import Dropping
 FOREST = RandomForestClassifier(10, random_state=0)
 # Label, estimator, draws, repeats, target.
 CURVES = (
-    ("forest, refitted", FOREST, 20, 1, "≥ 1.6×"),
+    ("forest, refitted", FOREST, 20, 3, "≥ 1.6×"),
     ("lda", LinearDiscriminantAnalysis(), 20, 3, "1×"),
     ("tree, refitted, one draw", DecisionTreeClassifier(max_depth=5, random_state=0), 1, 3, "1×"),
 )
