@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from fdc_tracking.app.arguments import escape_interpolations
@@ -36,6 +36,15 @@ def for_the_record(config: dict[str, Any], folder: Path) -> dict[str, Any]:
     if uri and redact(uri) != uri:
         record["tracking"]["uri"] = None  # a rerun is better off with the environment's
     return record
+
+
+def hide_secrets(config: DictConfig) -> None:
+    """Hydra saves a multirun's config as ``multirun.yaml``. Each job composes its own afresh."""
+    typed = {key: value for key, value in as_typed(config).items() if key != "hydra"}
+    with read_write(config):
+        for key, value in redact_config(typed).items():
+            if value != typed[key]:
+                OmegaConf.update(config, key, value, merge=False)
 
 
 def as_yaml(config: dict[str, Any]) -> str:

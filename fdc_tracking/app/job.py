@@ -19,7 +19,8 @@ from fdc_tracking.app.experiment import lay_out, load_data
 from fdc_tracking.app.fingerprint import fingerprint
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.multirun import Multirun
-from fdc_tracking.app.names import estimator_name, job_name, run_name
+from fdc_tracking.app.names import estimator_name, run_name
+from fdc_tracking.app.overrides import job_name
 from fdc_tracking.app.pipelines import build_estimator
 from fdc_tracking.app.recording import RUN_ID_VARIABLE, Destination, recording
 from fdc_tracking.app.runner import Run

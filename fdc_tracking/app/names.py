@@ -1,9 +1,6 @@
 """Readable names for runs."""
 
-from collections.abc import Sequence
 from pathlib import Path
-
-from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from fdc_tracking.app.settings import File, Grid, Settings
 
@@ -37,18 +34,3 @@ def run_name(settings: Settings, estimator: str) -> str:
     data = Path(dataset.path).name.partition(".")[0] if isinstance(dataset, File) else dataset.name
     kind = sweep.param if isinstance(sweep, Grid) else sweep.name.replace("none", "cv")
     return settings.tracking.run_name or f"{estimator}-{data}-{kind}"[:LONGEST_NAME]
-
-
-def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
-    """What sets one job of a multirun apart, such as ``svc C=10``."""
-    words = []
-    for override in OverridesParser.create().parse_overrides(list(overrides)):
-        key = override.key_or_group
-        if key in swept_keys:
-            value = override.value()
-            text = str(getattr(value, "text", value)).replace("\\${", "${")
-            if key in ("estimator", "dataset", "experiment", "dataset.path", "estimator._target_"):
-                words.append(text.rpartition("." if key.endswith("_") else "/")[2])
-            else:
-                words.append(f"{key.rpartition('.')[2]}={text}")
-    return " ".join(words)[:LONGEST_NAME]

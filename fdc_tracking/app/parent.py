@@ -1,6 +1,5 @@
 """The parent run of a multirun."""
 
-import math
 import os
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -9,18 +8,15 @@ from pathlib import Path
 from typing import Literal
 from unittest.mock import patch
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
-from joblib import effective_n_jobs
-from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf import DictConfig
 
 from fdc_tracking.app.comparing import log_comparison
-from fdc_tracking.app.configs import as_typed, resolved
+from fdc_tracking.app.configs import hide_secrets, resolved
 from fdc_tracking.app.console import Console, said_by_jobs
 from fdc_tracking.app.endings import Reported, explain, is_resumable, mark_resumable
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.multirun import Multirun
-from fdc_tracking.app.names import LONGEST_NAME
+from fdc_tracking.app.overrides import jobs_at_once, overrides_of, parent_name, value_text
 from fdc_tracking.app.processes import tie_workers_to_this_process
 from fdc_tracking.app.recording import Destination, Recording, recording
 from fdc_tracking.app.resuming import REUSED_TAG, close_dead_runs
@@ -40,13 +36,13 @@ def parent_run(config: DictConfig) -> Iterator[None]:
     folder, console = Path(config.hydra.runtime.cwd), Console()
     tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
     destination = Destination.open(tracking, folder)
-    overrides = _overrides(config)
+    overrides = overrides_of(config)
     swept = [override for override in overrides if override.is_sweep_override()]
     # Where the goal is swept, no single one holds for the comparison.
     goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
-    name = " ".join(["multirun", *(str(o.input_line).lstrip("+") for o in swept)])[:LONGEST_NAME]
+    name = tracking.run_name or parent_name(swept)
     outputs = folder / config.hydra.sweep.dir
-    _hide_secrets(config)
+    hide_secrets(config)
     if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
         console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
     tie_workers_to_this_process()
@@ -56,18 +52,16 @@ def parent_run(config: DictConfig) -> Iterator[None]:
         if config.get("resume"):
             close_dead_runs(destination.store, journal)
             journal.inherit()
-        with recording(
-            destination, journal, console, name=tracking.run_name or name, outputs=outputs
-        ) as record:
-            typed = (str(override.input_line).lstrip("+").partition("=") for override in overrides)
-            record.writer.log_config(redact_config({key: value for key, _, value in typed}))
+        with recording(destination, journal, console, name=name, outputs=outputs) as record:
+            given = {override.key_or_group: value_text(override) for override in overrides}
+            record.writer.log_config(redact_config(given))
             multirun = Multirun(
                 destination.store.uri,
                 destination.experiment_id,
                 record.writer.id,
                 tracking.run_name,
                 [override.key_or_group for override in swept],
-                _jobs_at_once(config, swept),
+                jobs_at_once(config.hydra.launcher, swept),
             )
             trouble = None
             try:
@@ -129,31 +123,3 @@ def _children(parent: RunWriter, status: Literal["FAILED", "KILLED"], cause: str
     for run in store.search(f"{condition} AND attributes.status = 'RUNNING'", parent.experiment_id):
         RunWriter(store, run.info.run_id, parent.experiment_id).abort(status, cause)
     return store.search(condition, parent.experiment_id)
-
-
-def _overrides(config: DictConfig) -> list[Override]:
-    """Those of the command line, over the sweeper's own."""
-    params = config.hydra.sweeper.get("params")
-    lines = [f"{key}={value}" for key, value in (as_typed(params) if params else {}).items()]
-    parsed = OverridesParser.create().parse_overrides(lines + as_typed(config.hydra.overrides.task))
-    return list({override.key_or_group: override for override in parsed}.values())
-
-
-def _jobs_at_once(config: DictConfig, swept: list[Override]) -> int:
-    """How many jobs share this machine's cores."""
-    launcher = config.hydra.launcher
-    # A glob needs Hydra's loader to be counted, and an interval has no count.
-    countable = all(o.is_discrete_sweep() and "glob(" not in str(o.input_line) for o in swept)
-    jobs = math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else 2**16
-    if "Joblib" in launcher["_target_"]:
-        return int(min(jobs, effective_n_jobs(launcher.n_jobs)))
-    return jobs if "LocalLauncher" in launcher["_target_"] else 1
-
-
-def _hide_secrets(config: DictConfig) -> None:
-    """Hydra saves this config as ``multirun.yaml``. Each job composes its own afresh."""
-    typed = {key: value for key, value in as_typed(config).items() if key != "hydra"}
-    with read_write(config):
-        for key, value in redact_config(typed).items():
-            if value != typed[key]:
-                OmegaConf.update(config, key, value, merge=False)

@@ -1,6 +1,7 @@
 """A run whose status always tells the truth."""
 
 import os
+import re
 import shutil
 import tempfile
 import traceback
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.endings import Reported, explain, mark_resumable
+from fdc_tracking.app.endings import explain, mark_resumable
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.settings import Tracking
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError
@@ -30,6 +31,7 @@ class Destination:
     experiment_id: str
     adopted_id: str | None = None  # the run that `mlflow run` has made for this command
     parent_id: str | None = None
+    given_name: str | None = None  # of the adopted run, where its maker chose one
 
     @classmethod
     def open(cls, tracking: Tracking, folder: Path) -> "Destination":
@@ -45,7 +47,9 @@ class Destination:
                 raise ConfigError(
                     f"{RUN_ID_VARIABLE} names run {run_id}, which already holds results. Unset it."
                 )
-            return cls(store, run.info.experiment_id, adopted_id=run_id)
+            made_up = re.fullmatch(r"[a-z]+-[a-z]+-\d{1,3}", run.info.run_name)  # as bold-hawk-12
+            name = None if made_up or tracking.run_name else run.info.run_name
+            return cls(store, run.info.experiment_id, adopted_id=run_id, given_name=name)
         return cls(store, store.experiment_id(tracking.experiment))
 
     def start(self, tags: Mapping[str, str]) -> RunWriter:
@@ -64,16 +68,15 @@ class Recording:
     journal: Journal
     files: Path  # what is written here becomes the run's artifacts
     console: Console
-    outputs: Path | None
+    outputs: Path
 
     def keep_files(self) -> None:
         """Add the log, and leave a copy of everything in the command's output folder."""
         (self.files / "run.log").write_text(self.console.transcript(), encoding="utf-8")
-        if self.outputs:
-            shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
+        shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
 
     def show_links(self, folder: Path) -> None:
-        if self.outputs and (self.outputs / "curve.png").exists():
+        if (self.outputs / "curve.png").exists():
             self.console.result(f"Plot: {os.path.relpath(self.outputs / 'curve.png', folder)}")
         show_run(self.writer, self.console, folder)
 
@@ -93,10 +96,10 @@ def recording(
     console: Console,
     *,
     name: str,
-    outputs: Path | None,
+    outputs: Path,
 ) -> Iterator[Recording]:
     """FINISHED once the block has logged all it has; else KILLED or FAILED, with the cause."""
-    writer = None
+    writer, name = None, destination.given_name or name
     with tempfile.TemporaryDirectory() as files:
         try:
             writer = destination.start({NAME_TAG: name, ATTEMPT_TAG: journal.attempt})
@@ -123,7 +126,7 @@ def _close(record: Recording, error: BaseException) -> None:
     with suppress(StoreError):  # the store may be what failed, and must not hide the cause
         record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
         closed = True
-    would_recur = isinstance(error, ConfigError | FitError | Reported)
+    would_recur = isinstance(error, ConfigError | FitError)
     if closed and (would_recur or not record.journal.saved):
         record.journal.discard()
     elif record.journal.saved:

@@ -45,6 +45,7 @@ VALIDATION = "dataset=iris estimator=svc sweep=validation"
         ("--config-dir nowhere", "nowhere"),
         ("seed=${nothing}", "nothing"),
         ("tracking.uri=mlruns", "neither a database nor a server"),
+        ("-m tracking.experiment=a,b", "cannot be swept"),
         ("compare", "two or more runs"),
         ("compare a b", "has no run 'a'"),
     ],

@@ -190,10 +190,11 @@ def test_relative_paths_are_the_launch_folders_under_chdir(fdc, folder):
 
 def test_a_given_run_is_adopted_with_its_experiment(finished, records, monkeypatch, folder):
     experiment = records.client.create_experiment("theirs", str(folder / "files"))
-    given = records.client.create_run(experiment).info.run_id
+    given = records.client.create_run(experiment, run_name="Pilot").info.run_id
     monkeypatch.setenv("MLFLOW_RUN_ID", given)
     run = finished(*QUICK, "tracking.experiment=ours")
     assert (run.info.run_id, run.info.experiment_id) == (given, experiment)
+    assert run.info.run_name == "Pilot"
     records.assert_whole(run)
     assert records.client.get_experiment_by_name("ours") is None
 
