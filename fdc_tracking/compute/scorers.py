@@ -146,6 +146,8 @@ def _named(name: str, role: Role, y: Target, positive_label: Any) -> Scorer:
 
 
 def _for_classes(name: str, classes: list[Any], positive_label: Any) -> Scorer:
+    if name == "accuracy":  # scikit-learn's checks of the labels cost as much as a quick fit
+        return Scorer(name, metrics.make_scorer(_share_right))
     if name == "neg_log_loss":  # told every label, since a test fold may lack one
         options = {"response_method": "predict_proba", "greater_is_better": False}
         return Scorer(name, metrics.make_scorer(metrics.log_loss, labels=classes, **options))
@@ -170,6 +172,10 @@ def _positive_class(classes: list[Any], wanted: Any) -> Any:
         if wanted in (label, str(label)):
             return label
     raise ConfigError(f"positive_label {wanted!r} is no class. {did_you_mean(wanted, classes)}")
+
+
+def _share_right(labels: Any, predicted: Any) -> float:
+    return float(np.mean(np.ravel(predicted) == labels))
 
 
 def _own_score(model: Estimator, X: Any, y: Any) -> float:
