@@ -19,7 +19,7 @@ from fdc_tracking.redaction import redact
 
 SQLITE = "sqlite:///"
 DEFAULT_FILE = "mlflow.db"
-REACH_SECONDS = 6
+REACH_SECONDS = 5
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 # What MLflow and SQLite say, and what that means for the user.
 _TROUBLES = {
