@@ -12,7 +12,9 @@ def number(value: float, *others: float | None, digits: int = 2) -> str:
     """Short, yet long enough to tell ``value`` from ``others`` and from a perfect 1."""
     if not math.isfinite(value):
         return str(value)
-    distinct = [other for other in (1.0, *others) if other is not None and other != value]
+    # Equal scores that were summed in another order must read the same.
+    value, *rivals = (float(f"{n:.12g}") for n in (value, 1.0, *others) if n is not None)
+    distinct = [other for other in rivals if other != value]
     for shown in range(digits, digits + MOST_EXTRA_DIGITS):
         if all(_rounded(other, shown) != _rounded(value, shown) for other in distinct):
             return _rounded(value, shown)

@@ -74,7 +74,7 @@ def _as_process(argv: list[str], secrets: dict[str, str]) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(patch.object(sys, "argv", argv))
         stack.enter_context(patch.dict(os.environ, secrets, HYDRA_FULL_ERROR="1"))
-        stack.enter_context(redirect_stderr(_WithoutEcho(sys.stderr)))  # type: ignore[type-var]
+        stack.enter_context(redirect_stderr(_WithoutEcho(sys.stderr)))
         if sys.version_info >= (3, 14):
             # argparse now checks help texts at once, and one of Hydra 1.3's is no string.
             stack.enter_context(
