@@ -138,8 +138,8 @@ def slices(length: int, most: int) -> list[slice]:
 
 def _take_rows(X: NDArray[Any], rows: IntArray, *, by_column: bool) -> FloatArray:
     """A float64 copy, made in pieces along the grain of ``X`` so that it is the only one."""
-    taken = np.empty((len(rows), X.shape[1]), order="F" if by_column or np.isfortran(X) else "C")
-    if np.isfortran(X):
+    taken = np.empty((len(rows), X.shape[1]), order="F" if by_column or X.flags.fnc else "C")
+    if X.flags.fnc:
         for columns in slices(X.shape[1], max(1, PIECE_CELLS // len(rows))):
             taken.T[columns] = X.T[columns].take(rows, axis=1)
     else:
