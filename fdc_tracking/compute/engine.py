@@ -1,5 +1,6 @@
 """From a plan to a curve."""
 
+import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -134,7 +135,8 @@ def failure_notes(curve: Curve, most: int = 3) -> list[str]:
 def convergence_notes(curve: Curve) -> list[str]:
     """The one kind of warning that bears on the scores, said once."""
     heard = [text for text in curve.evaluation.warnings if _is_convergence(text)]
-    return [f"Some fits did not converge. {text.partition(': ')[2]}" for text in heard[:1]]
+    causes = (textwrap.shorten(text.partition(": ")[2], 190) for text in heard[:1])
+    return [f"Some fits did not converge. {cause}" for cause in causes]
 
 
 def _is_convergence(warning: str) -> bool:
