@@ -13,12 +13,13 @@ from fdc_tracking.app.recording import Destination, Recording, recording
 from fdc_tracking.app.report import show_comparison
 from fdc_tracking.app.settings import Section, Tracking, read_section
 from fdc_tracking.errors import ConfigError, did_you_mean
-from fdc_tracking.tracking.contents import write_comparison_files
+from fdc_tracking.tracking.contents import SCORER_TAG, write_comparison_files
 from fdc_tracking.tracking.curves import find_run, read_curve
 from fdc_tracking.tracking.links import children_filter, runs_filter, save_view
 from fdc_tracking.tracking.store import Run, Store, resolve_uri
 
 _KEYS = ("goal", "tracking.uri", "tracking.experiment", "tracking.run_name")
+_TOO_FEW = "fdc compare takes two or more runs, by id or name, or a multirun."
 
 
 class _Goal(Section):
@@ -31,7 +32,7 @@ def compare_command(words: Sequence[str]) -> None:
     store = Store(resolve_uri(tracking.uri, folder), create=False)
     runs = {run.info.run_id: run for word in wanted for run in _runs_meant(store, word)}
     if len(runs) < 2:
-        raise ConfigError("fdc compare takes two or more runs, by id or name, or a multirun.")
+        raise ConfigError(_TOO_FEW)
     named = [(run.info.run_name, run) for run in runs.values()]
     labelled = _with_unique_labels(named)
     # Before the run is made, so that curves which share no chart leave no trace.
@@ -71,7 +72,7 @@ def _record(
     record.keep_files()
     writer.log_folder(record.files)
     first = comparisons[0]
-    writer.log_tags({"fdc.scorer": first.curves[first.leader].scorer, "fdc.leader": first.leader})
+    writer.log_tags({SCORER_TAG: first.curves[first.leader].scorer, "fdc.leader": first.leader})
     writer.describe(*(verdict for comparison in comparisons for verdict in comparison.verdicts))
     ranked = [ids[label] for comparison in comparisons for label in comparison.ranking["run"]]
     curves = [comparison.curves[comparison.leader] for comparison in comparisons]
@@ -104,6 +105,6 @@ def _read(words: Sequence[str]) -> tuple[list[str], Tracking, float | None]:
         else:
             wanted.append(word)
     if not wanted:
-        raise ConfigError("fdc compare takes two or more runs, by id or name, or a multirun.")
+        raise ConfigError(_TOO_FEW)
     goal = read_section(_Goal, {"goal": values.pop("goal", None)}).goal
     return wanted, read_section(Tracking, values, "tracking."), goal

@@ -15,6 +15,7 @@ from fdc_tracking.app.endings import explain, mark_resumable
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.settings import Tracking
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError
+from fdc_tracking.tracking.contents import SCORER_TAG
 from fdc_tracking.tracking.links import ui_command, view_link
 from fdc_tracking.tracking.runs import NAME_TAG, PARENT_TAG, RunWriter
 from fdc_tracking.tracking.store import Store, impatient, resolve_uri
@@ -43,7 +44,7 @@ class Destination:
                     f"{RUN_ID_VARIABLE} names run {run_id}, which is not in {store}. Unset it; or, "
                     "under mlflow run, choose the store with MLFLOW_TRACKING_URI, not tracking.uri."
                 )
-            if "fdc.scorer" in run.data.tags:
+            if SCORER_TAG in run.data.tags:
                 raise ConfigError(
                     f"{RUN_ID_VARIABLE} names run {run_id}, which already holds results. Unset it."
                 )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdc_tracking.analysis import Comparison, Summary
+from fdc_tracking.analysis.wording import x_text
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.experiment import Experiment
 from fdc_tracking.app.settings import Settings
@@ -14,6 +15,7 @@ from fdc_tracking.compute.engine import convergence_notes, failure_notes
 from fdc_tracking.compute.estimators import describe
 from fdc_tracking.compute.targets import class_labels
 from fdc_tracking.curve import Curve
+from fdc_tracking.data.table import counted
 
 MOST_TABLE_ROWS = 16
 
@@ -22,11 +24,11 @@ def announce(console: Console, settings: Settings, experiment: Experiment) -> No
     """What was read, and what will be done with it."""
     dataset, plan = experiment.dataset, experiment.plan
     rows, columns = dataset.X.shape
-    facts = [f"{rows:,} rows", _count(columns, "feature")]
+    facts = [f"{rows:,} rows", counted(columns, "feature")]
     if dataset.units:
-        facts[-1] += f" in {_count(len(set(dataset.units)), 'unit')}"
+        facts[-1] += f" in {counted(len(set(dataset.units)), 'unit')}"
     if dataset.groups is not None:
-        facts.append(_count(len(set(dataset.groups.tolist())), "group"))
+        facts.append(counted(len(set(dataset.groups.tolist())), "group"))
     if dataset.path and dataset.target_names:
         facts.append(f"target {', '.join(map(repr, dataset.target_names))}")
     if (labels := class_labels(experiment.y, plan.problem.role)) is not None:
@@ -37,13 +39,13 @@ def announce(console: Console, settings: Settings, experiment: Experiment) -> No
     console.say(f"Model: {describe(plan.problem.estimator).description}")
     steps = [f"cv={settings.cv.name}"]
     if len(plan.problem.folds) > 1:
-        steps.append(_count(len(plan.problem.folds), "fold"))
+        steps.append(counted(len(plan.problem.folds), "fold"))
     if plan.kind != "none":
-        steps.append(f"{_count(len(plan.x), 'value')} of {plan.x_name}")
+        steps.append(f"{counted(len(plan.x), 'value')} of {plan.x_name}")
     if plan.draws > 1:
-        steps.append(_count(plan.draws, "draw"))
+        steps.append(counted(plan.draws, "draw"))
     if experiment.holdout:
-        steps.append(f"{_count(len(experiment.holdout.valid), 'row')} held out")
+        steps.append(f"{counted(len(experiment.holdout.valid), 'row')} held out")
     console.say(f"Sweep: {plan.kind}, {', '.join(steps)}.")
 
 
@@ -84,7 +86,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
 
 def _curve_table(curve: Curve) -> str:
     points, scorer = curve.points(), curve.scorer
-    columns: dict[str, Sequence[Any]] = {curve.x_name: [_x_text(value) for value in curve.x]}
+    columns: dict[str, Sequence[Any]] = {curve.x_name: [x_text(value) for value in curve.x]}
     columns[f"training {scorer}" if curve.rows.in_sample else scorer] = list(points["valid_mean"])
     if curve.n_folds > 1:
         columns["± folds"] = list(points["valid_std"])
@@ -104,14 +106,15 @@ def _curve_table(curve: Curve) -> str:
 
 
 def _fold_table(curve: Curve) -> str:
-    rows = [
-        [scorer, scores.mean()[0], scores.std()[0], scores.mean("train")[0], scores.baseline]
-        for scorer, scores in curve.scores.items()
-    ]
-    header = ["scorer", "training score" if curve.rows.in_sample else "mean", "± folds", "train"]
-    kept = [0, 1, *[2] * (curve.n_folds > 1), *[3] * (not curve.rows.in_sample), 4]
-    header.append("baseline")
-    return _table([header[at] for at in kept], [[row[at] for at in kept] for row in rows])
+    scores, in_sample = curve.scores.values(), curve.rows.in_sample
+    columns: dict[str, Sequence[Any]] = {"scorer": list(curve.scores)}
+    columns["training score" if in_sample else "mean"] = [each.mean()[0] for each in scores]
+    if curve.n_folds > 1:
+        columns["± folds"] = [each.std()[0] for each in scores]
+    if not in_sample:
+        columns["train"] = [each.mean("train")[0] for each in scores]
+    columns["baseline"] = [each.baseline for each in scores]
+    return _table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
 def _table(header: list[str], rows: list[list[Any]]) -> str:
@@ -127,11 +130,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, float) and math.isfinite(value):
         return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.3g}"
     return "-" if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
-
-
-def _x_text(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -19,6 +19,8 @@ from fdc_tracking.tracking.keys import metric_section
 
 Point = tuple[str, float, int]  # key, value, step
 
+KIND_TAG = "fdc.kind"  # on a run that holds a curve
+SCORER_TAG = "fdc.scorer"  # on one that holds a curve or a comparison
 MOST_FOLDS_AS_METRICS = 50
 LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "mlflow", "hydra-core")
 FIGURES = (
@@ -74,8 +76,8 @@ def _curve_metrics(curve: Curve) -> Iterator[Point]:
 
 def tags(curve: Curve) -> dict[str, str]:
     facts = {
-        "fdc.kind": curve.kind,
-        "fdc.scorer": curve.scorer,
+        KIND_TAG: curve.kind,
+        SCORER_TAG: curve.scorer,
         "fdc.model": curve.model.description,
         "fdc.evaluator": curve.evaluation.evaluator,
         "fdc.shortcut_declined": curve.evaluation.declined,

@@ -15,8 +15,6 @@ from fdc_tracking.tracking import contents
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
 
-CURVE_TAG = "fdc.kind"
-
 
 def log_curve(curve: Curve, *, goal: float | None = None, run_name: str | None = None) -> str:
     """Log ``curve`` into the active MLflow run, or into a new one, and return the run's id."""
@@ -30,7 +28,7 @@ def log_curve(curve: Curve, *, goal: float | None = None, run_name: str | None =
         tempfile.TemporaryDirectory() as folder,
     ):
         writer = RunWriter(store, run.info.run_id, run.info.experiment_id)
-        if CURVE_TAG in store.client.get_run(writer.id).data.tags:
+        if contents.KIND_TAG in store.client.get_run(writer.id).data.tags:
             raise StoreError(
                 "this run already holds a curve, which another would overwrite. "
                 "Log each inside its own mlflow.start_run(nested=True)."
