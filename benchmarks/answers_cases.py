@@ -11,17 +11,17 @@ from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 
 from fdc_tracking import Curve, Dropping, compute_curve
-from fdc_tracking.data import DataFile, Dataset, Selection, load_dataset
+from fdc_tracking.data import Dataset, load_dataset
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data"
-_OBJECT = Selection(("object",), exclude=("position",))
-SELECTIONS = {
-    "digits": Selection(("target",)),
-    "breast_cancer": Selection(("target",)),
+_OBJECT = {"target": "object", "exclude": "position"}
+SELECTIONS: dict[str, dict[str, Any]] = {
+    "digits": {},
+    "breast_cancer": {},
     "zd_it_objects.csv": _OBJECT,
-    "zd_it_objects_4bins.csv": replace(_OBJECT, units="(.*)__t"),
-    "reach.csv": Selection(("vel_x", "vel_y"), features=("u*",), groups="trial"),
-    "pm10_germany.csv": Selection(("DETH026",)),
+    "zd_it_objects_4bins.csv": {**_OBJECT, "units": "(.*)__t"},
+    "reach.csv": {"target": ["vel_x", "vel_y"], "features": "u*", "groups": "trial"},
+    "pm10_germany.csv": {"target": "DETH026"},
 }
 REGRESSORS = {
     "reach.csv": Ridge(100),
@@ -60,8 +60,8 @@ class Case:
 
 
 def load(source: str) -> Dataset:
-    file = DataFile(FOLDER / source) if source.endswith(".csv") else source
-    return load_dataset(file, SELECTIONS[source], classes=source not in REGRESSORS)
+    path = FOLDER / source if source.endswith(".csv") else source
+    return load_dataset(path, **SELECTIONS[source])
 
 
 def reference_case(source: str) -> Case:

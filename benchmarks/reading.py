@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.data import DataFile, Selection, load_dataset
+from fdc_tracking.data import load_dataset
 
 SHAPE = (100_000, 256)
 REPEATS = 3
@@ -29,7 +29,7 @@ def measure(title: str, values: np.ndarray, path: Path, **dialect: str) -> None:
     frame = pd.DataFrame(values).add_prefix("u").assign(label=np.resize(["a", "b"], len(values)))
     frame.to_csv(path, index=False, **dialect)
     plain = partial(pd.read_csv, path, **dialect)
-    ours = partial(load_dataset, DataFile(path), Selection(target=("label",)), classes=True)
+    ours = partial(load_dataset, path, target="label")
     np.testing.assert_allclose(ours().X, values, rtol=1e-15)
     theirs_s, ours_s = np.min([(seconds(plain), seconds(ours)) for _ in range(REPEATS)], axis=0)
     print(

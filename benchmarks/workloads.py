@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
-from fdc_tracking.data import Population, Selection, load_dataset
+from fdc_tracking.data import load_dataset
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOLDS = 5
@@ -26,7 +26,7 @@ def classes(X: Any, y: Any) -> Workload:
 
 
 def spikes(n_rows: int = 2000) -> Workload:
-    data = load_dataset(Population(n_rows, 256, 8), Selection(target=("target",)), classes=True)
+    data = load_dataset("spikes", n_trials=n_rows, n_neurons=256)
     return classes(data.X, data.y)
 
 

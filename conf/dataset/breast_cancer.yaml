@@ -3,4 +3,7 @@ target: target
 features: null
 exclude: []
 groups: null
+groups_from: null
+weights: null
 units: null
+max_gaps: 0.5

@@ -8,21 +8,19 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from fdc_tracking.app.usage import GROUPS
+from fdc_tracking.data import settings as dataset_keys
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import redact
 
 # Their values are names, whatever they look like: NO2(GT), 007, ${price}.
 NAME_KEYS = {
-    "dataset.path",
-    "dataset.groups",
-    "dataset.units",
-    "dataset.sheet",
+    *dataset_keys.NAME_KEYS,
     "positive_label",
     "tracking.uri",
     "tracking.experiment",
     "tracking.run_name",
 }
-NAME_LIST_KEYS = {"dataset.target", "dataset.features", "dataset.exclude", "dataset.encoding"}
+NAME_LIST_KEYS = dataset_keys.NAME_LIST_KEYS
 _SHORT_OPTIONS = {
     "-m": "--multirun",
     "-c": "--cfg",

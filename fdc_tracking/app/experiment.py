@@ -1,7 +1,7 @@
 """From settings to a plan that is ready to be computed."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from fdc_tracking.analysis import check_goal
 from fdc_tracking.app.instantiate import as_value
 from fdc_tracking.app.pipelines import ESTIMATOR_STEP, PCA_STEP, build_pipeline, needs_column_names
-from fdc_tracking.app.settings import Components, DrawnSizes, File, Grid, Settings, Spikes, Steps
+from fdc_tracking.app.settings import Components, DrawnSizes, Grid, Settings, Steps
 from fdc_tracking.compute import sweeps
 from fdc_tracking.compute.engine import evaluator_for
 from fdc_tracking.compute.estimators import Estimator, role_of, steps_of
@@ -18,7 +18,7 @@ from fdc_tracking.compute.folds import Fold, Scheme, split_once
 from fdc_tracking.compute.problem import make_problem
 from fdc_tracking.compute.targets import Target, as_target, class_labels
 from fdc_tracking.compute.tasks import Evaluator
-from fdc_tracking.data import DataFile, Dataset, Population, Selection, load_dataset
+from fdc_tracking.data import Dataset, read_dataset
 from fdc_tracking.errors import ConfigError, did_you_mean
 
 
@@ -34,18 +34,8 @@ class Experiment:
 
 
 def load_data(settings: Settings, estimator: Estimator, folder: Path) -> Dataset:
-    choice = settings.dataset
-    source: str | DataFile | Population = choice.name
-    if isinstance(choice, File):
-        path = folder / Path(choice.path).expanduser()
-        source = DataFile(path, choice.sheet, choice.missing, choice.encoding)
-    elif isinstance(choice, Spikes):
-        source = Population(choice.n_trials, choice.n_neurons, choice.n_classes, choice.seed)
-    selection = Selection(
-        choice.target, choice.features, choice.exclude, choice.groups, choice.units
-    )
-    classes = {"classifier": True, "regressor": False}.get(role_of(estimator))
-    return load_dataset(source, selection, classes=classes)
+    dataset = read_dataset(settings.dataset, folder)
+    return replace(dataset, y=dataset.target(as_classes=role_of(estimator) != "regressor"))
 
 
 def lay_out(settings: Settings, estimator: Estimator, dataset: Dataset) -> Experiment:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from fdc_tracking.app.settings import File, Grid, Settings
+from fdc_tracking.app.settings import Grid, Settings
+from fdc_tracking.data.settings import FileSettings as File
 
 LONGEST_NAME = 200
 ESTIMATOR_NAMES = {

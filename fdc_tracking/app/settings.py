@@ -1,57 +1,20 @@
 """A composed config as typed values. Nothing further in sees a ``DictConfig``."""
 
-import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 from pydantic_core import PydanticCustomError
 
-from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.data.settings import DATASETS, DatasetSettings
+from fdc_tracking.errors import ConfigError
+from fdc_tracking.sections import Choice, Names, Section, Seed, as_list, read_choice, read_section
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Count = Annotated[int, Field(ge=1)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Size = int | float  # a count, or a fraction
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
-
-
-class Choice(Section):
-    name: str
-
-
-class DatasetChoice(Choice):
-    target: Names = ()
-    features: Names | None = None
-    exclude: Names = ()
-    groups: str | None = None
-    units: str | None = None
-
-
-class Spikes(DatasetChoice):
-    n_trials: Count
-    n_neurons: Count
-    n_classes: Count
-    seed: Seed
-
-
-class File(DatasetChoice):
-    path: str
-    sheet: str | None = None
-    missing: Annotated[tuple[float | str, ...], BeforeValidator(_listed)] | None = None
-    encoding: Names | None = None
-
-
 class Components(Choice):
-    cols: Annotated[list[int | str], BeforeValidator(_listed)] | None = None
+    cols: Annotated[list[int | str], BeforeValidator(as_list)] | None = None
     n_components: int | float | str | None = None
     whiten: bool = False
     weight: bool = False
@@ -97,7 +60,7 @@ class Dask(Section):
 
 
 class Settings(Section):
-    dataset: DatasetChoice
+    dataset: DatasetSettings
     estimator: dict[str, Any]
     preprocess: Choice
     sweep: Choice
@@ -131,9 +94,8 @@ class Settings(Section):
 
 
 _SECTIONS: dict[str, type[Section]] = {"holdout": Holdout, "tracking": Tracking, "dask": Dask}
-_BUNDLED = ("digits", "iris", "wine", "breast_cancer", "diabetes")
-_CHOICES: dict[str, dict[str, type[Choice]]] = {
-    "dataset": {**dict.fromkeys(_BUNDLED, DatasetChoice), "spikes": Spikes, "file": File},
+_CHOICES: dict[str, Mapping[str, type[Choice]]] = {
+    "dataset": DATASETS,
     "preprocess": {
         **dict.fromkeys(("auto", "none", "scale"), Choice),
         **dict.fromkeys(("pca", "scale_pca"), Components),
@@ -150,7 +112,6 @@ _CHOICES: dict[str, dict[str, type[Choice]]] = {
         "none": Choice,
     },
 }
-SectionT = TypeVar("SectionT", bound=Section)
 
 
 def read_settings(config: Mapping[str, Any]) -> Settings:
@@ -158,41 +119,7 @@ def read_settings(config: Mapping[str, Any]) -> Settings:
         raise ConfigError("a preset's file must start with the line '# @package _global_'.")
     values = dict(config)
     for group, types in _CHOICES.items():
-        section = _mapping(config.get(group), group)
-        name = section.get("name")
-        if name not in types:
-            raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, types)}")
-        for key in section.keys() - types[name].model_fields.keys():
-            owners = [choice for choice, type_ in types.items() if key in type_.model_fields]
-            if owners:
-                raise ConfigError(
-                    f"{group}={name} takes no {group}.{key}. That goes with {group}={owners[0]}."
-                )
-        values[group] = read_section(types[name], section, f"{group}.")
+        values[group] = read_choice(group, types, config.get(group))
     for name, type_ in _SECTIONS.items():
         values[name] = read_section(type_, config.get(name, {}), f"{name}.")
     return read_section(Settings, values)
-
-
-def read_section(type_: type[SectionT], values: Any, prefix: str = "") -> SectionT:
-    for key in _mapping(values, prefix.rstrip(".")):
-        if key not in type_.model_fields:
-            known = [name for name in type_.model_fields if name != "name"]
-            advice = did_you_mean(key, known).replace(" '", f" '{prefix}")
-            raise ConfigError(f"there is no key '{prefix}{key}'. {advice}")
-    try:
-        return type_.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = f"{prefix}{first['loc'][0]}"
-        if first["type"] == "missing" and len(first["loc"]) == 1:
-            raise ConfigError(f"{key} is not set. Add {key}=...") from error
-        expected = re.sub(r"^\w+ should", "it should", first["msg"]).replace("tuple", "list")
-        expected = expected.replace("Field required", "it needs more values")
-        raise ConfigError(f"{key} is {values[first['loc'][0]]!r}; {expected}.") from error
-
-
-def _mapping(value: Any, key: str) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise ConfigError(f"{key} is {value!r}, but holds keys of its own. See fdc --cfg job.")
-    return value

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.dataset import Selection
 from fdc_tracking.data.names import matches
+from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.table import Table, listed
 from fdc_tracking.errors import DataError, did_you_mean
 
@@ -24,7 +24,9 @@ Variables: TypeAlias = dict[str, NDArray[Any] | Unreadable]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
-def table_of_arrays(name: str, variables: Variables, selection: Selection, first: int) -> Table:
+def table_of_arrays(
+    name: str, variables: Variables, selection: DatasetSettings, first: int
+) -> Table:
     """``first`` is the index that the file's own language counts from."""
     variables = _checked(variables)
     labels = _named(name, variables, selection.label_columns)
@@ -113,14 +115,16 @@ def _named(name: str, variables: Variables, patterns: tuple[str, ...]) -> list[s
 
 
 def _count_rows(
-    arrays: Arrays, labels: list[str], features: list[str], selection: Selection
+    arrays: Arrays, labels: list[str], features: list[str], selection: DatasetSettings
 ) -> int:
     if labels and matches(selection.label_columns[0], labels):
         return max(arrays[labels[0]].shape)
     return len(max((arrays[key] for key in labels or features or arrays), key=np.size))
 
 
-def _default_features(name: str, arrays: Arrays, selection: Selection, n_rows: int) -> list[str]:
+def _default_features(
+    name: str, arrays: Arrays, selection: DatasetSettings, n_rows: int
+) -> list[str]:
     """The one matrix with a row per trial. Others beside it could be the target in another form."""
     keys = list(arrays)
     patterns = (*selection.label_columns, *selection.exclude)

@@ -7,26 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.dataset import Population
+from fdc_tracking.data.settings import BUNDLED_TARGET, SpikesSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.errors import DataError, did_you_mean
+from fdc_tracking.errors import DataError
 
-BUNDLED = ("digits", "iris", "wine", "breast_cancer", "diabetes")
-SHARED_SCALE = ("digits", "iris")
-TARGET = "target"
+SHARED_SCALE = ("digits", "iris", "spikes")
 
 
 def bundled_table(name: str) -> Table:
     """One of scikit-learn's sets, with its target as the last column."""
-    if name not in BUNDLED:
-        raise DataError(f"There is no bundled dataset {name!r}. {did_you_mean(name, BUNDLED)}")
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
     return _table(name, map(str, bunch.feature_names), bunch.data, bunch.target)
 
 
-def simulated_table(population: Population) -> Table:
+def simulated_table(population: SpikesSettings) -> Table:
     """Spike counts of neurons with von Mises tuning, on trials in random order of direction."""
     _check(population)
     rng = np.random.default_rng(population.seed)
@@ -40,13 +36,13 @@ def simulated_table(population: Population) -> Table:
     return _table("spikes", names, rng.poisson(rates[target]), target)
 
 
-def _check(population: Population) -> None:
-    least = {"n_neurons": 1, "n_classes": 2, "n_trials": population.n_classes, "seed": 0}
-    for key, bound in least.items():
-        if (value := getattr(population, key)) < bound:
-            raise DataError(f"spikes needs {key} of at least {bound}, not {value}.")
+def _check(population: SpikesSettings) -> None:
+    if population.n_trials < population.n_classes:
+        raise DataError(
+            f"spikes needs n_trials of at least {population.n_classes}, not {population.n_trials}."
+        )
     limits.check_cells("spikes", population.n_trials * population.n_neurons)
 
 
 def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) -> Table:
-    return Table(name, [*names, TARGET], [*X.T, y], np.arange(len(y)), missing=())
+    return Table(name, [*names, BUNDLED_TARGET], [*X.T, y], np.arange(len(y)), missing=())

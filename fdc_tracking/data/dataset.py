@@ -1,59 +1,92 @@
-"""What to load, and what loading gives."""
+"""What loading gives, and what a user's own loader returns."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from numpy.typing import NDArray
+from fdc_tracking.errors import DataError
 
 
-@dataclass(frozen=True)
-class DataFile:
-    """A user's file, and how to read it."""
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A file's target as it reads by itself, as classes, and as numbers or why it cannot."""
 
-    path: Path
-    sheet: str | None = None
-    missing: tuple[float | str, ...] | None = None  # None: undeclared; (): there are no codes
-    encoding: tuple[str, ...] | None = None
-
-
-@dataclass(frozen=True)
-class Population:
-    """A simulated population of Poisson neurons, each tuned to one direction."""
-
-    n_trials: int = 400
-    n_neurons: int = 64
-    n_classes: int = 8
-    seed: int = 0
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which columns play which part. ``features`` and ``exclude`` hold names or globs."""
-
-    target: tuple[str, ...] = ()
-    features: tuple[str, ...] | None = None
-    exclude: tuple[str, ...] = ()
-    groups: str | None = None
-    units: str | None = None  # a pattern whose first group names the column's unit
-
-    @property
-    def label_columns(self) -> tuple[str, ...]:
-        """The names of the target and the groups."""
-        return self.target if self.groups is None else (*self.target, self.groups)
+    natural: Any
+    classes: Any
+    numbers: Any
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows ready for a sweep. Numeric columns are float64, text columns ``str``, gaps NaN."""
+    """Features and a target, with the groups, weights and units that go with them.
 
-    name: str
-    X: pd.DataFrame
-    y: NDArray[Any] | None  # (row,) for one target, (row, target) for several
+    `load_dataset` returns one. Build one yourself for data that is not in a file that it reads.
+
+    Parameters
+    ----------
+    X : DataFrame, array or sparse matrix
+        A row per trial and a column per feature. From a file it is a DataFrame whose numeric
+        columns are float64, with NaN at gaps.
+    y : array, optional
+        A value per row, or a column per target.
+    name : str, default="data"
+        What reports call the data.
+    groups : array, optional
+        A label per row. Rows of one group stay on one side of every split.
+    weights : array, optional
+        A weight per row, for fitting and scoring.
+    units : sequence of str, optional
+        A label per column. Columns of one unit are dropped together.
+    target_names : tuple of str, optional
+        The name of each target.
+    path : Path, optional
+        The file that the data came from.
+    shared_scale : bool, default=False
+        Whether all features are in one unit, so that scaling them would only add noise.
+    notes : tuple of str, optional
+        Sentences on what was left out, which are printed and recorded.
+    readings : optional
+        Set by `load_dataset`, for `target`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fdc_tracking.data import Dataset
+    >>> data = Dataset(np.eye(4), ["a", "b", "a", "b"], name="pilot", groups=[1, 1, 2, 2])
+    >>> data.target(as_classes=True)
+    ['a', 'b', 'a', 'b']
+    """
+
+    X: Any
+    y: Any = None
+    _: KW_ONLY
+    name: str = "data"
+    groups: Any = None
+    weights: Any = None
+    units: Any = None
     target_names: tuple[str, ...] = ()
-    groups: NDArray[Any] | None = None
-    units: tuple[str, ...] | None = None  # a label per column of X
     path: Path | None = None
-    shared_scale: bool = False  # all features are in one unit, so scaling would only add noise
-    notes: tuple[str, ...] = ()  # sentences on what was left out, for the console and the record
+    shared_scale: bool = False
+    notes: tuple[str, ...] = ()
+    readings: Readings | None = field(default=None, repr=False)
+
+    def target(self, as_classes: bool) -> Any:
+        """The target as one kind of estimator needs it.
+
+        Parameters
+        ----------
+        as_classes : bool
+            True for a classifier or clusterer, False for a regressor. In a file, ``1.1`` and
+            ``1.10`` are two classes but one number.
+
+        Returns
+        -------
+        array or None
+            For a dataset that you built, or whose ``y`` you replaced, ``y`` itself.
+        """
+        if self.readings is None or self.readings.natural is not self.y:
+            return self.y
+        reading = self.readings.classes if as_classes else self.readings.numbers
+        if isinstance(reading, DataError):
+            raise reading
+        return reading

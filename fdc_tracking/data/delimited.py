@@ -13,7 +13,6 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.dataset import DataFile, Selection
 from fdc_tracking.data.decimals import find_decimal
 from fdc_tracking.data.header import HEAD_ROWS, Header, Row, extent, find_header
 from fdc_tracking.data.names import name_key
@@ -24,8 +23,9 @@ from fdc_tracking.data.records import (
     read_records,
     split_cells,
 )
+from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.spelling import GAPS, GAPS_AMONG_NUMBERS, decimal_mark, is_number, is_word
-from fdc_tracking.data.table import Table, counted
+from fdc_tracking.data.table import DataFile, Table, counted
 from fdc_tracking.errors import DataError
 
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
@@ -34,7 +34,7 @@ LEAST_HEAD_ROWS = 20
 COMMENT_MARKS = ("#", "```")
 
 
-def read_delimited(file: DataFile, selection: Selection) -> Table:
+def read_delimited(file: DataFile, selection: DatasetSettings) -> Table:
     name = file.path.name
     lines = _lines(file)
     first_lines = _first_lines(lines)
@@ -159,7 +159,9 @@ def _even_records(
             yield record._replace(text=text + delimiter * (width - named))
 
 
-def _word_columns(names: Sequence[str], sample: Sequence[Row], selection: Selection) -> set[int]:
+def _word_columns(
+    names: Sequence[str], sample: Sequence[Row], selection: DatasetSettings
+) -> set[int]:
     """Columns to keep as written, since "None" may be a class and 20 digits an identifier."""
     labels = set(map(name_key, selection.label_columns))
 

@@ -10,8 +10,8 @@ import pandas as pd
 from fdc_tracking.data.codes import check_for_codes
 from fdc_tracking.data.columns import Column, read_column
 from fdc_tracking.data.counters import is_clock, is_row_counter
-from fdc_tracking.data.dataset import Selection
 from fdc_tracking.data.names import check_distinct, find_columns, same_names
+from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.table import Table, listed
 from fdc_tracking.errors import DataError
 
@@ -25,7 +25,7 @@ class Features:
     notes: Sequence[str]
 
 
-def choose_features(table: Table, selection: Selection, labels: Collection[int]) -> Features:
+def choose_features(table: Table, selection: DatasetSettings, labels: Collection[int]) -> Features:
     """The features among the columns other than ``labels``, in the file's order."""
     barred = {*labels, *(c for pattern in selection.exclude for c in find_columns(table, pattern))}
     patterns: Sequence[str | None] = (None,) if selection.features is None else selection.features

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.arrays import table_of_arrays
-from fdc_tracking.data.dataset import DataFile, Selection
 from fdc_tracking.data.footers import without_footers
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.settings import DatasetSettings
+from fdc_tracking.data.table import DataFile, Table
 from fdc_tracking.errors import DataError, cause_of, did_you_mean
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 OTHER_FORMATS = (".npy", ".pkl", ".pickle", ".h5", ".hdf5", ".nwb", ".json", ".zip", ".ods", ".rds")
 
 
-def read_table(file: DataFile, selection: Selection) -> Table:
+def read_table(file: DataFile, selection: DatasetSettings) -> Table:
     """The file's cells. ``selection`` only helps to find the sheet, header or variables."""
     name = file.path.name
     try:
@@ -49,7 +49,7 @@ def _check_file(path: Path) -> None:
     limits.check_bytes(path.name, path.stat().st_size)
 
 
-def _read(file: DataFile, selection: Selection) -> Table:
+def _read(file: DataFile, selection: DatasetSettings) -> Table:
     # Readers are imported when needed: most runs use one of them, or none.
     name, suffix = file.path.name, file.path.suffix.lower()
     if suffix in WORKBOOKS:

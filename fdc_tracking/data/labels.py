@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.codes import check_for_codes
 from fdc_tracking.data.columns import MOST_LEVELS, Column, read_column
+from fdc_tracking.data.dataset import Readings
 from fdc_tracking.data.spelling import cell_text
 from fdc_tracking.data.table import Table, counted, listed
 from fdc_tracking.errors import DataError
@@ -31,9 +32,17 @@ def with_labelled_rows(table: Table, target: Sequence[int], groups: Sequence[int
     return table
 
 
-def read_target(table: Table, positions: Sequence[int], classes: bool | None) -> NDArray[Any]:
+def read_target(table: Table, positions: Sequence[int]) -> Readings:
     columns = [read_column(table, position) for position in positions]
     check_for_codes(table, {column.position: _finite(column) for column in columns})
+    try:
+        numbers: NDArray[Any] | DataError = _stacked(columns, False)
+    except DataError as error:
+        numbers = error
+    return Readings(_stacked(columns, None), _stacked(columns, True), numbers)
+
+
+def _stacked(columns: Sequence[Column], classes: bool | None) -> NDArray[Any]:
     outputs = [_output(column, classes) for column in columns]
     if len(outputs) == 1:
         return outputs[0]

@@ -1,64 +1,128 @@
-"""From a source and a choice of columns to a dataset."""
+"""The two doors to a dataset: keywords in Python, and typed settings from a config."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from types import EllipsisType
+from typing import Any
 
-from fdc_tracking.data.bundled import SHARED_SCALE, TARGET, bundled_table, simulated_table
-from fdc_tracking.data.dataset import DataFile, Dataset, Population, Selection
-from fdc_tracking.data.features import choose_features
-from fdc_tracking.data.files import read_table
-from fdc_tracking.data.labels import read_groups, read_target, with_labelled_rows
-from fdc_tracking.data.names import find_label_columns
-from fdc_tracking.data.table import Table
-from fdc_tracking.data.units import units_of
-from fdc_tracking.errors import DataError
+from fdc_tracking.data.dataset import Dataset
+from fdc_tracking.data.settings import DATASETS, DatasetSettings, FileSettings
+from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.sections import read_choice
+
+OneOrMore = str | Iterable[str] | None
 
 
 def load_dataset(
-    source: str | DataFile | Population, selection: Selection, *, classes: bool | None = None
+    path: str | os.PathLike[str],
+    *,
+    target: OneOrMore | EllipsisType = ...,
+    features: OneOrMore = None,
+    exclude: OneOrMore = (),
+    groups: str | None = None,
+    groups_from: str | None = None,
+    weights: str | None = None,
+    units: str | None = None,
+    max_gaps: float = 0.5,
+    missing: float | str | Iterable[float | str] | None = None,
+    format: str | None = None,
+    sheet: str | None = None,
+    encoding: OneOrMore = None,
+    names: OneOrMore = None,
+    transpose: bool = False,
+    axes: OneOrMore = None,
+    **simulation: int,
 ) -> Dataset:
-    """Read a bundled set, a file or a simulated population, and give each column its part.
+    """Read a file or a bundled set, and give each column its part.
 
-    ``classes`` is True for a classifier, False for a regressor and None for a clusterer.
+    The keywords are the ``dataset`` keys of the command line.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file, or one of ``"digits"``, ``"iris"``, ``"wine"``, ``"breast_cancer"``,
+        ``"diabetes"`` and ``"spikes"``.
+    target : str, list of str or None
+        The columns to predict. By default a file has none, and a bundled set has its own.
+    features : str or list of str, optional
+        Names or globs. By default, every numeric column that holds a measurement.
+    exclude : str or list of str, optional
+        Names or globs of columns that are no features.
+    groups : str, optional
+        A column whose rows stay on one side of every split.
+    groups_from : str, optional
+        A regular expression whose first group finds the group in that column's text.
+    weights : str, optional
+        A column of row weights.
+    units : str, optional
+        A regular expression whose first group finds the unit in a column's name.
+    max_gaps : float, default=0.5
+        A column with a larger share of gaps is left out, unless ``features`` names it.
+    missing : number, str or list of them, optional
+        The codes that stand for a gap. ``[]`` says that there are none.
+    format : str, optional
+        The format, where the file's name does not tell it, such as ``"libsvm"``.
+    sheet : str, optional
+        The sheet of a workbook.
+    encoding : str or list of str, optional
+        Encodings to try in place of UTF-8, UTF-16 and Windows-1252.
+    names : list of str, optional
+        The names of the columns, for a file without a header.
+    transpose : bool, default=False
+        Whether the file has a column per trial.
+    axes : list of str, optional
+        The order of a 3-D array's axes, such as ``["units", "bins", "trials"]``.
+    **simulation : int
+        For ``"spikes"``: ``n_trials``, ``n_neurons``, ``n_classes`` and ``seed``.
+
+    Returns
+    -------
+    Dataset
+        Its ``notes`` say what was left out.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> from fdc_tracking.data import load_dataset
+    >>> rows = ["trial,n1,n2,stimulus", "1,4,7,car", "2,9,3,face", "3,5,8,car"]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "trials.csv")
+    ...     _ = path.write_text("\\n".join(rows))
+    ...     data = load_dataset(path, target="stimulus")
+    >>> list(data.X.columns), data.y.tolist()
+    (['n1', 'n2'], ['car', 'face', 'car'])
+    >>> data.notes
+    ("Left out row counters: 'trial'.",)
     """
-    if isinstance(source, DataFile):
-        table, never_features = read_table(source, selection), []
-    else:
-        table = bundled_table(source) if isinstance(source, str) else simulated_table(source)
-        never_features = [table.names.index(TARGET)]
-    target = find_label_columns(table, selection.target)
-    groups = _group_column(table, selection, target)
-    table = with_labelled_rows(table, target, groups)
-    y = read_target(table, target, classes) if target else None
-    features = choose_features(table, selection, [*target, *groups, *never_features])
-
-    units, unit_notes = None, list[str]()
-    if selection.units is not None:
-        units, unit_notes = units_of(list(features.frame.columns), selection.units)
-    elif table.units:
-        units = tuple(table.units[position] for position in features.positions)
-    return Dataset(
-        name=table.name,
-        X=features.frame,
-        y=y,
-        target_names=tuple(table.names[position] for position in target),
-        groups=read_groups(table, groups[0]) if groups else None,
-        units=units,
-        path=source.path if isinstance(source, DataFile) else None,
-        shared_scale=isinstance(source, Population) or source in SHARED_SCALE,
-        notes=(*table.notes, *features.notes, *unit_notes),
-    )
+    given, defaults = dict(locals()), load_dataset.__kwdefaults__ or {}
+    keys = {key: given[key] for key, default in defaults.items() if given[key] is not default}
+    return read_dataset(read_choice("dataset", DATASETS, keys | simulation | _source(path)))
 
 
-def _group_column(table: Table, selection: Selection, target: Sequence[int]) -> list[int]:
-    """The one column of groups, or none."""
-    if selection.groups is None:
-        return []
-    found = find_label_columns(table, [selection.groups])
-    if len(found) != 1:
-        raise DataError(f"dataset.groups={selection.groups!r} is {len(found)} columns. Name one.")
-    if found[0] in target:
-        raise DataError(
-            f"{table.names[found[0]]!r} is both the target and the groups, so no fold would be "
-            "trained on the values it is tested on. Change dataset.groups."
+def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
+    """The dataset that ``settings`` describe. A relative path starts at ``folder``."""
+    # Imported here, so that checking a config does not wait for pandas.
+    from fdc_tracking.data.assembly import assemble
+
+    if isinstance(settings, FileSettings):
+        path = folder / Path(settings.path).expanduser()
+        settings = settings.model_copy(update={"path": str(path)})
+    return assemble(settings)
+
+
+def _source(path: Any) -> dict[str, str]:
+    if not isinstance(path, str | os.PathLike):
+        raise ConfigError(
+            f"dataset.path should be a file or a bundled set's name, not {type(path).__name__}. "
+            "For data in memory, use Dataset(X, y)."
         )
-    return found
+    if isinstance(path, str) and path.isidentifier():
+        bundled = DATASETS.keys() - {"file"}
+        if path in bundled:
+            return {"name": path}
+        if not Path(path).exists() and (near := get_close_matches(path, bundled)):
+            raise DataError(f"There is no file or bundled set {path!r}. Did you mean {near[0]!r}?")
+    return {"name": "file", "path": os.fspath(path)}

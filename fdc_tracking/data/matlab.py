@@ -15,7 +15,7 @@ from scipy.io.matlab import matfile_version
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.arrays import Unreadable, Variables
-from fdc_tracking.data.dataset import DataFile
+from fdc_tracking.data.table import DataFile
 
 HEADER_BYTES = 128
 COMPRESSED = 15  # the type of a data element that holds a zlib stream

@@ -9,7 +9,7 @@ from numpy.lib import format as npy
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.arrays import Unreadable, Variables
-from fdc_tracking.data.dataset import DataFile
+from fdc_tracking.data.table import DataFile
 
 PICKLED = Unreadable(
     "holds pickled objects, which could run code and are never loaded. "

@@ -8,10 +8,9 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.dataset import DataFile
 from fdc_tracking.data.header import Header
 from fdc_tracking.data.spelling import cell_text
-from fdc_tracking.data.table import Table, listed
+from fdc_tracking.data.table import DataFile, Table, listed
 
 
 def read_parquet(file: DataFile) -> Table:

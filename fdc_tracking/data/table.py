@@ -2,12 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 MOST_NAMES_LISTED = 8
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A user's file, and how to read it."""
+
+    path: Path
+    sheet: str | None = None
+    missing: tuple[float | str, ...] | None = None  # None: undeclared; (): there are no codes
+    encoding: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,15 +15,15 @@ from python_calamine import (
 )
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.dataset import DataFile, Selection
 from fdc_tracking.data.header import HEAD_COLUMNS, HEAD_ROWS, find_header
 from fdc_tracking.data.names import matches, name_key
+from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.spelling import cell_text, decimal_mark, is_number
-from fdc_tracking.data.table import Table, listed
+from fdc_tracking.data.table import DataFile, Table, listed
 from fdc_tracking.errors import DataError, cause_of, did_you_mean
 
 
-def read_workbook(file: DataFile, selection: Selection) -> Table:
+def read_workbook(file: DataFile, selection: DatasetSettings) -> Table:
     name = file.path.name
     if zipfile.is_zipfile(file.path):
         limits.check_zip(file.path)
@@ -80,7 +80,7 @@ def _load_sheet(name: str, book: CalamineWorkbook, title: str) -> CalamineSheet:
         ) from error
 
 
-def _sheet_table(name: str, sheet: CalamineSheet, selection: Selection) -> Table | None:
+def _sheet_table(name: str, sheet: CalamineSheet, selection: DatasetSettings) -> Table | None:
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A label merged down a block of rows is stored in the first of them alone.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:
@@ -121,5 +121,5 @@ def _has_numbers(table: Table) -> bool:
     return any(is_number(cell_text(cell)) for cells in table.columns for cell in cells[:HEAD_ROWS])
 
 
-def _has_labels(table: Table, selection: Selection) -> bool:
+def _has_labels(table: Table, selection: DatasetSettings) -> bool:
     return all(matches(name, table.names) for name in selection.label_columns)

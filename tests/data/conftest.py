@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from fdc_tracking.data import DataFile, Selection, load_dataset
+from fdc_tracking.data import load_dataset
 from fdc_tracking.errors import DataError
 
 
@@ -13,11 +15,8 @@ def load(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        reading = {k: settings.pop(k) for k in ("sheet", "missing", "encoding") if k in settings}
-        target = (target,) if isinstance(target, str) else target
-        return load_dataset(
-            DataFile(path, **reading), Selection(target, **settings), classes=classes
-        )
+        data = load_dataset(path, target=target, **settings)
+        return data if classes is None else replace(data, y=data.target(as_classes=classes))
 
     return load
 
