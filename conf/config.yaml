@@ -22,7 +22,7 @@ holdout:
 
 tracking:
   uri: null # else MLFLOW_TRACKING_URI, else mlflow.db in the launch folder
-  experiment: fdc
+  experiment: null # else MLFLOW_EXPERIMENT_NAME or MLFLOW_EXPERIMENT_ID, else fdc
   run_name: null
 
 dask:

@@ -9,14 +9,16 @@ from fdc_tracking.analysis import Comparison, comparable_groups, compare
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.names import LONGEST_NAME
-from fdc_tracking.app.recording import Destination, Recording, recording
+from fdc_tracking.app.recording import Recording, open_destination, recording
 from fdc_tracking.app.report import show_comparison
 from fdc_tracking.app.settings import Section, Tracking, read_section
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.tracking.contents import SCORER_TAG, write_comparison_files
-from fdc_tracking.tracking.curves import find_run, read_curve
-from fdc_tracking.tracking.links import children_filter, runs_filter, save_view
-from fdc_tracking.tracking.store import Run, Store, resolve_uri
+from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.families import runs_meant
+from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.store import Store, resolve_uri
+from fdc_tracking.tracking.stored_run import StoredRun
 
 _KEYS = ("goal", "tracking.uri", "tracking.experiment", "tracking.run_name")
 _TOO_FEW = "fdc compare takes two or more runs, by id or name, or a multirun."
@@ -30,42 +32,35 @@ def compare_command(words: Sequence[str]) -> None:
     folder = Path.cwd()
     wanted, tracking, goal = _read(words)
     store = Store(resolve_uri(tracking.uri, folder), create=False)
-    runs = {run.info.run_id: run for word in wanted for run in _runs_meant(store, word)}
+    runs = {run.id: run for word in wanted for run in runs_meant(store, word)}
     if len(runs) < 2:
         raise ConfigError(_TOO_FEW)
-    named = [(run.info.run_name, run) for run in runs.values()]
-    labelled = _with_unique_labels(named)
+    labelled = _with_unique_labels(list(runs.values()))
     # Before the run is made, so that curves which share no chart leave no trace.
     comparison = compare({label: read_curve(store, run) for label, run in labelled.items()}, goal)
 
     name = tracking.run_name or f"compare {', '.join(labelled)}"[:LONGEST_NAME]
     outputs = folder / "outputs" / f"{datetime.now():%Y-%m-%d/%H-%M-%S-%f}"
-    destination = Destination.open(tracking, folder)
+    destination = open_destination(tracking, folder)
     with (
         Journal(folder, "compare") as journal,
         recording(destination, journal, Console(), name=name, outputs=outputs) as record,
     ):
         record.writer.log_config({"runs": list(runs), "goal": goal})
-        _record(record, [comparison], labelled, None)
+        _record(record, [comparison], labelled)
     record.show_links(folder)
 
 
-def log_comparison(
-    record: Recording, named: Sequence[tuple[str, Run]], goal: float | None, condition: str | None
-) -> None:
-    """A comparison for each scorer and axis. ``condition`` selects the runs in the UI."""
-    labelled = _with_unique_labels(named)
+def log_comparison(record: Recording, runs: Sequence[StoredRun], goal: float | None) -> None:
+    """A comparison for each scorer and axis."""
+    labelled = _with_unique_labels(runs)
     curves = {label: read_curve(record.writer.store, run) for label, run in labelled.items()}
-    _record(
-        record, [compare(group, goal) for group in comparable_groups(curves)], labelled, condition
-    )
+    _record(record, [compare(group, goal) for group in comparable_groups(curves)], labelled)
 
 
-def _record(
-    record: Recording, comparisons: list[Comparison], runs: dict[str, Run], condition: str | None
-) -> None:
+def _record(record: Recording, comparisons: list[Comparison], runs: dict[str, StoredRun]) -> None:
     writer = record.writer
-    ids = {label: run.info.run_id for label, run in runs.items()}
+    ids = {label: run.id for label, run in runs.items()}
     for number, comparison in enumerate(comparisons, start=1):
         write_comparison_files(record.files, comparison, ids, f"_{number}" if number > 1 else "")
         show_comparison(record.console, comparison)
@@ -76,21 +71,12 @@ def _record(
     writer.describe(*(verdict for comparison in comparisons for verdict in comparison.verdicts))
     ranked = [ids[label] for comparison in comparisons for label in comparison.ranking["run"]]
     curves = [comparison.curves[comparison.leader] for comparison in comparisons]
-    save_view(writer, record.name, condition or runs_filter(ranked), curves)
+    save_view(writer, record.name, ranked, curves)
 
 
-def _with_unique_labels(named: Sequence[tuple[str, Run]]) -> dict[str, Run]:
-    counts = Counter(name for name, _ in named)
-    return {
-        name if counts[name] == 1 else f"{name} {run.info.run_id[:6]}": run for name, run in named
-    }
-
-
-def _runs_meant(store: Store, id_or_name: str) -> list[Run]:
-    """A multirun's parent stands for its finished children."""
-    run = find_run(store, id_or_name)
-    finished_children = f"{children_filter(run.info.run_id)} AND attributes.status = 'FINISHED'"
-    return store.search(finished_children, run.info.experiment_id) or [run]
+def _with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:
+    counts = Counter(run.name for run in runs)
+    return {run.name if counts[run.name] == 1 else f"{run.name} {run.id[:6]}": run for run in runs}
 
 
 def _read(words: Sequence[str]) -> tuple[list[str], Tracking, float | None]:

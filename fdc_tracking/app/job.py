@@ -22,12 +22,12 @@ from fdc_tracking.app.multirun import Multirun
 from fdc_tracking.app.names import estimator_name, run_name
 from fdc_tracking.app.overrides import job_name
 from fdc_tracking.app.pipelines import build_estimator
-from fdc_tracking.app.recording import RUN_ID_VARIABLE, Destination, recording
+from fdc_tracking.app.recording import open_destination, recording
 from fdc_tracking.app.runner import Run
 from fdc_tracking.app.settings import Tracking, read_section, read_settings
 from fdc_tracking.errors import FdcError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
-from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.destination import RUN_ID_VARIABLE, Destination
 
 
 @dataclass
@@ -107,13 +107,13 @@ def _prepare(job: _Job, config: DictConfig, estimator_choice: str | None) -> Run
 
 def _destination(job: _Job) -> Destination:
     if job.destination is None and job.multirun:
-        store = Store(job.multirun.uri, create=False)
-        job.destination = Destination(
-            store, job.multirun.experiment_id, None, job.multirun.parent_id
+        multirun = job.multirun
+        job.destination = Destination.for_job(
+            multirun.uri, multirun.experiment_id, multirun.parent_id
         )
     elif job.destination is None:
         tracking = read_section(Tracking, job.config.get("tracking", {}), "tracking.")
-        job.destination = Destination.open(tracking, job.folder)
+        job.destination = open_destination(tracking, job.folder)
     return job.destination
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 from unittest.mock import patch
 
 from omegaconf import DictConfig
@@ -18,14 +17,13 @@ from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.multirun import Multirun
 from fdc_tracking.app.overrides import jobs_at_once, overrides_of, parent_name, value_text
 from fdc_tracking.app.processes import tie_workers_to_this_process
-from fdc_tracking.app.recording import Destination, Recording, recording
-from fdc_tracking.app.resuming import REUSED_TAG, close_dead_runs
+from fdc_tracking.app.recording import Recording, open_destination, recording
 from fdc_tracking.app.settings import Tracking, read_section
 from fdc_tracking.errors import FdcError, StoreError
 from fdc_tracking.redaction import redact_config
-from fdc_tracking.tracking.links import MOST_RUNS_NAMED, children_filter
-from fdc_tracking.tracking.runs import ERROR_TAG, RunWriter
-from fdc_tracking.tracking.store import Run, impatient
+from fdc_tracking.tracking.families import close_children, jobs_of, log_failures
+from fdc_tracking.tracking.resuming import close_dead_runs
+from fdc_tracking.tracking.store import impatient
 
 MOST_FAILURES_NAMED = 10
 
@@ -35,7 +33,7 @@ def parent_run(config: DictConfig) -> Iterator[None]:
     """Around a whole sweep. ``config`` is Hydra's, composed without the swept values."""
     folder, console = Path(config.hydra.runtime.cwd), Console()
     tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
-    destination = Destination.open(tracking, folder)
+    destination = open_destination(tracking, folder)
     overrides = overrides_of(config)
     swept = [override for override in overrides if override.is_sweep_override()]
     # Where the goal is swept, no single one holds for the comparison.
@@ -50,7 +48,7 @@ def parent_run(config: DictConfig) -> Iterator[None]:
 
     with Journal(folder, "parent") as journal:
         if config.get("resume"):
-            close_dead_runs(destination.store, journal)
+            close_dead_runs(destination.store, journal.dead_attempts())
             journal.inherit()
         with recording(destination, journal, console, name=name, outputs=outputs) as record:
             given = {override.key_or_group: value_text(override) for override in overrides}
@@ -69,7 +67,7 @@ def parent_run(config: DictConfig) -> Iterator[None]:
                     yield
             except KeyboardInterrupt:
                 with suppress(StoreError), impatient():
-                    _children(record.writer, "KILLED", "interrupted.")
+                    close_children(record.writer, "KILLED", "interrupted.")
                 raise
             except Exception as error:
                 trouble = error
@@ -89,19 +87,12 @@ def _conclude(
     writer = record.writer
     if isinstance(trouble, BrokenExecutor):
         trouble = FdcError("a job's process died, perhaps for lack of memory. Add resume=true.")
-    children = _children(writer, "FAILED", explain(trouble) if trouble else "it never ended.")
-    names = {run.info.run_id: run.info.run_name for run in children}
-    runs = {run.info.run_id: run for run in children}
-    parent = writer.store.get(writer.id)
-    for key, name in parent.data.tags.items() if parent else ():
-        if key.startswith(REUSED_TAG) and (run := writer.store.get(key.removeprefix(REUSED_TAG))):
-            runs[run.info.run_id], names[run.info.run_id] = run, name
-    finished = [(names[id], run) for id, run in runs.items() if run.info.status == "FINISHED"]
-    failed = [run for run in children if run.info.status != "FINISHED"]
+    close_children(writer, "FAILED", explain(trouble) if trouble else "it never ended.")
+    runs = jobs_of(writer.store, writer.id)
+    finished = [run for run in runs if run.finished]
+    failed = [run for run in runs if not run.finished]
     if finished:
-        all_are_children = len(runs) == len(children) > MOST_RUNS_NAMED
-        condition = children_filter(writer.id) if all_are_children else None
-        log_comparison(record, finished, goal, condition)
+        log_comparison(record, finished, goal)
     if not failed and trouble is None:
         return
     if finished:
@@ -110,16 +101,7 @@ def _conclude(
         raise trouble
     if not failed:
         raise FdcError(f"a job failed before its run was made: {trouble}")
-    causes = {f"fdc.failed.{run.info.run_id}": run.data.tags.get(ERROR_TAG, "") for run in failed}
-    writer.log_tags(causes)
-    listed = ", ".join(run.info.run_name for run in failed[:MOST_FAILURES_NAMED])
+    log_failures(writer, failed)
+    listed = ", ".join(run.name for run in failed[:MOST_FAILURES_NAMED])
     more = ", ..." * (len(failed) > MOST_FAILURES_NAMED)
     raise FdcError(f"{len(failed)} of {len(runs)} jobs failed: {listed}{more}.")
-
-
-def _children(parent: RunWriter, status: Literal["FAILED", "KILLED"], cause: str) -> list[Run]:
-    """All of them, after closing those whose process is gone."""
-    store, condition = parent.store, children_filter(parent.id)
-    for run in store.search(f"{condition} AND attributes.status = 'RUNNING'", parent.experiment_id):
-        RunWriter(store, run.info.run_id, parent.experiment_id).abort(status, cause)
-    return store.search(condition, parent.experiment_id)

@@ -32,6 +32,7 @@ def sigterm_as_interrupt() -> Iterator[None]:
 def quiet_libraries() -> None:
     """Through the environment, since MLflow is not imported yet and workers need it too."""
     for name, value in {
+        "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_LOGGING_LEVEL": "ERROR",
         "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
         "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",

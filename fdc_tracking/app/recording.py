@@ -1,11 +1,10 @@
 """A run whose status always tells the truth."""
 
 import os
-import re
 import shutil
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,51 +14,16 @@ from fdc_tracking.app.endings import explain, mark_resumable
 from fdc_tracking.app.journal import Journal
 from fdc_tracking.app.settings import Tracking
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError
-from fdc_tracking.tracking.contents import SCORER_TAG
+from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.links import ui_command, view_link
-from fdc_tracking.tracking.runs import NAME_TAG, PARENT_TAG, RunWriter
-from fdc_tracking.tracking.store import Store, impatient, resolve_uri
-
-ATTEMPT_TAG = "fdc.attempt"
-RUN_ID_VARIABLE = "MLFLOW_RUN_ID"
+from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.store import impatient
 
 
-@dataclass(frozen=True)
-class Destination:
-    """Where a run is to be."""
-
-    store: Store
-    experiment_id: str
-    adopted_id: str | None = None  # the run that `mlflow run` has made for this command
-    parent_id: str | None = None
-    given_name: str | None = None  # of the adopted run, where its maker chose one
-
-    @classmethod
-    def open(cls, tracking: Tracking, folder: Path) -> "Destination":
-        store = Store(resolve_uri(tracking.uri, folder))
-        if run_id := os.environ.get(RUN_ID_VARIABLE):
-            run = store.get(run_id)
-            if run is None:
-                raise ConfigError(
-                    f"{RUN_ID_VARIABLE} names run {run_id}, which is not in {store}. Unset it; or, "
-                    "under mlflow run, choose the store with MLFLOW_TRACKING_URI, not tracking.uri."
-                )
-            if SCORER_TAG in run.data.tags:
-                raise ConfigError(
-                    f"{RUN_ID_VARIABLE} names run {run_id}, which already holds results. Unset it."
-                )
-            made_up = re.fullmatch(r"[a-z]+-[a-z]+-\d{1,3}", run.info.run_name)  # as bold-hawk-12
-            name = None if made_up or tracking.run_name else run.info.run_name
-            return cls(store, run.info.experiment_id, adopted_id=run_id, given_name=name)
-        return cls(store, store.experiment_id(tracking.experiment))
-
-    def start(self, tags: Mapping[str, str]) -> RunWriter:
-        if self.adopted_id is None:
-            parent = {PARENT_TAG: self.parent_id} if self.parent_id else {}
-            return RunWriter.start(self.store, self.experiment_id, {**tags, **parent})
-        writer = RunWriter(self.store, self.adopted_id, self.experiment_id)
-        writer.log_tags(tags)
-        return writer
+def open_destination(tracking: Tracking, folder: Path) -> Destination:
+    return Destination.for_command(
+        folder, uri=tracking.uri, experiment=tracking.experiment, run_name=tracking.run_name
+    )
 
 
 @dataclass(frozen=True)
@@ -103,7 +67,7 @@ def recording(
     writer, name = None, destination.given_name or name
     with tempfile.TemporaryDirectory() as files:
         try:
-            writer = destination.start({NAME_TAG: name, ATTEMPT_TAG: journal.attempt})
+            writer = destination.start(name, journal.attempt)
             record = Recording(name, writer, journal, Path(files), console, outputs)
             writer.log_versions()
             yield record

@@ -13,16 +13,20 @@ from fdc_tracking.app.configs import as_yaml
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.experiment import Experiment
 from fdc_tracking.app.journal import Journal
-from fdc_tracking.app.recording import Destination, Recording, recording, show_run
-from fdc_tracking.app.resuming import WORK_TAG, close_dead_runs, finished_run, hand_to_parent
+from fdc_tracking.app.recording import Recording, recording, show_run
 from fdc_tracking.app.settings import Settings
 from fdc_tracking.compute.arrays import digest, take_rows
 from fdc_tracking.compute.final import fit_final
 from fdc_tracking.curve import Curve
 from fdc_tracking.tracking.contents import write_curve_files
-from fdc_tracking.tracking.curves import read_curve, record_curve
-from fdc_tracking.tracking.links import runs_filter, save_view
+from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.families import hand_to_parent
+from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.logging_curves import record_curve
+from fdc_tracking.tracking.resuming import WORK_TAG, close_dead_runs, finished_run
 from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.stored_run import StoredRun
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,13 @@ class Run:
             curve, done = None, {}
             if self.settings.resume:
                 if destination.parent_id is None:  # or else the parent has
-                    close_dead_runs(destination.store, journal)
+                    close_dead_runs(destination.store, journal.dead_attempts())
                 done = journal.inherit()
-                if earlier := finished_run(destination, self.work):
+                if earlier := finished_run(destination.store, destination.experiment_id, self.work):
                     curve = read_curve(destination.store, earlier)
                     if destination.adopted_id is None:  # an adopted run must not end empty
                         journal.discard()
-                        return self._reuse(curve, earlier.info.run_id)
+                        return self._reuse(curve, earlier)
             with recording(
                 destination, journal, self.console, name=self.name, outputs=self.outputs
             ) as record:
@@ -97,7 +101,7 @@ class Run:
         record.keep_files()
         record_curve(record.writer, curve, summary, record.files)
         if self.destination.parent_id is None:
-            save_view(record.writer, self.name, runs_filter([record.writer.id]), [curve])
+            save_view(record.writer, self.name, [record.writer.id], [curve])
         return summary
 
     def _with_final_model(self, record: Recording, curve: Curve, summary: Summary) -> Summary:
@@ -108,21 +112,22 @@ class Run:
         summary = replace(summary, holdout_score=final.holdout_score)
         if not self.settings.refit:
             return summary
-        from fdc_tracking.tracking.models import save_model  # a slow import
+        from fdc_tracking.tracking.models import log_model  # a slow import
 
         seen = take_rows(experiment.X, holdout.train) if holdout else experiment.X
-        save_model(record.files, final.model, seen)
+        log_model(record.writer, final.model, seen)
         self.console.say(f"The final model is runs:/{record.writer.id}/model")
         return replace(summary, refit_score=final.train_score)
 
-    def _reuse(self, curve: Curve, run_id: str) -> float:
+    def _reuse(self, curve: Curve, run: StoredRun) -> float:
         destination = self.destination
-        self.console.say(f"{self.name} is already finished, as run {run_id}.", even_if_brief=True)
-        hand_to_parent(destination, run_id, self.name)
+        self.console.say(f"{self.name} is already finished, as run {run.id}.", even_if_brief=True)
+        if destination.parent_id:
+            hand_to_parent(destination.store, destination.parent_id, run, self.name)
         summary = summarize(curve, self.settings.goal)
         report.conclude(self.console, self.name, curve, summary)
-        writer = RunWriter(destination.store, run_id, destination.experiment_id)
+        writer = RunWriter(destination.store, run.id, destination.experiment_id)
         if destination.parent_id is None:
-            save_view(writer, self.name, runs_filter([run_id]), [curve])
+            save_view(writer, self.name, [run.id], [curve])
         show_run(writer, self.console, self.folder)
         return summary.best_score

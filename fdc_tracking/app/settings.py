@@ -51,7 +51,7 @@ class Holdout(Section):
 
 class Tracking(Section):
     uri: str | None = None
-    experiment: Annotated[str, Field(min_length=1, max_length=256)] = "fdc"
+    experiment: Annotated[str, Field(min_length=1, max_length=256)] | None = None
     run_name: Annotated[str, Field(max_length=250)] | None = None
 
 

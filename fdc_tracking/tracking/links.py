@@ -14,8 +14,9 @@ from urllib.parse import urlencode, urlsplit
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots.scales import XAxis
 from fdc_tracking.redaction import redact
+from fdc_tracking.tracking.families import children_filter
 from fdc_tracking.tracking.keys import metric_section
-from fdc_tracking.tracking.runs import PARENT_TAG, RunWriter
+from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import DEFAULT_FILE, Store
 
 LOCAL_UI = "http://127.0.0.1:5000"
@@ -23,21 +24,15 @@ MOST_RUNS_NAMED = 60  # a view must fit into one tag
 MOST_CHARTS = 4
 
 
-def runs_filter(run_ids: Sequence[str]) -> str:
-    return f"attributes.run_id IN ({', '.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
-
-
-def children_filter(parent_id: str) -> str:
-    return f"tags.`{PARENT_TAG}` = '{parent_id}'"
-
-
-def save_view(writer: RunWriter, name: str, condition: str, curves: Sequence[Curve]) -> None:
-    """A view of the runs that meet ``condition``, with a chart for each axis of ``curves``."""
+def save_view(
+    writer: RunWriter, name: str, run_ids: Sequence[str], curves: Sequence[Curve]
+) -> None:
+    """A view of these runs, the best first, with a chart for each axis of ``curves``."""
     sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
     charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
     columns = ["best_score"] + ["needed"] * any(curve.subsets for curve in curves)
     state = {
-        "searchFilter": condition,
+        "searchFilter": _selecting(writer, run_ids),
         "orderByKey": "metrics.`best_score`",  # sorting also unfolds the nested runs
         "orderByAsc": False,
         "selectedColumns": [f"metrics.`{column}`" for column in columns],
@@ -60,6 +55,14 @@ def save_view(writer: RunWriter, name: str, condition: str, curves: Sequence[Cur
     with writer.store.explained():
         key = f"mlflow.sharedViewState.{writer.id}"
         writer.store.client.set_experiment_tag(writer.experiment_id, key, json.dumps(view))
+
+
+def _selecting(writer: RunWriter, run_ids: Sequence[str]) -> str:
+    if len(run_ids) > MOST_RUNS_NAMED:
+        children = children_filter(writer.id)
+        if set(run_ids) <= {run.id for run in writer.store.search(children, writer.experiment_id)}:
+            return children
+    return f"attributes.run_id IN ({', '.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
 
 
 def _bars(metric: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The final fit as an MLflow model."""
 
+import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,20 @@ import mlflow.sklearn
 import skops.io
 from mlflow.models import infer_signature
 
+from fdc_tracking.tracking.runs import RunWriter
+
 MODEL_FOLDER = "model"
 _REQUIREMENTS = ("scikit-learn", "numpy", "scipy", "pandas", "skops")
 
 
-def save_model(folder: Path, model: Any, X: Any) -> None:
-    """Write ``model`` among a run's artifacts, where it loads as ``runs:/<id>/model``."""
+def log_model(writer: RunWriter, model: Any, X: Any) -> None:
+    """Log ``model``, which was fitted on ``X``, so that it loads as ``runs:/<id>/model``."""
+    with tempfile.TemporaryDirectory() as folder:
+        _save_model(Path(folder), model, X)
+        writer.log_folder(Path(folder))
+
+
+def _save_model(folder: Path, model: Any, X: Any) -> None:
     mlflow.sklearn.save_model(
         model,
         str(folder / MODEL_FOLDER),

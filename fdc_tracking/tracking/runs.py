@@ -16,10 +16,9 @@ from fdc_tracking.redaction import redact
 from fdc_tracking.tracking.contents import Point, library_versions
 from fdc_tracking.tracking.keys import flatten, shorten
 from fdc_tracking.tracking.store import Store, impatient
+from fdc_tracking.tracking.stored_run import ERROR_TAG
 
-PARENT_TAG = "mlflow.parentRunId"
-NAME_TAG = "mlflow.runName"
-ERROR_TAG = "fdc.error"
+Ending = Literal["FAILED", "KILLED"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class RunWriter:
     store: Store
     id: str
     experiment_id: str
+    borrowed: bool = False  # the caller started the run, and is the one to end it
 
     @classmethod
     def start(cls, store: Store, experiment_id: str, tags: Mapping[str, str]) -> "RunWriter":
@@ -42,8 +42,8 @@ class RunWriter:
 
     def log_config(self, config: Mapping[str, Any]) -> None:
         """Params that ``mlflow run`` has logged stay as they are: MLflow refuses a second value."""
-        run = self.store.get(self.id)
-        logged = run.data.params if run else {}
+        with self.store.explained():
+            logged = self.store.client.get_run(self.id).data.params
         self._log(params=[Param(key, value) for key, value in flatten(config) if key not in logged])
 
     def log_versions(self) -> None:
@@ -70,13 +70,15 @@ class RunWriter:
         self.log_tags({"mlflow.note.content": "\n\n".join(escaped)})
 
     def finish(self) -> None:
-        self._end("FINISHED")
+        if not self.borrowed:
+            self._end("FINISHED")
 
-    def abort(self, status: Literal["FAILED", "KILLED"], cause: str) -> None:
+    def abort(self, status: Ending, cause: str) -> None:
         with impatient():
             self.log_tags({ERROR_TAG: cause})
-            self.describe(f"{status.capitalize()}: {cause}")
-            self._end(status)
+            if not self.borrowed:
+                self.describe(f"{status.capitalize()}: {cause}")
+                self._end(status)
 
     def _end(self, status: str) -> None:
         with self.store.explained():

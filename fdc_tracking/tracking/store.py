@@ -10,12 +10,12 @@ from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from fdc_tracking.errors import StoreError, cause_of
 from fdc_tracking.redaction import redact
+from fdc_tracking.tracking.stored_run import StoredRun
 
 SQLITE = "sqlite:///"
 DEFAULT_FILE = "mlflow.db"
@@ -109,22 +109,31 @@ class Store:
             )
         return str(experiment.experiment_id)
 
-    def search(self, condition: str = "", experiment_id: str | None = None) -> list[Run]:
+    def experiment_name(self, experiment_id: str) -> str | None:
+        with self.explained():
+            try:
+                return str(self.client.get_experiment(experiment_id).name)
+            except MlflowException as error:
+                if error.error_code in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                    return None
+                raise
+
+    def search(self, condition: str = "", experiment_id: str | None = None) -> list[StoredRun]:
         """Every matching run, the oldest first; of all experiments unless one is given."""
         with self.explained():
             ids = [experiment_id] if experiment_id else self._experiment_ids()
-            runs: list[Run] = []
+            runs: list[StoredRun] = []
             token = None
             while True:
                 page = self.client.search_runs(ids, condition, page_token=token)
-                runs += page
+                runs += map(StoredRun.of, page)
                 if not (token := page.token):
                     return runs[::-1]
 
-    def get(self, run_id: str) -> Run | None:
+    def get(self, run_id: str) -> StoredRun | None:
         with self.explained():
             try:
-                return self.client.get_run(run_id)
+                return StoredRun.of(self.client.get_run(run_id))
             except MlflowException as error:
                 if error.error_code == "RESOURCE_DOES_NOT_EXIST":
                     return None

@@ -1,0 +1,58 @@
+"""A parent run and the runs of its jobs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from fdc_tracking.tracking.lookup import find_run
+from fdc_tracking.tracking.runs import Ending, RunWriter
+from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.stored_run import PARENT_TAG, StoredRun
+
+# On a parent, each followed by a run's id.
+REUSED_TAG = "fdc.reused."  # the value is the job's name
+FAILED_TAG = "fdc.failed."  # the value is the cause
+
+
+def children_filter(parent_id: str) -> str:
+    return f"tags.`{PARENT_TAG}` = '{parent_id}'"
+
+
+def jobs_of(store: Store, parent_id: str) -> list[StoredRun]:
+    """A parent's children, then the earlier runs that it reused, each under its job's name."""
+    parent = store.get(parent_id)
+    if parent is None:
+        return []
+    jobs = {run.id: run for run in store.search(children_filter(parent.id), parent.experiment_id)}
+    for key, name in parent.tags.items():
+        run = store.get(key.removeprefix(REUSED_TAG)) if key.startswith(REUSED_TAG) else None
+        if run and not run.deleted:
+            jobs[run.id] = replace(run, name=name)
+    return list(jobs.values())
+
+
+def runs_meant(store: Store, id_or_name: str) -> list[StoredRun]:
+    """The run itself, unless it is a parent, which stands for its finished jobs."""
+    run = find_run(store, id_or_name)
+    return [job for job in jobs_of(store, run.id) if job.finished] or [run]
+
+
+def close_children(parent: RunWriter, status: Ending, cause: str) -> None:
+    """End those that are still RUNNING, once their processes are gone."""
+    running = f"{children_filter(parent.id)} AND attributes.status = 'RUNNING'"
+    for run in parent.store.search(running, parent.experiment_id):
+        RunWriter(parent.store, run.id, run.experiment_id).abort(status, cause)
+
+
+def log_failures(parent: RunWriter, failed: Iterable[StoredRun]) -> None:
+    parent.log_tags({FAILED_TAG + run.id: run.error for run in failed})
+
+
+def hand_to_parent(store: Store, parent_id: str, run: StoredRun, name: str) -> None:
+    """Count a finished run among a parent's jobs. One whose own parent never finished moves."""
+    RunWriter(store, parent_id, run.experiment_id).log_tags({REUSED_TAG + run.id: name})
+    former = store.get(run.parent_id) if run.parent_id else None
+    if former and not former.finished:
+        if not former.deleted:  # it still stands for this job in a comparison
+            kept = {REUSED_TAG + run.id: run.name}
+            RunWriter(store, former.id, former.experiment_id).log_tags(kept)
+        RunWriter(store, run.id, run.experiment_id).log_tags({PARENT_TAG: parent_id})
