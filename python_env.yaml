@@ -9,14 +9,15 @@ dependencies:
   - hydra-core>=1.3.2,<1.4
   - hydra-joblib-launcher>=1.2
   - joblib>=1.5
+  - mat-io>=1.0.2
   - matplotlib>=3.10
   - mlflow>=3.19,<4
   - numpy>=2.0
   - pandas>=3.0
   - pyarrow>=18
   - pydantic>=2.9
-  - pymatreader>=1.1
   - python-calamine>=0.12
+  - regex>=2024.4.16
   - rich>=14
   - scikit-learn>=1.9
   - scipy>=1.14

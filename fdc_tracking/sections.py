@@ -37,7 +37,7 @@ ChoiceT = TypeVar("ChoiceT", bound=Choice)
 
 def read_choice(group: str, types: Mapping[str, type[ChoiceT]], values: Any) -> ChoiceT:
     """The section ``group``, as the type that its ``name`` picks from ``types``."""
-    name = _mapping(values, group).get("name")
+    name: Any = _mapping(values, group).get("name")
     if name not in types:
         raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, types)}")
     for key in values.keys() - types[name].model_fields.keys():

@@ -1,69 +1,83 @@
-"""From a source and a choice of columns to a dataset."""
-
-from collections.abc import Sequence
-from pathlib import Path
+"""From a table to a dataset: giving each column its part."""
 
 from fdc_tracking.data.bundled import SHARED_SCALE, bundled_table, simulated_table
+from fdc_tracking.data.columns.features import choose_features
+from fdc_tracking.data.columns.groups import read_groups
+from fdc_tracking.data.columns.labels import labelled_rows, read_target
+from fdc_tracking.data.columns.names import find_label_columns, matches
+from fdc_tracking.data.columns.units import units_of
+from fdc_tracking.data.columns.weights import read_weights
 from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.features import choose_features
-from fdc_tracking.data.files import read_table
-from fdc_tracking.data.labels import read_groups, read_target, with_labelled_rows
-from fdc_tracking.data.names import find_label_columns
-from fdc_tracking.data.settings import BUNDLED_TARGET, DatasetSettings, FileSettings, SpikesSettings
-from fdc_tracking.data.table import DataFile, Table
-from fdc_tracking.data.units import units_of
-from fdc_tracking.errors import DataError
+from fdc_tracking.data.formats import read_table
+from fdc_tracking.data.settings import DatasetSettings, FileSettings, SpikesSettings
+from fdc_tracking.data.table import Table
+from fdc_tracking.errors import ConfigError, DataError
 
 
-def assemble(selection: DatasetSettings) -> Dataset:
-    """Read a bundled set, a file or a simulated population, and give each column its part."""
-    path = None
-    if isinstance(selection, FileSettings):
-        path = Path(selection.path)
-        file = DataFile(path, selection.sheet, selection.missing, selection.encoding)
-        table, never_features = read_table(file, selection), []
-    else:
-        table = (
-            simulated_table(selection)
-            if isinstance(selection, SpikesSettings)
-            else bundled_table(selection.name)
-        )
-        never_features = [table.names.index(BUNDLED_TARGET)]
-    target = find_label_columns(table, selection.target)
-    groups = _group_column(table, selection, target)
-    table = with_labelled_rows(table, target, groups)
-    readings = read_target(table, target) if target else None
-    features = choose_features(table, selection, [*target, *groups, *never_features])
+def assemble(settings: DatasetSettings) -> Dataset:
+    if settings.groups_from is not None and settings.groups is None:
+        raise ConfigError("dataset.groups_from needs a column to read. Name it in dataset.groups.")
+    table = _table(settings)
+    target = find_label_columns(table, _target_names(table, settings))
+    grouping = _one_column(table, "groups", settings.groups, {"target": target})
+    weighing = _one_column(
+        table, "weights", settings.weights, {"target": target, "groups": grouping}
+    )
+    table, labels, doubt = labelled_rows(table, target, grouping)
 
+    readings, target_notes = (
+        read_target([labels[p] for p in target], doubt) if target else (None, [])
+    )
+    features = choose_features(table, settings, [*target, *grouping, *weighing])
+    groups, group_notes = (
+        read_groups(labels[grouping[0]], settings.groups_from) if grouping else (None, [])
+    )
     units, unit_notes = None, list[str]()
-    if selection.units is not None:
-        units, unit_notes = units_of(list(features.frame.columns), selection.units)
+    if settings.units is not None:
+        units, unit_notes = units_of(list(features.frame.columns), settings.units)
     elif table.units:
         units = tuple(table.units[position] for position in features.positions)
     return Dataset(
+        features.frame,
+        readings.natural if readings else None,
         name=table.name,
-        X=features.frame,
-        y=readings.natural if readings else None,
-        readings=readings,
-        target_names=tuple(table.names[position] for position in target),
-        groups=read_groups(table, groups[0]) if groups else None,
+        groups=groups,
+        weights=read_weights(table, weighing[0]) if weighing else None,
         units=units,
-        path=path,
-        shared_scale=selection.name in SHARED_SCALE,
-        notes=(*table.notes, *features.notes, *unit_notes),
+        target_names=tuple(table.names[position] for position in target),
+        path=settings.file if isinstance(settings, FileSettings) else None,
+        shared_scale=settings.name in SHARED_SCALE,
+        notes=(*table.notes, *target_notes, *group_notes, *features.notes, *unit_notes),
+        readings=readings,
     )
 
 
-def _group_column(table: Table, selection: DatasetSettings, target: Sequence[int]) -> list[int]:
-    """The one column of groups, or none."""
-    if selection.groups is None:
+def _table(settings: DatasetSettings) -> Table:
+    if isinstance(settings, FileSettings):
+        return read_table(settings)
+    if isinstance(settings, SpikesSettings):
+        return simulated_table(settings)
+    return bundled_table(settings.name)
+
+
+def _target_names(table: Table, settings: DatasetSettings) -> tuple[str, ...]:
+    """Those asked for or else, unless it is excluded, the one that the format has."""
+    if settings.target or table.target is None:
+        return settings.target
+    excluded = any(matches(pattern, [table.target]) for pattern in settings.exclude)
+    return () if excluded else (table.target,)
+
+
+def _one_column(table: Table, key: str, name: str | None, taken: dict[str, list[int]]) -> list[int]:
+    """The column that ``dataset.<key>`` names, or none."""
+    if name is None:
         return []
-    found = find_label_columns(table, [selection.groups])
+    found = find_label_columns(table, [name])
     if len(found) != 1:
-        raise DataError(f"dataset.groups={selection.groups!r} is {len(found)} columns. Name one.")
-    if found[0] in target:
-        raise DataError(
-            f"{table.names[found[0]]!r} is both the target and the groups, so no fold would be "
-            "trained on the values it is tested on. Change dataset.groups."
-        )
+        raise DataError(f"dataset.{key}={name!r} is {len(found)} columns. Name one.")
+    for part, positions in taken.items():
+        if found[0] in positions:
+            raise DataError(
+                f"{table.names[found[0]]!r} is both the {part} and the {key}. Change dataset.{key}."
+            )
     return found

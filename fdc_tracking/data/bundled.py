@@ -45,4 +45,11 @@ def _check(population: SpikesSettings) -> None:
 
 
 def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) -> Table:
-    return Table(name, [*names, BUNDLED_TARGET], [*X.T, y], np.arange(len(y)), missing=())
+    return Table(
+        name,
+        [*names, BUNDLED_TARGET],
+        [*X.T, y],
+        np.arange(len(y)),
+        missing=(),
+        not_features=(BUNDLED_TARGET,),
+    )

@@ -1,13 +1,21 @@
 """The ``dataset`` keys as typed values, for the command line and for Python alike."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
+from pydantic_core import PydanticCustomError
 
 from fdc_tracking.sections import Choice, Count, Names, Seed, as_list
 
 BUNDLED = ("digits", "iris", "wine", "breast_cancer", "diabetes")
 BUNDLED_TARGET = "target"
+AXES = ("trials", "units", "bins")
+
+
+def _as_codes(value: Any) -> list[Any]:
+    """The command line turns the words NULL and NaN into values, and they are meant as words."""
+    return ["null" if code is None else "nan" if code != code else code for code in as_list(value)]
 
 
 class DatasetSettings(Choice):
@@ -44,12 +52,23 @@ class FileSettings(DatasetSettings):
     target: Names = ()
     sheet: str | None = None
     # None: nothing is declared. (): there are no codes.
-    missing: Annotated[tuple[float | str, ...], BeforeValidator(as_list)] | None = None
+    missing: Annotated[tuple[float | str, ...], BeforeValidator(_as_codes)] | None = None
     encoding: Names | None = None
     names: Names | None = None
     format: str | None = None
     transpose: bool = False
     axes: Names | None = None
+
+    @field_validator("axes")
+    @classmethod
+    def _each_axis_once(cls, axes: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if axes is not None and sorted(axes) not in (sorted(AXES), sorted(AXES[:2])):
+            raise PydanticCustomError("axes", "give trials, units and any bins, in their order")
+        return axes
+
+    @property
+    def file(self) -> Path:
+        return Path(self.path)
 
 
 DATASETS: dict[str, type[DatasetSettings]] = {

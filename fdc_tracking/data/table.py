@@ -2,23 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 MOST_NAMES_LISTED = 8
-
-
-@dataclass(frozen=True)
-class DataFile:
-    """A user's file, and how to read it."""
-
-    path: Path
-    sheet: str | None = None
-    missing: tuple[float | str, ...] | None = None  # None: undeclared; (): there are no codes
-    encoding: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +22,21 @@ class Table:
     missing: tuple[float | str, ...] | None = None
     unnamed: frozenset[int] = frozenset()  # columns with an empty header cell
     variables: Mapping[str, Sequence[int]] = field(default_factory=dict)  # each array's columns
+    aliases: Mapping[str, Sequence[int]] = field(default_factory=dict)  # tried if no name fits
     units: Sequence[str] | None = None  # a label per column, if an array's axes give them
+    target: str | None = None  # if the format says which column it is
+    not_features: tuple[str, ...] = ()
+    transposed: bool = False  # the user's editor shows each row as a column
     notes: tuple[str, ...] = ()
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is, to open a message with."""
-        return f"{self.name}, row {self.rows[row]}, column {self.names[column]!r}"
+        across = "row" if self.transposed else "column"
+        return f"{self.name}, {self.line(row)}, {across} {self.names[column]!r}"
+
+    def line(self, row: int) -> str:
+        """What the user's editor calls a row of this table."""
+        return f"{'column' if self.transposed else 'row'} {self.rows[row]}"
 
     def keeping(self, rows: NDArray[np.bool_]) -> Self:
         """The table with only the marked rows."""
@@ -48,6 +46,17 @@ class Table:
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+
+def as_cells(array: NDArray[Any]) -> NDArray[Any]:
+    """A typed array as a table holds it: numbers or objects, with durations in seconds."""
+    if array.dtype.kind == "m":
+        # numpy does not divide years or months by seconds, but it does convert them.
+        calendar = np.datetime_data(array.dtype)[0] in ("Y", "M")
+        return (array.astype("m8[s]") if calendar else array) / np.timedelta64(1, "s")
+    if array.dtype.kind == "M":
+        return np.where(np.isnat(array), None, array.astype(str).astype(object))
+    return array if array.dtype.kind in "biuf" else array.astype(object)
 
 
 def listed(names: Iterable[object]) -> str:

@@ -24,6 +24,9 @@ def save_v73(path):
 
 WRITERS = {
     "a.csv.gz": lambda path: pd.DataFrame(ZEROS).to_csv(path),
+    "a.txt.bz2": lambda path: pd.DataFrame(ZEROS).to_csv(path, sep=" "),
+    "a.arff.gz": lambda path: path.write_bytes(gzip.compress(b"@data\n" + b"0,0\n" * ZEROS.size)),
+    "a.libsvm.gz": lambda path: path.write_bytes(gzip.compress(b"1 20:1\n" * 500)),
     "a.xlsx": lambda path: pd.DataFrame(ZEROS).to_excel(path),
     "a.npz": lambda path: np.savez_compressed(path, X=ZEROS),
     "a.mat": lambda path: savemat(path, {"session": {"X": ZEROS}}, do_compression=True),
@@ -67,3 +70,7 @@ def test_an_array_is_refused_from_its_header_alone(refusal, tmp_path):
 def test_a_sparse_matrix_counts_as_its_full_size(refusal, tmp_path):
     savemat(tmp_path / "a.mat", {"session": {"X": sparse.csc_array((10**6, 10**4))}})
     assert "past the limit of 250,000,000" in refusal(tmp_path / "a.mat")
+
+
+def test_one_large_index_does_not_make_as_many_columns(refusal):
+    assert "past the limit of 1,000,000 columns" in refusal("1 99999999:1\n", name="a.libsvm")

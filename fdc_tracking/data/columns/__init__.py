@@ -1,0 +1,1 @@
+"""What a table's columns mean, and which part each of them plays."""

@@ -1,0 +1,120 @@
+"""Which columns are features, and the frame that holds them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.data.columns.cells import Column, read_column
+from fdc_tracking.data.columns.codes import check_for_codes
+from fdc_tracking.data.columns.counters import is_date, is_named_clock, is_row_counter, keeps_time
+from fdc_tracking.data.columns.names import check_distinct, find_columns, same_names
+from fdc_tracking.data.settings import DatasetSettings
+from fdc_tracking.data.table import Table, counted, listed
+from fdc_tracking.errors import DataError
+
+EMPTY = "empty columns"
+GAPPY = "columns with more gaps than dataset.max_gaps allows"
+STEADY = "columns that advance like a clock"
+MOST_CLOCKS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    frame: pd.DataFrame
+    positions: Sequence[int]
+    notes: Sequence[str]
+
+
+def choose_features(table: Table, settings: DatasetSettings, labels: Collection[int]) -> Features:
+    """The features among the columns other than ``labels``, in the file's order."""
+    barred = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
+    barred |= {p for p, name in enumerate(table.names) if name in table.not_features}
+    patterns: Sequence[str | None] = (None,) if settings.features is None else settings.features
+    chosen: dict[int, Column] = {}
+    reasons: dict[int, str] = {}
+    for pattern in patterns:
+        found = range(len(table.names)) if pattern is None else find_columns(table, pattern)
+        columns = {p: read_column(table, p) for p in found if p not in barred}
+        unfit = _unfit(columns, pattern, settings.max_gaps)
+        chosen |= {p: column.in_seconds() for p, column in columns.items() if p not in unfit}
+        reasons |= unfit
+    notes = _notes(table, {p: why for p, why in reasons.items() if p not in chosen})
+    if not chosen:
+        raise DataError(
+            " ".join([f"{table.name} has no columns left to use as features.", *notes])
+            + " Check dataset.features and dataset.exclude."
+        )
+    positions = sorted(chosen)
+    check_distinct(table, [*positions, *labels])
+    frame = _frame(table, [chosen[p] for p in positions])
+    return Features(frame, positions, [*notes, *_gap_notes(frame)])
+
+
+def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> dict[int, str]:
+    """Why to leave out each of the columns that ``pattern`` found, if there is a reason."""
+    shares = {p: np.count_nonzero(c.gaps) / len(c.numbers) for p, c in columns.items()}
+    empty = {p: EMPTY for p, share in shares.items() if share == 1}
+    if pattern is not None and all(_is_named(column, pattern) for column in columns.values()):
+        return empty
+    kinds = {p: kind for p, c in columns.items() if p not in empty and (kind := _other_kind(c))}
+    steady = [p for p, kind in kinds.items() if kind == STEADY]
+    if len(steady) > max(MOST_CLOCKS, len(columns) / 2):  # ranks, or sensors that drift together
+        kinds = {p: kind for p, kind in kinds.items() if kind != STEADY}
+    if pattern is not None and len(kinds) + len(empty) == len(columns):
+        kinds = {}  # a glob that finds nothing else asks for these very columns
+    return {p: GAPPY for p, share in shares.items() if share > max_gaps} | kinds | empty
+
+
+def _is_named(column: Column, pattern: str) -> bool:
+    table, position = column.table, column.position
+    aliases = [alias for alias, found in table.aliases.items() if found == [position]]
+    return bool(same_names(pattern, [table.names[position], *aliases]))
+
+
+def _other_kind(column: Column) -> str | None:
+    """What the column is, if it is no measurement."""
+    name = column.table.names[column.position]
+    if column.position in column.table.unnamed:
+        return "columns without a name"
+    if column.is_text:
+        return "dates and times" if column.is_dates else "text"
+    if is_date(name) or is_named_clock(name, column.numbers):
+        return "dates and times"
+    steady = keeps_time(column.numbers)
+    if is_row_counter(name, column.numbers, steady):
+        return "row counters"
+    return STEADY if steady else None
+
+
+def _gap_notes(frame: pd.DataFrame) -> list[str]:
+    gaps = np.count_nonzero(frame.isna().to_numpy(), axis=0)
+    if not gaps.any():
+        return []
+    return [
+        f"The features have {counted(int(gaps.sum()), 'gap')} in {frame.size:,} cells, "
+        f"the most in {frame.columns[gaps.argmax()]!r} ({gaps.max():,})."
+    ]
+
+
+def _notes(table: Table, reasons: dict[int, str]) -> list[str]:
+    names = defaultdict(list)
+    for position, reason in sorted(reasons.items()):
+        if reason != EMPTY or position not in table.unnamed:
+            names[reason].append(table.names[position])
+    return [f"Left out {reason}: {listed(columns)}." for reason, columns in names.items()]
+
+
+def _frame(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
+    way_out = ", or leave the column out with dataset.exclude"
+    numeric = {c.position: c.checked_numbers(way_out) for c in columns if not c.is_text}
+    check_for_codes(table, numeric)
+    block = np.array(list(numeric.values()), dtype=float).reshape(len(numeric), len(table.rows))
+    frame = pd.DataFrame(block.T, columns=[table.names[p] for p in numeric], copy=False)
+    if len(numeric) == len(columns):
+        return frame
+    text = {table.names[c.position]: c.checked_labels() for c in columns if c.is_text}
+    frame = pd.concat([frame, pd.DataFrame(text, dtype="str")], axis=1)
+    return frame[[table.names[column.position] for column in columns]]

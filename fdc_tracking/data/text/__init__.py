@@ -1,0 +1,1 @@
+"""Finding a table in text or cells that were written for people."""

@@ -1,0 +1,47 @@
+"""Columns that are set apart by runs of spaces, as numpy.savetxt and Fortran write them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import mode
+
+from fdc_tracking.data.text.header import lower_half
+from fdc_tracking.data.text.spelling import is_number
+
+CELL = re.compile(r'^#\s+\S+|"[^"]*"|\S+')  # numpy.savetxt puts "# " before the first name
+SAMPLED = 200  # characters of a line
+
+
+def is_spaced(lines: Sequence[str], delimiter: str | None) -> bool:
+    """Whether spaces set the columns apart, and ``delimiter`` is a decimal comma or a stray."""
+    filled = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+    data = lower_half(filled)
+    if not data or mode(len(CELL.findall(line)) for line in data) < 2:
+        return False
+    if delimiter is None or not any(delimiter in line for line in data):
+        return any(is_number(cell) for line in data for cell in line[:SAMPLED].split())
+    if any(delimiter in line and len(line.split()) < 2 for line in filled):
+        return False
+    return all(_splits_better(line[:SAMPLED], delimiter) for line in data)
+
+
+def _splits_better(line: str, delimiter: str) -> bool:
+    cells = [cell.strip() for cell in line.split(delimiter)]
+    glued = (cell.split() for cell in cells if " " in cell and not is_number(cell))
+    if not any(sum(map(is_number, parts)) > 1 for parts in glued):
+        return False
+    return sum(map(is_number, line.split())) >= sum(map(is_number, cells))
+
+
+def with_tabs(lines: Iterable[str], first_lines: Sequence[str]) -> Iterator[str]:
+    """The lines with a tab between cells. Titles and comments become empty lines."""
+    width = mode(len(CELL.findall(line)) for line in lower_half([*filter(str.strip, first_lines)]))
+    in_data = False
+    for line in lines:
+        is_comment = line.startswith("#")
+        cells = CELL.findall(line) if is_comment or '"' in line else line.split()
+        if not in_data and not is_comment and 2 * sum(map(is_number, cells)) > len(cells):
+            in_data = len(cells) > 1
+        # R's header is one cell short.
+        fits = len(cells) == width or (len(cells) == width - 1 and line.startswith('"'))
+        yield "\t".join(cells) + "\n" if (not is_comment if in_data else fits) else "\n"
+        in_data = in_data or (fits and not is_comment and any(map(is_number, cells)))

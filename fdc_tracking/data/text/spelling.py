@@ -1,0 +1,103 @@
+"""How people write numbers, gaps and dates in a cell."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "NaT"})
+# Among numbers these are gaps too. Among words they may be classes: "none", "null", "-".
+GAP_MARKS = {".", "..", "-", "--", "---", "–", "—"}
+GAP_WORDS = ("na", "n.a.", "n/a", "#na", "-nan", "null", "none", "missing")
+GAPS_AMONG_NUMBERS = GAPS.union(
+    GAP_MARKS, GAP_WORDS, map(str.upper, GAP_WORDS), map(str.capitalize, GAP_WORDS)
+)
+TRUTH = {"true": 1.0, "false": 0.0}
+DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1\d{2}|\d{4}([-/.])\d{1,2}\2\d|\d{1,2}:\d{2}"
+    r"|(\d{1,2}[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[- ]\d{1,4}\b",
+    re.IGNORECASE,
+)
+PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019\u00a0\u202f]\d{{3}})+"
+    return re.compile(
+        rf"(?P<sign>[-+−]?)(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})"
+        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?(?P<percent>\s?%)?"
+    )
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+# A duration as pandas saves it, and one that could also be a time of day.
+DURATION = re.compile(r"(-?\d+) days? \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")
+STOPWATCH = re.compile(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+# numpy.savetxt and MATLAB write the class 3 as 3.0000000e+00, and rounding leaves -0.0 beside 0.0.
+MACHINE_WRITTEN = re.compile(r"-?\d\.\d{6,}[eE][-+]\d{2,3}")
+NEGATIVE_ZERO = re.compile(r"-0([.,]0+)?")
+INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+
+
+def cell_text(cell: object) -> str:
+    """A cell as its writer would type it: no padding, and 3 rather than 3.0."""
+    if isinstance(cell, str):
+        return cell.strip(PADDING)
+    if isinstance(cell, bytes):
+        return cell_text(cell.decode(errors="backslashreplace"))
+    if (
+        isinstance(cell, float | np.floating)
+        and float(cell).is_integer()
+        and abs(float(cell)) < 1e16
+    ):
+        return str(int(cell))
+    return str(cell)
+
+
+def label_text(cell: object) -> str:
+    """A class or a group as it was written."""
+    text = unicodedata.normalize("NFC", cell_text(cell))
+    if MACHINE_WRITTEN.fullmatch(text):
+        return cell_text(float(text))
+    return text[1:] if NEGATIVE_ZERO.fullmatch(text) else text
+
+
+def seconds(parts: re.Match[str]) -> float:
+    """The length of a ``DURATION`` or a ``STOPWATCH``."""
+    lengths = zip(reversed(parts.groups()), (1, 60, 3600, 86_400), strict=False)
+    return sum(float(part) * length for part, length in lengths)
+
+
+def folded(text: str) -> str:
+    """What is left of a name when case, spacing and the form of its accents are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The number that ``text`` spells with this decimal mark, if it spells one."""
+    parts = NUMBER[decimal].fullmatch(text)
+    if parts is None:
+        if duration := DURATION.fullmatch(text):
+            return seconds(duration)
+        return float(text) if INFINITY.fullmatch(text) else TRUTH.get(text.lower())
+    whole = parts["whole"] if parts["whole"].isdigit() else re.sub(r"\D", "", parts["whole"])
+    number = float(f"{whole or 0}.{parts['fraction'] or 0}{parts['exponent'] or ''}")
+    number = number / 100 if parts["percent"] else number
+    return -number if parts["sign"] in ("-", "−") else number
+
+
+def is_number(text: str) -> bool:
+    return any(parse_number(text, decimal) is not None for decimal in NUMBER)
+
+
+def is_word(text: str) -> bool:
+    return text not in GAPS_AMONG_NUMBERS and not is_number(text)
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that more of these cells need. 12,5 needs the comma; 1,250 could do with either."""
+    lead = sum(
+        bool(NUMBER["."].fullmatch(text)) - bool(NUMBER[","].fullmatch(text)) for text in texts
+    )
+    return None if lead == 0 else "." if lead > 0 else ","

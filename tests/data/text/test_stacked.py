@@ -1,0 +1,68 @@
+"""Headers of several rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.data.writers import CODE, X, trials
+
+BODY = trials(("car", "face", "kiwi")).to_csv(index=False, header=False)
+PARTS = ["nose_x", "nose_y", "tail_x", "tail_y"]
+HEADERS = {
+    "repeated": ("nose,nose,tail,tail,label\nx,y,x,y,\n", PARTS),
+    "label below": ("nose,nose,tail,tail,\nx,y,x,y,label\n", PARTS),
+    "label twice": ("nose,nose,tail,tail,label\nx,y,x,y,label\n", PARTS),
+    "label under a group": ("nose,nose,tail,tail,trial\nx,y,x,y,label\n", PARTS),
+    "merged": ("nose,,tail,,label\nx,y,x,y,\n", PARTS),
+    "merged, label below": ("nose,,tail,,\nx,y,x,y,label\n", PARTS),
+    "under a title": ("Session 4,monkey B\nnose,nose,tail,tail,label\nx,y,x,y,\n", PARTS),
+    "above units": ("nose,nose,tail,tail,label\nx,y,x,y,\nmm,mm,px,px,\n", PARTS),
+    "saved again": ("nose,nose,tail,tail,label\nx,y,x,y,Unnamed: 4_level_1\n", PARTS),
+    "one scorer": ("net,net,net,net,\nnose,nose,tail,tail,\nx,y,x,y,label\n", PARTS),
+    "one scorer, label above": ("net,net,net,net,label\nnose,nose,tail,tail,\nx,y,x,y,\n", PARTS),
+    "three rows": (
+        "m1,m1,m2,m2,label\nnose,nose,nose,nose,\nx,y,x,y,\n",
+        ["m1_nose_x", "m1_nose_y", "m2_nose_x", "m2_nose_y"],
+    ),
+    "three merged rows": (
+        "m1,,m2,,\nnose,,nose,,\nx,y,x,y,label\n",
+        ["m1_nose_x", "m1_nose_y", "m2_nose_x", "m2_nose_y"],
+    ),
+    "time bins": ("a,a,b,b,label\n100,200,100,200,\n", ["a_100", "a_200", "b_100", "b_200"]),
+    "numbered units": ("1,1,2,2,\nx,y,x,y,label\n", ["1_x", "1_y", "2_x", "2_y"]),
+    "one pair": ("nose,,speed,size,label\nx,y,,,\n", ["nose_x", "nose_y", "speed", "size"]),
+    "distinct as it is": ("Neural,Neural,Eye,Eye,\na,b,c,d,label\n", ["a", "b", "c", "d"]),
+}
+
+
+@pytest.mark.parametrize("target", ["label", None])
+@pytest.mark.parametrize("form", HEADERS)
+def test_the_rows_of_a_header_are_joined(load, form, target):
+    header, names = HEADERS[form]
+    data = load(header + BODY, target)
+    assert list(data.X) == names
+    assert_allclose(data.X, X, rtol=1e-15)
+
+
+def test_a_joined_name_can_be_the_target(load):
+    data = load(HEADERS["merged"][0] + BODY, "tail_y", classes=False)
+    assert_allclose(data.y, X[:, 3], rtol=1e-15)
+    assert data.notes[0] == "Joined rows 1 to 2 into one header."
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_deeplabcuts_layout_as_pandas_saves_it(load, tmp_path, name):
+    levels = [["net"], ["nose", "tail"], ["x", "y"]]
+    columns = pd.MultiIndex.from_product(levels, names=["scorer", "bodyparts", "coords"])
+    frame = pd.DataFrame(X, columns=columns)
+    frame["label", "", ""] = CODE
+    (frame.to_csv if name == "a.csv" else frame.to_excel)(tmp_path / name)
+    data = load(tmp_path / name)
+    assert list(data.X) == PARTS
+    assert_allclose(data.X, X, rtol=1e-15)
+    np.testing.assert_array_equal(data.y, CODE)
+
+
+def test_a_row_of_data_is_not_taken_to_tell_repeated_names_apart(refusal):
+    assert "both called" in refusal("a,a,b,b,label\n0,1,0,1,car\n4,2,7,1,face\n3,3,1,2,car\n")
