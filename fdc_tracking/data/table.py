@@ -55,7 +55,7 @@ def as_cells(array: NDArray[Any]) -> NDArray[Any]:
         calendar = np.datetime_data(array.dtype)[0] in ("Y", "M")
         return (array.astype("m8[s]") if calendar else array) / np.timedelta64(1, "s")
     if array.dtype.kind == "M":
-        return np.where(np.isnat(array), None, array.astype(str).astype(object))
+        return np.where(np.isnat(array), "", array.astype(str)).astype(object)
     return array if array.dtype.kind in "biuf" else array.astype(object)
 
 

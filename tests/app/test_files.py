@@ -13,6 +13,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from tests.data.writers import FEATURES, SCORE, saved, trials
+
 AIR = ["dataset.target=NO2(GT)", "dataset.features=[PT08*,T,RH,AH]", "estimator=ridge"]
 NEURONS = ["dataset.target=object", "dataset.exclude=[position]"]
 
@@ -58,6 +60,14 @@ def test_two_decoders_of_real_neurons(finished, records, real_data):
             344,
             0.982523,
         ),
+        (
+            "train_FD001.txt",
+            ["dataset.target=column_2", "dataset.groups=column_1", "estimator=ridge"],
+            24,
+            18380,
+            0.526381,
+        ),
+        ("eeg_eye_state.arff", ["dataset.target=eyeDetection"], 14, 14980, 0.436382),
     ],
 )
 def test_reference_scores(finished, records, real_data, name, arguments, size, rows, expected):
@@ -89,6 +99,30 @@ def test_rows_ordered_by_species_ask_for_a_split(fdc, real_data):
     penguins = [*on(real_data("penguins_raw.csv")), *arguments]
     assert "cv=shuffled" in fdc(*penguins, "estimator=ridge").error
     assert "looks continuous" in fdc(*penguins, "estimator=lda").error
+
+
+@pytest.mark.parametrize(
+    ("labels", "arguments"),
+    [
+        (("1.1", "1.10", "1.2"), []),
+        (("DA", "NA", "ACh"), ["dataset.missing=[]"]),
+        ((0, 1, 2), [f"dataset.names=[{','.join(FEATURES)},label]", "dataset.format=csv"]),
+    ],
+)
+def test_classes_are_scored_as_they_were_written(finished, folder, labels, arguments):
+    path = saved(trials(labels), "csv", folder)
+    run = finished(*on(path), "dataset.target=label", *arguments, "sweep=none")
+    assert run.data.metrics["best_score"] == pytest.approx(SCORE, abs=5e-7)
+
+
+def test_the_pattern_that_is_offered_keeps_subjects_apart(fdc, folder):
+    subjects = np.repeat(range(10), 9)
+    frame = trials(name=[f"S{subject}_{row}" for row, subject in enumerate(subjects)])
+    arguments = [*on(saved(frame, "csv", folder)), "dataset.target=label", "dataset.groups=name"]
+    assert "dataset.groups_from='(.*)_'" in fdc(*arguments).error
+    outcome = fdc(*arguments, "dataset.groups_from=(.*)_", "sweep=none")
+    assert outcome.code == 0, outcome.err
+    assert "10 groups" in outcome.err
 
 
 @pytest.fixture

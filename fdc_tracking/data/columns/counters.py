@@ -57,7 +57,7 @@ def is_named_clock(name: str, numbers: Floats) -> bool:
         return False
     steps = np.diff(_finite(numbers))
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return rises >= (LEAST_ROWS - 1) * (falls + 1)
+    return bool(rises >= (LEAST_ROWS - 1) * (falls + 1))
 
 
 def keeps_time(numbers: Floats) -> bool:

@@ -51,7 +51,7 @@ def read(source: FileSettings) -> Table:
 
 def _declarations(name: str, lines: Iterator[str]) -> tuple[list[str], list[str], int]:
     """The attributes' names and types, and the number of lines up to the data."""
-    names, types = [], []
+    names, types = list[str](), list[str]()
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.lower().startswith("@data") and names:
             return names, types, number

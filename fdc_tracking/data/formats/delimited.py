@@ -87,7 +87,7 @@ def _records(source: FileSettings) -> tuple[Iterator[Record], str, int]:
 def _transposed(name: str, records: Sequence[Record], delimiter: str) -> Iterator[Record]:
     """A record for each column, numbered as the columns are."""
     width = mode(record.n_cells for record in reversed(lower_half(records))) if records else 0
-    rows = []
+    rows: list[Row] = []
     for record in dropwhile(lambda title: 2 * title.n_cells <= width, records):
         cells = split_cells(record.text, delimiter)
         if not rows and len(cells) == width - 1:  # R gives the column of names no header cell

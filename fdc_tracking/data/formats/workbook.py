@@ -31,18 +31,22 @@ def read(source: FileSettings) -> Table:
         sheets = {title: _load_sheet(name, book, title) for title in titles}
     ends = [sheet.end for sheet in sheets.values() if sheet.end]
     limits.check_cells(name, sum((row + 1) * (column + 1) for row, column in ends))
-    tables = {
-        title: without_footers(table)
-        for title, sheet in sheets.items()
-        if (table := table_of_grid(source, _cells(sheet, source.transpose))) is not None
-    }
+    tables, faults = {}, []
+    for title, sheet in sheets.items():
+        try:
+            if (table := table_of_grid(source, _cells(sheet, source.transpose))) is not None:
+                tables[title] = without_footers(table)
+        except DataError as fault:  # it matters only if no other sheet has the data
+            faults.append(fault)
+    if faults and not any(_has_labels(table, source) for table in tables.values()):
+        raise faults[0]
     if not tables:
         raise DataError(
             f"{name} is empty."
             if source.sheet is None
             else f"{name} has nothing on sheet {source.sheet!r}."
         )
-    if len(tables) == 1:
+    if len(tables) == 1 and not faults:
         return next(iter(tables.values()))
     fitting = [title for title, table in tables.items() if _has_numbers(table)]
     fitting = [title for title in fitting if _has_labels(tables[title], source)] or fitting

@@ -33,15 +33,16 @@ def _splits_better(line: str, delimiter: str) -> bool:
 
 
 def with_tabs(lines: Iterable[str], first_lines: Sequence[str]) -> Iterator[str]:
-    """The lines with a tab between cells. Titles and comments become empty lines."""
+    """The lines with a tab between cells. A title stays one cell, and a comment is emptied."""
     width = mode(len(CELL.findall(line)) for line in lower_half([*filter(str.strip, first_lines)]))
-    in_data = False
+    in_table = False
     for line in lines:
         is_comment = line.startswith("#")
         cells = CELL.findall(line) if is_comment or '"' in line else line.split()
-        if not in_data and not is_comment and 2 * sum(map(is_number, cells)) > len(cells):
-            in_data = len(cells) > 1
         # R's header is one cell short.
         fits = len(cells) == width or (len(cells) == width - 1 and line.startswith('"'))
-        yield "\t".join(cells) + "\n" if (not is_comment if in_data else fits) else "\n"
-        in_data = in_data or (fits and not is_comment and any(map(is_number, cells)))
+        if is_comment:
+            yield "\t".join(cells if fits and not in_table else []) + "\n"
+        else:
+            in_table = in_table or fits or (len(cells) > 1 and all(map(is_number, cells)))
+            yield ("\t" if in_table else " ").join(cells) + "\n"

@@ -26,7 +26,8 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019\u00a0\u202f]\d{{3}})+"
     return re.compile(
         rf"(?P<sign>[-+−]?)(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})"
-        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?(?P<percent>\s?%)?"
+        rf"(?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d+)|D(?P<fortran>[-+]\d\d))?"
+        r"(?P<percent>\s?%)?"
     )
 
 
@@ -82,7 +83,9 @@ def parse_number(text: str, decimal: str) -> float | None:
             return seconds(duration)
         return float(text) if INFINITY.fullmatch(text) else TRUTH.get(text.lower())
     whole = parts["whole"] if parts["whole"].isdigit() else re.sub(r"\D", "", parts["whole"])
-    number = float(f"{whole or 0}.{parts['fraction'] or 0}{parts['exponent'] or ''}")
+    number = float(
+        f"{whole or 0}.{parts['fraction'] or 0}e{parts['power'] or parts['fortran'] or 0}"
+    )
     number = number / 100 if parts["percent"] else number
     return -number if parts["sign"] in ("-", "−") else number
 

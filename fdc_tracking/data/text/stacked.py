@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from fdc_tracking.data.columns.names import name_key
-from fdc_tracking.data.text.spelling import is_number
 
 Row = Sequence[str]
 MOST_LEVELS = 4
@@ -20,9 +19,7 @@ def join_header(
     ``rows[index + 1 : body]`` hold words where the data has numbers.
     """
     keys = {name_key(name) for name in wanted}
-    if (body < len(rows) - 1 and _numbers_the_repeats(rows[body - 1], rows[body])) or (
-        body == index + 1 < len(rows) and _fills_a_hole(rows[index], rows[body])
-    ):
+    if body < len(rows) - 1 and _numbers_the_repeats(rows[body - 1], rows[body]):
         body += 1
     top = index
     while top and body - top < MOST_LEVELS and _filled(rows[top - 1]) >= 2:
@@ -58,10 +55,6 @@ def _has_holes(upper: Row, lower: Row) -> bool:
     """Whether a cell of ``upper`` spans several of ``lower``, as a merged one does."""
     start = next((index for index, cell in enumerate(upper) if cell), 0)
     return any(b and not a for a, b in zip(upper[start:], lower[start:], strict=False))
-
-
-def _fills_a_hole(upper: Row, lower: Row) -> bool:
-    return not any(map(is_number, lower)) and _filled(lower) >= 2 and _has_holes(upper, lower)
 
 
 def _lacks_a_name(levels: Sequence[Row], keys: Collection[str], *others: Row) -> bool:

@@ -39,6 +39,7 @@ AS_SAVED = {
     "quoted decimal commas": "".join(
         '"' + row.replace(";", '","') + '"\n' for row in EUROPEAN.splitlines()
     ),
+    "Fortran exponents": CLEAN.replace("1200.5", "1.2005D+03"),
     "typographic minus": CLEAN.replace("-", "−"),
     "spaces between columns": CLEAN.replace(",", " "),
     "aligned columns": "".join(
@@ -183,6 +184,7 @@ def test_another_encoding_can_be_named(load):
         (HEADER, "no rows of data"),
         ("rate\n1\n2\n", "no commas, semicolons, tabs or spaces"),
         ("rate count label\n1.5 2 car\n2.5 face\n3.5 1 car\n4.5 7 car\n", "row 3 has 2 cells"),
+        ("rate count label\n1.5 car\n" + BODY.replace(",", " "), "row 2 has 2 cells"),
         (CLEAN + "2.5,1", "row 8 has 2 cells where 3"),
         (CLEAN + "2,5,1,car\n", "row 8 has 4 cells where 3"),
         (HEADER + BODY.replace(".", ","), "row 2 has 4 cells where 3"),

@@ -82,3 +82,20 @@ def test_xls(load, tmp_path):
             sheet.write(number, position, cell)
     book.save(tmp_path / "trials.xls")
     assert_array_equal(load(tmp_path / "trials.xls").X, X)
+
+
+def test_truth_values_are_classes_as_the_sheet_shows_them(load, workbook):
+    path = workbook(Data=[["rate", "label"], [1.5, True], [0.5, False]])
+    assert load(path).y.tolist() == ["TRUE", "FALSE"]
+    assert load(path, "rate", classes=False).X["label"].tolist() == [1, 0]
+
+
+def test_a_label_merged_across_trials_belongs_to_all_of_them(load, workbook):
+    columns = [list(column) for column in zip(*ROWS, strict=True)]
+    path = workbook(lambda book: book["Data"].merge_cells("B3:C3"), Data=columns)
+    assert load(path, transpose=True).y.tolist() == ["car", "car", "face"]
+
+
+def test_given_names_need_only_fit_the_sheet_with_the_data(load, workbook):
+    data = load(workbook(Notes=NOTES, Data=[[None, *row] for row in ROWS[1:]]), names=ROWS[0])
+    assert_array_equal(data.X, X)
