@@ -150,15 +150,25 @@ def free_port():
 
 
 @contextmanager
-def mlflow_server(folder, port=None, command="server"):
+def mlflow_server(folder, port=None, command="server", options=(), **environment):
     """Serves the store in ``folder`` on loopback, and yields its address."""
     port = port or free_port()
     address = f"http://127.0.0.1:{port}"
     with (folder / "server.log").open("a") as log:
         process = subprocess.Popen(
-            [*MLFLOW, command, "--host", "127.0.0.1", "--port", str(port), "--workers", "1"],
+            [
+                *MLFLOW,
+                command,
+                "--host",
+                "127.0.0.1",
+                "--port",
+                str(port),
+                "--workers",
+                "1",
+                *options,
+            ],
             cwd=folder,
-            env={**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+            env={**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **environment},
             stdout=log,
             stderr=log,
             start_new_session=True,

@@ -7,6 +7,7 @@ import mlflow
 
 from fdc_tracking.curve import DESCRIPTION_FILE, SCORES_FILE, Curve
 from fdc_tracking.errors import StoreError
+from fdc_tracking.tracking.contents import KIND_TAG
 from fdc_tracking.tracking.lookup import find_run
 from fdc_tracking.tracking.store import Store, resolve_uri
 from fdc_tracking.tracking.stored_run import StoredRun
@@ -22,13 +23,28 @@ def load_curve(run: str | Path, *, tracking_uri: str | None = None) -> Curve:
 
 
 def read_curve(store: Store, run: StoredRun) -> Curve:
-    with store.explained(), tempfile.TemporaryDirectory() as folder:
-        held = {artifact.path for artifact in store.client.list_artifacts(run.id)}
-        if not held >= {DESCRIPTION_FILE, SCORES_FILE}:
-            raise StoreError(
-                f"run {run.name!r} ({run.id}, {run.status}) holds no curve. "
-                "Name a finished single run, or a child of a multirun."
-            )
-        for name in (DESCRIPTION_FILE, SCORES_FILE):
-            store.client.download_artifacts(run.id, name, folder)
-        return Curve.load(Path(folder))
+    needed = (DESCRIPTION_FILE, SCORES_FILE)
+    with store.explained():
+        # Not through MLflow, which remembers a run's folder by its id, even across a move.
+        if folder := store.local_folder(run):
+            if not all((folder / name).is_file() for name in needed):
+                raise _no_curve(run, folder)
+            return Curve.load(folder)
+        if not {artifact.path for artifact in store.client.list_artifacts(run.id)} >= set(needed):
+            raise _no_curve(run, run.location)
+        with tempfile.TemporaryDirectory() as fetched:
+            for name in needed:
+                store.client.download_artifacts(run.id, name, fetched)
+            return Curve.load(Path(fetched))
+
+
+def _no_curve(run: StoredRun, place: Path | str) -> StoreError:
+    if KIND_TAG in run.tags:
+        return StoreError(
+            f"the curve of run {run.name!r} ({run.id}) is missing from {place}. "
+            "Put its files back; a store's artifacts must be moved along with its database."
+        )
+    return StoreError(
+        f"run {run.name!r} ({run.id}, {run.status}) holds no curve. "
+        "Name a finished single run, or a child of a multirun."
+    )

@@ -1,25 +1,48 @@
-"""Finding a run by its id or its name."""
+"""Finding a run by its id or its name, without reading the others."""
 
 import re
+from itertools import islice
 
 from fdc_tracking.errors import StoreError, did_you_mean
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.stored_run import StoredRun
 
+MOST_IDS_LISTED = 5
+NEWEST_SUGGESTED = 25
+
 
 def find_run(store: Store, id_or_name: str) -> StoredRun:
+    """Of runs that share a name, those that finished come first."""
     if re.fullmatch(r"[0-9a-f]{32}", id_or_name) and (run := store.get(id_or_name)):
         return run
-    # Names are matched here: MLflow's query language has no way to quote every one.
-    runs = store.search()
-    named = [run for run in runs if run.name == id_or_name]
-    named = [run for run in named if run.finished] or named
+    name, experiments = id_or_name, store.experiment_ids()
+
+    def newest_named(condition: str) -> list[StoredRun]:
+        runs = store.newest(condition, experiments, at_a_time=MOST_IDS_LISTED + 1)
+        return list(islice((run for run in runs if run.name == name), MOST_IDS_LISTED + 1))
+
+    condition = _name_filter(name)
+    named = newest_named(f"{condition} AND attributes.status = 'FINISHED'")
+    named = named or newest_named(condition)
     if not named:
-        names = dict.fromkeys(run.name for run in reversed(runs))
-        raise StoreError(f"{store} has no run {id_or_name!r}. {did_you_mean(id_or_name, names)}")
+        newest = islice(store.newest("", experiments, NEWEST_SUGGESTED), NEWEST_SUGGESTED)
+        names = dict.fromkeys(run.name for run in newest)
+        raise StoreError(f"{store} has no run {name!r}. {did_you_mean(name, names)}")
     if len(named) > 1:
-        newest = ", ".join(run.id for run in named[::-1][:5])
-        raise StoreError(
-            f"{len(named)} runs are named {id_or_name!r}. Give an id; the newest first: {newest}."
-        )
+        count = len(named) if len(named) <= MOST_IDS_LISTED else f"more than {MOST_IDS_LISTED}"
+        ids = ", ".join(run.id for run in named[:MOST_IDS_LISTED])
+        raise StoreError(f"{count} runs are named {name!r}. Give an id; the newest first: {ids}.")
     return named[0]
+
+
+def _name_filter(name: str) -> str:
+    """Matches ``name``, and perhaps a few others.
+
+    MLflow's filters have no escapes, so a wildcard stands in for each character that would end
+    the quotes or change their meaning.
+    """
+    quote = min("'\"", key=name.count)
+    if quote not in name and "\\" not in name:
+        return f"attributes.run_name = {quote}{name}{quote}"
+    pattern = re.sub(rf"[{quote}\\%\[]", "_", name)
+    return f"attributes.run_name LIKE {quote}{pattern}{quote}"

@@ -17,14 +17,19 @@ class StoredRun:
     name: str
     status: str
     deleted: bool
+    location: str  # of its artifacts
     tags: Mapping[str, str]
 
     @classmethod
     def of(cls, run: Run) -> "StoredRun":
-        info = run.info
-        deleted = info.lifecycle_stage == "deleted"
         return cls(
-            info.run_id, info.experiment_id, info.run_name, info.status, deleted, run.data.tags
+            id=run.info.run_id,
+            experiment_id=run.info.experiment_id,
+            name=run.info.run_name,
+            status=run.info.status,
+            deleted=run.info.lifecycle_stage == "deleted",
+            location=run.info.artifact_uri,
+            tags=run.data.tags,
         )
 
     @property
