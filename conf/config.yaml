@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - dataset: digits
-  - estimator: lda
+  - estimator: auto
   - preprocess: auto
   - sweep: dropping
   - cv: auto

@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from fdc_tracking.analysis import compare, summarize
-    from fdc_tracking.compute.engine import compute_curve
+    from fdc_tracking.app.hydra.from_python import run as run
+    from fdc_tracking.compute.compute_curve import compute_curve
     from fdc_tracking.compute.sweeps import (
+        CellPlan,
         Dropping,
         Elimination,
         Learning,
@@ -16,7 +18,8 @@ if TYPE_CHECKING:
         Outage,
         Validation,
     )
-    from fdc_tracking.curve import Curve
+    from fdc_tracking.curve import Axis, Curve
+    from fdc_tracking.data import Dataset, load_dataset
     from fdc_tracking.errors import FdcError
     from fdc_tracking.pca import SelectivePCA
     from fdc_tracking.plots import plot_comparison, plot_curve
@@ -24,7 +27,10 @@ if TYPE_CHECKING:
 
 # Names are loaded on first use, so that `fdc --help` does not wait for scikit-learn.
 _HOMES = {
+    "Axis": "curve",
+    "CellPlan": "compute.sweeps",
     "Curve": "curve",
+    "Dataset": "data",
     "Dropping": "compute.sweeps",
     "DroppingCurve": "visualizer",
     "Elimination": "compute.sweeps",
@@ -35,14 +41,20 @@ _HOMES = {
     "SelectivePCA": "pca",
     "Validation": "compute.sweeps",
     "compare": "analysis",
-    "compute_curve": "compute.engine",
+    "compute_curve": "compute.compute_curve",
     "dropping_curve": "visualizer",
+    "load_dataset": "data",
     "plot_comparison": "plots",
     "plot_curve": "plots",
+    "run": "app.hydra.from_python",
     "summarize": "analysis",
 }
+# Without ``run``, so that a star import loads neither MLflow nor Hydra.
 __all__ = [
+    "Axis",
+    "CellPlan",
     "Curve",
+    "Dataset",
     "Dropping",
     "DroppingCurve",
     "Elimination",
@@ -55,6 +67,7 @@ __all__ = [
     "compare",
     "compute_curve",
     "dropping_curve",
+    "load_dataset",
     "plot_comparison",
     "plot_curve",
     "summarize",
@@ -68,4 +81,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_HOMES, "__version__"]

@@ -2,12 +2,30 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
+
+from fdc_tracking.redaction import redact
 
 MOST_CHOICES_LISTED = 12
 
 
 class FdcError(Exception):
-    """Anything that the command line reports without a traceback."""
+    """Whatever a caller can mend. The message is one line: the cause, then the way out.
+
+    Parameters
+    ----------
+    *args
+        The message.
+
+    Examples
+    --------
+    >>> from fdc_tracking import FdcError, load_dataset
+    >>> try:
+    ...     load_dataset("iris", features=["petal lenght (cm)"])
+    ... except FdcError as error:
+    ...     print(str(error)[:39])
+    iris has no column 'petal lenght (cm)'.
+    """
 
 
 class ConfigError(FdcError, ValueError):
@@ -20,6 +38,9 @@ class DataError(FdcError, ValueError):
 
 class FitError(FdcError, RuntimeError):
     """A sweep that gave no usable score."""
+
+    passing = False  # its cause, such as a full disk, may be gone at the next try
+    curve: Any = None  # the sweep's scores, where only the final model failed
 
 
 class StoreError(FdcError, RuntimeError):
@@ -42,7 +63,7 @@ def did_you_mean(name: object, choices: Iterable[object]) -> str:
 
 def cause_of(error: BaseException) -> str:
     """Any exception as one line. Those of other libraries keep their type's name."""
-    text = " ".join(str(error).split())
+    text = " ".join(redact(str(error)).split())
     if isinstance(error, FdcError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__

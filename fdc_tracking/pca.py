@@ -34,6 +34,13 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
     ----------
     pca_ : PCA, or None where ``cols`` is empty
     weights_ : ndarray, all ones without ``weight``
+
+    Examples
+    --------
+    >>> from fdc_tracking import SelectivePCA, load_dataset
+    >>> X = load_dataset("iris").X
+    >>> list(SelectivePCA(cols=[0, 1, 2], n_components=2).fit_transform(X).columns)
+    ['PC1', 'PC2', 'petal width (cm)']
     """
 
     def __init__(

@@ -10,15 +10,17 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.backends import BackendFilter, backend_registry
+from matplotlib.figure import Figure
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fdc_tracking.compute.engine import compute_curve
-from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.compute_curve import compute_curve
+from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.sweeps import Dropping
 from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes
 from fdc_tracking.plots import plot_curve
+from fdc_tracking.plots.text import literal
 
 RandomState = int | np.random.RandomState | None
 
@@ -28,22 +30,47 @@ class DroppingCurve(BaseEstimator):
 
     Parameters
     ----------
-    feature_sizes : fractions or counts of the features, ``"auto"`` or ``"all"``
-    cv : None (five folds), a number of folds, a splitter or an iterable of splits
-    scoring : a scorer's name, or a callable
-    n_jobs : the most cores to use; all of them for None
-    random_state : an int, a RandomState, or None for numpy's global one
-    draws : the number of random subsets of each size
-    units : a label per column; whole units drop together
-    size : the figure's width and height in pixels
+    estimator : estimator
+    ax : Axes, optional
+        Where to draw. By default on ``fig``, or else on a new figure.
+    feature_sizes : iterable, "auto" or "all"
+        Fractions or counts of the features.
+    groups, cv, scoring, n_jobs, pre_dispatch
+        As for :func:`compute_curve`.
+    logx : bool, default=False
+    random_state : int, RandomState or None
+        None takes a seed from numpy's global state.
+    draws, units
+        As for :class:`Dropping`.
+    title : str, optional
+        By default, ``name``.
+    size : (width, height), optional
+        Of the figure, in pixels.
+    fig : Figure, optional
+    force_model : bool, default=False
+        Taken as Yellowbrick takes it. It changes nothing, since every kind of model is served.
 
     Attributes
     ----------
-    curve_ : the whole :class:`Curve`
-    feature_sizes_ : the sizes that were fitted
-    train_scores_, valid_scores_ : sizes × folds, averaged over draws
-    train_scores_mean_, train_scores_std_, valid_scores_mean_, valid_scores_std_ : across folds
+    curve_ : Curve
+    feature_sizes_ : ndarray
+        The sizes that were fitted.
+    train_scores_, valid_scores_ : ndarray
+        Sizes × folds, averaged over draws.
+    train_scores_mean_, train_scores_std_, valid_scores_mean_, valid_scores_std_ : ndarray
+        Across folds.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import DroppingCurve
+    >>> visualizer = DroppingCurve(GaussianNB(), random_state=0).fit(*load_wine(return_X_y=True))
+    >>> visualizer.feature_sizes_.tolist()
+    [2, 5, 8, 11, 13]
     """
+
+    _name: str | None = None
 
     def __init__(
         self,
@@ -62,6 +89,8 @@ class DroppingCurve(BaseEstimator):
         units: Sequence[Any] | None = None,
         title: str | None = None,
         size: tuple[float, float] | None = None,
+        fig: Figure | None = None,
+        force_model: bool = False,
     ) -> None:
         self.estimator = estimator
         self.ax = ax
@@ -77,10 +106,34 @@ class DroppingCurve(BaseEstimator):
         self.units = units
         self.title = title
         self.size = size
+        self.fig = fig
+        self.force_model = force_model
+
+    @property
+    def name(self) -> str:
+        """The model's name, which is the default title."""
+        return self._name or name_of(self.estimator)
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._name = name
+
+    @property
+    def fig(self) -> Figure:
+        """The figure that was given, or else that of ``ax``."""
+        figure = self._given_fig or self.ax.get_figure(root=True)
+        assert figure is not None
+        return figure
+
+    @fig.setter
+    def fig(self, fig: Figure | None) -> None:
+        self._given_fig = fig
 
     @property
     def ax(self) -> Axes:
-        """The axes that were given; otherwise a figure of its own, made on first use."""
+        """The axes that were given, or the given figure's; else its own, made on first use."""
+        if self._given_ax is None and self._given_fig is not None:
+            return self._given_fig.gca()
         if self._given_ax is None and self._own_ax is None:
             self._own_ax: Axes | None = pyplot.subplots(layout="constrained")[1]
         return self._given_ax or self._own_ax  # type: ignore[return-value]
@@ -91,7 +144,8 @@ class DroppingCurve(BaseEstimator):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """As they were given: asking for them opens no figure."""
-        params = {name: getattr(self, name) for name in _PARAMETERS} | {"ax": self._given_ax}
+        params = {name: getattr(self, name) for name in _PARAMETERS}
+        params |= {"ax": self._given_ax, "fig": self._given_fig}
         if deep:
             params |= {f"estimator__{k}": v for k, v in self.estimator.get_params().items()}
         return params
@@ -124,13 +178,17 @@ class DroppingCurve(BaseEstimator):
         check_is_fitted(self, "curve_")
         if self._own_ax is not None:  # the user's own axes may hold more than our curve
             self._own_ax.clear()
-        return plot_curve(self.curve_, self.ax, title=self.title, logx=self.logx)
+        return plot_curve(self.curve_, self.ax, title=self.title or self.name, logx=self.logx)
+
+    def set_title(self, title: str | None = None) -> None:
+        """Title the plot. As in Yellowbrick, the ``title`` argument of the constructor wins."""
+        if title := self.title or title:
+            literal(self.ax.title).set_text(title)  # in place, so that it stays above the answer
 
     def finalize(self) -> Axes:
         """Size the figure. Titles, labels and the legend are drawn with the curve."""
-        figure = self.ax.get_figure(root=True)
-        if figure is not None and self.size is not None:
-            figure.set_size_inches(self.size[0] / figure.dpi, self.size[1] / figure.dpi)
+        if self.size is not None:
+            self.fig.set_size_inches(self.size[0] / self.fig.dpi, self.size[1] / self.fig.dpi)
         return self.ax
 
     def show(
@@ -138,18 +196,17 @@ class DroppingCurve(BaseEstimator):
     ) -> Axes:
         """Save the figure to ``outpath``, with ``savefig``'s keywords; or show it."""
         check_is_fitted(self, "curve_")
-        figure = self.finalize().get_figure(root=True)
-        assert figure is not None
+        self.finalize()
         if outpath is not None:
-            figure.savefig(outpath, **kwargs)
+            self.fig.savefig(outpath, **kwargs)
         elif pyplot.get_backend().lower() not in _file_only_backends():
             pyplot.show()
         if clear_figure:
-            figure.clear()
+            self.fig.clear()
         return self.ax
 
 
-_PARAMETERS = [name for name in signature(DroppingCurve).parameters if name != "ax"]
+_PARAMETERS = [name for name in signature(DroppingCurve).parameters if name not in ("ax", "fig")]
 
 
 def _file_only_backends() -> list[str]:
@@ -172,7 +229,32 @@ def dropping_curve(
     show: bool = True,
     **options: Any,
 ) -> DroppingCurve:
-    """Fit a :class:`DroppingCurve` and return it. ``options`` are its keyword-only arguments."""
+    """Fit and show a :class:`DroppingCurve` in one call.
+
+    Parameters
+    ----------
+    estimator, feature_sizes, groups, ax, logx, cv, scoring, n_jobs, pre_dispatch, random_state
+        As for :class:`DroppingCurve`.
+    X, y : array-like
+        The features and the target.
+    show : bool, default=True
+        False draws the figure without showing it.
+    **options
+        The keyword-only arguments of :class:`DroppingCurve`.
+
+    Returns
+    -------
+    DroppingCurve
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import dropping_curve
+    >>> X, y = load_iris(return_X_y=True)
+    >>> dropping_curve(GaussianNB(), X, y, [2, 4], show=False).valid_scores_.shape
+    (2, 5)
+    """
     visualizer = DroppingCurve(
         estimator,
         ax,

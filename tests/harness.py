@@ -19,7 +19,7 @@ from fdc_tracking.tracking import load_curve
 ROOT = Path(__file__).resolve().parents[1]
 FDC = [sys.executable, "-m", "fdc_tracking"]
 MLFLOW = [sys.executable, "-m", "mlflow"]
-QUICK = ["dataset=iris", "sweep.draws=2", "cv.folds=3"]
+QUICK = ["dataset=iris", "estimator=lda", "sweep.draws=2", "cv.folds=3"]
 ARTIFACTS = {
     "config.yaml",
     "curve.csv",

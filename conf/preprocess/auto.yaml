@@ -1,2 +1,2 @@
-# Scales for svc, knn, logistic, kmeans and nearest_centroid, unless the features share a unit.
+# Scales for the models that need it: see docs/config.md.
 name: auto

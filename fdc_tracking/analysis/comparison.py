@@ -14,8 +14,8 @@ from fdc_tracking.analysis.pairing import (
     tested_points,
     why_unpaired,
 )
+from fdc_tracking.analysis.prose.verdicts import verdicts
 from fdc_tracking.analysis.summary import Summary, summarize
-from fdc_tracking.analysis.verdicts import verdicts
 from fdc_tracking.curve import Curve
 from fdc_tracking.errors import ConfigError
 
@@ -36,7 +36,29 @@ class Comparison:
 
 
 def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Comparison:
-    """Rank curves by their best score, and test each against the leader on the same folds."""
+    """Rank curves by their best score, and test each against the leader on the same folds.
+
+    Parameters
+    ----------
+    curves : sequence or mapping of Curve
+        Curves of one scorer over one axis. A mapping gives their labels.
+    goal : float, optional
+        One goal for all. By default each curve has its own.
+
+    Returns
+    -------
+    Comparison
+        With ``leader``, ``verdicts``, and the tables ``ranking`` and ``differences``.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import NearestCentroid
+    >>> from fdc_tracking import compare, compute_curve, load_dataset
+    >>> wine = load_dataset("wine")
+    >>> compare([compute_curve(m, wine) for m in (NearestCentroid(), GaussianNB())]).leader
+    'GaussianNB'
+    """
     labelled = dict(curves) if isinstance(curves, Mapping) else _labelled(list(curves))
     _refuse_mixed(labelled)
     summaries = {label: summarize(curve, goal) for label, curve in labelled.items()}
@@ -69,7 +91,7 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
     """The curves that can share a chart, the largest group first."""
     groups: dict[tuple[str, str], dict[str, Curve]] = {}
     for label, curve in curves.items():
-        groups.setdefault((curve.scorer, _axis(curve)), {})[label] = curve
+        groups.setdefault((curve.metric.scale, _axis(curve)), {})[label] = curve
     return sorted(groups.values(), key=len, reverse=True)
 
 
@@ -80,7 +102,7 @@ def _merit(curve: Curve) -> tuple[bool, float, float]:
 
 
 def _axis(curve: Curve) -> str:
-    if curve.kind == "validation":
+    if curve.axis.role == "parameter":
         return f"the parameter {curve.x_name}"
     return curve.x_name or "nothing"
 
@@ -92,9 +114,9 @@ def _refuse_mixed(curves: Mapping[str, Curve]) -> None:
     if len(firsts) == 1:
         return
     (label, curve), (other_label, other) = firsts[:2]
-    if curve.scorer != other.scorer:
+    if (ours := curve.metric.scale) != (theirs := other.metric.scale):
         raise ConfigError(
-            f"{label!r} is scored by {curve.scorer} and {other_label!r} by {other.scorer}. "
+            f"{label!r} is scored by {ours} and {other_label!r} by {theirs}. "
             "Different scorers cannot share a chart; compare runs with the same first scorer."
         )
     raise ConfigError(
@@ -111,11 +133,15 @@ def _labelled(curves: Sequence[Curve]) -> dict[str, Curve]:
         label = curve.model.label
         if len({other.model.description for other in namesakes}) > 1:
             label = curve.model.description or label
-        if len({other.kind for other in namesakes}) > 1:
+        if len({(other.axis, _subset_facts(other)) for other in namesakes}) > 1:
             label += f" {curve.kind}"
         seen[label] += 1
         labelled[label if seen[label] == 1 else f"{label} #{seen[label]}"] = curve
     return labelled
+
+
+def _subset_facts(curve: Curve) -> object:
+    return curve.subsets and (curve.subsets.chosen_by, curve.subsets.retrained)
 
 
 def _figures(found: Difference | None) -> tuple[float, float, float]:

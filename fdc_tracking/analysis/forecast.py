@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ROUNDING, ceiling_of, score_to_beat
+from fdc_tracking.analysis.goals import ROUNDING, score_to_beat
 from fdc_tracking.analysis.needed import Profile
 from fdc_tracking.analysis.shape import final_fall
-from fdc_tracking.analysis.wording import noun_of
 from fdc_tracking.curve import Curve, FloatArray
 
 HORIZON = 2  # times the largest size
@@ -61,7 +60,7 @@ class Forecast:
 
 def forecast(curve: Curve) -> Forecast | str:
     """The forecast of a dropping curve, or the reason that it has none."""
-    profile, ceiling = Profile.of(curve), ceiling_of(curve.scorer)
+    profile, ceiling = Profile.of(curve), curve.metric.ceiling
     sizes, mean = profile.sizes, profile.mean
     if ceiling is None or mean.max() > ceiling:
         return f"{curve.scorer} has no known ceiling."
@@ -73,7 +72,7 @@ def forecast(curve: Curve) -> Forecast | str:
         return "the curve falls."
     half = int(np.argmin(np.abs(np.log(HORIZON * sizes / sizes[-1])))) + 1
     if _top_octave(sizes).sum() < FEWEST_SIZES or _top_octave(sizes[:half]).sum() < 2:
-        return f"too few sizes lie above a quarter of the {noun_of(curve)}. Use sweep.sizes=auto."
+        return f"too few sizes lie above a quarter of the {curve.axis.noun}. Use sweep.sizes=auto."
     if mean.max() == ceiling:
         return "the score is already perfect."
     trend = Trend.fit(sizes, mean, ceiling)

@@ -9,7 +9,9 @@ from fdc_tracking.curve import Curve
 
 def guessing_score(curve: Curve) -> float | None:
     """The better of guessing each class in its share, and guessing all classes equally often."""
-    named = re.fullmatch(r"(f1|precision|recall|jaccard)(_macro|_weighted)?", curve.scorer)
+    named = re.fullmatch(
+        r"(f1|precision|recall|jaccard)(_macro|_weighted)?", curve.metric.measure or ""
+    )
     if not named or not curve.rows.class_counts:
         return None
     shares = np.array(curve.rows.class_counts) / sum(curve.rows.class_counts)

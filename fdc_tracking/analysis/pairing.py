@@ -62,7 +62,7 @@ def shared_points(run: Curve, leader: Curve) -> list[Points]:
 
 def tested_points(run: Curve, leader: Curve) -> Points | None:
     """The one place where the verdict is reached: testing every x would find chance gaps."""
-    if run.kind in ("validation", "none"):
+    if not run.axis.is_count:
         return run.lead.best_point(), leader.lead.best_point()
     sizes = np.array(run.x, dtype=float)
     return max(shared_points(run, leader), key=lambda points: sizes[points[0]], default=None)
@@ -89,7 +89,7 @@ def _shared_draws(run: Curve, leader: Curve) -> int:
     if run.subsets is None or leader.subsets is None:
         return draws
     same = (
-        "rfe" not in (run.kind, leader.kind)
+        run.subsets.varies_by == leader.subsets.varies_by == "draw"
         and np.array_equal(run.subsets.unit_of_column, leader.subsets.unit_of_column)
         and np.array_equal(run.subsets.rankings[:draws], leader.subsets.rankings[:draws])
     )

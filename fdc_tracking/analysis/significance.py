@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
-from fdc_tracking.analysis.goals import ROUNDING, ceiling_of, is_error, is_explained_share
+from fdc_tracking.analysis.goals import ROUNDING
 from fdc_tracking.curve import Curve, FloatArray, Rows
 
 LEVEL = 0.05
@@ -36,12 +36,12 @@ def has_signal(curve: Curve, baseline: float) -> bool:
     if not gain > ROUNDING * abs(baseline):
         return False
     steady = gain > margin(fold_variance(by_fold, curve.rows), curve.n_folds, LEVEL)
-    ceiling = ceiling_of(curve.scorer)
+    ceiling = curve.metric.ceiling
     if ceiling is None or ceiling < baseline:
         return steady or curve.n_folds == 1
     chance = _spread_of_a_row(curve, baseline, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
     # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
-    if curve.n_folds < FEWEST_FOLDS_TO_TEST or is_error(curve.scorer):
+    if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
         steady = steady or gain > PLAIN_GAIN * chance
     # The best of many points is often steadily, but only slightly, above the baseline.
     return steady and gain > LEAST_GAIN * chance
@@ -50,11 +50,11 @@ def has_signal(curve: Curve, baseline: float) -> bool:
 def _spread_of_a_row(curve: Curve, baseline: float, ceiling: float) -> float:
     """Roughly, the standard deviation of one row's score under a model that knows nothing."""
     room = ceiling - baseline
-    if is_error(curve.scorer) or is_explained_share(curve.scorer):
+    if curve.metric.is_error or curve.metric.is_explained_share:
         return CHANCE_SHARE_OF_ERROR * room
-    if curve.scorer in ("accuracy", "balanced_accuracy"):
+    if curve.metric.measure in ("accuracy", "balanced_accuracy"):
         hits = max(baseline, 1 / sum(curve.rows.valid_sizes))
         # The commonest class on one side of a split is rare on the other, so the dummy scores low.
         allowance = 2 if curve.n_folds < FEWEST_FOLDS_TO_TEST else 1
         return min(room, allowance * math.sqrt(hits * room))
-    return AUC_SPREAD if curve.scorer.startswith("roc_auc") else room
+    return AUC_SPREAD if (curve.metric.measure or "").startswith("roc_auc") else room

@@ -1,16 +1,14 @@
 """A curve's figures, and its answer in words."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from fdc_tracking.analysis import sentences
-from fdc_tracking.analysis.forecast import COLLAPSE, forecast, would_collapse
+from fdc_tracking.analysis.forecast import COLLAPSE, Forecast, forecast, would_collapse
 from fdc_tracking.analysis.goals import SHARE_OF_GAIN, check_goal, score_to_beat
 from fdc_tracking.analysis.guessing import guessing_score
 from fdc_tracking.analysis.needed import Profile
+from fdc_tracking.analysis.prose import sentences
 from fdc_tracking.analysis.significance import has_signal
-from fdc_tracking.curve import Curve, XValue
-
-SUBSET_KINDS = ("dropping", "outage", "rfe")
+from fdc_tracking.curve import Curve, Subsets, XValue
 
 
 @dataclass(frozen=True)
@@ -34,14 +32,33 @@ class Summary:
     refit_score: float | None = None
     sentence: str = ""
     notes: tuple[str, ...] = ()
+    forecast: Forecast | None = field(default=None, repr=False)  # its whole line, to be drawn
 
 
 def summarize(curve: Curve, goal: float | None = None) -> Summary:
     """The best point and, for a curve over features, how many of them reach ``goal``.
 
-    ``goal`` is a score; by default, 95% of the way from the baseline to the best mean.
+    Parameters
+    ----------
+    curve : Curve
+    goal : float, optional
+        A score of the leading scorer. By default, 95% of the way from the baseline to the best.
+
+    Returns
+    -------
+    Summary
+        The ``sentence`` and its ``notes``, with ``best_score``, ``needed`` and the other figures.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from fdc_tracking import compute_curve, load_dataset, summarize
+    >>> diabetes = load_dataset("diabetes")
+    >>> curve = compute_curve(Ridge(0.1), diabetes, scoring="neg_mean_absolute_error")
+    >>> summarize(curve, goal=50).needed
+    6
     """
-    goal = check_goal(curve.scorer, goal)
+    goal = check_goal(curve.metric, goal)
     best, baseline = curve.lead.best_point(), score_to_beat(curve)
     summary = Summary(
         scorer=curve.scorer,
@@ -50,6 +67,8 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
         baseline_score=curve.lead.baseline,
         failed_fits=sum(failure.cells for failure in curve.failures),
         goal=goal,
+        holdout_score=curve.final.holdout_score if curve.final else None,
+        refit_score=curve.final.refit_score if curve.final else None,
         sentence=sentences.best_point(curve),
         notes=sentences.left_out(curve),
     )
@@ -58,21 +77,23 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
         if not has_signal(curve, chance):
             sentence = sentences.no_signal(curve, chance, by_guessing=chance > baseline)
             return replace(summary, sentence=sentence)
-    if curve.kind not in SUBSET_KINDS:
+    if (subsets := curve.subsets) is None:
         return _noting(summary, *sentences.best_point_notes(curve, goal))
     profile = Profile.of(curve)
     summary = _noting(summary, *sentences.falls(curve, profile, baseline))
-    if curve.kind == "dropping":
+    if subsets.are_samples:
         summary = _with_forecast(summary, curve)
     if goal is not None:
-        return _with_needed(summary, curve, profile, goal)
+        return _with_needed(summary, curve, subsets, profile, goal)
     if baseline is None:
         return _noting(summary, sentences.goal_is_needed(curve))
     goal = baseline + SHARE_OF_GAIN * (summary.best_score - baseline)
-    return _with_needed(summary, curve, profile, goal)
+    return _with_needed(summary, curve, subsets, profile, goal)
 
 
-def _with_needed(summary: Summary, curve: Curve, profile: Profile, goal: float) -> Summary:
+def _with_needed(
+    summary: Summary, curve: Curve, subsets: Subsets, profile: Profile, goal: float
+) -> Summary:
     is_default = summary.goal is None
     needed = profile.needed(goal)
     if needed is None:
@@ -88,7 +109,7 @@ def _with_needed(summary: Summary, curve: Curve, profile: Profile, goal: float) 
         needed_low=low,
         needed_high=high,
         needed_safe=safe,
-        sentence=sentences.reached(curve, goal, is_default, needed, (low, high), safe),
+        sentence=sentences.reached(curve, subsets, goal, is_default, needed, (low, high), safe),
     )
     return _noting(summary, *sentences.needed_notes(curve, profile, needed))
 
@@ -97,7 +118,9 @@ def _with_forecast(summary: Summary, curve: Curve) -> Summary:
     ahead = forecast(curve)
     if isinstance(ahead, str):
         return _noting(summary, f"No forecast: {ahead}")
-    summary = replace(summary, forecast_score=ahead.score, forecast_error=ahead.error)
+    summary = replace(
+        summary, forecast_score=ahead.score, forecast_error=ahead.error, forecast=ahead
+    )
     summary = _noting(summary, sentences.expectation(curve, ahead))
     if summary.goal is None or Profile.of(curve).needed(summary.goal):
         return summary

@@ -1,1 +1,1 @@
-"""The command line: from Hydra configs to recorded runs."""
+"""From a config to a recorded run, for the command line and for Python."""

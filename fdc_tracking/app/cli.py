@@ -1,15 +1,19 @@
 """The ``fdc`` command. Imports are late here, so that help and a typo are answered at once."""
 
+import os
 import shlex
+import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
-from fdc_tracking.app.endings import Reported, explain, is_resumable
-from fdc_tracking.app.processes import Terminated, quiet_libraries, sigterm_as_interrupt
-from fdc_tracking.errors import FdcError
+from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, is_resumable
+from fdc_tracking.app.process.environment import quiet_libraries
+from fdc_tracking.app.process.signals import if_stuck, signals_as_interrupts
+from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
 
 
 def main(
@@ -17,36 +21,45 @@ def main(
 ) -> int:
     """``configs`` replaces the installed config folder; ``again`` is how to resume this command."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    learn_secrets({name: value for name, value in os.environ.items() if "MLFLOW" in name})
+    go_on = partial(_how_to_go_on, arguments, again)
+    with secrets_unprinted():
+        try:
+            with signals_as_interrupts(), if_stuck(lambda _: warn(f"Interrupted. {go_on()}")):
+                _dispatch(arguments, configs)
+        except INTERRUPTS as interrupt:
+            warn(f"Interrupted. {go_on()}")
+            return 128 + getattr(interrupt, "number", signal.SIGINT)
+        except BaseException as error:  # users' code may raise anything, SystemExit too
+            if not isinstance(error, Reported):
+                warn(f"error: {explain(error)}")
+            if is_resumable(error) and go_on():
+                warn(f"The finished work is saved. {go_on()}")
+            return 1
+    return 0
+
+
+def _dispatch(arguments: list[str], configs: Path | None) -> None:
     if {"-h", "--help"} & set(arguments):
         from fdc_tracking.app.usage import usage
 
         print(usage())
-        return 0
-    if "--version" in arguments:
+    elif "--version" in arguments:
         print(f"fdc-tracking {__version__}")
-        return 0
+    elif arguments[:1] == ["compare"]:
+        quiet_libraries()
+        from fdc_tracking.app.compare import compare_command
 
-    comparing = arguments[:1] == ["compare"]
-    kept = [argument for argument in arguments if not argument.startswith("resume=")]
-    go_on = "" if comparing else f"To go on: {again or shlex.join(['fdc', *kept, 'resume=true'])}"
-    try:
-        with sigterm_as_interrupt():
-            quiet_libraries()
-            if comparing:
-                from fdc_tracking.app.comparing import compare_command
+        compare_command(arguments[1:])
+    else:
+        quiet_libraries()
+        from fdc_tracking.app.hydra.launch import launch
 
-                compare_command(arguments[1:])
-            else:
-                from fdc_tracking.app.launch import launch
+        launch(arguments, configs)
 
-                launch(arguments, configs)
-    except KeyboardInterrupt as interrupt:
-        warn(f"Interrupted. {go_on}")
-        return 143 if isinstance(interrupt, Terminated) else 130
-    except (FdcError, OSError, MemoryError) as error:
-        if not isinstance(error, Reported):
-            warn(f"error: {explain(error)}")
-        if is_resumable(error) and go_on:
-            warn(f"The finished work is saved. {go_on}")
-        return 1
-    return 0
+
+def _how_to_go_on(arguments: list[str], again: str | None) -> str:
+    if arguments[:1] == ["compare"]:
+        return ""
+    kept = [redact(argument) for argument in arguments if not argument.startswith("resume=")]
+    return f"To go on: {again or shlex.join(['fdc', *kept, 'resume=true'])}"

@@ -1,14 +1,18 @@
 """What a command prints: results on standard output, all else on standard error."""
 
+import io
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import datetime
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from fdc_tracking.redaction import redact
 
+if TYPE_CHECKING:  # help and typos do not wait for pandas
+    from fdc_tracking.report.tables import TextTable
+
+WIDEST_TABLE = 10_000
 # Escape sequences in a column's name would steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 said_by_jobs: set[str] = set()
@@ -18,10 +22,13 @@ def warn(text: str) -> None:
     _print(text, sys.stderr)
 
 
+def _visible(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], redact(text))
+
+
 def _print(text: str, stream: TextIO) -> None:
-    shown = _CONTROL.sub(lambda match: repr(match[0])[1:-1], redact(text))
     encoding = stream.encoding or "utf-8"
-    stream.write(shown.encode(encoding, "backslashreplace").decode(encoding) + "\n")
+    stream.write(_visible(text).encode(encoding, "backslashreplace").decode(encoding) + "\n")
     stream.flush()
 
 
@@ -51,27 +58,24 @@ class Console:
         if not self.brief:
             _print(text, sys.stdout)
 
+    def show(self, table: "TextTable", sentences: Iterable[str]) -> None:
+        """A report."""
+        self.result("\n".join(["", _as_text(table), "", *sentences, ""]))
+
     def transcript(self) -> str:
         return "".join(self._lines)
 
 
-@contextmanager
-def progress(label: str, done: int, total: int, *, shown: bool) -> Iterator[Callable[[int], None]]:
-    """A bar with the time left. Yields the function that advances it."""
-    from rich import progress as bars
+def _as_text(table: "TextTable") -> str:
+    """Its cells are users' text, which must neither be read as markup nor be cut."""
     from rich.console import Console as Terminal
-    from rich.markup import escape
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    terminal = Terminal(stderr=True)
-    with bars.Progress(
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(elapsed_when_finished=True),
-        console=terminal,
-        transient=True,
-        redirect_stdout=False,
-        disable=not (shown and terminal.is_terminal),
-    ) as bar:
-        task = bar.add_task(escape(redact(label)), total=total, completed=done)
-        yield lambda amount: bar.advance(task, amount)
+    columns = (Column(Text(_visible(name)), justify="right") for name in table.header)
+    drawn = Table(*columns, box=None, pad_edge=False)
+    for row in table.rows:
+        drawn.add_row(*(Text(_visible(cell)) for cell in row))
+    page = io.StringIO()
+    Terminal(file=page, width=WIDEST_TABLE, color_system=None, force_jupyter=False).print(drawn)
+    return (page.getvalue() + table.footnote).rstrip("\n")

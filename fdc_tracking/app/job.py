@@ -1,139 +1,80 @@
-"""One Hydra job: from a composed config to a recorded run."""
+"""What is known of a job before it has a study. A refusal is recorded with that alone."""
 
-import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
-
-from fdc_tracking.app.configs import as_typed, for_the_record, resolved
+from fdc_tracking.app.config.record import Config
+from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.endings import Reported, explain, is_resumable, mark_resumable
-from fdc_tracking.app.experiment import lay_out, load_data
-from fdc_tracking.app.fingerprint import fingerprint
-from fdc_tracking.app.journal import Journal
-from fdc_tracking.app.multirun import Multirun
-from fdc_tracking.app.names import estimator_name, run_name
-from fdc_tracking.app.overrides import job_name
-from fdc_tracking.app.pipelines import build_estimator
-from fdc_tracking.app.recording import open_destination, recording
-from fdc_tracking.app.runner import Run
-from fdc_tracking.app.settings import Tracking, read_section, read_settings
+from fdc_tracking.app.process.endings import INTERRUPTS, has_more_to_tell
+from fdc_tracking.app.recording import open_journal, recording
 from fdc_tracking.errors import FdcError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
-from fdc_tracking.tracking.destination import RUN_ID_VARIABLE, Destination
+from fdc_tracking.sections import read_section
+from fdc_tracking.tracking.destination import Destination
 
 
 @dataclass
-class _Job:
-    """What is known of a job so far, which is all that a refused one can be recorded with."""
-
-    folder: Path
+class Job:
+    folder: Path  # where it was launched
     outputs: Path
     console: Console
-    name: str
-    multirun: Multirun | None
-    config: dict[str, Any]
+    written: dict[str, Any]  # its config, unresolved
+    read_config: Callable[[], Config]
+    open_destination: Callable[[Tracking], Destination]
     destination: Destination | None = None
+    estimator_choice: str | None = None  # its name in Hydra's group
+    name: str = ""
+    parent_name: str | None = None  # where the user gave the multirun one
+    jobs_at_once: int = 1  # on this machine
+    deserves_run: bool = False  # a typo gets none, unless the run or its parent is already there
 
+    def destination_for(self, tracking: Tracking) -> Destination:
+        self.destination = self.destination or self.open_destination(tracking)
+        return self.destination
 
-def run_job(config: DictConfig) -> float:
-    hydra = HydraConfig.get()
-    multirun = Multirun.current()
-    name = job_name(as_typed(hydra.overrides.task), multirun.swept_keys) if multirun else ""
-    job = _Job(
-        folder=Path(hydra.runtime.cwd),
-        outputs=Path(hydra.runtime.output_dir),
-        console=Console(brief=multirun is not None),
-        name=name,
-        multirun=multirun,
-        config=as_typed(config),
-    )
-    if str(job.folder) not in sys.path:
-        sys.path.append(str(job.folder))  # where a user's own estimator lives
-    try:
-        with _warnings_logged(job.console):
-            return _prepare(job, config, hydra.runtime.choices.get("estimator")).run()
-    except Exception as error:
-        if multirun is None:
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        """The user's modules can be imported, and libraries' warnings go to ``run.log`` alone."""
+        added = [str(self.folder)] * (str(self.folder) not in sys.path)
+        sys.path += added
+        try:
+            with warnings.catch_warnings(action="default"):
+                warnings.showwarning = lambda message, *_, **__: self.console.log(cause_of(message))
+                yield
+        finally:
+            sys.path[:] = [entry for entry in sys.path if entry not in added]
+
+    @contextmanager
+    def refusal_recorded(self) -> Iterator[None]:
+        try:
+            yield
+        except (StoreError, *INTERRUPTS):
             raise
-        # Hydra goes on with the other jobs, and would show only the first failure, at the end.
-        job.console.say(f"error: {job.name or 'job'}: {explain(error)}", even_if_brief=True)
-        reported = Reported(explain(error))
-        if is_resumable(error):
-            mark_resumable(reported)
-        raise reported from None
+        except BaseException as error:
+            if self.deserves_run or has_more_to_tell(error):
+                self._record(error)
+            raise
 
-
-def _prepare(job: _Job, config: DictConfig, estimator_choice: str | None) -> Run:
-    # A typo deserves no run, unless the run or its parent is already there.
-    deserves_run = job.multirun is not None or RUN_ID_VARIABLE in os.environ
-    try:
-        job.config = resolved(config)
-        settings = read_settings(job.config)
-        estimator = build_estimator(settings)
-        label = estimator_name(settings, estimator_choice)
-        own_name = job.multirun and settings.tracking.run_name != job.multirun.run_name
-        if own_name or not job.name:
-            job.name = run_name(settings, label)
-        destination = _destination(job)
-        dataset = load_data(settings, estimator, job.folder)
-        deserves_run = True
-        experiment = lay_out(settings, estimator, dataset)
-    except Exception as error:
-        if deserves_run and not isinstance(error, StoreError):
-            _record_refusal(job, error)
-        raise
-    return Run(
-        settings=settings,
-        config=for_the_record(job.config, job.folder),
-        experiment=experiment,
-        work=fingerprint(job.config, experiment),
-        name=job.name,
-        label=label,
-        jobs_at_once=job.multirun.jobs_at_once if job.multirun else 1,
-        destination=destination,
-        folder=job.folder,
-        outputs=job.outputs,
-        console=job.console,
-    )
-
-
-def _destination(job: _Job) -> Destination:
-    if job.destination is None and job.multirun:
-        multirun = job.multirun
-        job.destination = Destination.for_job(
-            multirun.uri, multirun.experiment_id, multirun.parent_id
-        )
-    elif job.destination is None:
-        tracking = read_section(Tracking, job.config.get("tracking", {}), "tracking.")
-        job.destination = open_destination(tracking, job.folder)
-    return job.destination
-
-
-def _record_refusal(job: _Job, error: Exception) -> None:
-    try:
-        destination = _destination(job)
-    except FdcError:
-        return  # the first error is the one to show
-    name = job.name or "refused"
-    with (
-        Journal(job.folder, "refused") as journal,
-        recording(destination, journal, job.console, name=name, outputs=job.outputs) as record,
-    ):
-        record.writer.log_config(redact_config(job.config))
-        raise error
-
-
-@contextmanager
-def _warnings_logged(console: Console) -> Iterator[None]:
-    """Libraries' warnings go to ``run.log`` alone."""
-    with warnings.catch_warnings(action="default"):
-        warnings.showwarning = lambda message, *_, **__: console.log(cause_of(message))
-        yield
+    def _record(self, error: BaseException) -> None:
+        try:
+            tracking = read_section(Tracking, self.written.get("tracking", {}), "tracking.")
+            destination = self.destination_for(tracking)
+        except FdcError:
+            return  # the first error is the one to show
+        if destination.borrowed:
+            return  # the caller gets the exception, and may yet put a curve into their run
+        name = self.name or "refused"
+        with (
+            open_journal(self.folder, "refused") as journal,
+            recording(
+                destination, journal, self.console, name=name, outputs=self.outputs
+            ) as record,
+        ):
+            record.writer.log_config(redact_config(self.written))
+            raise error

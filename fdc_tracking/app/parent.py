@@ -1,26 +1,23 @@
 """The parent run of a multirun."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from unittest.mock import patch
+from typing import Any
 
-from omegaconf import DictConfig
-
-from fdc_tracking.app.comparing import log_comparison
-from fdc_tracking.app.configs import hide_secrets, resolved
+from fdc_tracking.app.compare import log_comparison
 from fdc_tracking.app.console import Console, said_by_jobs
-from fdc_tracking.app.endings import Reported, explain, is_resumable, mark_resumable
-from fdc_tracking.app.journal import Journal
-from fdc_tracking.app.multirun import Multirun
-from fdc_tracking.app.overrides import jobs_at_once, overrides_of, parent_name, value_text
-from fdc_tracking.app.processes import tie_workers_to_this_process
-from fdc_tracking.app.recording import Recording, open_destination, recording
-from fdc_tracking.app.settings import Tracking, read_section
+from fdc_tracking.app.process.endings import (
+    INTERRUPTS,
+    Reported,
+    explain,
+    is_resumable,
+    mark_resumable,
+)
+from fdc_tracking.app.recording import Recording, open_journal, recording
 from fdc_tracking.errors import FdcError, StoreError
-from fdc_tracking.redaction import redact_config
+from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import close_children, jobs_of, log_failures
 from fdc_tracking.tracking.resuming import close_dead_runs
 from fdc_tracking.tracking.store import impatient
@@ -29,43 +26,29 @@ MOST_FAILURES_NAMED = 10
 
 
 @contextmanager
-def parent_run(config: DictConfig) -> Iterator[None]:
-    """Around a whole sweep. ``config`` is Hydra's, composed without the swept values."""
-    folder, console = Path(config.hydra.runtime.cwd), Console()
-    tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
-    destination = open_destination(tracking, folder)
-    overrides = overrides_of(config)
-    swept = [override for override in overrides if override.is_sweep_override()]
-    # Where the goal is swept, no single one holds for the comparison.
-    goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
-    name = tracking.run_name or parent_name(swept)
-    outputs = folder / config.hydra.sweep.dir
-    hide_secrets(config)
-    if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
-        console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
-    tie_workers_to_this_process()
+def parent_run(
+    destination: Destination,
+    console: Console,
+    *,
+    folder: Path,
+    outputs: Path,
+    name: str,
+    params: Mapping[str, Any],
+    goal: float | None,
+    resume: bool,
+) -> Iterator[str]:
+    """Around all the jobs. Yields the run's id, and compares its children at the end."""
     said_by_jobs.clear()
-
-    with Journal(folder, "parent") as journal:
-        if config.get("resume"):
+    with open_journal(folder, "parent") as journal:
+        if resume:
             close_dead_runs(destination.store, journal.dead_attempts())
             journal.inherit()
         with recording(destination, journal, console, name=name, outputs=outputs) as record:
-            given = {override.key_or_group: value_text(override) for override in overrides}
-            record.writer.log_config(redact_config(given))
-            multirun = Multirun(
-                destination.store.uri,
-                destination.experiment_id,
-                record.writer.id,
-                tracking.run_name,
-                [override.key_or_group for override in swept],
-                jobs_at_once(config.hydra.launcher, swept),
-            )
+            record.writer.log_config(params)
             trouble = None
             try:
-                with patch.dict(os.environ, multirun.environment()):
-                    yield
-            except KeyboardInterrupt:
+                yield record.writer.id
+            except INTERRUPTS:
                 with suppress(StoreError), impatient():
                     close_children(record.writer, "KILLED", "interrupted.")
                 raise

@@ -7,17 +7,31 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
+from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.endings import explain, mark_resumable
-from fdc_tracking.app.journal import Journal
-from fdc_tracking.app.settings import Tracking
-from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError
+from fdc_tracking.app.process.endings import INTERRUPTS, explain, has_more_to_tell, mark_resumable
+from fdc_tracking.app.process.signals import if_stuck
+from fdc_tracking.compute.tasks.journal import Journal
+from fdc_tracking.errors import ConfigError, FitError, StoreError
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.links import ui_command, view_link
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import impatient
+
+JOURNALS = ".fdc"
+
+
+def open_journal(folder: Path, work: str) -> Journal:
+    return Journal(folder / JOURNALS, work)
+
+
+def new_outputs(folder: Path) -> Path:
+    """As Hydra names them for the command."""
+    return folder / "outputs" / f"{datetime.now():%Y-%m-%d/%H-%M-%S-%f}"
 
 
 def open_destination(tracking: Tracking, folder: Path) -> Destination:
@@ -26,7 +40,7 @@ def open_destination(tracking: Tracking, folder: Path) -> Destination:
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recording:
     name: str
     writer: RunWriter
@@ -34,6 +48,11 @@ class Recording:
     files: Path  # what is written here becomes the run's artifacts
     console: Console
     outputs: Path
+    tasks_are_kept: bool = False
+
+    def keep_tasks(self) -> None:
+        """Leave the journal for a later resume, even once the run is FINISHED."""
+        self.tasks_are_kept = True
 
     def keep_files(self) -> None:
         """Add the log, and leave a copy of everything in the command's output folder."""
@@ -69,20 +88,23 @@ def recording(
         try:
             writer = destination.start(name, journal.attempt)
             record = Recording(name, writer, journal, Path(files), console, outputs)
-            writer.log_versions()
-            yield record
-            writer.finish()
+            with if_stuck(partial(_close, record)):
+                writer.log_versions()
+                yield record
+                writer.finish()
         except BaseException as error:
             if writer is not None:
                 _close(record, error)
             raise
-    journal.discard()
+    if not record.tasks_are_kept:
+        journal.discard()
 
 
 def _close(record: Recording, error: BaseException) -> None:
-    interrupted = isinstance(error, KeyboardInterrupt)
-    expected = interrupted or isinstance(error, FdcError)
-    record.console.log(explain(error) if expected else "".join(traceback.format_exception(error)))
+    interrupted = isinstance(error, INTERRUPTS)
+    record.console.log(explain(error))
+    if has_more_to_tell(error):
+        record.console.log("".join(traceback.format_exception(error)))
     closed = False
     with suppress(OSError, StoreError):
         record.keep_files()
@@ -91,10 +113,10 @@ def _close(record: Recording, error: BaseException) -> None:
     with suppress(StoreError):  # the store may be what failed, and must not hide the cause
         record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
         closed = True
-    would_recur = isinstance(error, ConfigError | FitError)
+    would_recur = isinstance(error, ConfigError | FitError) and not getattr(error, "passing", False)
     if closed and (would_recur or not record.journal.saved):
         record.journal.discard()
-    elif record.journal.saved:
+    elif record.journal.saved and not isinstance(error, FitError):  # which says so itself
         mark_resumable(error)
 
 

@@ -1,16 +1,8 @@
 """``fdc --help``, with the choices read from the config folder."""
 
 import textwrap
-from importlib.resources import files
 
-GROUPS = {
-    "dataset": "digits",
-    "estimator": "lda",
-    "preprocess": "auto",
-    "sweep": "dropping",
-    "cv": "auto",
-    "experiment": None,
-}
+from fdc_tracking.app.config.choices import choices, groups
 
 _USAGE = """\
 How many features does a model need, and what would more buy? Results go to MLflow.
@@ -19,7 +11,7 @@ usage: fdc [-m] [--config-dir FOLDER] [KEY=VALUE ...]
        fdc compare RUN RUN... [goal=SCORE] [tracking.uri=URI]
 
 Examples:
-  fdc                                     digits, LDA, a dropping curve
+  fdc                                     a dropping curve of the digits
   fdc dataset=file dataset.path=trials.csv dataset.target=object estimator=svc
   fdc sweep=validation estimator=svc sweep.param=C 'sweep.grid=[0.1,1,10]'
   fdc -m estimator=lda,gaussian_nb,knn    one parent run, a child each
@@ -35,6 +27,7 @@ Common keys:
   dataset.groups, .units        rows that stay together; columns that drop together
   estimator.NAME                any constructor parameter: estimator.C=10
   estimator._target_            any other class: sklearn.ensemble.ExtraTreesClassifier
+  cv._target_, sweep._target_   your own; likewise for dataset and preprocess
   sweep.sizes, sweep.draws      auto, all, or counts or fractions; 20
   cv.folds, scoring, goal       5; the estimator's own score; the score to reach
   holdout.size, refit=true      rows to test the best point on; log the final model
@@ -46,15 +39,14 @@ Options:
   --config-dir FOLDER           add your own configs to the groups
   --config-path FOLDER          rerun the config.yaml in FOLDER
   --cfg job                     print the whole config, with every key, and stop
+  -sc install=bash              print the script that makes Tab complete keys and choices
   --hydra-help, --version"""
 
 
 def usage() -> str:
     lines = []
-    for group, default in GROUPS.items():
-        folder = files("fdc_tracking.conf") / group
-        names = [file.name.removesuffix(".yaml") for file in folder.iterdir() if file.is_file()]
-        listed = ", ".join(sorted(names, key=lambda name: (name != default, name)))
+    for group, default in groups().items():
+        listed = ", ".join(sorted(choices(group), key=lambda name: name != default))
         lead = f"  {group}=".ljust(15)
         lines.append(textwrap.fill(listed, 88, initial_indent=lead, subsequent_indent=" " * 15))
     return _USAGE.format(choices="\n".join(lines))

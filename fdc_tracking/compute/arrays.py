@@ -24,7 +24,12 @@ def as_matrix(X: Any) -> Matrix:
 
 
 def take_rows(X: Matrix, rows: IntArray) -> Matrix:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+
+
+def copy_of(X: Matrix | None) -> Matrix:
+    """For code that may write into it. The layout stays, since it sets the order of sums."""
+    return X.copy(order="K") if isinstance(X, np.ndarray) else X if X is None else X.copy()
 
 
 def take_columns(X: Matrix, columns: IntArray | None) -> Matrix:

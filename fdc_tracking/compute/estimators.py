@@ -3,18 +3,14 @@
 from typing import Any, Literal
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from fdc_tracking.curve import IntArray, Model
+from fdc_tracking.curve import IntArray
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.pca import SelectivePCA, column_positions
-from fdc_tracking.redaction import redact
 
 Estimator = Any
 Role = Literal["classifier", "regressor", "clusterer"]
@@ -26,6 +22,16 @@ def steps_of(estimator: Estimator) -> list[Estimator]:
         return [estimator]
     steps = [step for _, step in estimator.steps if step is not None and step != "passthrough"]
     return [inner for step in steps for inner in steps_of(step)]
+
+
+def name_of(estimator: Estimator) -> str:
+    """The class of the step that predicts."""
+    return type(steps_of(estimator)[-1]).__name__
+
+
+def is_search(estimator: Estimator) -> bool:
+    """``GridSearchCV`` and its kin."""
+    return all(hasattr(estimator, name) for name in ("estimator", "refit", "scoring", "cv"))
 
 
 def parts_of(estimator: Estimator) -> list[Any]:
@@ -43,7 +49,7 @@ def role_of(estimator: Estimator) -> Role:
     if kind in ("clusterer", "density_estimator"):
         return "clusterer"
     raise ConfigError(
-        f"{type(steps_of(estimator)[-1]).__name__} is not a scikit-learn classifier, regressor or "
+        f"{name_of(estimator)} is not a scikit-learn classifier, regressor or "
         "clusterer. Your own class needs the matching mixin, listed before BaseEstimator."
     )
 
@@ -73,21 +79,3 @@ def clone_for_columns(estimator: Estimator, labels: list[Any], columns: IntArray
         if isinstance(pca.n_components, int | np.integer) and pca.n_components > width:
             pca.n_components = None
     return model
-
-
-def describe(estimator: Estimator) -> Model:
-    steps = steps_of(estimator)
-    with config_context(print_changed_only=True):
-        description = " → ".join(" ".join(repr(step).split()) for step in steps)
-    last = steps[-1]
-    plain = (
-        isinstance(last, LinearRegression)
-        or (isinstance(last, Ridge | RidgeClassifier) and not np.any(last.alpha))
-        or (
-            isinstance(last, LinearDiscriminantAnalysis)
-            and not last.shrinkage
-            and last.covariance_estimator is None
-        )
-    )
-    narrowed = any(getattr(step, "n_components", None) is not None for step in steps[:-1])
-    return Model(type(last).__name__, redact(description), unregularised=plain and not narrowed)

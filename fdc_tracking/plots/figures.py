@@ -1,14 +1,14 @@
 """Whole figures: on a user's axes, or saved to files."""
 
 import warnings
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fdc_tracking.analysis import Comparison, summarize
+from fdc_tracking.analysis import Comparison, Summary, summarize
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots.folds import MOST_ROWS, draw_folds, draw_ranking, draw_ranking_differences
 from fdc_tracking.plots.frame import tidy
@@ -29,40 +29,76 @@ def plot_curve(
     title: str | None = None,
     logx: bool | None = None,
 ) -> Axes:
-    """Draw one scorer's curve and its answer, on ``ax`` or else on a new pyplot figure.
+    """Draw one scorer's curve and its answer.
 
-    ``goal`` is a score of that scorer. ``logx=None`` lets the grid decide.
+    Parameters
+    ----------
+    curve : Curve
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
+    scorer : str, optional
+        By default, the leading one.
+    goal : float, optional
+        A score of that scorer.
+    title : str, optional
+        By default, the model's name.
+    logx : bool, optional
+        By default, the values of x decide.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset, plot_curve
+    >>> plot_curve(compute_curve(GaussianNB(), load_dataset("iris"))).get_xlabel()
+    'Number of features'
     """
-    curve = replace(curve, scores={scorer or curve.scorer: curve.scores_of(scorer)})
-    summary = summarize(curve, goal)
-    ax = ax or _new_axes(HEIGHT)
-    tidy(ax)
-    if curve.kind == "none":
-        set_legend(ax, draw_folds(ax, curve, summary))
-    else:
-        set_legend(ax, draw_curve(ax, curve, summary, logx))
-    set_heading(ax, curve.model.label if title is None else title, summary.sentence)
+    curve = curve.led_by(scorer)
+    summary, ax = summarize(curve, goal), ax or _new_axes(HEIGHT)
+    _draw_panel(ax, curve, summary, curve.model.label if title is None else title, logx)
     return ax
 
 
 def plot_comparison(
     comparison: Comparison, ax: Axes | None = None, *, title: str | None = None
 ) -> Axes:
-    """Overlay the runs' validation means, on ``ax`` or else on a new pyplot figure."""
+    """Overlay the validation means of compared curves.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From :func:`compare`.
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
+    title : str, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB, MultinomialNB
+    >>> from fdc_tracking import compare, compute_curve, load_dataset, plot_comparison
+    >>> iris = load_dataset("iris")
+    >>> curves = [compute_curve(model, iris) for model in (GaussianNB(), MultinomialNB())]
+    >>> plot_comparison(compare(curves)).get_ylabel()
+    'accuracy'
+    """
     ax = ax or _new_axes(_height(comparison))
     set_legend(ax, _draw_runs(ax, comparison, title))
     return ax
 
 
-def save_curve_plot(
-    curve: Curve, folder: Path, *, goal: float | None = None, title: str | None = None
-) -> None:
-    """Write ``curve.png`` and ``curve.svg``, with a panel per scorer. ``goal`` is the first's."""
-    figure = Figure((WIDTH, HEIGHT + 0.8 * HEIGHT * (len(curve.scores) - 1)), layout="constrained")
-    first, *others = figure.subplots(len(curve.scores), squeeze=False).flat
-    plot_curve(curve, first, goal=goal, title=title)
-    for ax, scorer in zip(others, list(curve.scores)[1:], strict=True):
-        plot_curve(curve, ax, scorer=scorer, title="")
+def save_curve_plot(curve: Curve, summaries: Sequence[Summary], folder: Path, title: str) -> None:
+    """Write ``curve.png`` and ``curve.svg``, with a panel for each scorer's summary."""
+    figure = Figure((WIDTH, HEIGHT + 0.8 * HEIGHT * (len(summaries) - 1)), layout="constrained")
+    panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
+    for ax, summary in zip(panels, summaries, strict=True):
+        _draw_panel(ax, curve.led_by(summary.scorer), summary, title * (ax is panels[0]), None)
     _save(figure, folder, "curve")
 
 
@@ -88,6 +124,15 @@ def save_comparison_plot(
     _save(figure, folder, stem)
 
 
+def _draw_panel(ax: Axes, curve: Curve, summary: Summary, title: str, logx: bool | None) -> None:
+    tidy(ax)
+    if curve.axis.is_swept:
+        set_legend(ax, draw_curve(ax, curve, summary, logx))
+    else:
+        set_legend(ax, draw_folds(ax, curve, summary))
+    set_heading(ax, title, summary.sentence)
+
+
 def _draw_runs(ax: Axes, comparison: Comparison, title: str | None) -> list[Entry]:
     tidy(ax)
     set_heading(ax, title or "", comparison.verdicts[0])
@@ -95,7 +140,7 @@ def _draw_runs(ax: Axes, comparison: Comparison, title: str | None) -> list[Entr
 
 
 def _is_unswept(comparison: Comparison) -> bool:
-    return comparison.curves[comparison.leader].kind == "none"
+    return not comparison.curves[comparison.leader].axis.is_swept
 
 
 def _height(comparison: Comparison) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Comparison, Summary
-from fdc_tracking.analysis.wording import number
+from fdc_tracking.analysis.prose.wording import number
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, FOLD_SPREAD, GREY, ORANGE, SKY, finite

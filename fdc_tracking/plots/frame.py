@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from fdc_tracking.analysis.wording import number, x_text
+from fdc_tracking.analysis.prose.wording import number, x_text
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
 from fdc_tracking.plots.text import Entry, literal, wrapped

@@ -50,7 +50,7 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
             spreads.append((band, frame.FOLD_SPREAD))
     baseline = shared_baseline(curves)
     leader = comparison.curves[comparison.leader]
-    tuning = leader.kind == "validation"
+    tuning = leader.axis.role == "parameter"
     entries += spreads[:1] + frame.reference_lines(ax, baseline, comparison.goal, close_up=tuning)
     x, means = np.concatenate(drawn, axis=1)
     others = np.array([baseline, comparison.goal], dtype=float)

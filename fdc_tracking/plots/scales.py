@@ -6,9 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ceiling_of, score_to_beat
+from fdc_tracking.analysis.goals import score_to_beat
 from fdc_tracking.analysis.pairing import x_key
-from fdc_tracking.analysis.wording import noun_of
 from fdc_tracking.curve import Curve, FloatArray, IntArray, XValue
 
 Scale = Literal["linear", "log", "symlog"]
@@ -33,11 +32,11 @@ class XAxis:
     def of(cls, curves: Sequence[Curve], logx: bool | None = None) -> "XAxis":
         first = curves[0]
         values = tuple({x_key(x): x for curve in curves for x in curve.x}.values())
-        if first.kind == "validation":
+        if not first.axis.is_count:
             label, span = first.x_name, LOG_SPAN_OF_PARAMETERS
         else:
-            working = "working " * all(curve.kind == "outage" for curve in curves)
-            label, span = f"Number of {working}{noun_of(first)}", LOG_SPAN_OF_COUNTS
+            working = "working " * all(c.subsets and not c.subsets.retrained for c in curves)
+            label, span = f"Number of {working}{first.axis.noun}", LOG_SPAN_OF_COUNTS
         if any(curve.numeric_x is None for curve in curves):
             return cls(label, "linear", values, categorical=True)
         grid = np.sort(np.array(values, dtype=float))
@@ -76,7 +75,7 @@ def lowest_shown(curve: Curve) -> float:
         return -np.inf
     baseline = score_to_beat(curve)
     anchor = min(float(np.median(means)) if baseline is None else baseline, means.max())
-    least_height = 0.5 if ceiling_of(curve.scorer) == 1 else abs(anchor) / 2
+    least_height = 0.5 if curve.metric.ceiling == 1 else abs(anchor) / 2
     return float(anchor - WILD * max(means.max() - anchor, least_height))
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Summary
-from fdc_tracking.analysis.forecast import Forecast, forecast
-from fdc_tracking.analysis.wording import number, place
+from fdc_tracking.analysis.forecast import Forecast
+from fdc_tracking.analysis.prose.wording import number, place
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, GREEN, ORANGE, VERMILION, finite
@@ -24,13 +24,13 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
     entries = _scores(ax, curve, axis, x, points)
-    tuning = curve.kind == "validation"
+    tuning = curve.axis.role == "parameter"
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
     entries += _needed(ax, summary)
     if tuning:
         entries += _best(ax, curve, axis, summary)
-    if summary.forecast_score is not None and isinstance(ahead := forecast(curve), Forecast):
-        entries += _forecast(ax, ahead, summary)
+    if summary.forecast is not None:
+        entries += _forecast(ax, summary.forecast, summary)
     entries += _failures(ax, curve, x, points, curve.lead.complete()[order])
 
     marks = [summary.baseline_score, summary.goal, summary.forecast_score]
@@ -63,7 +63,8 @@ def _scores(
         low, high = points["valid_p10"], points["valid_p90"]
         style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
         edge, _ = ax.plot(x, low, x, high, marker="_" if len(x) == 1 else "", **style)
-        spreads.append((edge, "10th–90th percentile across subsets"))
+        across = "subsets" if curve.axis.is_count else "draws"
+        spreads.append((edge, f"10th–90th percentile across {across}"))
     return lines + spreads
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import mlflow
 
-from fdc_tracking.curve import DESCRIPTION_FILE, SCORES_FILE, Curve
+from fdc_tracking.curve import Curve
+from fdc_tracking.curve.storage import ALL_FILES, DESCRIPTION_FILE, SCORES_FILE, read_curve_files
 from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking.contents import KIND_TAG
 from fdc_tracking.tracking.lookup import find_run
@@ -16,7 +17,7 @@ from fdc_tracking.tracking.stored_run import StoredRun
 def load_curve(run: str | Path, *, tracking_uri: str | None = None) -> Curve:
     """The curve of a run, by id or name; or that in a folder of a run's files."""
     if isinstance(run, Path) or (Path(run) / DESCRIPTION_FILE).is_file():
-        return Curve.load(Path(run))
+        return read_curve_files(Path(run))
     uri = resolve_uri(tracking_uri or mlflow.get_tracking_uri(), Path.cwd())
     store = Store(uri, create=False)
     return read_curve(store, find_run(store, run))
@@ -29,13 +30,14 @@ def read_curve(store: Store, run: StoredRun) -> Curve:
         if folder := store.local_folder(run):
             if not all((folder / name).is_file() for name in needed):
                 raise _no_curve(run, folder)
-            return Curve.load(folder)
-        if not {artifact.path for artifact in store.client.list_artifacts(run.id)} >= set(needed):
+            return read_curve_files(folder)
+        held = {artifact.path for artifact in store.client.list_artifacts(run.id)}
+        if not held >= set(needed):
             raise _no_curve(run, run.location)
         with tempfile.TemporaryDirectory() as fetched:
-            for name in needed:
+            for name in held.intersection(ALL_FILES):
                 store.client.download_artifacts(run.id, name, fetched)
-            return Curve.load(Path(fetched))
+            return read_curve_files(Path(fetched))
 
 
 def _no_curve(run: StoredRun, place: Path | str) -> StoreError:

@@ -26,7 +26,7 @@ def shorten(value: str) -> str:
 
 def metric_section(curve: Curve, scorer: str) -> str:
     """What a scorer's curve metrics stand under."""
-    if curve.kind == "none":
+    if not curve.axis.is_swept:
         return safe_key(scorer)
     return f"{safe_key(scorer)}_by_{safe_key(curve.x_name)}"
 

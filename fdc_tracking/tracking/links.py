@@ -80,7 +80,7 @@ def _bars(metric: str) -> dict[str, Any]:
 
 def _chart(section: str, curve: Curve) -> dict[str, Any]:
     chart = _bars(f"{section}/valid_mean")
-    if curve.kind == "none":
+    if not curve.axis.is_swept:
         return chart
     numeric = curve.numeric_x is not None
     return chart | {

@@ -6,42 +6,78 @@ from pathlib import Path
 
 import mlflow
 
-from fdc_tracking.analysis import Summary, summarize
 from fdc_tracking.curve import Curve
-from fdc_tracking.errors import StoreError
+from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.report import Report, build_report
 from fdc_tracking.tracking import contents
+from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.model_secrets import without_secrets
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
 
 
 def log_curve(curve: Curve, *, goal: float | None = None, run_name: str | None = None) -> str:
-    """Log ``curve`` into the active MLflow run, or into a new one, and return the run's id."""
-    summary = summarize(curve, goal)
+    """Log a curve into the active MLflow run, or into a new one.
+
+    Parameters
+    ----------
+    curve : Curve
+        After ``refit=True``, its final model is logged too.
+    goal : float, optional
+        As for :func:`fdc_tracking.summarize`.
+    run_name : str, optional
+        Of a new run.
+
+    Returns
+    -------
+    str
+        The run's id.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset
+    >>> from fdc_tracking.tracking import load_curve, log_curve
+    >>> run_id = log_curve(compute_curve(GaussianNB(), load_dataset("iris")))
+    >>> load_curve(run_id).x
+    (1, 2, 3, 4)
+    """
+    report, name = build_report(curve, goal), run_name or f"{curve.model.label}-{curve.kind}"
     store = Store(resolve_uri(mlflow.get_tracking_uri(), Path.cwd()))
-    active = mlflow.active_run()
-    name = run_name or f"{curve.model.label}-{curve.kind}"
     with (
         store.explained(),
-        nullcontext(active) if active else mlflow.start_run(run_name=name) as run,
-        tempfile.TemporaryDirectory() as folder,
+        nullcontext() if mlflow.active_run() else mlflow.start_run(run_name=name),
+        tempfile.TemporaryDirectory() as files,
     ):
-        writer = RunWriter(store, run.info.run_id, run.info.experiment_id)
-        if contents.KIND_TAG in store.client.get_run(writer.id).data.tags:
-            raise StoreError(
-                "this run already holds a curve, which another would overwrite. "
-                "Log each inside its own mlflow.start_run(nested=True)."
-            )
-        curve.save(Path(folder))
-        contents.write_curve_files(Path(folder), curve, summary, goal=goal, title=None)
+        writer = Destination.for_python(Path.cwd()).start(name)
+        write_curve_files(curve, Path(files))
+        report.save(Path(files))
         writer.log_versions()
         writer.log_input("data", curve.rows.data_digest)
-        record_curve(writer, curve, summary, Path(folder))
+        record_model(writer, curve)
+        record_report(writer, report, Path(files))
     return writer.id
 
 
-def record_curve(writer: RunWriter, curve: Curve, summary: Summary, folder: Path) -> None:
+def record_report(writer: RunWriter, report: Report, folder: Path) -> None:
     """``folder`` holds the artifacts."""
     writer.log_folder(folder)
-    writer.log_metrics(contents.metrics(curve, summary))
-    writer.log_tags(contents.tags(curve))
-    writer.describe(summary.sentence)
+    writer.log_metrics(contents.metrics(report))
+    writer.log_tags(contents.tags(report.curve))
+    writer.describe(report.summary.sentence)
+
+
+def record_model(writer: RunWriter, curve: Curve) -> list[str]:
+    """Log the model that ``refit`` has left with the curve, if any. Returns what to say of it."""
+    final = curve.final
+    if final is None or final.refit_score is None or final.estimator is None:
+        return []
+    from fdc_tracking.tracking.models import log_model  # a slow import
+
+    model, blanked = without_secrets(final.estimator)
+    log_model(writer, model, final.features)
+    news = [f"The final model is runs:/{writer.id}/model"]
+    if blanked:
+        news.append(f"It was saved without its secret {', '.join(blanked)}. Set that on loading.")
+        writer.log_tags({"fdc.blanked": ", ".join(blanked)})
+    return news

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
 from fdc_tracking.redaction import redact
-from fdc_tracking.tracking.contents import Point, library_versions
+from fdc_tracking.tracking.contents import Point, versions
 from fdc_tracking.tracking.keys import flatten, shorten
 from fdc_tracking.tracking.store import Store, impatient
 from fdc_tracking.tracking.stored_run import ERROR_TAG
@@ -47,7 +47,7 @@ class RunWriter:
         self._log(params=[Param(key, value) for key, value in flatten(config) if key not in logged])
 
     def log_versions(self) -> None:
-        self.log_tags({f"fdc.version.{name}": value for name, value in library_versions().items()})
+        self.log_tags({f"fdc.version.{name}": value for name, value in versions().items()})
 
     def log_metrics(self, points: Iterable[Point]) -> None:
         now = int(time.time() * 1000)

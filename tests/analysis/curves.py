@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from fdc_tracking.curve import Curve, Model, Rows, Scores, Subsets
+from fdc_tracking.curve import NO_AXIS, Axis, Curve, Metric, Model, Rows, Scores, Subsets
 
-X_NAMES = {"validation": "C", "learning": "n_rows", "none": ""}
+AXES = {
+    "validation": Axis("C"),
+    "learning": Axis("n_rows", "training rows", "rows"),
+    "none": NO_AXIS,
+}
+FACTS = {"rfe": {"varies_by": "fold", "chosen_by": "elimination"}, "outage": {"retrained": False}}
 
 
 def make_curve(
@@ -28,15 +33,17 @@ def make_curve(
     _, n_folds, n_draws = valid.shape
     held_out = rows // max(n_folds, 2)
     subsets = None
-    if kind not in X_NAMES:
+    if kind not in AXES:
         noise = np.random.default_rng(seed).random((n_folds if kind == "rfe" else n_draws, x[-1]))
         names = tuple(f"u{unit}" for unit in range(x[-1]))
-        subsets = Subsets(names, np.arange(x[-1]).repeat(columns_per_unit), noise.argsort(axis=1))
+        of_column = np.arange(x[-1]).repeat(columns_per_unit)
+        subsets = Subsets(names, of_column, noise.argsort(axis=1), **FACTS.get(kind, {}))
+    noun = "features" if columns_per_unit == 1 else "units"
     return Curve(
         kind=kind,
-        x_name=X_NAMES.get(kind, "n_features" if columns_per_unit == 1 else "n_units"),
+        axis=AXES.get(kind, Axis(f"n_{noun}", noun, "units")),
         x=tuple(x),
-        scores={scorer: Scores(valid + 0.05, valid, baseline)},
+        scores={scorer: Scores(Metric.of(scorer, scorer), valid + 0.05, valid, baseline)},
         model=Model(model) if isinstance(model, str) else model,
         rows=Rows(
             **{"data_digest": "data", "folds_digest": "folds", **row_fields},

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from fdc_tracking.analysis import comparable_groups, compare
-from fdc_tracking.curve import Model
+from fdc_tracking.curve import Axis, Model
 from fdc_tracking.errors import ConfigError
 from tests.analysis.curves import make_curve, power_law, unswept
 
@@ -119,7 +119,7 @@ def test_a_training_score_does_not_lead():
         (power_law(scorer="r2"), "Different scorers"),
         (power_law(columns_per_unit=2), "Different axes"),
         (unswept(0.9), "Different axes"),
-        (replace(power_law(), kind="validation"), "Different axes"),
+        (replace(power_law(), axis=Axis("n_features")), "Different axes"),
     ],
 )
 def test_other_scorers_and_axes_never_share_a_chart(other, message):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from fdc_tracking.analysis import check_goal, summarize
-from fdc_tracking.curve import Failure
+from fdc_tracking.curve import Failure, Metric
 from fdc_tracking.errors import ConfigError
 from tests.analysis.curves import make_curve
 
@@ -167,9 +167,9 @@ def test_needed_equals_a_walk_down_from_the_peak(scores, goal):
 )
 def test_a_goal_out_of_the_scorers_reach_is_refused(scorer, goal, message):
     with pytest.raises(ConfigError, match=message):
-        check_goal(scorer, goal)
+        check_goal(Metric.of(scorer, scorer), goal)
 
 
 @pytest.mark.parametrize("scorer", ["mutual_info_score", "accuracy_percent", "score"])
 def test_a_scorer_of_unknown_scale_takes_any_goal(scorer):
-    assert check_goal(scorer, 90) == 90
+    assert check_goal(Metric.of(scorer, scorer), 90) == 90

@@ -15,17 +15,18 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from fdc_tracking.app.arguments import read_arguments
-from fdc_tracking.app.configs import resolved
-from fdc_tracking.app.names import ESTIMATOR_NAMES
-from fdc_tracking.app.pipelines import build_estimator
-from fdc_tracking.app.settings import read_settings
-from fdc_tracking.app.usage import GROUPS
+from fdc_tracking.app.config.choices import groups
+from fdc_tracking.app.config.estimators import build_estimator
+from fdc_tracking.app.config.names import ESTIMATOR_NAMES
+from fdc_tracking.app.config.settings import read_settings
+from fdc_tracking.app.config.sweeps import build_sweep
+from fdc_tracking.app.hydra.arguments import read_arguments
+from fdc_tracking.app.hydra.configs import resolved
 from tests.harness import ROOT, run
 
 CHOICES = [
     (group, file.stem)
-    for group in GROUPS
+    for group in groups()
     for file in sorted((ROOT / "conf" / group).glob("*.yaml"))
 ]
 REQUIRED = {"file": ["dataset.path=a.csv"], "validation": ["sweep.param=C"]}
@@ -40,13 +41,15 @@ def settings_of(*typed):
 def test_every_choice_composes_into_typed_settings(group, choice):
     settings = settings_of(f"{group}={choice}", *REQUIRED.get(choice, []))
     if group not in ("estimator", "experiment"):
-        assert getattr(settings, group).name == choice
-    assert hasattr(build_estimator(settings), "fit")
+        assert dict(getattr(settings, group))["name"] == choice
+    assert hasattr(build_sweep(settings), "plan")
+    if settings.estimator["_target_"] != "auto":
+        assert hasattr(build_estimator(settings.estimator, 0), "fit")
 
 
-@pytest.mark.parametrize("choice", [choice for group, choice in CHOICES if group == "estimator"])
+@pytest.mark.parametrize("choice", ESTIMATOR_NAMES.values())
 def test_estimators_have_the_defaults_of_scikit_learn_and_the_seed(choice):
-    estimator = build_estimator(settings_of(f"estimator={choice}", "seed=7"))
+    estimator = build_estimator(settings_of(f"estimator={choice}", "seed=7").estimator, 7)
     expected = {
         name: p.default for name, p in inspect.signature(type(estimator)).parameters.items()
     }
@@ -72,7 +75,7 @@ def test_estimators_have_the_defaults_of_scikit_learn_and_the_seed(choice):
 )
 def test_a_value_reaches_the_estimator_in_its_type(typed, expected):
     name = typed.rpartition("estimator.")[2].partition("=")[0]
-    value = getattr(build_estimator(settings_of(*typed.split())), name)
+    value = getattr(build_estimator(settings_of(*typed.split()).estimator, 0), name)
     assert (value, type(value)) == (expected, type(expected))
 
 

@@ -63,7 +63,7 @@ def test_a_typo_leaves_no_run(fdc, records, command, message):
         ("dataset=iris sweep.sizes=[2,9]", "9 features, but iris has 4"),
         ("dataset=iris goal=95", "goal"),
         ("dataset=iris holdout.size=30", "Set holdout.shuffle=true"),
-        ("dataset=diabetes", "looks continuous"),
+        ("dataset=diabetes estimator=lda", "looks continuous"),
         ("dataset=iris estimator=svc estimator.C=-1", "every fit failed"),
         ("dataset=iris estimator=kmeans dataset.target=null scoring=rand_score", "silhouette"),
         ("dataset=iris estimator=svc sweep=rfe", "estimator.kernel=linear"),

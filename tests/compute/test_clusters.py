@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fdc_tracking import Dropping, NoSweep, Validation, compute_curve
-from fdc_tracking.compute.scorers import matched_accuracy
+from fdc_tracking.compute.problem.named_scorers import matched_accuracy
 from fdc_tracking.errors import ConfigError
 from tests.reference import assert_cells_equal_plain_fits
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
 
 from fdc_tracking import NoSweep, compute_curve
-from fdc_tracking.compute.folds import Scheme, make_folds, split_once
+from fdc_tracking.compute.problem.folds import Scheme, make_folds, split_once
 from fdc_tracking.errors import ConfigError, DataError
 
 X, Y = load_iris(return_X_y=True)

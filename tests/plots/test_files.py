@@ -10,7 +10,8 @@ from matplotlib import pyplot
 from matplotlib.image import imread
 
 from fdc_tracking.analysis import compare
-from fdc_tracking.plots import plot_comparison, plot_curve, save_comparison_plot, save_curve_plot
+from fdc_tracking.plots import plot_comparison, plot_curve, save_comparison_plot
+from fdc_tracking.report import build_report
 from tests.analysis.curves import make_curve, power_law, unswept
 from tests.plots.reading import legend
 
@@ -24,7 +25,7 @@ def svg_texts(path):
 def test_a_panel_per_scorer_and_no_trace_left(tmp_path):
     style, figures = dict(matplotlib.rcParams), pyplot.get_fignums()
     curve = replace(power_law(), scores={**power_law().scores, **power_law(scorer="f1").scores})
-    save_curve_plot(curve, tmp_path, goal=0.8)
+    build_report(curve, goal=0.8).save(tmp_path)
     texts = svg_texts(tmp_path / "curve.svg")
     assert {"accuracy", "f1", "goal, 0.80", "goal, 0.86"} < set(texts)
     assert imread(tmp_path / "curve.png").std() > 0
@@ -40,7 +41,7 @@ def test_names_of_runs_stay_text(tmp_path, build):
 
 def test_names_stay_text_on_a_users_own_axes(ax):
     curve = make_curve(NAMES, [0.9, *[0.5] * 5], kind="validation", scorer=NAMES[1])
-    plot_curve(replace(curve, x_name=NAMES[1]), ax, title=" ".join(NAMES))
+    plot_curve(replace(curve, axis=replace(curve.axis, name=NAMES[1])), ax, title=" ".join(NAMES))
     ax.figure.savefig(io.BytesIO(), format="png")  # bad mathtext or a missing glyph would raise
     assert [tick.get_text() for tick in ax.get_xticklabels()] == NAMES
     assert rf"best at {NAMES[1]}=_hidden" in legend(ax)
@@ -63,9 +64,9 @@ def test_without_axes_each_call_opens_its_own_pyplot_figure():
 
 def test_saving_never_loads_pyplot(tmp_path, pytestconfig):
     script = (
-        "import pathlib, sys; from fdc_tracking.plots import save_curve_plot;"
+        "import pathlib, sys; from fdc_tracking.report import build_report;"
         "from tests.analysis.curves import unswept;"
-        "save_curve_plot(unswept(0.9), pathlib.Path(sys.argv[1]));"
+        "build_report(unswept(0.9)).save(pathlib.Path(sys.argv[1]));"
         "print('matplotlib.pyplot' in sys.modules)"
     )
     command = [sys.executable, "-c", script, tmp_path]

@@ -1,6 +1,5 @@
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -81,8 +80,8 @@ def test_params_fit_the_limits_of_mlflow(records):
     assert len(records.client.get_run(run.info.run_id).data.params) == 4
 
 
-def test_markup_in_a_description_stays_text(curve, records):
-    named = replace(curve, scores={"<img src=x> [a](b)": curve.lead})
+def test_markup_in_a_description_stays_text(records):
+    named = compute_curve(GaussianNB(), X, Y, scoring={"<img src=x> [a](b)": "accuracy"})
     description = records.client.get_run(log_curve(named)).data.tags["mlflow.note.content"]
     assert "&#60;img src=x&#62; &#91;a&#93;(b)" in description
 
@@ -104,8 +103,8 @@ def test_format_version_1_still_opens(records):
 def test_a_newer_format_is_refused_by_name(folder):
     stored = shutil.copytree(SAMPLE, folder / "newer")
     description = json.loads((stored / "curve.json").read_text())
-    (stored / "curve.json").write_text(json.dumps(description | {"format_version": 2}))
-    with pytest.raises(StoreError, match="format version 2"):
+    (stored / "curve.json").write_text(json.dumps(description | {"format_version": 3}))
+    with pytest.raises(StoreError, match="format version 3"):
         load_curve(stored)
 
 

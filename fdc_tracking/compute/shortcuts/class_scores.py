@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fdc_tracking.compute.scorers import Scorer
+from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -64,7 +64,7 @@ class _Counts:
         self._right = predicted == truth
 
     def score(self, scorer: Scorer) -> FloatArray:
-        measure, _, average = scorer.name.partition("_")
+        measure, _, average = scorer.metric.scale.partition("_")
         if measure == "accuracy" or average == "micro":
             return np.array([np.count_nonzero(row) for row in self._right]) / len(self._truth)
         hits, called, actual = self._by_class

@@ -15,7 +15,7 @@ class Truth:
     """A fold's targets, less their training means."""
 
     def __init__(self, data: FoldRows, targets: FloatArray) -> None:
-        self.scorers = [scorer.name for scorer in data.problem.scorers]
+        self.scorers = [scorer.metric.scale for scorer in data.problem.scorers]
         self.needs_rows = ABSOLUTE_ERROR in self.scorers
         self.means = targets[: data.n_train].mean(axis=0)
         self.values = np.ascontiguousarray((targets - self.means).T)  # (output, row)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.refit import Refitter
+from fdc_tracking.compute.fitting.refit import Refitter
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan

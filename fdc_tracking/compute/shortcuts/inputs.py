@@ -27,7 +27,7 @@ def refuse_unknown_inputs(problem: Problem) -> None:
     _check_data(problem)
     known = CLASS_SCORERS if problem.role == "classifier" else ERROR_SCORERS
     for scorer in problem.scorers:
-        if not scorer.standard or scorer.name not in known:
+        if not scorer.standard or scorer.metric.measure not in known:
             kind = "the scorer" if scorer.standard else "the custom scorer"
             raise Declined(f"no shortcut computes {kind} {scorer.name}")
 
@@ -44,6 +44,8 @@ def _check_steps(problem: Problem) -> None:
 
 def _check_data(problem: Problem) -> None:
     X = problem.X
+    if problem.sample.weights is not None or problem.sample.params:
+        raise Declined("no shortcut serves weights or other arguments of fit")
     if sparse.issparse(X):
         raise Declined("no shortcut serves sparse data")
     if X.ndim != 2 or not is_numeric(X):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.compute.arrays import take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.refit import TRAIN, Refitter
+from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.shortcuts.class_scores import ClassTally
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.distances import (

@@ -1,13 +1,28 @@
 """A sweep says what differs from point to point: columns, rows or a parameter."""
 
+from collections.abc import Callable
+
 from fdc_tracking.compute.sweeps.dropping import Dropping
 from fdc_tracking.compute.sweeps.elimination import Elimination
 from fdc_tracking.compute.sweeps.learning import Learning
+from fdc_tracking.compute.sweeps.no_sweep import NoSweep
 from fdc_tracking.compute.sweeps.outage import Outage
-from fdc_tracking.compute.sweeps.plan import Plan, Sweep
-from fdc_tracking.compute.sweeps.validation import NoSweep, Validation
+from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, Sweep
+from fdc_tracking.compute.sweeps.validation import Validation
+
+# By their names in ``conf/sweep``. A sweep's keys there are its arguments.
+SWEEPS: dict[str, Callable[..., Sweep]] = {
+    "dropping": Dropping,
+    "outage": Outage,
+    "rfe": Elimination,
+    "validation": Validation,
+    "learning": Learning,
+    "none": NoSweep,
+}
 
 __all__ = [
+    "SWEEPS",
+    "CellPlan",
     "Dropping",
     "Elimination",
     "Learning",

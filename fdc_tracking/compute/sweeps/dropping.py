@@ -6,13 +6,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fdc_tracking.compute.fitting.refit import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.refit import Refitter
 from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, check_size
 from fdc_tracking.compute.sweeps.sizes import Sizes, resolve_sizes
 from fdc_tracking.compute.sweeps.units import make_units, refuse_fixed_columns
-from fdc_tracking.compute.tasks import Cell, TaskResult
+from fdc_tracking.compute.tasks import Cell
+from fdc_tracking.compute.tasks.task import Tables
 from fdc_tracking.curve import IntArray, Subsets
+from fdc_tracking.errors import ConfigError
+
+MOST_RANKED = 10_000_000  # draws × units: each draw's whole ranking is kept, and stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class SubsetPlan(Plan):
             first[point] = [seen.setdefault(row.tobytes(), d) for d, row in enumerate(members)]
         return first
 
-    def chosen_subsets(self, results: Sequence[TaskResult]) -> Subsets:
+    def used_subsets(self, tables: Tables) -> Subsets:
         return self.subsets
 
 
@@ -55,24 +59,48 @@ class RandomSubsets:
     seed: int = 0
     units: Sequence[Any] | None = None
 
-    def _lay_out(self, plan_type: type[PlanT], problem: Problem) -> PlanT:
+    def _lay_out(self, plan_type: type[PlanT], problem: Problem, *, retrained: bool) -> PlanT:
         units = make_units(problem, self.units)
-        sizes = resolve_sizes(self.sizes, len(units.names), units.noun, problem.name)
+        total = len(units.names)
+        sizes = resolve_sizes(self.sizes, total, units.noun, problem.name)
         check_size(problem, len(sizes), self.draws)
-        noise = np.random.default_rng(self.seed).standard_normal((self.draws, len(units.names)))
-        subsets = Subsets(units.names, units.of_column, np.argsort(-noise, axis=1))
-        return plan_type(problem, units.x_name, sizes, self.draws, subsets)
+        if self.draws * total > MOST_RANKED:
+            raise ConfigError(
+                f"{self.draws:,} draws of {total:,} {units.noun} are past the limit of "
+                f"{MOST_RANKED:,} for draws × {units.noun}. Ask for fewer draws or {units.noun}."
+            )
+        rng, rankings = np.random.default_rng(self.seed), np.empty((self.draws, total), np.intp)
+        for ranking in rankings:
+            ranking[:] = np.argsort(-rng.standard_normal(total))
+        subsets = Subsets(units.names, units.of_column, rankings, retrained=retrained)
+        return plan_type(problem, units.axis, sizes, self.draws, subsets)
 
 
 class Dropping(RandomSubsets):
     """Refit on nested random subsets of the features.
 
-    ``sizes`` holds counts or fractions, or is ``"auto"`` or ``"all"``. With ``units``, a label per
-    column, whole units drop together and sizes count them.
+    Parameters
+    ----------
+    sizes : "auto", "all" or iterable, default="auto"
+        The subsets' sizes: whole numbers are counts, and others are fractions.
+    draws : int, default=20
+        The number of random subsets of each size.
+    seed : int, default=0
+        Of the draws.
+    units : sequence, optional
+        A label per column. Whole units drop together, and sizes count them. By default they are
+        the dataset's.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Dropping, compute_curve, load_dataset
+    >>> compute_curve(GaussianNB(), load_dataset("wine"), sweep=Dropping([2, 0.5, 1.0])).x
+    (2, 7, 13)
     """
 
     def plan(self, problem: Problem) -> DroppingPlan:
-        plan = self._lay_out(DroppingPlan, problem)
+        plan = self._lay_out(DroppingPlan, problem, retrained=True)
         if plan.x[0] < len(plan.subsets.unit_names):
             refuse_fixed_columns(problem)
         return plan

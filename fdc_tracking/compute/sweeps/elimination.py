@@ -12,12 +12,13 @@ from sklearn.pipeline import Pipeline
 
 from fdc_tracking.compute.arrays import column_labels, take_columns
 from fdc_tracking.compute.estimators import Estimator, clone_for_columns
+from fdc_tracking.compute.fitting.importance import column_importances
+from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.refit import TRAIN, Refitter
-from fdc_tracking.compute.sweeps.importance import column_importances
-from fdc_tracking.compute.sweeps.plan import Plan, check_size
+from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.sweeps.units import Units, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
+from fdc_tracking.compute.tasks.task import Tables
 from fdc_tracking.curve import Curve, Subsets
 from fdc_tracking.errors import ConfigError
 
@@ -48,17 +49,17 @@ class EliminationPlan(Plan):
                 by_unit = np.bincount(self.units.of_column[columns], weights, len(ranking))
                 ranking[:size] = kept[np.argsort(by_unit[kept], kind="stable")[::-1]]
         result = TaskResult.of_cells(task, cells[::-1])
-        result.ranking = ranking.tolist()
+        result.tables["elimination"] = pd.DataFrame({"unit": ranking})  # the best first
         return result
 
-    def chosen_subsets(self, results: Sequence[TaskResult]) -> Subsets:
-        rankings = [result.ranking for result in sorted(results, key=lambda result: result.task)]
-        return Subsets(self.units.names, self.units.of_column, np.array(rankings))
+    def used_subsets(self, tables: Tables) -> Subsets:
+        rankings = np.array(tables["elimination"]["unit"]).reshape(len(self.problem.folds), -1)
+        return Subsets(self.units.names, self.units.of_column, rankings, "fold", "elimination")
 
-    def best_model(self, curve: Curve) -> Estimator:
+    def model_at(self, point: int, curve: Curve) -> Estimator:
         """Behind a step that keeps the units which ``ranking.csv`` says to keep."""
         assert curve.subsets is not None
-        kept = curve.subsets.consensus(self.x[curve.lead.best_point()]).query("keep").index
+        kept = curve.subsets.consensus(self.x[point]).query("keep").index
         columns = np.flatnonzero(np.isin(self.units.of_column, kept))
         keep = ColumnTransformer(
             [("kept", "passthrough", columns.tolist())], verbose_feature_names_out=False
@@ -73,7 +74,20 @@ class EliminationPlan(Plan):
 class Elimination:
     """Drop the ``step`` least important features at a time, ranked inside each training fold.
 
-    A ``step`` below 1 is a fraction of all features. ``units`` is as for ``Dropping``.
+    Parameters
+    ----------
+    step : int or float, default=1
+        A count, or below 1 a fraction of all features.
+    units : sequence, optional
+        As for :class:`Dropping`.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from fdc_tracking import Elimination, compute_curve, load_dataset
+    >>> curve = compute_curve(Ridge(0.1), load_dataset("diabetes"), sweep=Elimination())
+    >>> curve.names(2, fold=0)
+    ['bmi', 's5']
     """
 
     step: float = 1
@@ -90,5 +104,4 @@ class Elimination:
         else:
             raise ConfigError(f"sweep.step is {self.step!r}; it must be a count or a fraction.")
         sizes = tuple(sorted({1, *range(total, 0, -step)}))
-        check_size(problem, len(sizes))
-        return EliminationPlan(problem, units.x_name, sizes, 1, units)
+        return EliminationPlan(problem, units.axis, sizes, 1, units)

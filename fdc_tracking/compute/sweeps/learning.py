@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
+from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.refit import TRAIN, Refitter
-from fdc_tracking.compute.sweeps.plan import CellPlan, check_size
+from fdc_tracking.compute.problem.targets import class_labels
+from fdc_tracking.compute.sweeps.plan import CellPlan
 from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes, resolve_sizes
-from fdc_tracking.compute.targets import class_labels
 from fdc_tracking.compute.tasks import Cell
-from fdc_tracking.curve import IntArray
+from fdc_tracking.curve import Axis, IntArray
 from fdc_tracking.errors import ConfigError
 
 
@@ -30,7 +30,7 @@ class LearningPlan(CellPlan):
         """The fold's training rows, shuffled so that any first few hold each class in its share."""
         n_rows = len(self.problem.folds[refitter.fold].train)
         order = np.random.default_rng([self.seed, refitter.fold, draw]).permutation(n_rows)
-        labels = class_labels(refitter.y[TRAIN], self.problem.role)
+        labels = class_labels(refitter.sides[TRAIN].y, self.problem.role)
         if labels is None:
             return order
         classes = pd.Series(order).groupby(labels[order])
@@ -42,7 +42,21 @@ class LearningPlan(CellPlan):
 class Learning:
     """Refit on nested, stratified random subsets of each fold's training rows.
 
-    ``sizes`` holds counts, or fractions of the smallest training fold.
+    Parameters
+    ----------
+    sizes : iterable, default=(0.1, 0.325, 0.55, 0.775, 1.0)
+        Counts of rows, or fractions of the smallest training fold.
+    draws : int, default=5
+        The number of random subsets of each size.
+    seed : int, default=0
+        Of the draws.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Learning, compute_curve, load_dataset
+    >>> compute_curve(GaussianNB(), load_dataset("iris"), sweep=Learning([30, 1.0])).x
+    (30, 120)
     """
 
     sizes: Sizes = FIVE_FRACTIONS
@@ -56,5 +70,6 @@ class Learning:
             raise ConfigError("sweep=learning needs an estimator that predicts from features.")
         fewest = min(len(fold.train) for fold in problem.folds)
         sizes = resolve_sizes(self.sizes, fewest, "rows", "the smallest training fold")
-        check_size(problem, len(sizes), self.draws)
-        return LearningPlan(problem, "n_rows", sizes, self.draws, self.seed)
+        return LearningPlan(
+            problem, Axis("n_rows", "training rows", "rows"), sizes, self.draws, self.seed
+        )

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 
 from fdc_tracking.compute.arrays import Matrix, is_numeric
+from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.refit import TRAIN, Refitter
 from fdc_tracking.compute.sweeps.dropping import RandomSubsets, SubsetPlan
 from fdc_tracking.compute.tasks import Cell, TaskResult, TaskScorer
 from fdc_tracking.curve import IntArray
@@ -25,8 +25,7 @@ class OutagePlan(SubsetPlan):
             if model is None:
                 return intact
             working = self.columns(point, draw)
-            X_train, X_valid = (_with_outage(side, working, resting) for side in refitter.X)
-            return refitter.score(model, X_train, X_valid)
+            return refitter.score(model, [_with_outage(X, working, resting) for X in refitter.X])
 
         return lambda task: TaskResult.of_cells(task, [cell(p, task.draw) for p in task.points])
 
@@ -34,13 +33,24 @@ class OutagePlan(SubsetPlan):
 class Outage(RandomSubsets):
     """Train once on everything; then all but a random subset read as their training mean.
 
-    The arguments, and the subsets, are those of ``Dropping``.
+    Parameters
+    ----------
+    sizes, draws, seed, units
+        As for :class:`Dropping`, whose subsets these are too.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Outage, compute_curve, load_dataset
+    >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=Outage(draws=3))
+    >>> curve.x, curve.subsets.retrained
+    ((1, 2, 3, 4), False)
     """
 
     def plan(self, problem: Problem) -> OutagePlan:
         if not hasattr(problem.estimator, "predict"):
             raise ConfigError("sweep=outage needs an estimator that can predict on changed rows.")
-        return self._lay_out(OutagePlan, problem)
+        return self._lay_out(OutagePlan, problem, retrained=False)
 
 
 def _resting_values(X: Matrix) -> Matrix:

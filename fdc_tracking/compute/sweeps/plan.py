@@ -1,20 +1,23 @@
 """A sweep laid out for one problem."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from sklearn.base import clone
 
+from fdc_tracking.compute.description import without_addresses
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.fitting.refit import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.refit import Refitter
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
-from fdc_tracking.curve import Curve, IntArray, Kind, Subsets, XValue
+from fdc_tracking.compute.tasks.task import Tables
+from fdc_tracking.curve import Axis, Curve, IntArray, Subsets, XValue
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.redaction import redact
 
 MOST_CELLS = 10_000_000
 MOST_DRAWS = 10_000
@@ -25,12 +28,16 @@ class Plan(ABC):
     """The points and draws of a sweep. It is also the evaluator that refits every cell."""
 
     problem: Problem
-    x_name: str
+    axis: Axis
     x: tuple[XValue, ...]
     draws: int
 
-    kind: ClassVar[Kind]
+    kind: ClassVar[str]  # a name for people to read
     name: ClassVar[str] = "refit"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "x", tuple(map(_as_x, self.x)))
+        check_size(self.problem, len(self.x), self.draws)
 
     @abstractmethod
     def for_fold(self, fold: int) -> TaskScorer:
@@ -50,16 +57,48 @@ class Plan(ABC):
         folds = range(len(self.problem.folds))
         return [Task(f, d, points[d]) for f in folds for d in range(self.draws) if points[d]]
 
-    def chosen_subsets(self, results: Sequence[TaskResult]) -> Subsets | None:
+    def used_subsets(self, tables: Tables) -> Subsets | None:
+        """The features of each cell, given the tables of all tasks."""
         return None
 
-    def best_model(self, curve: Curve) -> Estimator:
-        """The unfitted model of the curve's best point. It takes all the columns."""
+    def model_at(self, point: int, curve: Curve) -> Estimator:
+        """The unfitted final model for a point. It takes all the columns."""
         return clone(self.problem.estimator)
 
 
 class CellPlan(Plan):
-    """A plan whose every cell is a fit of its own."""
+    """A sweep laid out for one problem, with a fit for each point, fold and draw.
+
+    For a new kind of curve, subclass it with a ``kind`` and a ``refit``, and return it from the
+    ``plan(problem)`` method of your sweep.
+
+    Parameters
+    ----------
+    problem
+        What the sweep's ``plan`` was given.
+    axis : Axis
+        What x stands for.
+    x : sequence
+        The value at each point.
+    draws : int
+        How often each point is repeated in each fold.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Axis, CellPlan, compute_curve, load_dataset
+    >>> class RoundingPlan(CellPlan):
+    ...     kind = "rounding"
+    ...     def refit(self, refitter, point, draw):
+    ...         return refitter.cell(X=[side.round(self.x[point]) for side in refitter.X])
+    >>> class Rounding:
+    ...     def plan(self, problem):
+    ...         return RoundingPlan(problem, Axis("decimals"), [0, 1], draws=1)
+    >>> compute_curve(GaussianNB(), load_dataset("iris"), sweep=Rounding()).x
+    (0, 1)
+    """
+
+    kind = "custom"
 
     @abstractmethod
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
@@ -84,7 +123,9 @@ class Sweep(Protocol):
         """Lay out the points, refusing whatever this problem cannot give."""
 
 
-def check_size(problem: Problem, points: int, draws: int = 1) -> None:
+def check_size(problem: Problem, points: int, draws: int) -> None:
+    if not points:
+        raise ConfigError("the sweep has no points. Give it one or more values of x.")
     if not isinstance(draws, Integral) or not 1 <= draws <= MOST_DRAWS:
         raise ConfigError(f"sweep.draws is {draws!r}; it must be from 1 to {MOST_DRAWS:,}.")
     cells = points * len(problem.folds) * draws * len(problem.scorers)
@@ -93,3 +134,16 @@ def check_size(problem: Problem, points: int, draws: int = 1) -> None:
             f"this curve would have {cells:,} cells (points × folds × draws × scorers), past the "
             f"limit of {MOST_CELLS:,}. Ask for fewer points or draws."
         )
+
+
+def _as_x(value: Any) -> XValue:
+    """The value itself where it can be stored as such, otherwise its text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, str):
+        return redact(value)
+    return redact(getattr(value, "__name__", None) or without_addresses(repr(value)))

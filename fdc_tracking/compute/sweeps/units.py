@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from fdc_tracking.compute.arrays import column_labels, column_names
 from fdc_tracking.compute.estimators import parts_of
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.curve import IntArray
+from fdc_tracking.curve import Axis, IntArray
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.pca import SelectivePCA, column_positions
 
@@ -22,18 +22,19 @@ class Units(NamedTuple):
     noun: str
 
     @property
-    def x_name(self) -> str:
-        return f"n_{self.noun}"
+    def axis(self) -> Axis:
+        return Axis(f"n_{self.noun}", self.noun, "units")
 
 
 def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:
+    """``labels`` has one for each column. Without it, the data's own units hold."""
     if problem.X.ndim < 2:
         raise DataError(f"{problem.name} has no columns to drop: its shape is {problem.X.shape}.")
     if get_tags(problem.estimator).input_tags.pairwise:
         raise ConfigError(
             "the columns of a precomputed kernel are not features. Pass the features."
         )
-    n_columns = problem.X.shape[1]
+    n_columns, labels = problem.X.shape[1], problem.units if labels is None else labels
     if labels is None:
         return Units(column_names(problem.X), np.arange(n_columns), "features")
     if isinstance(labels, str) or len(labels) != n_columns:

@@ -15,9 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 
-from fdc_tracking import Dropping, Learning, Validation, compute_curve
-from fdc_tracking.compute.problem import make_problem
-from fdc_tracking.compute.shortcuts import choose_evaluator
+from fdc_tracking import Dataset, Dropping, Learning, Validation, compute_curve
+from fdc_tracking.compute.engine import prepare
 from fdc_tracking.errors import FitError
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits
@@ -112,8 +111,8 @@ def test_data_that_the_estimator_refuses_fails_as_it_would_on_a_refit(estimator,
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_a_shortcut_can_be_sent_to_a_worker(name):
-    plan = Dropping([2], draws=1).plan(make_problem(ESTIMATORS[name], X, Y, cv=2))
-    shortcut = pickle.loads(pickle.dumps(choose_evaluator(plan)[0]))
+    study = prepare(ESTIMATORS[name], Dataset(X, Y), Dropping([2], draws=1), cv=2)
+    plan, shortcut = study.plan, pickle.loads(pickle.dumps(study.evaluator))
     task = shortcut.tasks()[0]
     assert shortcut.name == name.partition(":")[0]
     assert shortcut.for_fold(0)(task).scores == pytest.approx(plan.for_fold(0)(task).scores)

@@ -1,0 +1,3 @@
+# shrunk_lda for classes (ridge_classifier_cv past 1,000 columns), and ridge_cv for numbers.
+# It names no parameter, so that estimator._target_=... can stand on this default.
+_target_: auto

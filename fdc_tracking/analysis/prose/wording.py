@@ -1,0 +1,50 @@
+"""Numbers and names as sentences and plots give them."""
+
+import math
+
+from fdc_tracking.curve import Curve, XValue
+
+MOST_EXTRA_DIGITS = 4
+
+
+def number(value: float, *others: float | None, digits: int = 2) -> str:
+    """Short, yet long enough to tell ``value`` from ``others`` and from a perfect 1."""
+    if not math.isfinite(value):
+        return str(value)
+    # Equal scores that were summed in another order must read the same.
+    value, *rivals = (float(f"{n:.12g}") for n in (value, 1.0, *others) if n is not None)
+    distinct = [other for other in rivals if other != value]
+    for shown in range(digits, digits + MOST_EXTRA_DIGITS):
+        if all(_rounded(other, shown) != _rounded(value, shown) for other in distinct):
+            return _rounded(value, shown)
+    return _rounded(value, digits)
+
+
+def _rounded(value: float, digits: int) -> str:
+    if value == 0 or not 1e-4 <= abs(value) < 1e9:
+        return f"{value + 0.0:.{digits}g}"
+    magnitude = math.floor(math.log10(abs(value)))
+    decimals = digits - magnitude - (magnitude < 0)
+    return f"{value:.{max(decimals, 0)}f}"
+
+
+def score_text(curve: Curve, figure: str) -> str:
+    """A figure with its scorer's name, and a warning where no rows were held out."""
+    return f"{curve.scorer} {figure}" + " (a training score)" * curve.rows.in_sample
+
+
+def counted(count: object, noun: str) -> str:
+    return f"{count} {noun.removesuffix('s') if count == 1 else noun}"
+
+
+def x_text(value: XValue) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def place(curve: Curve, x: XValue) -> str:
+    """Such as " at 64 features" or " at C=0.1"; nothing where nothing was swept."""
+    if not curve.axis.is_swept:
+        return ""
+    if not curve.axis.is_count:
+        return f" at {curve.x_name}={x_text(x)}"
+    return f" at {counted(x, curve.axis.noun)}"

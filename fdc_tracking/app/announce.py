@@ -1,0 +1,131 @@
+"""What a job prints: what it read, what it is doing, and its report."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fdc_tracking.app.config.pipelines import IMPUTE_STEP, count_gaps
+from fdc_tracking.app.config.study import Parts
+from fdc_tracking.app.console import Console
+from fdc_tracking.compute.arrays import column_names
+from fdc_tracking.compute.description import describe
+from fdc_tracking.compute.problem.targets import class_labels
+from fdc_tracking.compute.study import Study
+from fdc_tracking.compute.tasks.journal import Journal
+from fdc_tracking.compute.tasks.progress import Progress, progress_bar
+from fdc_tracking.curve import Evaluation
+from fdc_tracking.data.table import counted, listed
+from fdc_tracking.report import Report
+
+LONG_SECONDS, MANY_REFITS = 3.0, 1000  # from which it matters that a curve has no shortcut
+
+
+def study(console: Console, parts: Parts, study: Study) -> None:
+    for sentence in (_what_was_read(parts, study), *_data_notes(parts, study)):
+        console.say_once(sentence)
+    picked = f"  [auto chose {parts.pick.decoder}: {parts.pick.reason}]" if parts.pick else ""
+    console.say(f"Model: {describe(study.problem.estimator).description}{picked}")
+    plan, n_folds = study.plan, len(study.problem.folds)
+    steps = [f"cv={getattr(parts.settings.cv, 'name', type(parts.cv).__name__)}"]
+    if n_folds > 1:
+        steps.append(counted(n_folds, "fold"))
+    if plan.axis.is_swept:
+        steps.append(f"{counted(len(plan.x), 'value')} of {plan.axis.name}")
+    if plan.draws > 1:
+        steps.append(counted(plan.draws, "draw"))
+    if study.holdout:
+        steps.append(f"{counted(len(study.holdout.valid), 'row')} held out")
+    console.say(f"Sweep: {plan.kind}, {', '.join(steps)}.")
+
+
+def tags(parts: Parts, study: Study) -> dict[str, str]:
+    """The same news, for the record."""
+    facts = {
+        "fdc.data_notes": " ".join(_data_notes(parts, study)),
+        "fdc.auto": parts.pick and f"{parts.pick.decoder}: {parts.pick.reason}",
+    }
+    return {key: value for key, value in facts.items() if value}
+
+
+def resuming(console: Console, study: Study, journal: Journal) -> None:
+    if done := journal.inherited(study.evaluator.name):
+        tasks = len(study.evaluator.tasks())
+        console.say(f"Resuming: {len(done)} of {tasks} tasks are done.", even_if_brief=True)
+
+
+@dataclass
+class Watch:
+    """Follows a curve's progress, and says why it is slow once it turns out to be."""
+
+    console: Console
+    study: Study
+    bar: Progress | None
+    started: float = field(default_factory=time.monotonic)
+    has_said: bool = False
+
+    def __call__(self, done: int, total: int) -> None:
+        if self.bar:
+            self.bar(done, total)
+        self._say_why(self.study.declined, total)
+
+    def ended(self, evaluation: Evaluation) -> None:
+        self._say_why(evaluation.declined, evaluation.refits)
+
+    def _say_why(self, declined: str | None, refits: int) -> None:
+        is_long = refits >= MANY_REFITS or time.monotonic() - self.started > LONG_SECONDS
+        if declined and is_long and not self.has_said:
+            self.console.say_once(f"This is slow because cells are refitted: {declined}.")
+            self.has_said = True
+
+
+@contextmanager
+def progress(console: Console, name: str, study: Study, *, bar: bool) -> Iterator[Watch]:
+    with progress_bar(name, fleeting=True) if bar else nullcontext() as shown:
+        yield Watch(console, study, shown)
+
+
+def results(console: Console, name: str, report: Report) -> None:
+    curve, sentence = report.curve, report.summary.sentence
+    evaluation = curve.evaluation
+    declined = f" No shortcut: {evaluation.declined}" if evaluation.declined else ""
+    console.log(f"Evaluator: {evaluation.evaluator}, with {evaluation.refits} refits.{declined}")
+    traces = dict.fromkeys(failure.trace for failure in curve.failures if failure.trace)
+    for detail in (*evaluation.warnings, *list(traces)[:3]):
+        console.log(detail)
+    for caution in report.cautions:
+        console.say(f"{name}: {caution}" if console.brief else caution, even_if_brief=True)
+    if curve.rows.positive_label is not None:
+        console.say(f"The positive class is {curve.rows.positive_label!r} (see positive_label).")
+    console.show(report.overview, report.sentences)
+    if console.brief:
+        lead = "" if sentence.startswith(f"{name} ") else f"{name}: "
+        console.say(lead + sentence, even_if_brief=True)
+
+
+def _what_was_read(parts: Parts, study: Study) -> str:
+    dataset, sample = parts.dataset, study.sample
+    X = study.problem.X  # with its names, which the final model's may have lost
+    names = column_names(X) if X.ndim > 1 else ()
+    facts = [f"{len(sample):,} rows", counted(len(names), "feature")]
+    if dataset.units is not None:
+        facts[-1] += f" in {counted(len(set(dataset.units)), 'unit')}"
+    if sample.groups is not None:
+        facts.append(counted(len(set(sample.groups.tolist())), "group"))
+    if dataset.path and dataset.target_names:
+        facts.append(f"target {', '.join(map(repr, dataset.target_names))}")
+    if (labels := class_labels(sample.y, study.problem.role)) is not None:
+        facts.append(f"{len(np.unique(labels))} classes")
+    if sample.weights is not None:
+        facts.append("weighted")
+    return f"Read {dataset.name}: {', '.join(facts)}. Features: {listed(names)}."
+
+
+def _data_notes(parts: Parts, study: Study) -> list[str]:
+    notes, model = list(parts.dataset.notes), study.problem.estimator
+    if model is not parts.estimator and IMPUTE_STEP in model.named_steps:
+        cells = counted(count_gaps(study.sample.X), "empty cell")
+        notes.append(f"Fills {cells} with the mean of each fold's training rows.")
+    return notes

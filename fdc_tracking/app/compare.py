@@ -1,0 +1,104 @@
+"""``fdc compare``, and the comparison that a multirun's parent holds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from fdc_tracking.analysis import Comparison, comparable_groups, compare
+from fdc_tracking.app.config.names import LONGEST_NAME
+from fdc_tracking.app.config.settings import Tracking
+from fdc_tracking.app.console import Console
+from fdc_tracking.app.recording import (
+    Recording,
+    new_outputs,
+    open_destination,
+    open_journal,
+    recording,
+)
+from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.redaction import learn_secrets
+from fdc_tracking.report import report_comparison
+from fdc_tracking.sections import Section, read_section
+from fdc_tracking.tracking.contents import SCORER_TAG
+from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.families import runs_meant
+from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.store import Store, resolve_uri
+from fdc_tracking.tracking.stored_run import StoredRun
+
+_KEYS = ("goal", "tracking.uri", "tracking.experiment", "tracking.run_name")
+_TOO_FEW = "fdc compare takes two or more runs, by id or name, or a multirun."
+
+
+class _Goal(Section):
+    goal: float | None = None
+
+
+def compare_command(words: Sequence[str]) -> None:
+    folder = Path.cwd()
+    wanted, tracking, goal = _read(words)
+    learn_secrets(tracking.uri)
+    store = Store(resolve_uri(tracking.uri, folder), create=False)
+    runs = {run.id: run for word in wanted for run in runs_meant(store, word)}
+    if len(runs) < 2:
+        raise ConfigError(_TOO_FEW)
+    labelled = _with_unique_labels(list(runs.values()))
+    # Before the run is made, so that curves which share no chart leave no trace.
+    comparison = compare({label: read_curve(store, run) for label, run in labelled.items()}, goal)
+
+    name = tracking.run_name or f"compare {', '.join(labelled)}"[:LONGEST_NAME]
+    outputs = new_outputs(folder)
+    destination = open_destination(tracking, folder)
+    with (
+        open_journal(folder, "compare") as journal,
+        recording(destination, journal, Console(), name=name, outputs=outputs) as record,
+    ):
+        record.writer.log_config({"runs": list(runs), "goal": goal})
+        _record(record, [comparison], labelled)
+    record.show_links(folder)
+
+
+def log_comparison(record: Recording, runs: Sequence[StoredRun], goal: float | None) -> None:
+    """A comparison for each scorer and axis."""
+    labelled = _with_unique_labels(runs)
+    curves = {label: read_curve(record.writer.store, run) for label, run in labelled.items()}
+    _record(record, [compare(group, goal) for group in comparable_groups(curves)], labelled)
+
+
+def _record(record: Recording, comparisons: list[Comparison], runs: dict[str, StoredRun]) -> None:
+    writer = record.writer
+    ids = {label: run.id for label, run in runs.items()}
+    for number, comparison in enumerate(comparisons, start=1):
+        report = report_comparison(comparison, ids)
+        report.save(record.files, f"_{number}" if number > 1 else "")
+        record.console.show(report.overview, report.sentences)
+    record.keep_files()
+    writer.log_folder(record.files)
+    first = comparisons[0]
+    writer.log_tags({SCORER_TAG: first.curves[first.leader].scorer, "fdc.leader": first.leader})
+    writer.describe(*(verdict for comparison in comparisons for verdict in comparison.verdicts))
+    ranked = [ids[label] for comparison in comparisons for label in comparison.ranking["run"]]
+    curves = [comparison.curves[comparison.leader] for comparison in comparisons]
+    save_view(writer, record.name, ranked, curves)
+
+
+def _with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:
+    counts = Counter(run.name for run in runs)
+    return {run.name if counts[run.name] == 1 else f"{run.name} {run.id[:6]}": run for run in runs}
+
+
+def _read(words: Sequence[str]) -> tuple[list[str], Tracking, float | None]:
+    """A run's name may hold "=", as in ``C=10``, so only our own keys are settings."""
+    wanted, values = [], {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if equals and key in _KEYS:
+            values[key.removeprefix("tracking.")] = value
+        elif equals and key.startswith("tracking."):
+            raise ConfigError(f"fdc compare has no key {key!r}. {did_you_mean(key, _KEYS)}")
+        else:
+            wanted.append(word)
+    if not wanted:
+        raise ConfigError(_TOO_FEW)
+    goal = read_section(_Goal, {"goal": values.pop("goal", None)}).goal
+    return wanted, read_section(Tracking, values, "tracking."), goal

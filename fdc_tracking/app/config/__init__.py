@@ -1,0 +1,1 @@
+"""Typed settings, and the objects that are built from them."""

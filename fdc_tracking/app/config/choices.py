@@ -1,0 +1,43 @@
+"""The config groups, and the files that hold their choices."""
+
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from fdc_tracking.errors import ConfigError, did_you_mean
+
+_FOLDER = files("fdc_tracking.conf")
+
+
+def primary() -> dict[str, Any]:
+    """The keys of ``config.yaml``, with each group's default choice under its name."""
+    config = yaml.safe_load((_FOLDER / "config.yaml").read_text(encoding="utf-8"))
+    del config["hydra"]
+    return _with_choices_as_keys(config)
+
+
+def groups() -> dict[str, str | None]:
+    """Each group's default choice."""
+    return {key: value for key, value in primary().items() if (_FOLDER / key).is_dir()}
+
+
+def choices(group: str) -> list[str]:
+    listed = (_FOLDER / group).iterdir()
+    return sorted(file.name.removesuffix(".yaml") for file in listed if file.is_file())
+
+
+def read_choice_file(group: str, name: str) -> dict[str, Any]:
+    file = _FOLDER / group / f"{name}.yaml"
+    if not file.is_file():
+        raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, choices(group))}")
+    return _with_choices_as_keys(yaml.safe_load(file.read_text(encoding="utf-8")))
+
+
+def _with_choices_as_keys(config: dict[str, Any]) -> dict[str, Any]:
+    """A choice becomes the group's ``name`` where the file also sets keys of that group."""
+    for entry in config.pop("defaults", ()):
+        for line, choice in entry.items() if isinstance(entry, dict) else ():
+            group = line.removeprefix("override /")
+            config[group] = {"name": choice, **config[group]} if group in config else choice
+    return config

@@ -1,0 +1,74 @@
+"""The dataset, folds and scorers that settings name: ours, or the user's own."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fdc_tracking.app.config.choices import choices, read_choice_file
+from fdc_tracking.app.config.instantiate import TARGET, instantiate, locate
+from fdc_tracking.app.config.settings import Settings
+from fdc_tracking.compute.problem.folds import Scheme
+from fdc_tracking.data import Dataset, read_dataset
+from fdc_tracking.errors import ConfigError
+
+
+def build_own(section: Mapping[str, Any], group: str, **unless_set: Any) -> Any:
+    """The object of a group's ``_target_``. It gets those of ``unless_set`` that it can take."""
+    parameters = inspect.signature(locate(section[TARGET], f"{group}.{TARGET}")).parameters
+    given = dict(section)
+    if given.get("name") in choices(group):
+        # Hydra has merged the user's keys into one of our choices, whose own are no arguments.
+        ours = read_choice_file(group, given.pop("name"))
+        given = {k: v for k, v in given.items() if k in parameters or (k, v) not in ours.items()}
+    return instantiate({k: v for k, v in unless_set.items() if k in parameters} | given, group)
+
+
+def load_data(settings: Settings, folder: Path) -> Dataset:
+    if not isinstance(settings.dataset, dict):
+        return read_dataset(settings.dataset, folder)
+    loaded, function = build_own(settings.dataset, "dataset"), settings.dataset[TARGET]
+    if isinstance(loaded, tuple) and len(loaded) == 2:
+        loaded = Dataset(*loaded)
+    elif isinstance(loaded, Mapping) and loaded.keys() >= {"data", "target"}:
+        loaded = Dataset(loaded["data"], loaded["target"])  # as scikit-learn's loaders return
+    if not isinstance(loaded, Dataset):
+        raise ConfigError(
+            f"{function} returned a {type(loaded).__name__}. It must return (X, y) or a Dataset."
+        )
+    is_unnamed = loaded.name == Dataset(None).name
+    return replace(loaded, name=function.rpartition(".")[2]) if is_unnamed else loaded
+
+
+def build_cv(settings: Settings) -> Any:
+    if not isinstance(settings.cv, dict):
+        return Scheme(**settings.cv.model_dump(), seed=settings.seed)
+    splitter = build_own(settings.cv, "cv", seed=settings.seed)
+    if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+        splitter.random_state = settings.seed
+    return splitter
+
+
+def build_scoring(settings: Settings) -> dict[str, Any] | None:
+    """By the names that reports use."""
+    named = settings.scoring
+    if not isinstance(named, dict):
+        named = {entry.rpartition(".")[2]: entry for entry in named}
+        if len(named) < len(settings.scoring):
+            raise ConfigError(f"scoring is {list(settings.scoring)}. Name scorers each once.")
+    return {
+        name: _scorer(entry) if "." in entry else entry for name, entry in named.items()
+    } or None
+
+
+def _scorer(path: str) -> Any:
+    scorer = locate(path, "scoring")
+    try:
+        inspect.signature(scorer).bind("model", "X", "y")
+    except TypeError:
+        raise ConfigError(
+            f"scoring {path!r} does not take (model, X, y). For a function of the true and the "
+            "predicted values, name the result of sklearn.metrics.make_scorer on it."
+        ) from None
+    return scorer

@@ -1,0 +1,1 @@
+"""Launching, arguments and multiruns. Hydra is used here and nowhere else."""

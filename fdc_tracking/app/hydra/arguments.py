@@ -1,0 +1,137 @@
+"""From what users type to what Hydra's parser takes."""
+
+import re
+from dataclasses import dataclass, field
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from fdc_tracking.app.config.choices import groups
+from fdc_tracking.app.hydra.configs import escaped
+from fdc_tracking.app.hydra.secrets import with_secrets_aside
+from fdc_tracking.data import settings as dataset_keys
+from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.redaction import is_secret
+
+# Their values are names, whatever they look like: NO2(GT), 007, ${price}.
+NAME_KEYS = {
+    *dataset_keys.NAME_KEYS,
+    "positive_label",
+    "tracking.uri",
+    "tracking.experiment",
+    "tracking.run_name",
+}
+NAME_LIST_KEYS = dataset_keys.NAME_LIST_KEYS
+_GROUPS = groups()
+_SHORT_OPTIONS = {
+    "-m": "--multirun",
+    "-c": "--cfg",
+    "-p": "--package",
+    "-i": "--info",
+    "-cd": "--config-dir",
+    "-cp": "--config-path",
+    "-cn": "--config-name",
+    "-sc": "--shell-completion",
+}
+VALUE_OPTIONS = ("--config-dir", "--config-path", "--config-name", "--cfg", "--package", "--info")
+_SWITCHES = ("--multirun", "--resolve", "--hydra-help", "--shell-completion")
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+
+
+@dataclass
+class Arguments:
+    options: dict[str, str | None] = field(default_factory=dict)
+    overrides: list[str] = field(default_factory=list)
+    secrets: dict[str, str] = field(default_factory=dict)  # to be passed by environment
+
+
+def read_arguments(typed: list[str]) -> Arguments:
+    """Options may stand anywhere, and values need no quotes beyond the shell's."""
+    arguments, pending, settings = Arguments(), list(typed), []
+    while pending:
+        word = pending.pop(0)
+        name, equals, value = word.partition("=")
+        name = _SHORT_OPTIONS.get(name, name)
+        if not word.startswith("-"):
+            settings.append(word)
+        elif name in _SWITCHES or (name == "--info" and not equals and not pending):
+            arguments.options[name] = None
+        elif name in VALUE_OPTIONS:
+            if not (equals or pending):
+                raise ConfigError(f"{name} needs a value. See fdc --help.")
+            arguments.options[name] = value if equals else pending.pop(0)
+        else:
+            advice = did_you_mean(name, (*VALUE_OPTIONS, *_SWITCHES))
+            raise ConfigError(f"there is no option {name}; settings are KEY=VALUE. {advice}")
+    overrides = [_override(setting, "--multirun" in arguments.options) for setting in settings]
+    arguments.overrides, arguments.secrets = with_secrets_aside(overrides)
+    arguments.overrides[:0] = _own_groups(arguments)
+    return arguments
+
+
+def _override(setting: str, multirun: bool) -> str:
+    typed_key, equals, value = setting.partition("=")
+    if setting.startswith("~"):
+        return setting
+    if not equals or not re.fullmatch(r"\+{0,2}[\w./@$-]+", typed_key):
+        raise ConfigError(
+            f"{setting!r} is not KEY=VALUE. Quote a value that holds spaces, and see fdc --help."
+        )
+    key = typed_key.lstrip("+")
+    if key in _GROUPS and re.fullmatch(r"[\d.]+|true|false|null", value):
+        value = f"'{value}'"  # as text it gets a list of the choices; otherwise Hydra crashes
+    elif _is_text(key, value, multirun=multirun):
+        choices = _split(value) if multirun else [value]
+        value = ",".join(_as_names(choice, lists=key not in NAME_KEYS) for choice in choices)
+    # Our own check of the keys follows, which knows the estimator's and can suggest others.
+    nested = "." in key and "/" not in key and not key.startswith("hydra.")
+    return f"{'++' + key if nested else typed_key}={value}"
+
+
+def _is_text(key: str, value: str, *, multirun: bool) -> bool:
+    """Whether the value is a name or a password, whatever Hydra would make of it."""
+    if "${oc.env:" in value and key == "tracking.uri":
+        return False
+    try:
+        (parsed,) = OverridesParser.create().parse_overrides([f"key={value}"])
+    except HydraException:
+        return True
+    has_commas = parsed.is_sweep_override() and not multirun
+    return key in NAME_KEYS | NAME_LIST_KEYS or (has_commas and is_secret(key, value))
+
+
+def _own_groups(arguments: Arguments) -> list[str]:
+    """Overrides that clear a group's default choice, whose keys a ``_target_`` would be given."""
+    keys = {override.partition("=")[0].lstrip("+~") for override in arguments.overrides}
+    if "experiment" in keys or arguments.options.keys() & {"--config-path", "--config-name"}:
+        return []  # there the choice is the user's
+    own = (group for group in _GROUPS if f"{group}._target_" in keys and group not in keys)
+    return [f"~{group}" for group in own if group != "estimator"]
+
+
+def _as_names(value: str, *, lists: bool) -> str:
+    if value == "null":
+        return value
+    if lists and value.startswith("[") and value.endswith("]"):
+        items = _split(value[1:-1]) if value[1:-1].strip() else []
+        return f"[{','.join(_as_names(item, lists=False) for item in items)}]"
+    return QuotedString(escaped(_unquoted(value)), Quote.single).with_quotes()
+
+
+def _unquoted(value: str) -> str:
+    if re.fullmatch(_QUOTED, value):
+        return value[1:-1].replace(f"\\{value[0]}", value[0])
+    return value
+
+
+def _split(text: str) -> list[str]:
+    """At the commas that stand outside brackets and quotes."""
+    items, depth = [""], 0
+    for token in re.findall(rf"(?<![^,\[ ])(?:{_QUOTED})|.", text, re.DOTALL):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += token
+    return [item.strip() for item in items]

@@ -1,0 +1,73 @@
+"""A multirun's parent, and how its jobs learn of it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from fdc_tracking.app.config.settings import Tracking
+from fdc_tracking.app.console import Console
+from fdc_tracking.app.hydra.configs import blank_secrets, resolved
+from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, parent_name, value_text
+from fdc_tracking.app.parent import parent_run
+from fdc_tracking.app.process.environment import environment
+from fdc_tracking.app.process.workers import tie_launchers_workers
+from fdc_tracking.app.recording import open_destination
+from fdc_tracking.redaction import learn_secrets, redact_config
+from fdc_tracking.sections import read_section
+
+VARIABLE = "FDC_MULTIRUN"  # the environment reaches the jobs of every launcher
+
+
+@dataclass(frozen=True)
+class Multirun:
+    uri: str
+    experiment_id: str
+    parent_id: str
+    run_name: str | None
+    swept_keys: list[str]
+    jobs_at_once: int
+
+    @classmethod
+    def current(cls) -> "Multirun | None":
+        return cls(**json.loads(os.environ[VARIABLE])) if VARIABLE in os.environ else None
+
+
+@contextmanager
+def around_multirun(config: DictConfig) -> Iterator[None]:
+    """``config`` is Hydra's, composed without the swept values."""
+    folder, console = Path(config.hydra.runtime.cwd), Console()
+    tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
+    learn_secrets(tracking.uri)
+    destination = open_destination(tracking, folder)
+    overrides = overrides_of(config)
+    swept = [override for override in overrides if override.is_sweep_override()]
+    blank_secrets(config)  # it is saved as multirun.yaml; each job composes its own afresh
+    if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
+        console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
+    tie_launchers_workers()
+    with parent_run(
+        destination,
+        console,
+        folder=folder,
+        outputs=folder / config.hydra.sweep.dir,
+        name=tracking.run_name or parent_name(swept),
+        params=redact_config({each.key_or_group: value_text(each) for each in overrides}),
+        # Where the goal is swept, no single one holds for the comparison.
+        goal=config.get("goal") if isinstance(config.get("goal"), int | float) else None,
+        resume=bool(config.get("resume")),
+    ) as parent_id:
+        multirun = Multirun(
+            destination.store.uri,
+            destination.experiment_id,
+            parent_id,
+            tracking.run_name,
+            [override.key_or_group for override in swept],
+            jobs_at_once(config.hydra.launcher, swept),
+        )
+        with environment({VARIABLE: json.dumps(asdict(multirun))}):
+            yield

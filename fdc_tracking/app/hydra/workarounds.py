@@ -1,0 +1,112 @@
+"""Every place where Hydra has to be worked around, each with its reason."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stderr
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig
+
+from fdc_tracking.app.process.environment import environment
+from fdc_tracking.streams import EditedStream
+
+# Given as overrides, so that they also hold under a user's own primary config.
+STANDING_OVERRIDES = {
+    "++hydra.callbacks.fdc._target_": f"{__name__}.OpenParent",
+    "hydra.output_subdir": "null",  # Hydra's copy of the config would keep any password
+    "hydra/job_logging": "none",  # run.log is the one log
+    "hydra/hydra_logging": "none",
+}
+
+
+def run_hydra(
+    task: Callable[[DictConfig], Any], configs: str, argv: list[str], variables: Mapping[str, str]
+) -> None:
+    """``hydra.main`` reads nothing but the process's own arguments and environment."""
+    with (
+        _replaced(sys, "argv", argv),
+        # Otherwise Hydra prints an exception and exits, and we could not explain it.
+        environment({**variables, "HYDRA_FULL_ERROR": "1"}),
+        redirect_stderr(EditedStream(sys.stderr, _without_echo)),
+        _help_that_argparse_takes(),
+        _parent_closed_whatever_happens(),
+    ):
+        try:
+            hydra.main(configs, "config", version_base="1.3")(task)()
+        except SystemExit as ending:
+            # Hydra itself exits once it has printed its help. A job's exit is a failure.
+            if ending.code or "--hydra-help" not in argv:
+                raise
+
+
+def with_users_config_first(options: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Hydra searches our folder before ``--config-dir``, so our config.yaml would hide theirs."""
+    name, folder = options.get("--config-name"), options.get("--config-dir")
+    is_hidden = name and folder and Path(name).stem == "config"
+    if not (is_hidden and Path(str(folder), "config.yaml").is_file()):
+        return dict(options)
+    return {k: v for k, v in options.items() if k != "--config-dir"} | {"--config-path": folder}
+
+
+def _without_echo(text: str) -> str:
+    """Hydra repeats a failed job's overrides, with no way to ask it not to. We name the cause."""
+    return "" if text.startswith("Error executing job with overrides") else text
+
+
+def _help_that_argparse_takes() -> AbstractContextManager[Any]:
+    """From Python 3.14 argparse checks help texts at once, and one of Hydra 1.3's is no string."""
+    plain = argparse.ArgumentParser.add_argument
+
+    def add_argument(parser: argparse.ArgumentParser, *names: Any, **options: Any) -> Any:
+        if not isinstance(options.get("help", ""), str | None):
+            options["help"] = "Install or uninstall shell completion"
+        return plain(parser, *names, **options)
+
+    needed = sys.version_info >= (3, 14)
+    return _replaced(argparse.ArgumentParser, "add_argument", add_argument if needed else plain)
+
+
+@contextmanager
+def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+class _Escape(BaseException):
+    """Carries an error out of a callback, where Hydra would only warn of it."""
+
+
+_stacks: list[ExitStack] = []
+
+
+@contextmanager
+def _parent_closed_whatever_happens() -> Iterator[None]:
+    """Hydra does not call ``on_multirun_end`` once a job has failed."""
+    with ExitStack() as stack:
+        _stacks.append(stack)
+        try:
+            yield
+        except _Escape as escape:
+            raise escape.args[0] from None
+        finally:
+            _stacks.pop()
+
+
+class OpenParent(Callback):
+    """Only Hydra knows whether a command is a multirun, since a preset can make it one."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        try:
+            from fdc_tracking.app.hydra.multirun import around_multirun
+
+            _stacks[-1].enter_context(around_multirun(config))
+        except Exception as error:
+            raise _Escape(error) from None

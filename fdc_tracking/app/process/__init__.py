@@ -1,0 +1,1 @@
+"""This process and its workers: their environment, and how they end."""

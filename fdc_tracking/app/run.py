@@ -1,0 +1,160 @@
+"""One job, from top to bottom: its config, its study, its curve and its record."""
+
+from dataclasses import dataclass, replace
+
+from fdc_tracking.analysis import Summary
+from fdc_tracking.app import announce
+from fdc_tracking.app.config.names import estimator_name, run_name
+from fdc_tracking.app.config.record import Config
+from fdc_tracking.app.config.settings import read_settings
+from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_of
+from fdc_tracking.app.hydra.configs import as_yaml
+from fdc_tracking.app.job import Job
+from fdc_tracking.app.process.workers import workers_for
+from fdc_tracking.app.recording import Recording, open_journal, recording, show_run
+from fdc_tracking.compute.arrays import digest
+from fdc_tracking.compute.engine import evaluate
+from fdc_tracking.compute.study import Study
+from fdc_tracking.compute.tasks.journal import Journal
+from fdc_tracking.curve import Curve
+from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.errors import FitError
+from fdc_tracking.report import Report, build_report
+from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.families import hand_to_parent
+from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.logging_curves import record_model, record_report
+from fdc_tracking.tracking.resuming import WORK_TAG, close_dead_runs, finished_run
+from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.stored_run import StoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    curve: Curve
+    summary: Summary
+    run_id: str
+
+
+@dataclass(frozen=True, eq=False)
+class _Setup:
+    config: Config
+    parts: Parts
+    study: Study
+    work: str  # the fingerprint
+    label: str  # of the estimator
+    destination: Destination
+
+
+def run_job(job: Job) -> Result:
+    with job.surroundings():
+        with job.refusal_recorded():
+            setup = _set_up(job)
+        announce.study(job.console, setup.parts, setup.study)
+        with open_journal(job.folder, setup.work) as journal:
+            earlier = _resume(setup, journal) if setup.parts.settings.resume else None
+            if (
+                earlier and setup.destination.adopted_id is None
+            ):  # an adopted run must not end empty
+                journal.discard()
+                return _reuse(job, setup, earlier)
+            with recording(
+                setup.destination, journal, job.console, name=job.name, outputs=job.outputs
+            ) as record:
+                _record_setup(job, setup, record)
+                if earlier and not setup.study.refit:
+                    curve = read_curve(setup.destination.store, earlier)
+                else:
+                    curve = _compute(job, setup, record)
+                report = _record_results(job, setup, record, curve)
+    record.show_links(job.folder)
+    return Result(report.curve, report.summary, record.writer.id)
+
+
+def _set_up(job: Job) -> _Setup:
+    """Everything that can be refused is refused here."""
+    config = job.read_config()
+    settings = read_settings(config.values)
+    destination = job.destination_for(settings.tracking)
+    parts = build_parts(settings, job.folder)
+    label = estimator_name(parts.settings, job.estimator_choice)
+    if not job.name or settings.tracking.run_name != job.parent_name:
+        job.name = run_name(settings, label, parts.dataset.name)
+    job.deserves_run = True
+    study = build_study(parts)
+    config = replace(config, values=config.values | {"estimator": parts.settings.estimator})
+    return _Setup(config, parts, study, work_of(parts, study), label, destination)
+
+
+def _resume(setup: _Setup, journal: Journal) -> StoredRun | None:
+    """Take over the finished tasks. Returns the run that has finished them all, if any has."""
+    destination = setup.destination
+    if destination.parent_id is None:  # or else the parent has
+        close_dead_runs(destination.store, journal.dead_attempts())
+    journal.inherit()
+    return finished_run(destination.store, destination.experiment_id, setup.work)
+
+
+def _record_setup(job: Job, setup: _Setup, record: Recording) -> None:
+    dataset, sample, writer = setup.parts.dataset, setup.study.sample, record.writer
+    config = setup.config.for_the_record(job.folder)
+    (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
+    writer.log_config(config)
+    writer.log_input(dataset.name, digest(sample.X, sample.y), dataset.path)
+    writer.log_tags(announce.tags(setup.parts, setup.study))
+
+
+def _compute(job: Job, setup: _Setup, record: Recording) -> Curve:
+    settings, study = setup.parts.settings, setup.study
+    announce.resuming(job.console, study, record.journal)
+    with (
+        workers_for(settings, job.jobs_at_once, study.evaluator, job.console) as workers,
+        announce.progress(job.console, job.name, study, bar=job.jobs_at_once == 1) as progress,
+    ):
+        try:
+            curve = evaluate(study, workers, record.journal, progress)
+        except FitError as error:
+            if error.curve is not None:  # only the final model has failed
+                write_curve_files(error.curve, record.files)
+            raise
+        progress.ended(curve.evaluation)
+    return replace(curve, model=replace(curve.model, label=setup.label))
+
+
+def _record_results(job: Job, setup: _Setup, record: Recording, curve: Curve) -> Report:
+    write_curve_files(curve, record.files)  # before anything else can fail
+    report = _report(setup, curve)
+    report.save(record.files)
+    for sentence in record_model(record.writer, curve):
+        job.console.say(sentence)
+    announce.results(job.console, job.name, report)
+    record.keep_files()
+    record_report(record.writer, report, record.files)
+    if any(failure.passing for failure in curve.failures):
+        record.keep_tasks()
+        job.console.say("resume=true tries the failed fits again.", even_if_brief=True)
+    else:
+        record.writer.log_tags({WORK_TAG: setup.work})
+    if setup.destination.parent_id is None:
+        save_view(record.writer, job.name, [record.writer.id], [curve])
+    return report
+
+
+def _reuse(job: Job, setup: _Setup, run: StoredRun) -> Result:
+    destination = setup.destination
+    report = _report(setup, read_curve(destination.store, run))
+    job.console.say(f"{job.name} is already finished, as run {run.id}.", even_if_brief=True)
+    announce.results(job.console, job.name, report)
+    writer = RunWriter(destination.store, run.id, destination.experiment_id)
+    if destination.parent_id:
+        hand_to_parent(destination.store, destination.parent_id, run, job.name)
+    else:
+        save_view(writer, job.name, [run.id], [report.curve])
+    show_run(writer, job.console, job.folder)
+    return Result(report.curve, report.summary, run.id)
+
+
+def _report(setup: _Setup, curve: Curve) -> Report:
+    title = f"{setup.label} on {setup.parts.dataset.name}"
+    return build_report(curve, setup.parts.settings.goal, title)

@@ -1,0 +1,104 @@
+"""From the results of tasks to a curve."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fdc_tracking.compute.description import describe
+from fdc_tracking.compute.estimators import name_of
+from fdc_tracking.compute.sweeps import Plan
+from fdc_tracking.compute.tasks import Fault, TaskResult
+from fdc_tracking.compute.tasks.task import stacked
+from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, Scores
+from fdc_tracking.curve.troubles import is_convergence
+from fdc_tracking.redaction import redact
+
+MOST_WARNINGS_KEPT = 20
+
+
+def assemble(
+    plan: Plan, evaluator: str, declined: str | None, finished: Iterable[TaskResult]
+) -> Curve:
+    """Raises ``FitError`` where too little has a score for any answer."""
+    results, first_draws = sorted(finished, key=lambda result: result.task), plan.first_draws()
+    scores, failures = _scores(plan, results, first_draws), _failures(results, first_draws)
+    _refuse_remains(plan, list(scores.values()), failures)
+    tables = stacked(({"fold": r.task.fold, "draw": r.task.draw}, r.tables) for r in results)
+    return Curve(
+        kind=plan.kind,
+        axis=plan.axis,
+        x=plan.x,
+        scores=scores,
+        model=describe(plan.problem.estimator),
+        rows=plan.problem.rows(),
+        subsets=plan.used_subsets(tables),
+        failures=failures,
+        evaluation=_evaluation(evaluator, declined, results),
+        tables=tables,
+    )
+
+
+def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) -> dict[str, Scores]:
+    problem = plan.problem
+    cells = np.full((len(plan.x), plan.draws, len(problem.folds), 2, len(problem.scorers)), np.nan)
+    for result in results:
+        fold, draw, points = result.task
+        cells[list(points), draw, fold] = result.scores
+    cells = cells[np.arange(len(plan.x))[:, None], first_draws].transpose(4, 3, 0, 2, 1)
+    baselines = [float(b) if np.isfinite(b) else None for b in problem.baseline[:, 1].mean(axis=0)]
+    return {
+        scorer.name: Scores(scorer.metric, train.copy(), valid.copy(), baseline)
+        for scorer, (train, valid), baseline in zip(problem.scorers, cells, baselines, strict=True)
+    }
+
+
+def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Failure, ...]:
+    counts: Counter[tuple[int, str]] = Counter()
+    faults: dict[str, Fault] = {}
+    for result in results:
+        for point, fault in result.failures:
+            counts[point, fault.cause] += int(np.sum(first_draws[point] == result.task.draw))
+            faults.setdefault(fault.cause, fault)
+    return tuple(
+        Failure(point, cause, count, faults[cause].passing, faults[cause].trace)
+        for (point, cause), count in sorted(counts.items())
+    )
+
+
+def _refuse_remains(plan: Plan, scores: Sequence[Scores], failures: Sequence[Failure]) -> None:
+    model, lead = name_of(plan.problem.estimator), scores[0]
+    for each in scores:
+        if not each.complete().any():
+            scope = "every fit failed" if each.cells().sum() == 0 else "no point has all folds"
+            raise _commonest(failures).as_error(f"{scope} for {each.metric.name} with {model}.")
+    # A grid may well hold values that cannot be fitted. Over features or rows, a hole hides the
+    # part of the curve that the answer depends on.
+    lost = 1 - lead.cells()[lead.complete()].sum() / lead.valid.size
+    if plan.axis.is_count and (lost > 0.5 or (lost == 0.5 and not lead.complete()[-1])):
+        failed, lacking = lead.valid.size - lead.cells().sum(), np.sum(~lead.complete())
+        raise _commonest(failures).as_error(
+            f"{failed:,} of {lead.valid.size:,} fits of {model} failed, and {lacking} of "
+            f"{len(plan.x)} sizes lack a fold, which leaves too little for an answer."
+        )
+
+
+def _commonest(failures: Sequence[Failure]) -> Fault:
+    cells: Counter[str] = Counter()
+    for failure in failures:
+        cells[failure.cause] += failure.cells
+    worst = max(failures, key=lambda failure: cells[failure.cause], default=None)
+    passing = any(failure.passing for failure in failures)
+    return Fault(worst.cause, passing, worst.trace) if worst else Fault("The scores are NaN.")
+
+
+def _evaluation(evaluator: str, declined: str | None, results: Sequence[TaskResult]) -> Evaluation:
+    reasons = [result.declined for result in results if result.declined]
+    heard = dict.fromkeys(text for result in results for text in result.warnings)
+    reason = reasons[0] if reasons else declined
+    return Evaluation(
+        evaluator=Plan.name if len(reasons) == len(results) else evaluator,
+        declined=reason and redact(reason),
+        refits=sum(result.refits for result in results),
+        warnings=tuple(sorted(heard, key=is_convergence, reverse=True))[:MOST_WARNINGS_KEPT],
+    )

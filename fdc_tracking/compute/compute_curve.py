@@ -1,0 +1,140 @@
+"""The engine as one call, for Python."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+
+from fdc_tracking.compute.engine import evaluate, prepare
+from fdc_tracking.compute.estimators import Estimator, name_of
+from fdc_tracking.compute.problem.folds import Holdout
+from fdc_tracking.compute.sweeps import Dropping, Sweep
+from fdc_tracking.compute.tasks.fingerprint import fingerprint
+from fdc_tracking.compute.tasks.journal import Journal
+from fdc_tracking.compute.tasks.progress import Progress, progress_bar
+from fdc_tracking.compute.tasks.workers import Workers
+from fdc_tracking.curve import Curve
+from fdc_tracking.curve.troubles import convergence_notes, failure_notes
+from fdc_tracking.data import Dataset
+from fdc_tracking.errors import ConfigError
+
+
+def compute_curve(
+    estimator: Estimator,
+    X: Any,
+    y: Any = None,
+    *,
+    sweep: Sweep | None = None,
+    cv: Any = 5,
+    groups: Any = None,
+    scoring: Any = None,
+    positive_label: Any = None,
+    holdout: float | Mapping[str, Any] | None = None,
+    refit: bool = False,
+    params: Mapping[str, Any] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool | Progress = False,
+    n_jobs: int | None = None,
+    pre_dispatch: int | str = "2 * n_jobs",
+    shortcuts: bool = True,
+) -> Curve:
+    """Cross-validate an estimator at every point of a sweep.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A classifier, regressor or clusterer, taken as it is: put scaling in a ``Pipeline``.
+    X : array-like, sparse matrix or Dataset
+        The features. A :class:`Dataset` brings its target, groups, weights and units too.
+    y : array-like, optional
+        The target.
+    sweep : sweep, default=Dropping()
+        What differs from point to point.
+    cv : int, str, splitter or iterable of splits, default=5
+        The folds. A text is one of the command's ``cv`` choices.
+    groups : array-like, optional
+        A label per row. No group lands on both sides of a split.
+    scoring : str, callable, list or dict, optional
+        The first scorer leads. By default it is the estimator's own.
+    positive_label : optional
+        The class that ``f1``, ``precision`` and the like are about.
+    holdout : int, float or dict, optional
+        The last rows to keep out of the sweep, as a count or a fraction. The best point is scored
+        on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
+    refit : bool, default=False
+        Fit the best point on all rows that are not held out, as ``curve.final.estimator``.
+    params : dict, optional
+        Passed to ``fit``. A value with an entry for each row is cut to the training rows.
+    checkpoint : path, optional
+        A folder for finished tasks. The same call goes on from there; any other starts afresh.
+    progress : bool or callable, default=False
+        Show a bar, or call ``progress(done, total)`` as cells are finished.
+    n_jobs : int, optional
+        The most cores to use; by default all. The scores do not depend on it.
+    pre_dispatch : int or str
+        As in joblib.
+    shortcuts : bool, default=True
+        False refits every cell, which gives the same scores more slowly.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Dropping, compute_curve, load_dataset
+    >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=Dropping([2, 4]))
+    >>> curve.x, round(float(curve.points()["valid_mean"].iloc[-1]), 4)
+    ((2, 4), 0.9533)
+    """
+    workers = Workers(-1 if n_jobs is None else n_jobs, pre_dispatch)
+    study = prepare(
+        estimator,
+        _as_dataset(X, y, groups),
+        sweep or Dropping(),
+        cv=cv,
+        scoring=scoring,
+        positive_label=positive_label,
+        holdout=_as_holdout(holdout),
+        refit=refit,
+        params=params,
+        shortcuts=shortcuts,
+    )
+    with ExitStack() as stack:
+        journal = None
+        if checkpoint is not None:
+            journal = stack.enter_context(Journal(Path(checkpoint), fingerprint(study)))
+            journal.inherit()
+        if progress and not callable(progress):
+            progress = stack.enter_context(progress_bar(name_of(estimator)))
+        curve = evaluate(study, workers, journal, progress if callable(progress) else None)
+    if curve.failures:
+        warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
+    for note in convergence_notes(curve):
+        warnings.warn(note, ConvergenceWarning, stacklevel=2)
+    return curve
+
+
+def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
+    if not isinstance(X, Dataset):
+        return Dataset(X, y, name="the data", groups=groups)
+    for name, given, held in (("y", y, X.y), ("groups", groups, X.groups)):
+        if given is not None and held is not None:
+            raise ConfigError(f"{X.name} already has its {name}. Pass the dataset without {name}.")
+    return replace(X, y=X.y if y is None else y, groups=X.groups if groups is None else groups)
+
+
+def _as_holdout(holdout: float | Mapping[str, Any] | None) -> Holdout | None:
+    if not isinstance(holdout, Mapping):
+        return None if holdout is None else Holdout(holdout)
+    if "size" not in holdout or holdout.keys() - {field.name for field in fields(Holdout)}:
+        raise ConfigError(
+            f"holdout is {dict(holdout)}. It takes size, and may take shuffle and seed."
+        )
+    return Holdout(**holdout)

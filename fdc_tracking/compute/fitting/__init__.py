@@ -1,0 +1,1 @@
+"""Fitting and scoring with scikit-learn itself."""

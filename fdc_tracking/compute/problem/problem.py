@@ -1,0 +1,88 @@
+"""An estimator, data, folds and scorers that have been checked against each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.compute.arrays import Matrix, digest
+from fdc_tracking.compute.estimators import Estimator, Role, name_of, role_of
+from fdc_tracking.compute.problem.baseline import (
+    dummy_scores,
+    refuse_ordered_rows,
+    refuse_undefined,
+)
+from fdc_tracking.compute.problem.folds import Fold, Scheme, is_in_sample, make_folds
+from fdc_tracking.compute.problem.sample import Sample
+from fdc_tracking.compute.problem.scorers import Scorer, make_scorers
+from fdc_tracking.compute.problem.targets import Target, class_labels
+from fdc_tracking.compute.problem.weights import refuse_unweighted
+from fdc_tracking.curve import FloatArray, Rows
+from fdc_tracking.errors import ConfigError
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    estimator: Estimator
+    role: Role
+    sample: Sample
+    folds: tuple[Fold, ...]
+    scorers: tuple[Scorer, ...]
+    baseline: FloatArray  # (fold, side, scorer), train before valid; NaN where there is none
+    units: Sequence[Any] | None = None  # a label per column, where the data has them
+    name: str = "the data"  # for messages
+
+    @property
+    def X(self) -> Matrix:
+        return self.sample.X
+
+    @property
+    def y(self) -> Target:
+        return self.sample.y
+
+    def rows(self) -> Rows:
+        positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
+        labels = class_labels(self.y, self.role)
+        counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
+        return Rows(
+            data_digest=digest(self.X, self.y, self.sample.weights),
+            folds_digest=digest(*(side for fold in self.folds for side in fold)),
+            train_sizes=tuple(len(fold.train) for fold in self.folds),
+            valid_sizes=tuple(len(fold.valid) for fold in self.folds),
+            in_sample=is_in_sample(self.folds),
+            positive_label=positives[0] if positives else None,
+            class_counts=tuple(counts[c] for c in sorted(counts, key=positives.__contains__)),
+        )
+
+
+def make_problem(
+    estimator: Estimator,
+    sample: Sample,
+    *,
+    cv: Any,
+    scoring: Any = None,
+    positive_label: Any = None,
+    units: Sequence[Any] | None = None,
+    name: str = "the data",
+) -> Problem:
+    """Refuse, before any fit, whatever could only give a wrong curve or none."""
+    role, target = role_of(estimator), sample.y
+    scorers = make_scorers(scoring, estimator, role, target, positive_label)
+    if sample.weights is not None:
+        refuse_unweighted(estimator, scorers, sample)
+    scheme = Scheme(cv) if isinstance(cv, str) else cv
+    folds = make_folds(scheme, sample.X, target, class_labels(target, role), sample.groups)
+    if not hasattr(estimator, "predict") and not is_in_sample(folds):
+        raise ConfigError(f"{name_of(estimator)} cannot place rows it has not seen. Use cv=none.")
+
+    baseline = np.full((len(folds), 2, len(scorers)), np.nan)
+    if target is not None and role != "clusterer":
+        if role == "regressor" and isinstance(scheme, Scheme) and scheme.name == "auto":
+            refuse_ordered_rows(target, folds)
+        for column, scorer in enumerate(scorers):
+            if scorer.standard:
+                refuse_undefined(scorer, role, target, folds)
+            baseline[:, :, column] = [dummy_scores(scorer, role, sample, fold) for fold in folds]
+    return Problem(estimator, role, sample, folds, scorers, baseline, units, name)

@@ -1,0 +1,144 @@
+"""From the ``scoring`` argument to scorers that know what they measure."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
+
+from fdc_tracking.compute.estimators import Estimator, Role, is_search, steps_of
+from fdc_tracking.compute.problem.named_scorers import SILHOUETTE, Call, named_scorer, scorer_names
+from fdc_tracking.compute.problem.sample import Sample
+from fdc_tracking.compute.problem.targets import Target
+from fdc_tracking.curve import Metric
+from fdc_tracking.errors import ConfigError, did_you_mean
+
+OWN_SCORE = "score"
+_PLAIN_ARGUMENTS = {"greater_is_better", "response_method", "average", "zero_division"}
+_MEASURED_BY = {
+    "accuracy": (ClassifierMixin, DummyClassifier, KNeighborsClassifier, RadiusNeighborsClassifier),
+    "r2": (RegressorMixin, DummyRegressor),
+}
+
+
+@dataclass(frozen=True)
+class Scorer:
+    metric: Metric
+    call: Call
+    standard: bool = True  # it is just what ``metric.measure`` says, so a shortcut may compute it
+    positive_label: Any = None
+
+    @property
+    def name(self) -> str:
+        return self.metric.name
+
+    @property
+    def scores_any_model(self) -> bool:
+        """A model's own ``score`` is another measure for each model."""
+        return self.call is not _own_score
+
+    def score(self, model: Estimator, sample: Sample) -> float:
+        weights = {} if sample.weights is None else {"sample_weight": sample.weights}
+        return float(self.call(model, sample.X, sample.y, **weights))
+
+
+def make_scorers(
+    scoring: Any, estimator: Estimator, role: Role, y: Target, positive_label: Any = None
+) -> tuple[Scorer, ...]:
+    if scoring is None and role == "clusterer":
+        scoring = SILHOUETTE if y is None else "adjusted_rand_score"
+    elif scoring is None:
+        scoring = _own_measure(estimator) or OWN_SCORE
+    if isinstance(scoring, Mapping):
+        entries = [(str(name), entry) for name, entry in scoring.items()]
+    else:
+        several = isinstance(scoring, list | tuple)
+        entries = [(_name_of(entry), entry) for entry in (scoring if several else [scoring])]
+    names = [name for name, _ in entries]
+    if not names or len(set(names)) < len(names):
+        raise ConfigError(f"scoring is {names}, and must name one or more scorers, each once.")
+    _refuse_turned_error(entries[0][1])
+    return tuple(
+        Scorer(_metric_of(name, entry), entry, standard=False)
+        if callable(entry)
+        else _by_name(name, entry, estimator, role, y, positive_label)
+        for name, entry in entries
+    )
+
+
+def _by_name(
+    name: str, measure: Any, estimator: Estimator, role: Role, y: Target, positive_label: Any
+) -> Scorer:
+    known = [*scorer_names(), OWN_SCORE]
+    if measure not in known:
+        raise ConfigError(f"there is no scorer {measure!r}. {did_you_mean(measure, known)}")
+    if measure == OWN_SCORE and (measure := _own_measure(estimator)) is None:
+        return Scorer(Metric(name), _own_score, standard=False)
+    call, positive = named_scorer(measure, estimator, role, y, positive_label)
+    return Scorer(Metric.of(name, measure), call, positive_label=positive)
+
+
+def _own_measure(estimator: Estimator) -> str | None:
+    """What ``estimator.score`` gives, where that can be told."""
+    last = steps_of(estimator)[-1]
+    if is_search(last):  # it scores by its own scorer, or else as what it tunes
+        if last.scoring is None:
+            return _own_measure(last.estimator)
+        return last.scoring if isinstance(last.scoring, str) else None
+    # Unwrapped, since MLflow's autologging gives each class a ``score`` of its own.
+    own = inspect.unwrap(type(last).score) if hasattr(type(last), "score") else None
+    for measure, owners in _MEASURED_BY.items():
+        if any(own is inspect.unwrap(owner.score) for owner in owners):
+            return measure
+    return None
+
+
+def _own_score(model: Estimator, X: Any, y: Any, **weights: Any) -> float:
+    return float(model.score(X, y, **weights))
+
+
+def _made_from(scorer: Any) -> str | None:
+    """The function given to ``make_scorer``, whose ``repr`` is all that it shows in public."""
+    made = re.match(r"make_scorer\((?:functools\.partial\(<function |<)?(\w+)", repr(scorer))
+    return made[1] if made else None
+
+
+def _is_turned(scorer: Any) -> bool:
+    return "greater_is_better=False" in repr(scorer)
+
+
+def _name_of(entry: Any) -> str:
+    if not callable(entry):
+        return str(entry)
+    if function := _made_from(entry):
+        return "neg_" * _is_turned(entry) + function
+    name = getattr(entry, "__name__", "")
+    return name if name.isidentifier() else OWN_SCORE
+
+
+def _metric_of(name: str, scorer: Any) -> Metric:
+    """Of a plain function nothing is known, but that "neg_" marks an error by convention."""
+    if not _made_from(scorer):
+        is_error = name.startswith("neg_") or _name_of(scorer).startswith("neg_")
+        return Metric(name, ceiling=0.0 if is_error else None, is_error=is_error)
+    function = _name_of(scorer)
+    average = re.search(r"average=(macro|micro|weighted|samples)\b", repr(scorer))
+    averaged = function.removesuffix("_score") + (f"_{average[1]}" if average else "")
+    measure = next((known for known in (averaged, function) if known in scorer_names()), function)
+    # With other arguments, such as beta, it is a measure of its own on the same range.
+    is_plain = set(re.findall(r", (\w+)=", repr(scorer))) <= _PLAIN_ARGUMENTS
+    return replace(Metric.of(name, measure), measure=measure if is_plain else None)
+
+
+def _refuse_turned_error(scorer: Any) -> None:
+    """The best point is that with the highest score, which would be the worst."""
+    function = _made_from(scorer)
+    if function and not _is_turned(scorer) and f"neg_{function}" in scorer_names():
+        raise ConfigError(
+            f"{function} is an error, but its scorer says that more is better. "
+            f"Use scoring='neg_{function}', or pass greater_is_better=False to make_scorer."
+        )

@@ -1,0 +1,87 @@
+"""A task, its result, and what turns the one into the other."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.compute.tasks.faults import Fault
+from fdc_tracking.curve import FloatArray
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+class Task(NamedTuple):
+    """One fold and one draw. ``points`` ascend, and leave out what another draw already covers."""
+
+    fold: int
+    draw: int
+    points: tuple[int, ...]
+
+
+class Cell(NamedTuple):
+    """The outcome of one fit."""
+
+    scores: FloatArray  # (side, scorer), train before valid
+    failure: Fault | None = None
+    tables: Tables = MappingProxyType({})
+
+    def adding(self, **tables: object) -> "Cell":
+        """With more results, each a DataFrame or what makes one. They end in ``curve.tables``."""
+        frames = {name: pd.DataFrame(table) for name, table in tables.items()}
+        return self._replace(tables={**self.tables, **frames})
+
+
+@dataclass(eq=False)
+class TaskResult:
+    task: Task
+    scores: FloatArray  # (position in task.points, side, scorer), train before valid
+    failures: list[tuple[int, Fault]] = field(default_factory=list)  # each with its point
+    refits: int = 0  # cells fitted by scikit-learn itself
+    declined: str | None = None  # why a shortcut handed the whole task to refit
+    warnings: list[str] = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # whatever else was measured
+
+    @classmethod
+    def of_cells(cls, task: Task, cells: Sequence[Cell]) -> "TaskResult":
+        by_point = dict(zip(task.points, cells, strict=True))
+        return cls(
+            task,
+            np.array([cell.scores for cell in cells]),
+            [(point, cell.failure) for point, cell in by_point.items() if cell.failure],
+            refits=len(cells),
+            tables=stacked(({"point": point}, cell.tables) for point, cell in by_point.items()),
+        )
+
+    @property
+    def deserves_retry(self) -> bool:
+        return any(fault.passing for _, fault in self.failures)
+
+
+def stacked(parts: Iterable[tuple[Mapping[str, int], Tables]]) -> dict[str, pd.DataFrame]:
+    """One table for each name, whose first columns say which part a row came from."""
+    by_name: dict[str, list[pd.DataFrame]] = {}
+    for keys, tables in parts:
+        for name, table in tables.items():
+            own = [column for column in table if column not in keys]
+            by_name.setdefault(name, []).append(table.assign(**keys)[[*keys, *own]])
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in by_name.items()}
+
+
+TaskScorer = Callable[[Task], TaskResult]
+
+
+class Evaluator(Protocol):
+    """Scores tasks. It is sent to workers, so what is costly belongs in ``for_fold``."""
+
+    @property
+    def name(self) -> str: ...
+
+    def tasks(self) -> list[Task]:
+        """Every task, fold by fold."""
+
+    def for_fold(self, fold: int) -> TaskScorer:
+        """Do the work that a fold's tasks share."""

@@ -1,0 +1,26 @@
+"""The result of a sweep, which is all that later steps read."""
+
+from fdc_tracking.curve.axis import NO_AXIS, Axis, XValue
+from fdc_tracking.curve.curve import Curve
+from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows
+from fdc_tracking.curve.metric import Metric
+from fdc_tracking.curve.scores import FloatArray, IntArray, Scores, mean_of_scored
+from fdc_tracking.curve.subsets import Subsets
+
+__all__ = [
+    "NO_AXIS",
+    "Axis",
+    "Curve",
+    "Evaluation",
+    "Failure",
+    "Final",
+    "FloatArray",
+    "IntArray",
+    "Metric",
+    "Model",
+    "Rows",
+    "Scores",
+    "Subsets",
+    "XValue",
+    "mean_of_scored",
+]

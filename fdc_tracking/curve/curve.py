@@ -1,0 +1,209 @@
+"""The immutable result of a sweep."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fdc_tracking.curve.axis import Axis, XValue
+from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows
+from fdc_tracking.curve.metric import Metric
+from fdc_tracking.curve.scores import FloatArray, IntArray, Scores
+from fdc_tracking.curve.subsets import Subsets
+from fdc_tracking.errors import ConfigError, did_you_mean
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Training and validation scores for every point, fold and draw of a sweep.
+
+    It comes from :func:`compute_curve`, :func:`run` or :func:`tracking.load_curve`.
+
+    Parameters
+    ----------
+    kind : str
+        The sweep's name, for people to read.
+    axis : Axis
+        What ``x`` stands for.
+    x : tuple
+        The value at each point.
+    scores : mapping
+        Each scorer's scores, by its name. The first leads.
+    model, rows, subsets, failures, evaluation
+        Facts on the estimator, the data and folds, the features of each cell, the cells without a
+        score, and what computed the scores.
+    final : Final or None
+        The final model's scores, after ``holdout`` or ``refit``.
+    tables : mapping
+        Whatever else the sweep measured, as a DataFrame for each name.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve
+    >>> curve = compute_curve(GaussianNB(), *load_iris(return_X_y=True, as_frame=True))
+    >>> curve.x
+    (1, 2, 3, 4)
+    >>> curve.names(2, draw=0)
+    ['sepal length (cm)', 'petal length (cm)']
+    """
+
+    kind: str
+    axis: Axis
+    x: tuple[XValue, ...]
+    scores: Mapping[str, Scores] = field(repr=False)
+    model: Model
+    rows: Rows = field(repr=False)
+    subsets: Subsets | None = field(default=None, repr=False)
+    failures: tuple[Failure, ...] = ()
+    evaluation: Evaluation = field(default_factory=Evaluation)
+    final: Final | None = None
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+
+    @property
+    def x_name(self) -> str:
+        return self.axis.name
+
+    @property
+    def metric(self) -> Metric:
+        """What the leading scorer measures."""
+        return self.lead.metric
+
+    @property
+    def scorer(self) -> str:
+        """The name of the leading scorer."""
+        return next(iter(self.scores))
+
+    @property
+    def lead(self) -> Scores:
+        return self.scores[self.scorer]
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.lead.valid.shape[1])
+
+    @property
+    def n_draws(self) -> int:
+        return int(self.lead.valid.shape[2])
+
+    @property
+    def numeric_x(self) -> FloatArray | None:
+        """x as numbers, or None where its values are categories."""
+        if all(type(value) in (int, float) for value in self.x):
+            return np.array(self.x, dtype=float)
+        return None
+
+    def scores_of(self, scorer: str | None) -> Scores:
+        """The scores of one scorer; of the leading one for None."""
+        if scorer is not None and scorer not in self.scores:
+            raise ConfigError(
+                f"the curve has no scorer {scorer!r}. {did_you_mean(scorer, self.scores)}"
+            )
+        return self.scores[scorer or self.scorer]
+
+    def led_by(self, scorer: str | None) -> "Curve":
+        """The curve of one scorer alone. The final model was scored by the leading one."""
+        final = self.final if scorer in (None, self.scorer) else None
+        return replace(self, scores={scorer or self.scorer: self.scores_of(scorer)}, final=final)
+
+    def subset(self, size: int, draw: int = 0, *, fold: int = 0) -> IntArray:
+        """The columns of one subset.
+
+        Parameters
+        ----------
+        size : int
+            The number of features, or of units where the curve has them.
+        draw, fold : int
+            Random subsets differ by draw, and chosen ones by fold.
+
+        Returns
+        -------
+        ndarray
+            Column positions, ascending.
+        """
+        subsets, ranking = self._ranking(size, draw, fold)
+        return subsets.columns(size, ranking)
+
+    def names(self, size: int, draw: int = 0, *, fold: int = 0) -> list[str]:
+        """One subset by name.
+
+        Parameters
+        ----------
+        size, draw, fold : int
+            As for :meth:`subset`.
+
+        Returns
+        -------
+        list of str
+            The names of its ``size`` features, or units, in the data's order.
+        """
+        subsets, ranking = self._ranking(size, draw, fold)
+        return [subsets.unit_names[unit] for unit in np.sort(subsets.rankings[ranking, :size])]
+
+    def _ranking(self, size: int, draw: int, fold: int) -> tuple[Subsets, int]:
+        if self.subsets is None:
+            raise ConfigError(
+                f"a curve of kind {self.kind!r} uses every column; it has no subsets."
+            )
+        n_units = len(self.subsets.unit_names)
+        if not (1 <= size <= n_units and 0 <= draw < self.n_draws and 0 <= fold < self.n_folds):
+            raise ConfigError(
+                f"there is no subset of size {size} in draw {draw}, fold {fold}: sizes run from 1 "
+                f"to {n_units}, draws from 0 to {self.n_draws - 1}, folds to {self.n_folds - 1}."
+            )
+        return self.subsets, fold if self.subsets.varies_by == "fold" else draw
+
+    def table(self) -> pd.DataFrame:
+        """Every score.
+
+        Returns
+        -------
+        DataFrame
+            A row per cell: x, fold, draw, scorer, train, valid.
+        """
+        shape = (len(self.scores), *self.lead.valid.shape)
+        scorer, point, fold, draw = np.indices(shape).reshape(4, -1)
+        return pd.DataFrame(
+            {
+                "x": self._x_column()[point],
+                "fold": fold,
+                "draw": draw,
+                "scorer": np.array(list(self.scores), dtype=object)[scorer],
+                "train": np.ravel([scores.train for scores in self.scores.values()]),
+                "valid": np.ravel([scores.valid for scores in self.scores.values()]),
+            }
+        ).astype({"x": self._x_column().dtype})
+
+    def points(self, scorer: str | None = None) -> pd.DataFrame:
+        """The curve as it is drawn.
+
+        Parameters
+        ----------
+        scorer : str, optional
+            By default, the leading one.
+
+        Returns
+        -------
+        DataFrame
+            A row per point: its means, both spreads, and how many cells have a score.
+        """
+        scores = self.scores_of(scorer)
+        return pd.DataFrame(
+            {
+                "x": pd.Series(self._x_column(), dtype=self._x_column().dtype),
+                "valid_mean": scores.mean(),
+                "valid_std": scores.std(),
+                "valid_p10": scores.percentile(10),
+                "valid_p90": scores.percentile(90),
+                "train_mean": scores.mean("train"),
+                "train_std": scores.std("train"),
+                "cells": scores.cells(),
+            }
+        )
+
+    def _x_column(self) -> NDArray[Any]:
+        return np.array(self.x, dtype=object if self.numeric_x is None else None)

@@ -1,0 +1,61 @@
+"""What a curve knows of how it came about."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fdc_tracking.curve.axis import XValue
+
+
+@dataclass(frozen=True)
+class Model:
+    """The estimator, as far as a reader of the curve needs to know it."""
+
+    label: str
+    description: str = ""
+    unregularised: bool = False  # plain LDA or least squares, which collapse on wide data
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The data and its folds. Equal digests let two curves be compared fold by fold."""
+
+    data_digest: str
+    folds_digest: str
+    train_sizes: tuple[int, ...]
+    valid_sizes: tuple[int, ...]
+    in_sample: bool = False  # scored on the rows it was trained on
+    positive_label: XValue = None
+    class_counts: tuple[int, ...] = ()  # the positive class, where there is one, comes last
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Cells of one point that have no score for the same reason."""
+
+    point: int
+    cause: str
+    cells: int
+    passing: bool = False  # such as a full disk, so that another try may succeed
+    trace: str = field(default="", repr=False, compare=False)  # for the log; it is not stored
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How the scores were come by."""
+
+    evaluator: str = "refit"
+    declined: str | None = None  # why a shortcut did not serve, or did not serve every fold
+    refits: int = 0  # cells that were fitted by scikit-learn itself
+    warnings: tuple[str, ...] = ()  # what the estimator and scorers warned of, once each
+
+
+@dataclass(frozen=True)
+class Final:
+    """The best point's model, fitted on every row that the sweep saw."""
+
+    point: int
+    holdout_score: float | None = None
+    refit_score: float | None = None  # on its own training rows
+    # The fitted model and its training rows, which are not stored with the curve.
+    estimator: Any = field(default=None, repr=False, compare=False)
+    features: Any = field(default=None, repr=False, compare=False)

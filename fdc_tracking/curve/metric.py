@@ -1,0 +1,39 @@
+"""What a scorer measures."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+_EXPLAINED_SHARE = r"r2|explained_variance|d2_\w+"
+_AT_MOST_ONE = re.compile(
+    rf"({_EXPLAINED_SHARE}|(balanced_|matched_|top_k_)?accuracy|(average_)?precision|recall|f1"
+    r"|fbeta|jaccard|roc_auc|matthews_corrcoef|cohen_kappa|(adjusted_)?rand|silhouette|v_measure"
+    r"|(adjusted|normalized)_mutual_info|completeness|homogeneity|fowlkes_mallows)"
+    r"(_(score|macro|micro|samples|weighted|ovr|ovo))*"
+)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Resolved once from the scorer, and stored with the curve."""
+
+    name: str  # as the user called it
+    measure: str | None = None  # scikit-learn's name for it, where it is known
+    ceiling: float | None = None  # the score of a perfect model
+    is_error: bool = False  # an error with its sign turned, so that more is better
+
+    @classmethod
+    def of(cls, name: str, measure: str) -> Self:
+        if measure.startswith("neg_"):
+            return cls(name, measure, ceiling=0.0, is_error=True)
+        return cls(name, measure, ceiling=1.0 if _AT_MOST_ONE.fullmatch(measure) else None)
+
+    @property
+    def is_explained_share(self) -> bool:
+        """R² and its kin, which are 0 for the best constant."""
+        return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", self.measure or ""))
+
+    @property
+    def scale(self) -> str:
+        """Equal for scores that can be held against each other."""
+        return self.measure or self.name

@@ -1,0 +1,25 @@
+"""The default models. Stored configs name this path.
+
+Each expects scaled features, which the command gives it under ``preprocess=auto``.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+
+
+def shrunk_lda(**settings: Any) -> LinearDiscriminantAnalysis:
+    """LDA with Ledoit and Wolf's shrinkage, which does not collapse on many features."""
+    return LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").set_params(**settings)
+
+
+def ridge_cv(**settings: Any) -> RidgeCV:
+    """Ridge regression that picks its penalty by leaving out one row at a time."""
+    return RidgeCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)
+
+
+def ridge_classifier_cv(**settings: Any) -> RidgeClassifierCV:
+    """The same for classes. Its memory does not grow with the square of the features."""
+    return RidgeClassifierCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)

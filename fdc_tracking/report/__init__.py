@@ -1,0 +1,6 @@
+"""All that is said and shown of a curve or a comparison, worked out once."""
+
+from fdc_tracking.report.comparisons import ComparisonReport, report_comparison
+from fdc_tracking.report.curves import Report, build_report
+
+__all__ = ["ComparisonReport", "Report", "build_report", "report_comparison"]
