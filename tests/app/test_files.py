@@ -115,6 +115,14 @@ def test_classes_are_scored_as_they_were_written(finished, folder, labels, argum
     assert run.data.metrics["best_score"] == pytest.approx(SCORE, abs=5e-7)
 
 
+@pytest.mark.parametrize("word", ["NA", "NaN", "NULL", "#N/A"])
+def test_a_gap_word_is_declared_as_the_shell_passes_it_on(fdc, folder, word):
+    path = saved(trials(("DA", word, "ACh")), "csv", folder)
+    outcome = fdc(*on(path), "dataset.target=label", f"dataset.missing=[{word}]", "sweep=none")
+    assert outcome.code == 0, outcome.err
+    assert "Left out 30 rows" in outcome.err
+
+
 def test_the_pattern_that_is_offered_keeps_subjects_apart(fdc, folder):
     subjects = np.repeat(range(10), 9)
     frame = trials(name=[f"S{subject}_{row}" for row, subject in enumerate(subjects)])

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -49,7 +50,11 @@ class Column:
         gaps[self.words.index] = False
         return gaps
 
-    @property
+    @cached_property
+    def n_gaps(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.numbers))) - len(self.words)
+
+    @cached_property
     def n_levels(self) -> int:
         return len(np.unique(self.numbers[~np.isnan(self.numbers)]))
 

@@ -102,12 +102,14 @@ def _is_shuffled_run(numbers: Floats) -> bool:
     head = _finite(numbers[:HEAD_ROWS])
     if len(head) < LEAST_ROWS or not _all_differ(head):
         return False
-    values = _finite(numbers)
-    step = np.ptp(values) / (len(values) - 1)
-    ticks = (head - values.min()) / step
+    low, count = np.fmin.reduce(numbers), np.count_nonzero(~np.isnan(numbers))
+    step = (np.fmax.reduce(numbers) - low) / (count - 1)
+    if not np.isfinite(step):
+        return False
+    ticks = (head - low) / step
     if np.abs(ticks - np.rint(ticks)).max() > 10 * EVEN:
         return False
-    return bool(np.abs(np.diff(np.sort(values)) - step).max() <= 10 * EVEN * step)
+    return bool(np.abs(np.diff(np.sort(_finite(numbers))) - step).max() <= 10 * EVEN * step)
 
 
 def _finite(numbers: Floats) -> Floats:

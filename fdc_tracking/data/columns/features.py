@@ -49,13 +49,13 @@ def choose_features(table: Table, settings: DatasetSettings, labels: Collection[
         )
     positions = sorted(chosen)
     check_distinct(table, [*positions, *labels])
-    frame = _frame(table, [chosen[p] for p in positions])
-    return Features(frame, positions, [*notes, *_gap_notes(frame)])
+    kept = [chosen[p] for p in positions]
+    return Features(_frame(table, kept), positions, [*notes, *_gap_notes(table, kept)])
 
 
 def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> dict[int, str]:
     """Why to leave out each of the columns that ``pattern`` found, if there is a reason."""
-    shares = {p: np.count_nonzero(c.gaps) / len(c.numbers) for p, c in columns.items()}
+    shares = {p: c.n_gaps / len(c.numbers) for p, c in columns.items()}
     empty = {p: EMPTY for p, share in shares.items() if share == 1}
     if pattern is not None and all(_is_named(column, pattern) for column in columns.values()):
         return empty
@@ -89,13 +89,14 @@ def _other_kind(column: Column) -> str | None:
     return STEADY if steady else None
 
 
-def _gap_notes(frame: pd.DataFrame) -> list[str]:
-    gaps = np.count_nonzero(frame.isna().to_numpy(), axis=0)
-    if not gaps.any():
+def _gap_notes(table: Table, columns: Sequence[Column]) -> list[str]:
+    worst = max(columns, key=lambda column: column.n_gaps)
+    if not worst.n_gaps:
         return []
     return [
-        f"The features have {counted(int(gaps.sum()), 'gap')} in {frame.size:,} cells, "
-        f"the most in {frame.columns[gaps.argmax()]!r} ({gaps.max():,})."
+        f"The features have {counted(sum(column.n_gaps for column in columns), 'gap')} in "
+        f"{len(table.rows) * len(columns):,} cells, the most in "
+        f"{table.names[worst.position]!r} ({worst.n_gaps:,})."
     ]
 
 

@@ -21,12 +21,13 @@ from fdc_tracking.data.text.records import (
     split_cells,
 )
 from fdc_tracking.data.text.spaces import is_spaced, with_tabs
-from fdc_tracking.data.text.spelling import GAPS, is_number
+from fdc_tracking.data.text.spelling import GAPS, decimal_mark, is_number
 from fdc_tracking.data.text.stacked import Row
 from fdc_tracking.errors import DataError
 
 HEAD_BYTES = 1_000_000
 LEAST_HEAD_ROWS = 20
+MOST_CLASSES = 100  # with fractions for names, among the first rows
 
 
 def read(source: FileSettings) -> Table:
@@ -133,9 +134,17 @@ def _with_row_names(
 def _word_columns(names: Sequence[str], sample: Sequence[Row], source: FileSettings) -> set[int]:
     """Columns to keep as written, since "None" and 1.10 may be classes."""
 
+    def cells(index: int) -> set[str]:
+        return {row[index] for row in sample if index < len(row)}
+
     def is_wordy(index: int) -> bool:
-        cells = [row[index] for row in sample if index < len(row)]
-        return not any(map(is_number, cells)) and not GAPS.issuperset(cells)
+        column = (row[index] for row in sample if index < len(row))
+        return not any(map(is_number, column)) and not GAPS.issuperset(cells(index))
+
+    def is_measured(index: int) -> bool:
+        """pandas reads such a target many times faster as numbers."""
+        return len(cells(index)) > MOST_CLASSES and bool(decimal_mark(cells(index)))
 
     labels = {index for pattern in source.label_columns for index in matches(pattern, names)}
-    return labels.union(filter(is_wordy, range(len(names))))
+    measured = {i for pattern in source.target for i in matches(pattern, names) if is_measured(i)}
+    return (labels - measured).union(filter(is_wordy, range(len(names))))

@@ -50,6 +50,8 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], source: FileSetting
         index = _best_row_of_names(rows, start)
         if index is None and not _names_among_numbers(rows[start], rows[start + 1 :]):
             start = _first_row_of_data(rows, start)
+            if start:
+                _check_title(rows[start - 1], f"{line} {numbers[start - 1]}", source)
             note = f"Found no header, so data start at {line} {numbers[start]} with column_1, ..."
             return Header(None, start, (note,))
         index = start if index is None else index
@@ -104,6 +106,17 @@ def _check_for_a_row_per_feature(rows: Sequence[Row], source: FileSettings) -> N
         like_labels = 2 * len(set(labels)) <= len(labels) or all(map(is_number, labels))
         if like_labels and len(labels) > 3 and all_names:
             raise column_per_trial(source.file.name, row[column], source.transpose)
+
+
+def _check_title(row: Row, place: str, source: FileSettings) -> None:
+    """A title that names the target, right above data without a header, is a broken header."""
+    words = {name_key(word) for cell in row for word in cell.split()}
+    for name in source.target:
+        if name_key(name) in words and not name.startswith("column_"):
+            raise DataError(
+                f"{source.file.name}, {place} has {name!r}, but not one name for each column. "
+                "Put quotes around names that hold spaces, or set dataset.names."
+            )
 
 
 def _first_row_of_data(rows: Sequence[Row], start: int) -> int:

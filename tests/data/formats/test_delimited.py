@@ -185,6 +185,7 @@ def test_another_encoding_can_be_named(load):
         ("rate\n1\n2\n", "no commas, semicolons, tabs or spaces"),
         ("rate count label\n1.5 2 car\n2.5 face\n3.5 1 car\n4.5 7 car\n", "row 3 has 2 cells"),
         ("rate count label\n1.5 car\n" + BODY.replace(",", " "), "row 2 has 2 cells"),
+        ("firing rate count label\n" + BODY.replace(",", " "), "row 1 has 'label', but not one"),
         (CLEAN + "2.5,1", "row 8 has 2 cells where 3"),
         (CLEAN + "2,5,1,car\n", "row 8 has 4 cells where 3"),
         (HEADER + BODY.replace(".", ","), "row 2 has 4 cells where 3"),
