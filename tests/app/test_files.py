@@ -55,7 +55,11 @@ def test_two_decoders_of_real_neurons(finished, records, real_data):
         ("AirQualityUCI.xlsx", [*AIR, "dataset.missing=[-200]"], 8, 7715, 0.458886),
         (
             "penguins_raw.csv",
-            ["dataset.target=Species", "dataset.features=[Culmen*,Flipper*,Body*]"],
+            [
+                "dataset.target=Species",
+                "dataset.features=[Culmen*,Flipper*,Body*]",
+                "estimator=lda",
+            ],
             4,
             344,
             0.982523,
@@ -67,7 +71,13 @@ def test_two_decoders_of_real_neurons(finished, records, real_data):
             18380,
             0.526381,
         ),
-        ("eeg_eye_state.arff", ["dataset.target=eyeDetection"], 14, 14980, 0.436382),
+        (
+            "eeg_eye_state.arff",
+            ["dataset.target=eyeDetection", "estimator=lda"],
+            14,
+            14980,
+            0.436382,
+        ),
     ],
 )
 def test_reference_scores(finished, records, real_data, name, arguments, size, rows, expected):
@@ -78,7 +88,7 @@ def test_reference_scores(finished, records, real_data, name, arguments, size, r
 
 def test_neurons_drop_with_all_their_bins(finished, records, real_data):
     path = real_data("zd_it_objects_4bins.csv")
-    shrunk = ["estimator.solver=lsqr", "estimator.shrinkage=0.5"]
+    shrunk = ["estimator=lda", "estimator.solver=lsqr", "estimator.shrinkage=0.5"]
     curve = records.curve(
         finished(*on(path), *NEURONS, "dataset.units=(.*)__t", *shrunk, "sweep.draws=2")
     )
@@ -111,7 +121,7 @@ def test_rows_ordered_by_species_ask_for_a_split(fdc, real_data):
 )
 def test_classes_are_scored_as_they_were_written(finished, folder, labels, arguments):
     path = saved(trials(labels), "csv", folder)
-    run = finished(*on(path), "dataset.target=label", *arguments, "sweep=none")
+    run = finished(*on(path), "dataset.target=label", *arguments, "estimator=lda", "sweep=none")
     assert run.data.metrics["best_score"] == pytest.approx(SCORE, abs=5e-7)
 
 
