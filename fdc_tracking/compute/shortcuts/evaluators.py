@@ -1,32 +1,22 @@
 """Evaluators that ask a family for a task's scores, and refit what it is unsure of."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, Protocol
 
 import numpy as np
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting.refit import Refitter
 from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.family import ForGrid, ForSubsets
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
 from fdc_tracking.compute.sweeps.plan import CellPlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
-from fdc_tracking.curve import FloatArray, IntArray
-
-
-class SubsetFamily(Protocol):
-    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        """(point, side, scorer) for the columns ``order[:width]``; NaN asks for a refit."""
-
-
-class GridFamily(Protocol):
-    def scores(self, grid: Sequence[Any]) -> FloatArray:
-        """(point, side, scorer) for each value of the parameter; NaN asks for a refit."""
+from fdc_tracking.curve import FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +63,9 @@ def _declined(refit: TaskScorer, reason: str, task: Task) -> TaskResult:
 
 
 @dataclass(frozen=True, eq=False)
-class SubsetShortcut(Shortcut):
+class DroppingShortcut(Shortcut):
     plan: DroppingPlan
-    family: Callable[[FoldRows, Estimator], SubsetFamily]
+    family: ForSubsets
 
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Callable[[Task], FloatArray]:
         family, subsets = self.family(data, estimator), self.plan.subsets
@@ -98,7 +88,7 @@ class SubsetShortcut(Shortcut):
 @dataclass(frozen=True, eq=False)
 class GridShortcut(Shortcut):
     plan: ValidationPlan
-    family: Callable[[FoldRows, Estimator], GridFamily]
+    family: ForGrid
     understood: tuple[int, ...]  # the points whose value the family can take
 
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Callable[[Task], FloatArray]:

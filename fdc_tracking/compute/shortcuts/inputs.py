@@ -10,10 +10,10 @@ from sklearn.preprocessing import StandardScaler
 from fdc_tracking.compute.arrays import is_numeric
 from fdc_tracking.compute.estimators import parts_of, steps_of
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.shortcuts.class_scores import CLASS_SCORERS
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.error_scores import ERROR_SCORERS
 from fdc_tracking.compute.shortcuts.parameters import Rules, flag, refuse_unknown_settings
+from fdc_tracking.compute.shortcuts.tallies.classes import CLASS_SCORERS
+from fdc_tracking.compute.shortcuts.tallies.errors import ERROR_SCORERS
 
 # Steps that treat each column alone.
 COLUMN_STEPS: dict[type, Rules] = {

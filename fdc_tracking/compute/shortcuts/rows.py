@@ -17,6 +17,7 @@ BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
 BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what they are given
 PIECE_CELLS = 2**15
 FLOAT64_ROUNDING = 1e-13
+EPSILON = float(np.finfo(float).eps)
 
 
 class FoldRows:

@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
+
 # Keyed by the evaluator's name, and after a colon the variant.
 ESTIMATORS = {
     "ridge": Ridge(),
@@ -20,6 +22,9 @@ ESTIMATORS = {
     "ridge_classifier": RidgeClassifier(),
     "lda": LinearDiscriminantAnalysis(),
     "lda:shrunk": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3),
+    "shrunk_lda": shrunk_lda(),
+    "ridge_cv": ridge_cv(),
+    "ridge_classifier_cv": ridge_classifier_cv(),
     "nearest_centroid": NearestCentroid(),
     "gaussian_nb": GaussianNB(),
     "multinomial_nb": MultinomialNB(),

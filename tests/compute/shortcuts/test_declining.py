@@ -51,7 +51,7 @@ def reason_for(estimator, X=X, y=Y, sweep=ALL_COLUMNS, **options):
         (SVC(kernel="linear"), "kernel='linear'"),
         (KNeighborsClassifier(weights="distance"), "weights='distance'"),
         (LinearDiscriminantAnalysis(solver="lsqr"), "shrinkage"),
-        (LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"), "shrinkage='auto'"),
+        (LinearDiscriminantAnalysis(solver="eigen", shrinkage="auto"), "solver='eigen'"),
         (make_pipeline(PCA(), Ridge()), "PCA"),
         (make_pipeline(SimpleImputer(add_indicator=True), Ridge()), "add_indicator=True"),
     ],

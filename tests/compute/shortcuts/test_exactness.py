@@ -55,7 +55,10 @@ def test_ordinary_data_with_dead_channels_and_units_is_served(name, form):
     assert_served(curve, name.partition(":")[0], most_refitted=0.25 * (form == "float32"))
 
 
-@pytest.mark.parametrize("name", ["ridge", "ridge_classifier", "lda:shrunk"])
+@pytest.mark.parametrize(
+    "name",
+    ["ridge", "ridge_classifier", "lda:shrunk", "shrunk_lda", "ridge_cv", "ridge_classifier_cv"],
+)
 def test_more_columns_than_rows_are_served_with_a_penalty(name):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=45, n_columns=100)
     curve = checked_curve(ESTIMATORS[name], X, y, [5, 29, 30, 31, 100])

@@ -17,20 +17,22 @@ def assert_served_exactly(name, estimator, X, y, splits):
     assert_equals_refits(curve, estimator, X, y, splits)
 
 
-@pytest.mark.parametrize("name", ["lda", "gaussian_nb", "multinomial_nb"])
+@pytest.mark.parametrize(
+    "name", ["lda", "shrunk_lda", "ridge_classifier_cv", "gaussian_nb", "multinomial_nb"]
+)
 def test_digits(name):
     X, y = load_digits(return_X_y=True)
     assert_served_exactly(name, ESTIMATORS[name], X, y, StratifiedKFold().split(X, y))
 
 
-@pytest.mark.parametrize("name", ["lda", "gaussian_nb"])
+@pytest.mark.parametrize("name", ["lda", "shrunk_lda", "ridge_classifier_cv", "gaussian_nb"])
 def test_objects_from_temporal_cortex(name, real_data):
     table = pd.read_csv(real_data("zd_it_objects.csv"))
     X, y = table.filter(regex=r"^n\d").to_numpy(), table["object"].to_numpy()
     assert_served_exactly(name, ESTIMATORS[name], X, y, StratifiedKFold().split(X, y))
 
 
-@pytest.mark.parametrize("name", ["ridge", "linear"])
+@pytest.mark.parametrize("name", ["ridge", "ridge_cv", "linear"])
 def test_reaches(name, real_data):
     table = pd.read_csv(real_data("reach.csv"))
     X, y = table.filter(regex=r"^u\d").to_numpy(), table[["vel_x", "vel_y"]].to_numpy()

@@ -1,13 +1,20 @@
 """``Ridge``, ``LinearRegression`` and ``RidgeClassifier`` on nested subsets."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.linalg import blas, eigvalsh
+from scipy.linalg import eigvalsh
+from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.cholesky import NestedModels, factorise, solve
-from fdc_tracking.compute.shortcuts.covariance import ILL_CONDITIONED, Covariance
+from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factorise, solve
+from fdc_tracking.compute.shortcuts.algebra.covariance import ILL_CONDITIONED, Covariance
+from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
+from fdc_tracking.compute.shortcuts.algebra.linear import running_kernels
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.least_squares import LeastSquares
+from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.parameters import one_of, positive, seed
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -73,10 +80,8 @@ class KernelRidge:
             models.tally(tally, fit.data, biases[:n_narrow], self._noise)
 
         margin = float(np.linalg.norm(self._noise))
-        kernel, start = np.zeros((len(fit.data.X),) * 2, order="F"), 0
-        for point in range(n_narrow, len(widths)):
-            added, start = fit.data.X.T[order[start : widths[point]]], widths[point]
-            blas.dsyrk(1.0, added.T, 1.0, kernel, lower=True, overwrite_c=True)
+        kernels = running_kernels(fit.data, order, widths[n_narrow:])
+        for point, kernel in zip(range(n_narrow, len(widths)), kernels, strict=False):
             dual = solve(factorise(kernel[:n_train, :n_train].T, self._alpha), fit.train_targets)
             outputs = np.concatenate(
                 [fit.train_targets - self._alpha * dual, kernel[n_train:, :n_train] @ dual]
@@ -88,3 +93,11 @@ class KernelRidge:
 def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | KernelRidge:
     is_wide = data.X.shape[1] > data.n_train and getattr(estimator, "alpha", 0) > 0
     return (KernelRidge if is_wide else GramRidge)(data, estimator)
+
+
+_SETTINGS = {"alpha": positive, "solver": one_of("cholesky"), "random_state": seed}
+RIDGE = Family(
+    "ridge", Ridge, ridge, _SETTINGS, grids={"alpha": RidgeAlphas}, multiplies_all_columns=True
+)
+RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier)
+LINEAR = Family("linear", LinearRegression, ridge, multiplies_all_columns=True)

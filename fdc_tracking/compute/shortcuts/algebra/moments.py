@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, FoldRows, slices
-from fdc_tracking.curve import FloatArray
+from fdc_tracking.curve import FloatArray, IntArray
 
 
 class ClassMoments:
@@ -27,9 +27,15 @@ class ClassMoments:
             squares += deviations**2 @ self._members(rows)
         return np.asarray(squares / self.counts)
 
-    def pooled_covariance(self) -> FloatArray:
-        scatter = sum(deviations @ deviations.T for _, deviations in self._deviations())
-        return np.asarray(scatter / self._data.n_train)
+    def scatter(self) -> FloatArray:
+        return np.asarray(sum(deviations @ deviations.T for _, deviations in self._deviations()))
+
+    def scaled_deviations(self, rows: slice | IntArray) -> FloatArray:
+        """(column, row), whose product with itself is these rows' part of the pooled covariance."""
+        deviations = self.means.take(self._codes[rows], axis=1)
+        np.subtract(self._data.X[rows].T, deviations, out=deviations)
+        deviations /= np.sqrt(self._data.n_train)
+        return deviations
 
     def _deviations(self) -> Iterator[tuple[slice, FloatArray]]:
         for rows in slices(self._data.n_train, BLOCK_ROWS):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import blas
 
-from fdc_tracking.compute.shortcuts.class_scores import ClassTally
-from fdc_tracking.compute.shortcuts.error_scores import ErrorTally
 from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.errors import ErrorTally
 from fdc_tracking.curve import FloatArray, IntArray
 
 Tally = ClassTally | ErrorTally
@@ -20,17 +20,27 @@ def leading_sums(terms: FloatArray, widths: IntArray) -> FloatArray:
     return np.asarray(np.cumsum(terms, axis=0)[widths - 1])
 
 
-def running_products(left: FloatArray, right: FloatArray, widths: IntArray) -> Iterator[FloatArray]:
-    """``left[:width].T @ right[:width]`` for each width. It is one array, updated in place."""
-    total = np.zeros((left.shape[1], right.shape[1]), dtype=right.dtype)
+def running_products(
+    left: FloatArray, right: FloatArray, widths: IntArray, start: FloatArray | float = 0.0
+) -> Iterator[FloatArray]:
+    """``start + left[:width].T @ right[:width]`` for each width, as one array updated in place."""
+    total = np.full((left.shape[1], right.shape[1]), start, dtype=right.dtype)
     multiply = blas.get_blas_funcs("gemm", dtype=total.dtype)
-    start = 0
+    done = 0
     for stop in widths.tolist():
         # BLAS wants column-major arrays, which the transposes are.
-        new_right, new_left = right[start:stop].T, left[start:stop].T
+        new_right, new_left = right[done:stop].T, left[done:stop].T
         multiply(1.0, new_right, new_left, 1.0, total.T, trans_b=True, overwrite_c=True)
-        start = stop
+        done = stop
         yield total
+
+
+def running_kernels(data: FoldRows, order: IntArray, widths: IntArray) -> Iterator[FloatArray]:
+    """The lower triangle of the rows' products for each width, as one array updated in place."""
+    kernel = np.zeros((len(data.X),) * 2, order="F")
+    for added in np.split(order[: widths[-1]], widths[:-1]):
+        blas.dsyrk(1.0, data.X.T[added].T, 1.0, kernel, lower=True, overwrite_c=True)
+        yield kernel
 
 
 def running_outputs(

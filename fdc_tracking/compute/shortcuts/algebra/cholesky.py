@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from fdc_tracking.compute.shortcuts.linear import (
+from fdc_tracking.compute.shortcuts.algebra.linear import (
     Tally,
     leading_sums,
     running_outputs,

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.algebra.linear import Tally
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.error_scores import ErrorTally, Truth
-from fdc_tracking.compute.shortcuts.linear import Tally
 from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.errors import ErrorTally, Truth
 from fdc_tracking.curve import FloatArray, IntArray
 
 # How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
@@ -39,6 +39,12 @@ class LeastSquares:
     @cached_property
     def covariance(self) -> FloatArray:
         return self.data.train.T @ self.data.train / self.data.n_train
+
+    def offset(self) -> float:
+        """How many of its own deviations a column's or target's mean is from zero, at most."""
+        train, varies = self.data.train, ~self.data.constant
+        spread = np.sqrt(np.einsum("rc,rc->c", train, train)[varies] / len(train))
+        return float(np.max(self._offsets[varies] / spread, initial=self._target_offset))
 
     def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
         """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""

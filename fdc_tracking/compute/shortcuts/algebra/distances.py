@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums, running_products
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.linear import leading_sums, running_products
 from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 

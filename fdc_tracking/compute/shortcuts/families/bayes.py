@@ -1,13 +1,20 @@
 """``GaussianNB`` and ``MultinomialNB`` on nested subsets: a term per column, summed as it grows."""
 
 import numpy as np
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.algebra.linear import (
+    leading_sums,
+    running_outputs,
+    running_products,
+)
+from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.linear import leading_sums, running_outputs, running_products
-from fdc_tracking.compute.shortcuts.moments import ClassMoments
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.parameters import flag, positive
 from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
 from fdc_tracking.curve import FloatArray, IntArray
 
 
@@ -95,3 +102,9 @@ class MultinomialBayes:
                 outputs += sums[:-1]
                 tally.add(point, rows, outputs, margins[point])
         return tally.scores()
+
+
+GAUSSIAN_NB = Family("gaussian_nb", GaussianNB, GaussianBayes, {"var_smoothing": positive})
+MULTINOMIAL_NB = Family(
+    "multinomial_nb", MultinomialNB, MultinomialBayes, {"alpha": positive, "fit_prior": flag}
+)

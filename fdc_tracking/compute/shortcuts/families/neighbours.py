@@ -5,21 +5,24 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.neighbors import KNeighborsClassifier
 
 from fdc_tracking.compute.arrays import take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
-from fdc_tracking.compute.shortcuts.class_scores import ClassTally
-from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.distances import (
+from fdc_tracking.compute.shortcuts import parameters
+from fdc_tracking.compute.shortcuts.algebra.distances import (
     FLOAT32_WHOLE,
     FLOAT64_WHOLE,
     Distances,
     distance_errors,
     refuse_rough_means,
 )
+from fdc_tracking.compute.shortcuts.algebra.votes import Ballot, near_enough
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
-from fdc_tracking.compute.shortcuts.votes import Ballot, near_enough
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
 from fdc_tracking.curve import FloatArray, IntArray
 
 BLOCK_DISTANCES = 2**19  # the memory cap: rows are taken a block at a time
@@ -119,3 +122,12 @@ class NeighbourCounts(_Search):
         for point, count in enumerate(counts):
             self._break_ties(tally, point, tied[point], None, count)
         return tally.scores()
+
+
+KNN = Family(
+    "knn",
+    KNeighborsClassifier,
+    Neighbours,
+    settings={"n_neighbors": parameters.count, "metric": parameters.one_of("euclidean")},
+    grids={"n_neighbors": NeighbourCounts},
+)

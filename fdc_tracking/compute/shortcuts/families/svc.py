@@ -3,13 +3,16 @@
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.svm import SVC
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.class_scores import ClassTally
+from fdc_tracking.compute.shortcuts.algebra.distances import Distances, refuse_rough_means
+from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.distances import Distances, refuse_rough_means
-from fdc_tracking.compute.shortcuts.linear import leading_sums
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.parameters import either, one_of, positive, seed
 from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
 from fdc_tracking.curve import FloatArray, IntArray
 
 MOST_KERNEL_BYTES = 2**29  # for the distances and the kernel together
@@ -73,3 +76,17 @@ class SupportVectors:
             votes[first] += decisions > 0
             votes[second] += decisions <= 0
         tally.predicted[point] = votes.argmax(axis=0)
+
+
+RBF_SVC = Family(
+    "svc",
+    SVC,
+    SupportVectors,
+    settings={
+        "C": positive,
+        "gamma": either(positive, one_of("auto")),
+        "class_weight": one_of("balanced"),
+        "cache_size": positive,
+        "random_state": seed,
+    },
+)

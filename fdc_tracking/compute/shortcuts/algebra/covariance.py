@@ -3,7 +3,12 @@
 import numpy as np
 from scipy.linalg import eigh, eigvalsh
 
-from fdc_tracking.compute.shortcuts.cholesky import NestedModels, Redundancy, factorise, reordered
+from fdc_tracking.compute.shortcuts.algebra.cholesky import (
+    NestedModels,
+    Redundancy,
+    factorise,
+    reordered,
+)
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.cholesky import factorise, solve
-from fdc_tracking.compute.shortcuts.least_squares import LeastSquares
-from fdc_tracking.compute.shortcuts.linear import tally_models
+from fdc_tracking.compute.shortcuts.algebra.cholesky import factorise, solve
+from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
+from fdc_tracking.compute.shortcuts.algebra.linear import tally_models
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray
 

@@ -1,0 +1,158 @@
+"""``RidgeCV`` and ``RidgeClassifierCV`` on nested subsets: each cell picks its own ``alpha``."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import blas, eigh, eigvalsh, lapack
+from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+
+from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factorise, reordered
+from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
+from fdc_tracking.compute.shortcuts.algebra.linear import (
+    running_kernels,
+    running_products,
+    tally_models,
+)
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.parameters import positive
+from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, FoldRows, slices
+from fdc_tracking.curve import FloatArray, IntArray
+
+
+class LeaveOneOut:
+    """The ``alpha`` with the least squared error on rows that are left out one at a time."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        data.X = np.asfortranarray(data.X)
+        self._data, self._fit = data, LeastSquares(data)
+        self._alphas = np.unique(np.asarray(estimator.alphas, dtype=float))
+        self._targets = np.ascontiguousarray(self._fit.truth.sides[0])  # (output, row)
+        self._variance = float(self._fit.truth.variance[0].sum())
+        self._rounding = data.rounding * (1 + self._fit.offset() / 10)
+        self._is_tall = data.X.shape[1] < data.n_train
+        if self._is_tall:  # eigenvalues interlace, so these bound every subset's
+            self._extremes = self._extremes_of(self._fit.covariance, np.arange(data.X.shape[1]))
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        narrow, wide = np.split(widths, [np.searchsorted(widths, self._data.n_train)])
+        parts = [self._by_columns(order[: narrow[-1]], narrow)] if narrow.size else []
+        return np.concatenate(parts + ([self._by_rows(order, wide)] if wide.size else []))
+
+    def _by_columns(self, order: IntArray, widths: IntArray) -> FloatArray:
+        """A Cholesky factor for each ``alpha`` serves every size."""
+        data, fit, penalties = self._data, self._fit, self._alphas / self._data.n_train
+        if self._is_tall:
+            covariance, (least, most) = reordered(fit.covariance, order), self._extremes
+        else:
+            train = data.train[:, order]
+            covariance = train.T @ train / data.n_train
+            least, most = self._extremes_of(covariance, order)
+        conditions = (most + penalties) / (least + penalties)
+        factors = [factorise(covariance, penalty) for penalty in penalties]
+        models = [NestedModels(factor, fit.cross[order], order, widths) for factor in factors]
+        errors, sensitivities = self._errors(order, widths, factors, models)
+        slack = sensitivities * (self._rounding + 10 * EPSILON * conditions)
+        best, unsure = errors.argmin(axis=1), _contenders(errors, slack).sum(axis=1) != 1
+
+        weights = np.zeros((len(widths), len(self._targets), len(order)))
+        margins = np.zeros(len(widths))
+        for at in np.unique(best):
+            chosen, spread = best == at, np.sqrt(most + penalties[at])
+            weights[chosen] = models[at].weights()[chosen]
+            margins[chosen] = models[at].margins(fit.noise(conditions[at], spread))[chosen]
+            unsure[chosen] |= not fit.is_trusted(conditions[at], spread)
+        scores = None
+        if fit.has_sufficient_statistics and self._is_tall:
+            scores = fit.scores_without_rows(order, weights)
+        if scores is None:
+            tally = fit.new_tally(len(widths))
+            tally_models(tally, data, order, widths, weights, fit.biases(len(widths)), margins)
+            scores = tally.scores()
+        scores[unsure] = np.nan
+        return scores
+
+    def _errors(
+        self,
+        order: IntArray,
+        widths: IntArray,
+        factors: list[FloatArray],
+        models: list[NestedModels],
+    ) -> FloatArray:
+        """Two of (point, alpha): the summed errors, and what rounding of 1 would do to them."""
+        n_train = self._data.n_train
+        sums = np.zeros((2, len(widths), len(factors)))
+        inverses = [lapack.dtrtri(factor, lower=True)[0] for factor in factors]
+        averager = (np.arange(len(order)) < widths[:, None]) / n_train
+        for rows in slices(n_train, BLOCK_ROWS // 2):
+            values, targets = self._data.X.T[order, rows], self._targets[:, rows]
+            squares = np.empty((len(widths), values.shape[1]))
+            for at, (inverse, model) in enumerate(zip(inverses, models, strict=True)):
+                white = blas.dtrmm(1.0, inverse, values.T, side=1, lower=True, trans_a=True).T
+                residuals = running_products(model.whitened, white, widths, start=-targets)
+                for of_point, residual in zip(squares, residuals, strict=True):
+                    np.einsum("or,or->r", residual, residual, out=of_point)
+                # Leaving a row out divides its residual by one less its leverage.
+                gains = 1 / np.abs(1 - 1 / n_train - averager @ np.square(white, out=white))
+                squares *= gains
+                squares *= gains
+                sums[0, :, at] += squares.sum(axis=1)
+                sums[1, :, at] += np.einsum("pr,pr->p", squares + self._variance, gains)
+        return sums
+
+    def _by_rows(self, order: IntArray, widths: IntArray) -> FloatArray:
+        """With more columns than rows, one decomposition of a size's kernel serves every alpha."""
+        data, fit, alphas, n_train = self._data, self._fit, self._alphas, self._data.n_train
+        tally, biases = fit.new_tally(len(widths)), fit.biases(len(widths))
+        for point, kernel in enumerate(running_kernels(data, order, widths)):
+            # Centring leaves a direction with no variance and no target. It gets a typical one.
+            typical = np.trace(kernel[:n_train]) / n_train
+            spectrum, vectors = eigh(kernel[:n_train, :n_train] + typical / n_train, driver="evd")
+            inverses = 1 / (np.maximum(spectrum, 0) + alphas[:, None])  # (alpha, direction)
+            duals = (inverses[:, None] * (self._targets @ vectors)) @ vectors.T
+            diagonals = inverses @ np.square(vectors.T) - 1 / (
+                n_train * (typical + alphas[:, None])
+            )
+            errors = np.sum(np.square(duals).sum(axis=1) / diagonals**2, axis=1)
+            conditions = inverses[:, 0] / inverses[:, -1]
+            # scikit-learn keeps that direction, and cancels it at the cost of some digits.
+            lost = EPSILON * (10 * conditions + 4 * typical / alphas / np.sqrt(n_train))
+            slack = (errors + n_train * self._variance) * (self._rounding + lost)
+            rivals = np.flatnonzero(_contenders(errors, slack))
+            condition = conditions[rivals].max(initial=1)
+            spread = np.sqrt((spectrum[-1] + alphas[errors.argmin()]) / n_train)
+            # Classes may well come out the same whichever wins. Errors do not.
+            is_decided = len(rivals) == 1 or (len(rivals) > 1 and data.has_classes)
+            if not (is_decided and fit.is_trusted(condition, spread)):
+                tally.unsure[point] = True
+                continue
+            fitted = self._targets - alphas[rivals, None, None] * duals[rivals]
+            outputs = np.concatenate([fitted, duals[rivals] @ kernel[n_train:, :n_train].T], axis=2)
+            margin = (
+                np.linalg.norm(fit.noise(condition, spread)) + 2 * np.ptp(outputs, axis=0).max()
+            )
+            tally.add(point, slice(None), outputs[0] + biases[point, :, None], float(margin))
+        return tally.scores()
+
+    def _extremes_of(self, covariance: FloatArray, columns: IntArray) -> tuple[float, float]:
+        """The least and largest eigenvalue, without the columns that are zero in every row."""
+        heard = np.any(self._data.X, axis=0).take(columns)
+        spectrum = eigvalsh(covariance[np.ix_(heard, heard)], driver="ev") if heard.any() else [0]
+        return max(spectrum[0], 0), spectrum[-1]
+
+
+def _contenders(errors: FloatArray, slack: FloatArray) -> NDArray[np.bool_]:
+    """The alphas, on the last axis, whose error is the least or within rounding of it."""
+    return np.asarray(errors - slack <= np.min(errors + slack, axis=-1, keepdims=True))
+
+
+def _penalties(value: Any) -> bool:
+    is_row = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    return is_row and len(value) > 0 and all(map(positive, value))
+
+
+_SETTINGS = {"alphas": _penalties}
+RIDGE_CV = Family("ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, multiplies_all_columns=True)
+RIDGE_CLASSIFIER_CV = replace(RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV)

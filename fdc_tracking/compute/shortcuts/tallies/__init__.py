@@ -1,0 +1,1 @@
+"""From the outputs of many models to their scores."""
