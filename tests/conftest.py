@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,22 @@ def folder(tmp_path, empty_store, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     return tmp_path
+
+
+@pytest.fixture
+def own_module(folder, monkeypatch):
+    """Write a module of the user's own into the launch folder."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    written = []
+
+    def write(name, source):
+        (folder / f"{name}.py").write_text(textwrap.dedent(source))
+        sys.modules.pop(name, None)
+        written.append(name)
+
+    yield write
+    for name in written:
+        sys.modules.pop(name, None)
 
 
 @pytest.fixture

@@ -23,3 +23,10 @@ def assert_cells_equal_plain_fits(curve, estimator, X, y, splits):
             for rows in (train, valid)
         ]
         np.testing.assert_allclose([cell.train, cell.valid], expected, rtol=1e-9, atol=1e-9)
+
+
+def three_classes():
+    """90 rows on which plain LDA scores 0.755556, and the class of each from 0 to 2."""
+    code = np.tile([0, 1, 2], 30)
+    noise = np.random.default_rng(0).normal(size=(90, 4))
+    return (noise + code[:, None] * [0.3, 1.5, 0.3, 1.5]).round(4), code

@@ -1,6 +1,6 @@
 import pytest
 
-from fdc_tracking.redaction import redact, redact_config
+from fdc_tracking.redaction import is_secret, learn_secrets, redact, redact_config
 
 
 @pytest.mark.parametrize(
@@ -29,3 +29,34 @@ def test_a_config_loses_secrets_at_any_depth():
     config = {"estimator": {"steps": [{"password": "x", "C": 1}]}, "uri": "http://a:b@c"}
     hidden = {"estimator": {"steps": [{"password": "***", "C": 1}]}, "uri": "http://a:***@c"}
     assert redact_config(config) == hidden
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("authToken", "API_KEY", "apikey", "X-Api-Key", "Authorization", "client_secret"),
+        *("dbPassword", "db_pass", "passphrase", "aws_secret_access_key", "HF_TOKEN", "auth"),
+        *("privateKey", "model__api_key", "password2", "Cookie", "secret_value"),
+    ],
+)
+def test_a_secret_is_known_in_any_usual_spelling(name):
+    assert is_secret(name, "swordfish")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *(("pad_token", 0), ("pad_token", "<pad>"), ("auth_token", 50256), ("use_token", True)),
+        *(("token_pattern", "ab"), ("tokenizer", "words"), ("max_tokens", 1_000_000)),
+        *(("sort_key", "alcohol"), ("low_pass", "butter"), ("author", "someone")),
+        ("api_key", "${oc.env:KEY}"),
+    ],
+)
+def test_a_small_number_a_flag_or_a_lookalike_is_none(name, value):
+    assert not is_secret(name, value)
+
+
+def test_a_secret_is_then_removed_by_its_value_however_it_is_escaped():
+    learn_secrets({"headers": [("Authorization", "Bearer q'7\\z/&k")], "pin_password": 48151623})
+    text = ["sent q'7\\z/&k", repr('"q\'7\\z/&k"'[1:-1]), "q%277%5Cz%2F%26k", "pin 48151623"]
+    assert [redact(each) for each in text] == ["sent ***", '"***"', "***", "pin ***"]

@@ -126,6 +126,6 @@ def _what_was_read(parts: Parts, study: Study) -> str:
 def _data_notes(parts: Parts, study: Study) -> list[str]:
     notes, model = list(parts.dataset.notes), study.problem.estimator
     if model is not parts.estimator and IMPUTE_STEP in model.named_steps:
-        cells = counted(count_gaps(study.sample.X), "empty cell")
-        notes.append(f"Fills {cells} with the mean of each fold's training rows.")
+        cells = counted(count_gaps(study.sample.X), "cell")
+        notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

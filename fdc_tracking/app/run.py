@@ -126,7 +126,9 @@ def _record_results(job: Job, setup: _Setup, record: Recording, curve: Curve) ->
     write_curve_files(curve, record.files)  # before anything else can fail
     report = _report(setup, curve)
     report.save(record.files)
-    for sentence in record_model(record.writer, curve):
+    missing = getattr(setup.parts.settings.dataset, "missing", None) or ()
+    origin = {"source": setup.parts.dataset.path, "missing": missing}
+    for sentence in record_model(record.writer, curve, copy_to=record.outputs, **origin):
         job.console.say(sentence)
     announce.results(job.console, job.name, report)
     record.keep_files()

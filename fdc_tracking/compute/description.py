@@ -38,11 +38,12 @@ def _step(step: Estimator, depth: int) -> str:
         return f"{' and '.join(inner) or 'ColumnTransformer'} on some columns"
     if depth > 1 or not hasattr(step, "get_params"):
         return type(step).__name__
-    defaults = {name: p.default for name, p in inspect.signature(type(step)).parameters.items()}
+    # With its bases' defaults, since a class may pass its settings on as **kwargs.
+    signatures = (inspect.signature(base.__init__) for base in type(step).__mro__[::-1])  # type: ignore[misc]
+    defaults = {name: p.default for each in signatures for name, p in each.parameters.items()}
     settings: list[str] = []
     for name, value in step.get_params(deep=False).items():
-        # A class that takes **kwargs, as XGBoost's do, shows no defaults; unset is None or NaN.
-        if repr(value) in ((repr(defaults[name]),) if name in defaults else ("None", "nan")):
+        if repr(value) == repr(defaults.get(name)):
             continue
         setting = f"{name}={HIDDEN if is_secret(name, value) else _value(value, depth)}"
         if settings and len(", ".join([*settings, setting])) > LONGEST_SETTINGS:

@@ -15,7 +15,28 @@ from fdc_tracking.tracking.stored_run import StoredRun
 
 
 def load_curve(run: str | Path, *, tracking_uri: str | None = None) -> Curve:
-    """The curve of a run, by id or name; or that in a folder of a run's files."""
+    """Read a stored curve, of this release or any earlier one.
+
+    Parameters
+    ----------
+    run : str or Path
+        A run's id or name, or a folder of a run's files.
+    tracking_uri : str, optional
+        By default, MLflow's current one.
+
+    Returns
+    -------
+    Curve
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset
+    >>> from fdc_tracking.tracking import load_curve, log_curve
+    >>> _ = log_curve(compute_curve(GaussianNB(), load_dataset("iris")), run_name="first try")
+    >>> load_curve("first try").scorer
+    'accuracy'
+    """
     if isinstance(run, Path) or (Path(run) / DESCRIPTION_FILE).is_file():
         return read_curve_files(Path(run))
     uri = resolve_uri(tracking_uri or mlflow.get_tracking_uri(), Path.cwd())

@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import mlflow
 
@@ -11,7 +12,6 @@ from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.report import Report, build_report
 from fdc_tracking.tracking import contents
 from fdc_tracking.tracking.destination import Destination
-from fdc_tracking.tracking.model_secrets import without_secrets
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
 
@@ -67,17 +67,16 @@ def record_report(writer: RunWriter, report: Report, folder: Path) -> None:
     writer.describe(report.summary.sentence)
 
 
-def record_model(writer: RunWriter, curve: Curve) -> list[str]:
-    """Log the model that ``refit`` has left with the curve, if any. Returns what to say of it."""
+def record_model(writer: RunWriter, curve: Curve, **options: Any) -> list[str]:
+    """Log the model of ``refit``, if any, with ``log_model``'s options. Returns what to say."""
     final = curve.final
     if final is None or final.refit_score is None or final.estimator is None:
         return []
     from fdc_tracking.tracking.models import log_model  # a slow import
 
-    model, blanked = without_secrets(final.estimator)
-    log_model(writer, model, final.features)
+    blanked = log_model(writer, final.estimator, final.features, **options)
     news = [f"The final model is runs:/{writer.id}/model"]
     if blanked:
-        news.append(f"It was saved without its secret {', '.join(blanked)}. Set that on loading.")
+        news.append(f"Its secrets are blanked: {', '.join(blanked)}. Set them after loading it.")
         writer.log_tags({"fdc.blanked": ", ".join(blanked)})
     return news

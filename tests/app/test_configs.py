@@ -151,3 +151,21 @@ def test_the_projects_environment_has_the_packages_dependencies():
         yaml.safe_load((ROOT / "python_env.yaml").read_text())["dependencies"]
         == package["dependencies"]
     )
+
+
+def test_the_shell_completes_choices_and_keys(fdc, monkeypatch):
+    assert fdc("-sc", "install=bash").out.rstrip().endswith("hydra_bash_completion fdc")
+    for line, offered in [("fdc estimator=sh", "estimator=shrunk_lda"), ("fdc cv.f", "cv.folds=")]:
+        monkeypatch.setenv("COMP_LINE", line)
+        assert fdc("-sc", "query=bash").out.split() == [offered]
+
+
+def test_hydras_own_help_is_no_failure(fdc):
+    assert fdc("--hydra-help").code == 0
+
+
+def test_the_wheel_would_hold_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {file.parent for file in (ROOT / "fdc_tracking").rglob("*.py")}
+    found = {".".join(folder.relative_to(ROOT).parts) for folder in folders}
+    assert set(listed) == found | {"fdc_tracking.conf"}

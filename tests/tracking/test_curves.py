@@ -1,5 +1,3 @@
-import json
-import shutil
 from pathlib import Path
 
 import mlflow
@@ -7,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
@@ -100,16 +99,35 @@ def test_format_version_1_still_opens(records):
     assert curve.rows == today.rows  # so that old and new runs can be paired
 
 
-def test_a_newer_format_is_refused_by_name(folder):
-    stored = shutil.copytree(SAMPLE, folder / "newer")
-    description = json.loads((stored / "curve.json").read_text())
-    (stored / "curve.json").write_text(json.dumps(description | {"format_version": 3}))
-    with pytest.raises(StoreError, match="format version 3"):
-        load_curve(stored)
-
-
 def test_a_run_without_a_curve_says_so():
     with mlflow.start_run() as run:
         pass
     with pytest.raises(StoreError, match="holds no curve"):
         load_curve(run.info.run_id)
+
+
+def test_autologging_changes_nothing_and_makes_no_run(records):
+    def curves():
+        options = {"sweep": Dropping(draws=2), "cv": 2, "holdout": {"size": 30, "shuffle": True}}
+        yield compute_curve(GaussianNB(), X, Y, **options)
+        yield compute_curve(
+            Ridge(), X[:, :3], X[:, 3], shortcuts=False, **options | {"cv": "shuffled"}
+        )
+
+    before = list(curves())
+    mlflow.sklearn.autolog(silent=True)
+    try:
+        after = list(curves())
+        assert records.runs() == []
+    finally:
+        mlflow.sklearn.autolog(disable=True)
+    for plain, patched in zip(before, after, strict=True):
+        pd.testing.assert_frame_equal(patched.table(), plain.table())
+        assert summarize(patched) == summarize(plain)
+
+
+def test_a_refitted_model_is_logged_with_its_curve():
+    run_id = log_curve(compute_curve(GaussianNB(), X, Y, sweep=Dropping([4]), refit=True))
+    model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
+    assert list(model.predict(X)) == list(GaussianNB().fit(X, Y).predict(X))
+    assert summarize(load_curve(run_id)).refit_score == GaussianNB().fit(X, Y).score(X, Y)

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fdc_tracking import summarize
 from fdc_tracking.tracking import load_curve
 
 X, Y = load_iris(return_X_y=True)
@@ -44,6 +45,11 @@ def test_each_curve_loads(name, kind, at_last_point, records):
     assert curve.lead.mean().max() == pytest.approx(
         stored(records, name).data.metrics["best_score"]
     )
+
+
+def test_the_final_models_score_comes_with_its_curve(records):
+    summary = summarize(load_curve("none", tracking_uri=records.uri))
+    assert summary.refit_score == LinearDiscriminantAnalysis().fit(X, Y).score(X, Y)
 
 
 def test_old_runs_and_an_old_multirun_compare_with_a_new_run(finished, records):

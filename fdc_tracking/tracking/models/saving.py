@@ -16,6 +16,7 @@ from mlflow.models import Model, ModelSignature, infer_signature
 from fdc_tracking.tracking.models import fdc_table_model
 from fdc_tracking.tracking.models.columns import describe_columns, input_schema
 from fdc_tracking.tracking.models.requirements import requirements
+from fdc_tracking.tracking.models.secrets import without_secrets
 from fdc_tracking.tracking.runs import RunWriter
 
 MODEL_NAME = "model"
@@ -29,18 +30,20 @@ def log_model(
     source: Path | None = None,
     missing: Sequence[str | float] = (),
     copy_to: Path | None = None,
-) -> None:
+) -> list[str]:
     """Log ``model``, which was fitted on ``X``, so that it loads as ``runs:/<id>/model``.
 
     ``source`` is the file that ``X`` was read from, and ``missing`` the codes for its gaps.
     The folder ``copy_to`` gets a copy, as ``model/``.
+    Returns the names of the model's attributes that were blanked, since they held a secret.
     """
     client = writer.store.client
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / MODEL_NAME
         columns = describe_columns(X, source, missing) if isinstance(X, pd.DataFrame) else None
         # Saved first, so that a model which cannot be leaves nothing in the store.
-        card = _save(folder, model, X, columns)
+        blank, secret_names = without_secrets(model)
+        card = _save(folder, blank, X, model.predict(X[:5]), columns)
         with writer.store.explained():
             logged = client.create_logged_model(writer.experiment_id, MODEL_NAME, writer.id)
             card.run_id, card.model_id = writer.id, logged.model_id
@@ -53,10 +56,12 @@ def log_model(
         writer.log_folder(Path(scratch))
         if copy_to:
             shutil.copytree(folder, copy_to / MODEL_NAME, dirs_exist_ok=True)
+    return secret_names
 
 
-def _save(folder: Path, model: Any, X: Any, columns: dict[str, Any] | None) -> Model:
-    predicted = model.predict(X[:5])
+def _save(
+    folder: Path, model: Any, X: Any, predicted: Any, columns: dict[str, Any] | None
+) -> Model:
     if columns:
         signature = ModelSignature(input_schema(columns), infer_signature(None, predicted).outputs)
     else:

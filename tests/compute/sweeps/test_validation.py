@@ -3,15 +3,16 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_diabetes, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV, SGDClassifier
 from sklearn.model_selection import KFold, cross_validate, validation_curve
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fdc_tracking import NoSweep, Validation, compute_curve
+from fdc_tracking import NoSweep, Validation, compute_curve, load_dataset
 from fdc_tracking.errors import ConfigError, FitError
 
 X, Y = load_iris(return_X_y=True)
@@ -122,3 +123,22 @@ def test_fits_that_do_not_converge_are_reported_once():
     with pytest.warns(ConvergenceWarning) as heard:
         compute_curve(LogisticRegression(), X, Y, sweep=Validation("max_iter", [1, 2]))
     assert len(heard) == 1
+
+
+@pytest.mark.parametrize(
+    ("estimator", "param", "logspace", "expected"),
+    [
+        (KernelRidge(), "alpha", (-3, 1, 5), (0.001, 0.01, 0.1, 1.0, 10.0)),
+        (KernelRidge(), "alpha", (0, 1, 3), (1.0, 10**0.5, 10.0)),
+        (KNeighborsRegressor(), "n_neighbors", (0, 1, 5), (1, 2, 3, 6, 10)),
+        (DecisionTreeRegressor(), "max_depth", (0, 1, 3), (1, 3, 10)),
+        (DecisionTreeRegressor(), "min_samples_split", (-2, 0, 3), (0.01, 0.1, 1.0)),
+    ],
+)
+def test_a_logspace_is_rounded_only_where_the_parameter_takes_no_fractions(
+    estimator, param, logspace, expected
+):
+    sweep = Validation(param, logspace=logspace)
+    curve = compute_curve(estimator, load_dataset("diabetes"), sweep=sweep, cv=2)
+    assert curve.x == pytest.approx(expected)
+    assert list(map(type, curve.x)) == list(map(type, expected))

@@ -8,14 +8,14 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.model_selection import KFold, StratifiedGroupKFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from fdc_tracking import Dropping, compute_curve
+from fdc_tracking import Dataset, Dropping, compute_curve
 from fdc_tracking.compute.sweeps.sizes import resolve_sizes
 from fdc_tracking.errors import ConfigError
 from tests.reference import assert_cells_equal_plain_fits
@@ -160,3 +160,18 @@ def test_a_step_that_names_its_columns_is_refused():
     model = make_pipeline(ColumnTransformer([("scale", StandardScaler(), [0, 1])]), SVC())
     with pytest.raises(ConfigError, match="Select by dtype"):
         compute_curve(model, *IRIS)
+
+
+def test_too_many_draws_of_too_many_features_are_refused():
+    X = sparse.random(150, 100_000, density=1e-4, random_state=0)
+    with pytest.raises(ConfigError, match="limit of 10,000,000 for draws × features"):
+        compute_curve(MultinomialNB(), X, IRIS[1], sweep=Dropping([1], draws=10_000))
+
+
+def test_a_dataset_brings_its_units_groups_and_names():
+    units, groups = ["sepal", "sepal", "petal", "petal"], np.arange(150) % 6
+    curve = compute_curve(TREE, Dataset(*IRIS, units=units, groups=groups), cv=3)
+    splits = StratifiedGroupKFold(3).split(*IRIS, groups)
+    assert_cells_equal_plain_fits(curve, TREE, *IRIS, splits)
+    for draw in range(curve.n_draws):
+        assert curve.names(1, draw) == [units[curve.subset(1, draw)[0]]]
