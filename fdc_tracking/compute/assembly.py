@@ -74,9 +74,10 @@ def _refuse_remains(plan: Plan, scores: Sequence[Scores], failures: Sequence[Fai
             raise _commonest(failures).as_error(f"{scope} for {each.metric.name} with {model}.")
     # A grid may well hold values that cannot be fitted. Over features or rows, a hole hides the
     # part of the curve that the answer depends on.
-    lost = 1 - lead.cells()[lead.complete()].sum() / lead.valid.size
-    if plan.axis.is_count and (lost > 0.5 or (lost == 0.5 and not lead.complete()[-1])):
-        failed, lacking = lead.valid.size - lead.cells().sum(), np.sum(~lead.complete())
+    failed, lacking = lead.valid.size - lead.cells().sum(), np.sum(~lead.complete())
+    is_mostly_lost = 2 * lead.cells()[lead.complete()].sum() < lead.valid.size
+    lacks_its_top = 2 * failed == lead.valid.size and not lead.complete()[-1]
+    if plan.axis.is_count and (is_mostly_lost or lacks_its_top):
         raise _commonest(failures).as_error(
             f"{failed:,} of {lead.valid.size:,} fits of {model} failed, and {lacking} of "
             f"{len(plan.x)} sizes lack a fold, which leaves too little for an answer."

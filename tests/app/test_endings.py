@@ -85,13 +85,13 @@ def test_one_jobs_exit_does_not_end_the_others(fdc, records, unruly):
 
 
 def test_a_passing_fault_is_tried_again_on_resuming(fdc, finished, folder, unruly):
-    command = [*unruly("disk"), "sweep.sizes=[4]"]
-    assert finished(*command, "sweep.sizes=[2,4]").data.metrics["failed_fits"] > 0
+    command = [*unruly("disk"), "sweep.sizes=[2,4]"]
+    assert finished(*command).data.metrics["failed_fits"] > 0
     before = (folder / "fits").stat().st_size
-    mended = finished(*command, "sweep.sizes=[2,4]", "resume=true")
+    mended = finished(*command, "resume=true")
     assert mended.data.metrics["failed_fits"] == 0
     assert (folder / "fits").stat().st_size == before + 2  # the one task, which has two cells
-    assert finished(*command, "sweep.sizes=[2,4]", "resume=true").info.run_id == mended.info.run_id
+    assert finished(*command, "resume=true").info.run_id == mended.info.run_id
 
 
 def test_a_closed_pipe_only_ends_the_printing(folder, records, unruly):

@@ -78,5 +78,5 @@ def work_of(parts: Parts, study: Study) -> str:
     settings = parts.settings.model_dump(exclude=_NO_BEARING_ON_RESULTS)
     code = list(targets_in(settings))
     if not isinstance(parts.settings.dataset, dict):
-        del settings["dataset"]  # the values that were read count, wherever their file lies
-    return fingerprint(study, settings, code, parts.dataset.name)
+        settings["dataset"].pop("path", None)  # the values count, wherever their file lies
+    return fingerprint(study, settings, code, parts.dataset.name.encode())

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields
 from itertools import islice
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -27,79 +27,95 @@ _PLAIN = (str, bytes, int, float, complex, type(None), PurePath)
 def fingerprint(study: Study, *also: Any) -> str:
     """Of the data, folds, settings and code, and of the files that settings name."""
     plan, problem, sample = study.plan, study.problem, study.sample
-    walk = _Walk()
-    dtypes = sample.X.dtypes if isinstance(sample.X, pd.DataFrame) else [sample.X.dtype]
-    walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), list(dtypes))
+    dtypes = list(sample.X.dtypes) if isinstance(sample.X, pd.DataFrame) else [sample.X.dtype]
     layout = {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
     rows = (problem.folds, study.holdout, sample.weights, sample.params)
-    walk.dump((clone(problem.estimator), problem.scorers, type(plan), layout, rows, also))
-    walk.note(
-        library_versions(), sorted(item for item in code_versions(walk.modules).items() if item[1])
-    )
+    walk = _Walk()
+    walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), dtypes)
+    walk.visit((clone(problem.estimator), problem.scorers, type(plan), layout, rows, also))
+    versions = library_versions() | code_versions(walk.modules)
+    walk.note(sorted(item for item in versions.items() if item[1]))
     return walk.hasher.hexdigest()[:24]
 
 
-class _Walk(pickle.Pickler):
-    """Pickling reaches all that an object holds. Its output is only hashed, and never read."""
+class _Walk:
+    """Hashes all that a value holds. A pickle would not do: equal values give other bytes."""
 
     def __init__(self) -> None:
         self.hasher = hashlib.sha256()
-        self.modules: set[str] = set()
-        self._seen: set[int] = set()
-        super().__init__(SimpleNamespace(write=self.hasher.update), protocol=4)
+        self.modules: set[str] = set()  # of the code that was met
+        self._seen: dict[int, Any] = {}  # holds each value, so that its id is not used again
 
     def note(self, *facts: Any) -> None:
         self.hasher.update(repr(facts).encode(errors="backslashreplace"))
 
-    def persistent_id(self, value: Any) -> Any:
-        """Stands for ``value`` where pickle's form would vary, or say too little."""
-        if isinstance(value, str | PurePath):
-            self.note(str(value), *_state_of_files(value))
+    def visit(self, whole: Any) -> None:
+        pending = [(whole, True)]
+        while pending:
+            value, is_setting = pending.pop()
+            # Not a name within code, which is as likely that of its log.
+            if is_setting and isinstance(value, str | PurePath):
+                self.note(_state_of_files(value))
+            parts = list(self._parts(value))
+            self.note(type(value).__name__, len(parts))
+            holds_settings = is_setting and not isinstance(value, type | FunctionType)
+            pending += [(part, holds_settings) for part in parts]
+
+    def _parts(self, value: Any) -> Iterable[Any]:
+        """What ``value`` is made of, after noting whatever is its own."""
+        if isinstance(value, _PLAIN):
+            self.note(value)
             return ()
-        if isinstance(value, np.ndarray | pd.DataFrame | pd.Series) or sparse.issparse(value):
-            return self._of_array(value)
-        if isinstance(value, set | frozenset):
-            return sorted(value, key=repr)
-        if isinstance(value, type | FunctionType | ModuleType):
-            return self._of_code(value)
+        if isinstance(value, tuple | frozenset):
+            return value if isinstance(value, tuple) else sorted(value, key=repr)
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names]
-        return None
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, np.ndarray) or sparse.issparse(value):
+            return self._of_array(value)
+        if isinstance(value, type | FunctionType | BuiltinFunctionType):
+            self.note(value.__module__, value.__qualname__)
+        if self._seen.get(id(value)) is value:
+            return ()
+        self._seen[id(value)] = value
+        return self._of_object(value)
 
-    def reducer_override(self, value: Any) -> Any:
-        try:
-            reduced = value.__reduce_ex__(4)
-        except (TypeError, RuntimeError, pickle.PicklingError):  # a lock, or an open connection
-            reduced = ""
-        return (tuple, ([type(value), reduced],)) if isinstance(reduced, str) else reduced
+    def _of_array(self, array: Any) -> Iterable[Any]:
+        if array.dtype.kind not in "biuf" or not array.ndim:
+            return [array.tolist()]
+        self.note(digest(array.tocsr() if sparse.issparse(array) else array), array.dtype)
+        return ()
 
-    def _of_array(self, value: Any) -> Any:
-        if isinstance(value, pd.Series | pd.DataFrame):
-            return [value.to_numpy(), *(axis.to_numpy() for axis in value.axes)]
-        if value.dtype.kind in "biuf" and value.ndim:
-            return [digest(value.tocsr() if sparse.issparse(value) else value), str(value.dtype)]
-        return [value.tolist()]
-
-    def _of_code(self, value: Any) -> list[Any]:
+    def _of_object(self, value: Any) -> Iterable[Any]:
         if isinstance(value, ModuleType):
             self.modules.add(value.__name__)
-            return []
-        self.note(value.__module__, value.__qualname__)
-        if id(value) in self._seen:
-            return []
-        self._seen.add(id(value))
-        self.modules.add(value.__module__ or "")
-        if isinstance(value, type):
-            own = [] if is_installed(value.__module__) else vars(value).values()
-            methods = [getattr(member, "__func__", member) for member in own]
-            loaded = [_loaded(m, _is_fixed) for m in methods if isinstance(m, FunctionType)]
-            return [value.__bases__, loaded]
-        # A function that a library made, such as a decorator's, is not told apart by its name.
-        is_plain = is_installed(value.__module__) and "<locals>" not in value.__qualname__
-        return [] if is_plain else _loaded(value, lambda _: True)
+            return ()
+        if isinstance(value, type | FunctionType):
+            self.modules.add(value.__module__ or "")
+            return _of_code(value)
+        if isinstance(value, dict):
+            self.note([key for key in value if isinstance(key, str)])  # these name no files
+            return [*(key for key in value if not isinstance(key, str)), *value.values()]
+        if isinstance(value, list | set):
+            return value if isinstance(value, list) else sorted(value, key=repr)
+        try:
+            return [type(value), value.__reduce_ex__(4)]
+        except (TypeError, RuntimeError, pickle.PicklingError):  # a lock, or an open connection
+            return [type(value)]
 
 
-def _loaded(function: FunctionType, counts: Any) -> list[Any]:
+def _of_code(value: type | FunctionType) -> list[Any]:
+    is_librarys = is_installed(value.__module__)
+    if isinstance(value, type):
+        members = [getattr(m, "__func__", m) for m in vars(value).values() if not is_librarys]
+        methods = [_loaded(m, _is_fixed) for m in members if isinstance(m, FunctionType)]
+        return [value.__bases__, methods]
+    # A function that a library has made, such as a decorator's, is not told apart by its name.
+    if is_librarys and "<locals>" not in value.__qualname__:
+        return []
+    return _loaded(value, lambda _: True)
+
+
+def _loaded(function: FunctionType, counts: Callable[[Any], bool]) -> list[Any]:
     """The code as it was loaded, which a notebook has no file for, and the values that it reads."""
     enclosed = []
     for cell in function.__closure__ or ():
