@@ -2,12 +2,17 @@
 
 import re
 import shlex
+import sys
+from pathlib import Path
 
 import mlflow
 import pytest
 from matplotlib import pyplot
+from sklearn.datasets import load_iris
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
 
-from tests.harness import ROOT
+from tests.harness import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -21,6 +26,7 @@ def test_examples_run_and_print_what_is_shown(page, fdc, records, folder, monkey
     )
     mlflow.set_tracking_uri(records.uri)
     request.addfinalizer(lambda: (mlflow.set_tracking_uri(None), pyplot.close("all")))
+    monkeypatch.syspath_prepend(folder)  # as in a notebook there
     names = {}
     for language, text in EXAMPLE.findall(page.read_text()):
         if language == "python":
@@ -45,3 +51,27 @@ def test_links_lead_somewhere(page):
 def test_every_preset_is_listed():
     listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/presets.md").read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(file.stem for file in (ROOT / "conf/experiment").iterdir())
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="hydra.main itself fails on Python 3.14")
+def test_the_hydra_app_of_the_manual_runs(records, folder):
+    section = (ROOT / "docs/extending.md").read_text().partition("## Your own Hydra app")[2]
+    exec(EXAMPLE.search(section)[2], {"Path": Path})
+    _, *arguments = shlex.split(re.search(r"^python app\.py.*", section, re.MULTILINE)[0])
+    outcome = run([sys.executable, *arguments, "hydra.job.chdir=true"], folder)
+    assert outcome.code == 0, outcome.err
+    assert [each.data.params["estimator.C"] for each in records.runs()] == ["0.1", "10"]
+    for each in records.runs():
+        records.assert_whole(each)
+
+
+def test_the_sweep_of_the_manual_is_plotted_logged_and_resumed(finished, records, own_module):
+    example = EXAMPLE.search((ROOT / "docs/extending.md").read_text())[2]
+    own_module("noise", example.split("'''")[1])
+    command = ["dataset=iris", "estimator=gaussian_nb", "sweep._target_=noise.Noise", "resume=true"]
+    first = finished(*command, "sweep.levels=[0,4]")
+    records.assert_whole(first)
+    clean, noisy = records.history(first, "accuracy_by_noise/valid_mean").values()
+    assert clean == pytest.approx(cross_val_score(GaussianNB(), *load_iris(return_X_y=True)).mean())
+    assert (noisy < 0.6, records.curve(first).n_draws) == (True, 5)
+    assert finished(*command, "sweep.levels=[0,4]").info.run_id == first.info.run_id

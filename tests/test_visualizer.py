@@ -72,3 +72,18 @@ def test_params_come_back_as_given_and_open_no_figure():
     assert pyplot.get_fignums() == []
     with pytest.raises(NotFittedError):
         visualizer.show()
+
+
+def test_figure_name_and_title_work_as_in_yellowbrick():
+    figure = pyplot.figure()
+    visualizer = DroppingCurve(GaussianNB(), draws=1, fig=figure, force_model=True)
+    assert clone(visualizer).get_params()["force_model"] is True
+    visualizer.fit(X, Y)
+    assert visualizer.fig is visualizer.ax.figure is figure
+    assert visualizer.name == visualizer.ax.get_title() == "GaussianNB"
+    visualizer.set_title("$1 a trial")
+    assert visualizer.show().get_title() == "$1 a trial"
+
+    own = DroppingCurve(GaussianNB(), draws=1)
+    own.name = "Bayes"
+    assert own.fit(X, Y).fig.axes[0].get_title() == "Bayes"

@@ -16,7 +16,6 @@ from sklearn.svm import SVC
 
 import fdc_tracking
 from fdc_tracking.errors import FdcError
-from tests.harness import run
 
 X, Y = load_iris(return_X_y=True)
 EXPECTED = cross_val_score(SVC(C=0.1), X, Y, cv=3).mean()
@@ -114,22 +113,8 @@ def test_a_mistake_is_an_error_that_names_the_way_out(config, message, records):
     assert records.runs() == []
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="hydra.main itself fails on Python 3.14")
-def test_it_works_in_the_users_own_multirun(folder, records, own_module):
+def test_the_users_module_is_found_in_the_launch_folder(own_module):
     own_module("mine", "from sklearn.svm import SVC\nclass Mine(SVC): pass")
-    (folder / "app").mkdir()
-    (folder / "app" / "app.yaml").write_text(
-        "dataset: iris\nsweep: none\ncv: {folds: 3}\nestimator: {_target_: mine.Mine, C: 1}"
-    )
-    (folder / "app" / "app.py").write_text(
-        "import hydra, fdc_tracking\n"
-        "@hydra.main('.', 'app', '1.3')\n"
-        "def main(cfg):\n"
-        "    return fdc_tracking.run(cfg).summary.best_score\n"
-        "main()\n"
-    )
-    command = [sys.executable, "app/app.py", "-m", "estimator.C=0.1,1", "hydra.job.chdir=true"]
-    outcome = run(command, folder)
-    assert outcome.code == 0, outcome.err
-    assert records.statuses() == ["FINISHED"] * 2
-    assert records.runs()[0].data.metrics["best_score"] == pytest.approx(EXPECTED)
+    estimator = {"_target_": "mine.Mine", "C": 0.1}
+    result = fdc_tracking.run({**SHORT, "estimator": estimator, "cv.folds": 3})
+    assert result.summary.best_score == pytest.approx(EXPECTED)
