@@ -59,7 +59,9 @@ class Destination:
         """The caller's active run, else a new one where MLflow's own functions would log."""
         if active := mlflow.active_run():
             return cls._borrow(Store(_current_uri(folder), create=False), active.info.run_id)
-        store = Store(resolve_uri(uri, folder) if uri else _current_uri(folder))
+        # MLflow's own default lies in the working folder, which Hydra may have made for one job.
+        chosen_uri = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+        store = Store(resolve_uri(uri or chosen_uri, folder))
         if not experiment and (chosen := os.environ.get(EXPERIMENT_ID_VARIABLE)):
             # An id means something only in the store where it was chosen.
             home = _current_uri(folder)

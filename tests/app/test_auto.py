@@ -95,5 +95,5 @@ def test_several_targets_are_regressed():
 
 def test_a_long_curve_says_why_it_has_no_shortcut(fdc):
     dummy = "estimator._target_=sklearn.dummy.DummyClassifier"
-    outcome = fdc("dataset=wine", dummy, "sweep.sizes=[5,6,7,8]", "sweep.draws=60")
+    outcome = fdc("dataset=wine", dummy, "sweep.sizes=[5,6,7,8]", "sweep.draws=60", "n_jobs=1")
     assert outcome.err.count("no shortcut serves DummyClassifier") == 1
