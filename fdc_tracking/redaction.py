@@ -16,7 +16,6 @@ from fdc_tracking.streams import EditedStream
 HIDDEN = "***"
 SHORTEST_TEXT = 4  # a shorter value occurs in any text by chance
 SHORTEST_NUMBER = 6  # digits; pad_token=50256 is a word's number
-SHORTEST_KEY = 16  # under a name such as "key", which could as well be a column's
 
 # Names are matched as lower-case words, each followed by a space.
 _SECRET_NAME = re.compile(
@@ -33,6 +32,8 @@ _ASSIGNED = re.compile(
     r"""(=|['"]: )('[^']*'|"[^"]*"|[^\s&;,)}'"]+)""",
     re.IGNORECASE,
 )
+# Under a name that merely ends in "key", only what no person would have made up.
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}|^[a-z]{2}-(?=.*\d)[\w-]{10}")
 _SCHEME = re.compile(r"^(bearer|basic|token) +", re.IGNORECASE)
 _REFERENCE = re.compile(r"""['"]?(\w+ )?\$\{""")  # to a secret that is kept elsewhere
 
@@ -48,8 +49,7 @@ def is_secret(name: object, value: object) -> bool:
         return False
     if re.fullmatch(r"-?[\d.]+", text) and len(text.partition(".")[0]) < SHORTEST_NUMBER:
         return False
-    looks_made = len(text) >= SHORTEST_KEY and " " not in text and re.search(r"\d", text)
-    return _is_secret_name(name) or bool(_words(name).endswith("key ") and looks_made)
+    return _is_secret_name(name) or bool(_words(name).endswith("key ") and _RANDOM.search(text))
 
 
 def learn_secrets(value: Any, name: object = "") -> None:
@@ -61,8 +61,8 @@ def learn_secrets(value: Any, name: object = "") -> None:
             for found in filter(_is_login, _IN_URI.finditer(leaf)):
                 _learn(found[2], unquote(found[2]))
             for found in _ASSIGNED.finditer(leaf):
-                if is_secret(found[1], assigned := found[3].strip("'\"")):
-                    _learn(assigned)
+                if _assigns_secret(found):
+                    _learn(found[3].strip("'\""))
 
 
 def known_secrets() -> frozenset[str]:
@@ -73,9 +73,7 @@ def redact(text: str) -> str:
     """Hide each known secret, a URI's login, and what is assigned to a name such as ``api_key``."""
     text = _without_known(text)
     text = _IN_URI.sub(lambda m: f"{m[1] or ''}{HIDDEN}@" if _is_login(m) else m[0], text)
-    return _ASSIGNED.sub(
-        lambda m: m[1] + m[2] + HIDDEN if is_secret(m[1], m[3].strip("'\"")) else m[0], text
-    )
+    return _ASSIGNED.sub(lambda m: m[1] + m[2] + HIDDEN if _assigns_secret(m) else m[0], text)
 
 
 def redact_config(value: Any, name: object = "") -> Any:
@@ -140,6 +138,10 @@ def _leaves(value: Any, name: object) -> Iterator[tuple[object, Any]]:
 
 def _as_text(value: str | bytes | float) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _assigns_secret(found: re.Match[str]) -> bool:
+    return _is_secret_name(found[1]) and is_secret(found[1], found[3].strip("'\""))
 
 
 def _is_login(found: re.Match[str]) -> bool:

@@ -19,7 +19,14 @@ def test_secrets_are_hidden(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["sqlite:////home/a@b/mlflow.db", "http://127.0.0.1:5000", "token_pattern=x", "a@b.c"]
+    "text",
+    [
+        "sqlite:////home/a@b/mlflow.db",
+        "http://127.0.0.1:5000",
+        "token_pattern=x",
+        "runs?viewStateShareKey=cb8058c6a8db4ccbb86e360d006fbf49",
+        "a@b.c",
+    ],
 )
 def test_other_text_is_left_alone(text):
     assert redact(text) == text
@@ -48,12 +55,22 @@ def test_a_secret_is_known_in_any_usual_spelling(name):
     [
         *(("pad_token", 0), ("pad_token", "<pad>"), ("auth_token", 50256), ("use_token", True)),
         *(("token_pattern", "ab"), ("tokenizer", "words"), ("max_tokens", 1_000_000)),
-        *(("sort_key", "alcohol"), ("low_pass", "butter"), ("author", "someone")),
+        *(
+            ("sort_key", "alcohol"),
+            ("low_pass", "butter"),
+            ("cache_key", "neuron_12_channel_45"),
+            ("author", "someone"),
+        ),
         ("api_key", "${oc.env:KEY}"),
     ],
 )
 def test_a_small_number_a_flag_or_a_lookalike_is_none(name, value):
     assert not is_secret(name, value)
+
+
+def test_a_plain_key_is_a_secret_if_it_looks_made_by_a_machine():
+    assert is_secret("openai_key", "sk-proj-a1B2c3d4")
+    assert is_secret("key", "cb8058c6a8db4ccbb86e")
 
 
 def test_a_secret_is_then_removed_by_its_value_however_it_is_escaped():
