@@ -62,7 +62,7 @@ def test_penguins_lose_the_counter_that_restarts_with_each_species(load, real_da
     ("name", "target", "shape"),
     [
         ("gasoline.csv", "octane", (60, 401)),
-        ("parkinsons_updrs.data", "total_UPDRS", (5875, 20)),  # test_time counts the days
+        ("parkinsons_updrs.data", "total_UPDRS", (5875, 21)),
         ("occupancy/datatest.txt", "Occupancy", (2665, 5)),
     ],
 )

@@ -22,6 +22,7 @@ CLOCK = re.compile(
 )
 LEAST_ROWS = 10  # fewer values can run in even steps by chance
 LEAST_JITTERED_ROWS = 20
+MOST_RESTARTS = 100
 HEAD_ROWS = 100  # enough to clear most measurements without a look at the rest
 EVEN = 1e-3  # of a step
 
@@ -58,6 +59,13 @@ def is_named_clock(name: str, numbers: Floats) -> bool:
     steps = np.diff(_finite(numbers))
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(rises >= (LEAST_ROWS - 1) * (falls + 1))
+
+
+def is_time_within(numbers: Floats) -> bool:
+    """A clock that starts afresh so often tells the time within a visit, not a row's place."""
+    steps = np.diff(_finite(numbers))
+    fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
+    return bool(fewer > MOST_RESTARTS and more > 3 * fewer)  # a shuffled one goes either way
 
 
 def keeps_time(numbers: Floats) -> bool:

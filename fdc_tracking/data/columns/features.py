@@ -9,7 +9,13 @@ import pandas as pd
 
 from fdc_tracking.data.columns.cells import Column, read_column
 from fdc_tracking.data.columns.codes import check_for_codes
-from fdc_tracking.data.columns.counters import is_date, is_named_clock, is_row_counter, keeps_time
+from fdc_tracking.data.columns.counters import (
+    is_date,
+    is_named_clock,
+    is_row_counter,
+    is_time_within,
+    keeps_time,
+)
 from fdc_tracking.data.columns.names import check_distinct, find_columns, same_names
 from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.table import Table, counted, listed
@@ -76,17 +82,17 @@ def _is_named(column: Column, pattern: str) -> bool:
 
 def _other_kind(column: Column) -> str | None:
     """What the column is, if it is no measurement."""
-    name = column.table.names[column.position]
+    name, numbers = column.table.names[column.position], column.numbers
     if column.position in column.table.unnamed:
         return "columns without a name"
     if column.is_text:
         return "dates and times" if column.is_dates else "text"
-    if is_date(name) or is_named_clock(name, column.numbers):
+    if is_date(name) or (is_named_clock(name, numbers) and not is_time_within(numbers)):
         return "dates and times"
-    steady = keeps_time(column.numbers)
-    if is_row_counter(name, column.numbers, steady):
+    steady = keeps_time(numbers)
+    if is_row_counter(name, numbers, steady):
         return "row counters"
-    return STEADY if steady else None
+    return STEADY if steady and not is_time_within(numbers) else None
 
 
 def _gap_notes(table: Table, columns: Sequence[Column]) -> list[str]:
