@@ -124,8 +124,8 @@ def _what_was_read(parts: Parts, study: Study) -> str:
 
 
 def _data_notes(parts: Parts, study: Study) -> list[str]:
-    notes, model = list(parts.dataset.notes), study.problem.estimator
-    if model is not parts.estimator and IMPUTE_STEP in model.named_steps:
+    notes = list(parts.dataset.notes)
+    if IMPUTE_STEP in getattr(study.problem.estimator, "named_steps", ()):
         cells = counted(count_gaps(study.sample.X), "cell")
         notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

@@ -11,7 +11,7 @@ from typing import Any
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.process.endings import INTERRUPTS, has_more_to_tell
+from fdc_tracking.app.process.endings import INTERRUPTS, explain, has_more_to_tell
 from fdc_tracking.app.recording import open_journal, recording
 from fdc_tracking.errors import FdcError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
@@ -47,6 +47,8 @@ class Job:
             with warnings.catch_warnings(action="default"):
                 warnings.showwarning = lambda message, *_, **__: self.console.log(cause_of(message))
                 yield
+        except SystemExit as error:  # which would end the caller too, perhaps as a success
+            raise FdcError(explain(error)) from error
         finally:
             sys.path[:] = [entry for entry in sys.path if entry not in added]
 

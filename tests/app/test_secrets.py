@@ -106,6 +106,12 @@ def test_nor_does_a_launcher_write_them(folder, received, launcher):
     assert_nowhere(folder, outcome)
 
 
+def test_printing_the_config_shows_none(folder, received):
+    outcome = run([*FDC, *COMMAND, "--cfg", "job", "--resolve"], folder)
+    assert "clientSecret: ***" in outcome.out
+    assert_nowhere(folder, outcome)
+
+
 def test_a_reference_is_recorded_and_reruns(fdc, finished, folder, records, received, monkeypatch):
     monkeypatch.setenv("LAB_LOGIN", "bear-2222")
     given = ["estimator._target_=remote.Remote", "estimator.authToken=${oc.env:LAB_LOGIN}"]

@@ -23,7 +23,7 @@ from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.pca import SelectivePCA, column_positions
 
-ESTIMATOR_STEP, PREPROCESS_STEP, IMPUTE_STEP = "estimator", "preprocess", "impute"
+ESTIMATOR_STEP, PREPROCESS_STEP, IMPUTE_STEP = "estimator", "preprocess", "fill_gaps"
 SCALE_SENSITIVE = (SVC, KNeighborsClassifier, LogisticRegression, KMeans, NearestCentroid)
 MOST_CATEGORIES = 1000
 

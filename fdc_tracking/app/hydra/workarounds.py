@@ -3,15 +3,24 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stderr
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    contextmanager,
+    redirect_stderr,
+    redirect_stdout,
+    suppress,
+)
 from pathlib import Path
 from typing import Any
 
 import hydra
+import yaml
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from fdc_tracking.app.process.environment import environment
+from fdc_tracking.redaction import learn_secrets, redact
 from fdc_tracking.streams import EditedStream
 
 # Given as overrides, so that they also hold under a user's own primary config.
@@ -27,19 +36,20 @@ def run_hydra(
     task: Callable[[DictConfig], Any], configs: str, argv: list[str], variables: Mapping[str, str]
 ) -> None:
     """``hydra.main`` reads nothing but the process's own arguments and environment."""
+    prints_config = any(word.startswith(("--cfg", "--info")) for word in argv)
     with (
         _replaced(sys, "argv", argv),
         # Otherwise Hydra prints an exception and exits, and we could not explain it.
         environment({**variables, "HYDRA_FULL_ERROR": "1"}),
         redirect_stderr(EditedStream(sys.stderr, _without_echo)),
+        redirect_stdout(EditedStream(sys.stdout, _learning_secrets if prints_config else str)),
         _help_that_argparse_takes(),
         _parent_closed_whatever_happens(),
     ):
         try:
             hydra.main(configs, "config", version_base="1.3")(task)()
-        except SystemExit as ending:
-            # Hydra itself exits once it has printed its help. A job's exit is a failure.
-            if ending.code or "--hydra-help" not in argv:
+        except SystemExit as ending:  # Hydra's way to end its help
+            if ending.code:
                 raise
 
 
@@ -55,6 +65,13 @@ def with_users_config_first(options: Mapping[str, str | None]) -> dict[str, str 
 def _without_echo(text: str) -> str:
     """Hydra repeats a failed job's overrides, with no way to ask it not to. We name the cause."""
     return "" if text.startswith("Error executing job with overrides") else text
+
+
+def _learning_secrets(text: str) -> str:
+    """Hydra prints a config without calling us, so its text is the first that we see of it."""
+    with suppress(yaml.YAMLError):
+        learn_secrets(yaml.safe_load(text))
+    return redact(text)
 
 
 def _help_that_argparse_takes() -> AbstractContextManager[Any]:

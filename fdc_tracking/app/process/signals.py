@@ -20,25 +20,22 @@ from fdc_tracking.app.process.endings import Interrupted
 GRACE_SECONDS = 1.0
 
 _closers: list[Callable[[BaseException], object]] = []
-_unwinding = threading.Event()
+_heeded = threading.Event()
 
 
 @contextmanager
 def if_stuck(close: Callable[[BaseException], object]) -> Iterator[None]:
-    """Have ``close`` called from another thread, should an interrupt not get out of this block."""
+    """Have ``close`` called from another thread, should the main one not heed a signal."""
     _closers.append(close)
     try:
         yield
-    except Interrupted:
-        _unwinding.set()
-        raise
     finally:
         _closers.remove(close)
 
 
 @contextmanager
 def signals_as_interrupts() -> Iterator[None]:
-    _unwinding.clear()
+    _heeded.clear()
     with ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as in a shell's background job
@@ -49,6 +46,7 @@ def signals_as_interrupts() -> Iterator[None]:
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
+    _heeded.set()
     raise Interrupted(number)
 
 
@@ -73,7 +71,7 @@ def _watched() -> Iterator[None]:
         try:
             yield
         finally:
-            _unwinding.set()
+            _heeded.set()
             signal.set_wakeup_fd(before)
             process.kill()
             thread.join()
@@ -82,7 +80,7 @@ def _watched() -> Iterator[None]:
 def _stand_by(signals: IO[bytes], answers: IO[bytes]) -> None:
     while heard := signals.read(1):
         is_ours = signal.getsignal(heard[0]) is _interrupt
-        if is_ours and not _unwinding.wait(GRACE_SECONDS):
+        if is_ours and not _heeded.wait(GRACE_SECONDS):
             for close in _closers[::-1]:
                 with suppress(Exception):
                     close(Interrupted(heard[0]))

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 from sklearn.metrics.cluster import contingency_matrix
 
 from fdc_tracking.compute.estimators import Estimator, Role, name_of
+from fdc_tracking.compute.problem.classes import positive_class
 from fdc_tracking.compute.problem.targets import Target
-from fdc_tracking.errors import ConfigError, DataError, did_you_mean
+from fdc_tracking.errors import ConfigError, DataError
 
 Call = Callable[..., float]
 
@@ -98,39 +98,14 @@ def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Ca
             f"{name} is for two classes, and the target has {len(classes)}. Use scoring={averaged}."
         )
     if len(classes) == 2 and name in LIKELIHOOD_RATIOS and positive_label is not None:
-        positive = _positive_class(classes, positive_label)
+        positive = positive_class(classes, positive_label)
         labels = sorted(classes, key=lambda label: label == positive)
         return metrics.make_scorer(_likelihood_ratio, name=name, labels=labels), positive
     if len(classes) > 2 or name not in ONE_CLASS_SCORERS:
         return metrics.get_scorer(name), None
-    positive = _positive_class(classes, positive_label)
+    positive = positive_class(classes, positive_label)
     function, options = ONE_CLASS_SCORERS[name]
     return metrics.make_scorer(function, pos_label=positive, **options), positive
-
-
-def _positive_class(classes: list[Any], wanted: Any) -> Any:
-    """1 where it is a class, as in scikit-learn; otherwise the last in order, such as "yes"."""
-    numbers = [_as_number(label) for label in classes]
-    if wanted is None:
-        if numbers.count(1) == 1:
-            return classes[numbers.index(1)]
-        is_reversed = numbers[0] > numbers[-1]  # as text, "112.5" comes before "22.5"
-        return classes[0] if is_reversed else classes[-1]
-    written = [label for label in classes if isinstance(wanted, str) and str(label) == wanted]
-    equal = [label for label, n in zip(classes, numbers, strict=True) if n == _as_number(wanted)]
-    if len(written or equal) == 1:
-        return (written or equal)[0]
-    if equal:
-        raise ConfigError(
-            f"positive_label {wanted!r} could be {equal[0]!r} or {equal[1]!r}. Put it in quotes."
-        )
-    raise ConfigError(f"positive_label {wanted!r} is no class. {did_you_mean(wanted, classes)}")
-
-
-def _as_number(label: Any) -> float:
-    """NaN for a label that spells none."""
-    text = str(label).lower()
-    return float(pd.to_numeric({"true": "1", "false": "0"}.get(text, text), errors="coerce"))
 
 
 def _share_right(labels: Any, predicted: Any, sample_weight: Any = None) -> float:

@@ -14,6 +14,7 @@ from fdc_tracking.compute.problem.baseline import (
     refuse_ordered_rows,
     refuse_undefined,
 )
+from fdc_tracking.compute.problem.classes import with_class_weights_matched
 from fdc_tracking.compute.problem.folds import Fold, Scheme, is_in_sample, make_folds
 from fdc_tracking.compute.problem.sample import Sample
 from fdc_tracking.compute.problem.scorers import Scorer, make_scorers
@@ -69,6 +70,7 @@ def make_problem(
 ) -> Problem:
     """Refuse, before any fit, whatever could only give a wrong curve or none."""
     role, target = role_of(estimator), sample.y
+    estimator = with_class_weights_matched(estimator, class_labels(target, role))
     scorers = make_scorers(scoring, estimator, role, target, positive_label)
     if sample.weights is not None:
         refuse_unweighted(estimator, scorers, sample)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -120,6 +120,15 @@ def test_the_positive_class_is_found_as_it_was_written(labels, wanted, positive)
     options = {"sweep": NoSweep(), "scoring": "recall", "positive_label": wanted}
     curve = compute_curve(LDA(), features, np.array(labels)[code], **options)
     expected = cross_val_score(LDA(), features, code == positive, scoring="recall")
+    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("labels", "key"), [([22.5, 112.5], 112.5), (["FALSE", "TRUE"], 1)])
+def test_class_weights_find_their_class_too(labels, key):
+    code = (CODE == 1).astype(int)
+    model = RidgeClassifier(class_weight={key: 5})
+    curve = compute_curve(model, X, np.array(labels)[code], sweep=NoSweep())
+    expected = cross_val_score(RidgeClassifier(class_weight={1: 5}), X, code)
     assert curve.lead.by_fold()[0] == pytest.approx(expected)
 
 
