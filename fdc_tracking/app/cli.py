@@ -11,7 +11,7 @@ from pathlib import Path
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
 from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, is_resumable
-from fdc_tracking.app.process.environment import quiet_libraries
+from fdc_tracking.app.process.environment import configure_libraries
 from fdc_tracking.app.process.signals import if_stuck, signals_as_interrupts
 from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
 
@@ -47,12 +47,12 @@ def _dispatch(arguments: list[str], configs: Path | None) -> None:
     elif "--version" in arguments:
         print(f"fdc-tracking {__version__}")
     elif arguments[:1] == ["compare"]:
-        quiet_libraries()
+        configure_libraries()
         from fdc_tracking.app.compare import compare_command
 
         compare_command(arguments[1:])
     else:
-        quiet_libraries()
+        configure_libraries()
         from fdc_tracking.app.hydra.launch import launch
 
         launch(arguments, configs)

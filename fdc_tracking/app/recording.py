@@ -84,10 +84,12 @@ def recording(
 ) -> Iterator[Recording]:
     """FINISHED once the block has logged all it has; else KILLED or FAILED, with the cause."""
     writer, name = None, destination.given_name or name
-    with tempfile.TemporaryDirectory() as files:
+    with tempfile.TemporaryDirectory() as private:
+        files = Path(private, "files")  # whose mode, unlike its parent's, suits a shared copy
+        files.mkdir()
         try:
             writer = destination.start(name, journal.attempt)
-            record = Recording(name, writer, journal, Path(files), console, outputs)
+            record = Recording(name, writer, journal, files, console, outputs)
             with if_stuck(partial(_close, record)):
                 writer.log_versions()
                 yield record

@@ -185,3 +185,25 @@ def test_the_features_and_the_filled_cells_are_printed(fdc):
     outcome = fdc(*QUICK, "dataset=file", "dataset.path=t.csv", "dataset.target=y")
     assert "Features: 'a', 'b', 'c', 'leak'." in outcome.err
     assert "Fills 3 cells" in outcome.err
+
+
+def test_jobs_after_an_edit_are_not_taken_for_the_new_codes(finished, records, own_module, folder):
+    own_module(
+        "edited",
+        """
+        import pathlib
+        from sklearn.dummy import DummyClassifier
+        from sklearn.naive_bayes import GaussianNB
+
+        class Model(GaussianNB):
+            def fit(self, X, y):
+                file = pathlib.Path(__file__)
+                file.write_text(file.read_text().replace("(Gaussian" + "NB)", "(DummyClassifier)"))
+                return super().fit(X, y)
+        """,
+    )
+    command = ["-m", *PLAIN, "estimator._target_=edited.Model", "seed=0,1", "resume=true"]
+    finished(*command)
+    own_module("edited", (folder / "edited.py").read_text())  # as a new process would load it
+    ranking = pd.read_csv(records.file(finished(*command), "ranking.csv"))
+    assert list(ranking["best_score"]) == pytest.approx([1 / 3] * 2)

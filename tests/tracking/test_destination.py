@@ -113,7 +113,7 @@ def test_the_command_turns_telemetry_off_unless_the_user_has_set_it(
 ):
     monkeypatch.delenv("MLFLOW_DISABLE_TELEMETRY")
     code = (
-        "import os, sys; from fdc_tracking.app import cli; cli.quiet_libraries();"
+        "import os, sys; from fdc_tracking.app import cli; cli.configure_libraries();"
         "print('mlflow' in sys.modules, os.environ['MLFLOW_DISABLE_TELEMETRY'])"
     )
     environment = {"MLFLOW_DISABLE_TELEMETRY": chosen} if chosen else {}

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 
-def quiet_libraries() -> None:
-    """Through the environment, since MLflow is not imported yet and workers need it too."""
+def configure_libraries() -> None:
+    """Through the environment, since they are not imported yet and workers need it too."""
     for name, value in {
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_LOGGING_LEVEL": "ERROR",
         "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
         "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
         "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",  # rides out a restart of about ten seconds
+        # Arrow's own allocator reserves a gigabyte, which counts against a cap such as ulimit -v.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
     }.items():
         os.environ.setdefault(name, value)
     for library in ("urllib3", "matplotlib", "distributed"):
