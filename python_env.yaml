@@ -14,6 +14,7 @@ dependencies:
   - mlflow>=3.19,<4
   - numpy>=2.0
   - pandas>=3.0
+  - psutil>=6
   - pyarrow>=18
   - pydantic>=2.9
   - python-calamine>=0.12

@@ -1,4 +1,4 @@
-"""Time the shortcuts against a plain loop and Yellowbrick: ``python -m benchmarks.speed``."""
+"""Time the shortcuts against a plain loop: ``python -m benchmarks.speed``."""
 
 import argparse
 import re
@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,51 +14,59 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed_cores import cores
 from benchmarks.speed_rows import ROWS, Row
 from benchmarks.speed_scaling import growth, memory
-from benchmarks.speed_timing import our_curve, plain_loop, timed, yellowbrick
+from benchmarks.speed_timing import fit_each_fold, our_curve, plain_loop, timed, yellowbrick
 from benchmarks.workloads import Workload, workload
-from fdc_tracking import Dropping
+from fdc_tracking import Outage
 
-HEADER = """\
-| Curve | Data | Ours | Plain loop | Ratio | Target | Yellowbrick | Refits | Difference | Peak |
-|---|---|--:|--:|--:|--:|--:|--:|--:|--:|"""
+COLUMNS = ["Ours", "Plain loop", "Ratio", "Target", "Refits", "Difference", "Peak"]
 
 
-def ratios(rows: list[Row]) -> Iterator[str]:
-    yield HEADER
+def ratios(rows: list[Row], with_yellowbrick: bool) -> Iterator[str]:
+    columns = COLUMNS + ["Yellowbrick"] * with_yellowbrick
+    yield "| " + " | ".join(["Curve", "Data", *columns]) + " |"
+    yield "|---|---|" + "--:|" * len(columns)
     for row in rows:
         if (data := workload(row.data)) is not None:
-            yield "| " + " | ".join([row.label, row.data, *_measure(row, data)]) + " |"
+            figures = _measure(row, data, with_yellowbrick)
+            yield "| " + " | ".join([row.label, row.data, *figures]) + " |"
 
 
-def _measure(row: Row, data: Workload) -> list[str]:
+def _measure(row: Row, data: Workload, with_yellowbrick: bool) -> list[str]:
     ours, curve = timed(partial(our_curve, row.estimator, data, row.sweep, scoring=row.scoring))
     sample = data._replace(splits=data.splits[: row.baseline_folds])
-    scale = curve.n_draws * len(data.splits) / len(sample.splits)
-    plain, expected = timed(partial(plain_loop, row.estimator, sample, curve))
+    scale = len(data.splits) / len(sample.splits)
+    is_outage = isinstance(row.sweep, Outage)  # whose fits serve every draw
+    fitting, fitted = (
+        timed(partial(fit_each_fold, row.estimator, sample)) if is_outage else (0, None)
+    )
+    one_draw, expected = timed(partial(plain_loop, row.estimator, sample, curve, fitted))
+    plain = scale * (fitting + curve.n_draws * one_draw)
     found = np.array([(scores.train, scores.valid) for scores in curve.scores.values()])
     difference = np.nanmax(np.abs(found[..., : len(sample.splits), 0] - expected))
-    theirs = "–"  # it takes one scorer, and no gaps
-    if find_spec("yellowbrick") and len(curve.scores) == 1 and not np.isnan(data.X).any():
-        theirs = _seconds(scale * timed(partial(yellowbrick, row.estimator, sample, curve))[0])
-    ratio = scale * plain / ours
+    ratio = plain / ours
     missed = row.target is not None and ratio < row.target
-    return [
+    figures = [
         _seconds(ours),
-        _seconds(scale * plain),
+        _seconds(plain),
         f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2g}×",
         "–" if row.target is None else f"{row.target}×" + " (missed)" * missed,
-        theirs,
         str(curve.evaluation.refits),
         f"{difference:.0e}" if difference else "0",
         f"{_peak_bytes(row, sample) / 1e6:.0f} MB",
     ]
+    if not with_yellowbrick:
+        return figures
+    if is_outage or len(curve.scores) > 1 or np.isnan(data.X).any():
+        return [*figures, "–"]
+    theirs = timed(partial(yellowbrick, row.estimator, sample, curve))[0]
+    return [*figures, _seconds(scale * curve.n_draws * theirs)]
 
 
 def _peak_bytes(row: Row, data: Workload) -> int:
     """In a run of its own, since tracing is slow. One draw's arrays are freed before the next."""
-    sweep = replace(row.sweep, draws=1) if isinstance(row.sweep, Dropping) else row.sweep
+    sweep = replace(row.sweep, draws=1) if hasattr(row.sweep, "draws") else row.sweep
     tracemalloc.start()
-    our_curve(row.estimator, data, sweep, scoring=row.scoring)
+    our_curve(row.estimator, data._replace(splits=data.splits[:1]), sweep, scoring=row.scoring)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
@@ -75,11 +82,13 @@ def main() -> None:
         "only",
         nargs="?",
         default="",
-        help="a pattern for rows, named as 'lda shrunk on A', or for growth, memory or cores",
+        help="a pattern for rows, named as 'shrunk_lda on A', or for growth, memory or cores",
     )
-    wanted = re.compile(parser.parse_args().only).search
+    parser.add_argument("--yellowbrick", action="store_true", help="time Yellowbrick as well")
+    arguments = parser.parse_args()
+    wanted = re.compile(arguments.only).search
     rows = [row for row in ROWS if wanted(f"{row.label} on {row.data}")]
-    tables = [ratios(rows)] if rows else []
+    tables = [ratios(rows, arguments.yellowbrick)] if rows else []
     tables += [table() for table in (growth, memory, cores) if wanted(table.__name__)]
     if not tables:
         parser.error("no row or table matches")

@@ -1,5 +1,6 @@
 """The curves that are timed, and the ratio that each should reach."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.speed_timing import DRAWS, TWENTY_SIZES
-from fdc_tracking import Dropping, Validation
+from fdc_tracking import Dropping, Outage, Validation
+from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
 
 
 class Row(NamedTuple):
@@ -30,7 +32,7 @@ class Row(NamedTuple):
 LDA = LinearDiscriminantAnalysis()
 CLASSIFIERS = [
     ("lda", LDA, 30),
-    ("lda shrunk", LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5), 30),
+    ("lda, shrinkage 0.5", LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5), 30),
     ("nearest_centroid", NearestCentroid(), 30),
     ("gaussian_nb", GaussianNB(), 18),
     ("multinomial_nb", MultinomialNB(), 18),
@@ -43,7 +45,7 @@ COUNTS = Validation("n_neighbors", range(1, 21))
 TREE = DecisionTreeClassifier(max_depth=5, random_state=0)
 THREE_SCORERS = ["accuracy", "balanced_accuracy", "f1_macro"]
 
-ROWS = [
+BARE = [
     Row("ridge", "C", Ridge(), 100),
     Row("linear", "C", LinearRegression(), 100),
     Row("ridge", "wide", Ridge(), 8),
@@ -70,4 +72,50 @@ ROWS = [
         make_pipeline(SimpleImputer(), StandardScaler(), Ridge()),
         scoring=["r2", "neg_mean_absolute_error"],
     ),
+]
+
+
+def preprocessed(row: Row) -> Row:
+    """The same curve behind an imputer and a scaler."""
+    scaler = StandardScaler(with_mean=not isinstance(row.estimator, MultinomialNB))
+    pipeline, sweep = make_pipeline(SimpleImputer(), scaler, row.estimator), row.sweep
+    if isinstance(sweep, Validation):
+        sweep = replace(sweep, param=f"{pipeline.steps[-1][0]}__{sweep.param}")
+    return row._replace(label=f"{row.label}, scaled", estimator=pipeline, sweep=sweep)
+
+
+def graded(label: str, estimator: Any, scorer: str, data: str) -> Row:
+    return Row(f"{label}, {scorer}", data, estimator, 15, scoring=[scorer])
+
+
+OUTAGE = Outage(TWENTY_SIZES, DRAWS)
+BARE_OR_SCALED = [
+    Row("shrunk_lda", "A", shrunk_lda(), 25),
+    Row("shrunk_lda", "B", shrunk_lda(), 25),
+    Row("ridge_cv", "D", ridge_cv(), 7),
+    Row("ridge_classifier_cv", "D8", ridge_classifier_cv(), 7),
+    graded("shrunk_lda", shrunk_lda(), "roc_auc", "A2"),
+    graded("shrunk_lda", shrunk_lda(), "roc_auc_ovr", "B"),
+    graded("lda", LDA, "roc_auc", "A2"),
+    graded("lda", LDA, "roc_auc_ovr", "A"),
+    graded("lda", LDA, "roc_auc_ovo", "A"),
+    graded("lda", LDA, "average_precision", "B2"),
+    graded("lda", LDA, "neg_log_loss", "A"),
+    graded("lda", LDA, "neg_brier_score", "B2"),
+    graded("ridge_classifier", RidgeClassifier(), "roc_auc", "B2"),
+    graded("nearest_centroid", NearestCentroid(), "roc_auc", "B2"),
+    graded("gaussian_nb", GaussianNB(), "roc_auc", "A2"),
+    graded("gaussian_nb", GaussianNB(), "roc_auc_ovr", "A"),
+    graded("gaussian_nb", GaussianNB(), "neg_log_loss", "B"),
+    graded("multinomial_nb", MultinomialNB(), "average_precision", "A2"),
+    graded("multinomial_nb", MultinomialNB(), "neg_brier_score", "B"),
+    Row("ridge, outage", "C", Ridge(), 10, OUTAGE),
+    Row("lda, outage", "A", LDA, 10, OUTAGE),
+    Row("shrunk_lda, outage", "B", shrunk_lda(), 10, OUTAGE),
+    Row("svc over C", "A", SVC(), 2, Validation("C", np.logspace(-2, 3, 20))),
+    Row("svc over C", "B", SVC(), 2, Validation("C", np.logspace(-2, 3, 20))),
+]
+
+ROWS = BARE + [
+    form._replace(baseline_folds=1) for row in BARE_OR_SCALED for form in (row, preprocessed(row))
 ]

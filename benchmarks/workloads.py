@@ -25,8 +25,8 @@ def classes(X: Any, y: Any) -> Workload:
     return Workload(np.ascontiguousarray(X), y, list(StratifiedKFold(FOLDS).split(X, y)))
 
 
-def spikes(n_rows: int = 2000) -> Workload:
-    data = load_dataset("spikes", n_trials=n_rows, n_neurons=256)
+def spikes(n_rows: int = 2000, n_columns: int = 256) -> Workload:
+    data = load_dataset("spikes", n_trials=n_rows, n_neurons=n_columns)
     return classes(data.X, data.y)
 
 
@@ -36,6 +36,11 @@ def regression(n_rows: int = 10_000, n_columns: int = 256) -> Workload:
     X = rng.standard_normal((n_rows, n_columns))
     y = X @ rng.standard_normal((n_columns, 2)) / n_columns**0.5 + rng.standard_normal((n_rows, 2))
     return Workload(X, y, list(KFold(FOLDS).split(X)))
+
+
+def _two_classes(data: Workload) -> Workload:
+    """The lower half of the classes against the upper half."""
+    return classes(data.X, (data.y > np.median(np.unique(data.y))).astype(int))
 
 
 def _objects(table: pd.DataFrame) -> Workload:
@@ -57,6 +62,10 @@ GENERATED = {
     "A": lambda: classes(*load_digits(return_X_y=True)),
     "B": spikes,
     "C": regression,
+    "A2": lambda: _two_classes(workload("A")),
+    "B2": lambda: _two_classes(workload("B")),
+    "D": lambda: regression(4000, 128),
+    "D8": lambda: spikes(4000, 128),
     "wide": lambda: regression(200, 2000),
 }
 FILES = {"zd_it_objects": _objects, "reach": _reach, "pm10_germany": _stations}

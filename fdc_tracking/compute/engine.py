@@ -8,10 +8,12 @@ from fdc_tracking.compute.assembly import assemble
 from fdc_tracking.compute.estimators import Estimator, name_of, role_of
 from fdc_tracking.compute.fitting.autolog import autologging_paused
 from fdc_tracking.compute.fitting.final import fit_final
+from fdc_tracking.compute.memory import refuse_oversized
 from fdc_tracking.compute.problem import make_problem, make_sample
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.shortcuts import choose_evaluator
+from fdc_tracking.compute.shortcuts.self_check import find_difference
 from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.tasks import Evaluator, TaskResult
@@ -59,6 +61,7 @@ def prepare(
             name=dataset.name,
         )
         plan = sweep.plan(problem)
+    refuse_oversized(plan, has_final_model=refit or split is not None)
     evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
     return Study(plan, evaluator, declined, sample, split, refit)
 
@@ -66,10 +69,17 @@ def prepare(
 def evaluate(
     study: Study, workers: Workers, journal: Journal | None = None, progress: Progress | None = None
 ) -> Curve:
-    """Run the tasks that ``journal`` has not inherited, and then fit the final model."""
+    """Run the tasks that ``journal`` has not inherited, and then fit the final model.
+
+    If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
+    """
     with autologging_paused():
-        results = _results(study.evaluator, workers, journal, progress)
-        curve = assemble(study.plan, study.evaluator.name, study.declined, results)
+        evaluator, declined = study.evaluator, study.declined
+        results = _results(evaluator, workers, journal, progress)
+        if difference := find_difference(evaluator, results):
+            evaluator, declined = study.plan, difference
+            results = _results(evaluator, workers, journal, progress)
+        curve = assemble(study.plan, evaluator.name, declined, results)
         return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
 
 

@@ -4,7 +4,12 @@ import numpy as np
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.evaluators import DroppingShortcut, GridShortcut, Shortcut
+from fdc_tracking.compute.shortcuts.evaluators import (
+    DroppingShortcut,
+    GridShortcut,
+    OutageShortcut,
+    Shortcut,
+)
 from fdc_tracking.compute.shortcuts.families import (
     bayes,
     centroids,
@@ -20,6 +25,7 @@ from fdc_tracking.compute.shortcuts.inputs import refuse_unknown_inputs
 from fdc_tracking.compute.shortcuts.parameters import refuse_unknown_settings
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
+from fdc_tracking.compute.sweeps.outage import OutagePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 
 CHEAP_GRAM_COLUMNS = 500
@@ -46,12 +52,14 @@ def shortcut_for(plan: Plan) -> Shortcut:
     estimator = steps_of(plan.problem.estimator)[-1]
     family = _family_of(estimator)
     refuse_unknown_settings(estimator, {**family.settings, **family.requires})
-    refuse_unknown_inputs(plan.problem)
+    refuse_unknown_inputs(plan.problem, grades=family.grades)
     # A subclass of a plan may fit something else.
     if type(plan) is DroppingPlan:
         if family.multiplies_all_columns:
             _refuse_costly_gram(plan)
         return DroppingShortcut(family.name, plan, family.dropping)
+    if type(plan) is OutagePlan and family.outage:
+        return OutageShortcut(family.name, plan, family.outage)
     if type(plan) is ValidationPlan:
         return _grid_shortcut(plan, family)
     raise Declined(f"no shortcut serves sweep={plan.kind} with {type(estimator).__name__}")

@@ -12,48 +12,66 @@ from fdc_tracking.compute.fitting.refit import Refitter
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import ForGrid, ForSubsets
 from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.sweeps.dropping import DroppingPlan
-from fdc_tracking.compute.sweeps.plan import CellPlan
+from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES, with_quick_ranks
+from fdc_tracking.compute.sweeps import Plan
+from fdc_tracking.compute.sweeps.dropping import DroppingPlan, SubsetPlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
-from fdc_tracking.curve import FloatArray
+from fdc_tracking.curve import FloatArray, IntArray
+
+# Past this, and past the number of rows, one refit can cost more than the whole curve.
+MOST_CHECKED_COLUMNS = 1000
+
+# A task's scores as (point, side, scorer), with NaN where a refit must decide.
+Shared = Callable[[Task], FloatArray]
 
 
 @dataclass(frozen=True, eq=False)
 class Shortcut(ABC):
     name: str
-    plan: CellPlan
+    plan: Plan
 
     @abstractmethod
-    def _prepare(self, data: FoldRows, estimator: Estimator) -> Callable[[Task], FloatArray]:
+    def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
         """Do a fold's shared work, or decline the fold."""
 
     def tasks(self) -> list[Task]:
         return self.plan.whole_tasks()
 
-    def for_fold(self, fold: int) -> TaskScorer:
+    def shared(self, fold: int) -> Shared:
+        """The shortcut alone, with no refits. It may raise ``Declined``, now or for a task."""
         problem = self.plan.problem
+        is_graded = any(scorer.metric.measure in GRADED_MEASURES for scorer in problem.scorers)
+        # A division by zero leaves NaN, and so ends in a refit.
+        with np.errstate(all="ignore"):
+            data = FoldRows(problem, fold, is_graded=is_graded)
+            return np.errstate(all="ignore")(self._prepare(data, steps_of(problem.estimator)[-1]))
+
+    def affordable(self, points: list[int], draw: int) -> list[int]:
+        """Those of ``points`` that are cheap enough to refit as a check; at least one."""
+        return points
+
+    def for_fold(self, fold: int) -> TaskScorer:
         try:
-            # A division by zero leaves NaN, and so ends in a refit.
-            with np.errstate(all="ignore"):
-                quick = self._prepare(FoldRows(problem, fold), steps_of(problem.estimator)[-1])
+            shared = self.shared(fold)
         except Declined as declined:
             return partial(_declined, self.plan.for_fold(fold), str(declined))
-        refitter = cache(lambda: Refitter(problem, fold))
+
+        @cache
+        def refit() -> TaskScorer:
+            return replace(self.plan, problem=with_quick_ranks(self.plan.problem)).for_fold(fold)
 
         def score(task: Task) -> TaskResult:
             try:
-                with np.errstate(all="ignore"):
-                    result = TaskResult(task, quick(task))
+                scores = shared(task)
             except Declined as declined:
-                return _declined(self.plan.for_fold(fold), str(declined), task)
-            for place in np.flatnonzero(~np.isfinite(result.scores).all(axis=(1, 2))):
-                cell = self.plan.refit(refitter(), task.points[place], task.draw)
-                result.scores[place] = cell.scores
-                result.refits += 1
-                if cell.failure:
-                    result.failures.append((task.points[place], cell.failure))
-            return result
+                return _declined(refit(), str(declined), task)
+            unsure = ~np.isfinite(scores).all(axis=(1, 2))
+            if not unsure.any():
+                return TaskResult(task, scores)
+            refitted = refit()(task._replace(points=tuple(np.array(task.points)[unsure].tolist())))
+            scores[unsure] = refitted.scores
+            return replace(refitted, task=task, scores=scores)
 
         return score
 
@@ -62,27 +80,51 @@ def _declined(refit: TaskScorer, reason: str, task: Task) -> TaskResult:
     return replace(refit(task), declined=reason)
 
 
+def _nested_columns(plan: SubsetPlan, task: Task) -> tuple[IntArray, IntArray]:
+    """The draw's columns in order, and how many of them each point has."""
+    places = np.argsort(plan.subsets.rankings[task.draw])[plan.subsets.unit_of_column]
+    order = np.argsort(places, kind="stable")
+    widths = np.searchsorted(places[order], [plan.x[point] for point in task.points])
+    return order[: widths[-1]], widths
+
+
 @dataclass(frozen=True, eq=False)
 class DroppingShortcut(Shortcut):
     plan: DroppingPlan
     family: ForSubsets
 
-    def _prepare(self, data: FoldRows, estimator: Estimator) -> Callable[[Task], FloatArray]:
-        family, subsets = self.family(data, estimator), self.plan.subsets
-        sizes, baseline = np.array(self.plan.x), data.problem.baseline[data.fold]
+    def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
+        family, baseline = self.family(data, estimator), data.problem.baseline[data.fold]
 
         def scores(task: Task) -> FloatArray:
-            places = np.argsort(subsets.rankings[task.draw])[subsets.unit_of_column]
-            order = np.argsort(places, kind="stable")
-            widths = np.searchsorted(places[order], sizes[list(task.points)])
-            n_constant = np.logical_and.accumulate(data.constant[order]).sum()
-            fitted = widths > n_constant
+            order, widths = _nested_columns(self.plan, task)
+            fitted = widths > np.logical_and.accumulate(data.constant[order]).sum()
             result = np.tile(baseline, (len(widths), 1, 1))
             if fitted.any():
-                result[fitted] = family.scores(order[: widths[-1]], widths[fitted])
+                result[fitted] = family.scores(order, widths[fitted])
             return result
 
         return scores
+
+    def affordable(self, points: list[int], draw: int) -> list[int]:
+        widths = _nested_columns(self.plan, Task(0, draw, tuple(points)))[1]
+        most = max(MOST_CHECKED_COLUMNS, len(self.plan.problem.sample))
+        return points[: max(1, int(np.sum(widths <= most)))]
+
+
+@dataclass(frozen=True, eq=False)
+class OutageShortcut(Shortcut):
+    """scikit-learn fits the one model of each fold, and the family is handed its last step."""
+
+    plan: SubsetPlan
+    family: ForSubsets
+
+    def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
+        model = Refitter(data.problem, data.fold).fit_and_score()[0]
+        if model is None:
+            raise Declined("the model cannot be fitted in some fold")
+        family = self.family(data, steps_of(model)[-1])
+        return lambda task: family.scores(*_nested_columns(self.plan, task))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +133,7 @@ class GridShortcut(Shortcut):
     family: ForGrid
     understood: tuple[int, ...]  # the points whose value the family can take
 
-    def _prepare(self, data: FoldRows, estimator: Estimator) -> Callable[[Task], FloatArray]:
+    def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
         family = self.family(data, estimator)
 
         def scores(task: Task) -> FloatArray:

@@ -33,6 +33,8 @@ class Family:
     settings: Rules = field(default_factory=dict)  # any other must be at its default
     requires: Rules = field(default_factory=dict)  # what tells it from others of its class
     grids: Mapping[str, ForGrid] = field(default_factory=dict)  # by parameter
+    outage: ForSubsets | None = None  # is given that step fitted on all the columns
+    grades: bool = False  # its tallies get true decisions, so it can score ranks and probabilities
     multiplies_all_columns: bool = False  # which a few small subsets do not repay
 
     def includes(self, estimator: Estimator) -> bool:

@@ -1,5 +1,7 @@
 """Which pipelines, data and scorers the shortcuts can take."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -7,13 +9,14 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fdc_tracking.compute.arrays import is_numeric
-from fdc_tracking.compute.estimators import parts_of, steps_of
+from fdc_tracking.compute.arrays import Matrix, is_numeric
+from fdc_tracking.compute.estimators import name_of, parts_of, steps_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.parameters import Rules, flag, refuse_unknown_settings
 from fdc_tracking.compute.shortcuts.tallies.classes import CLASS_SCORERS
 from fdc_tracking.compute.shortcuts.tallies.errors import ERROR_SCORERS
+from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES
 
 # Steps that treat each column alone.
 COLUMN_STEPS: dict[type, Rules] = {
@@ -22,14 +25,26 @@ COLUMN_STEPS: dict[type, Rules] = {
 }
 
 
-def refuse_unknown_inputs(problem: Problem) -> None:
+def refuse_unknown_inputs(problem: Problem, *, grades: bool) -> None:
+    """``grades`` says whether the family gives scores of decisions and probabilities."""
     _check_steps(problem)
     _check_data(problem)
     known = CLASS_SCORERS if problem.role == "classifier" else ERROR_SCORERS
     for scorer in problem.scorers:
-        if not scorer.standard or scorer.metric.measure not in known:
+        if scorer.standard and scorer.metric.measure in GRADED_MEASURES:
+            if not grades or problem.role != "classifier":
+                raise Declined(
+                    f"no shortcut computes {scorer.name} for {name_of(problem.estimator)}"
+                )
+            if dtypes_of(problem.X) == {np.dtype(np.float32)}:
+                raise Declined(f"no shortcut computes {scorer.name} in float32")
+        elif not scorer.standard or scorer.metric.measure not in known:
             kind = "the scorer" if scorer.standard else "the custom scorer"
             raise Declined(f"no shortcut computes {kind} {scorer.name}")
+
+
+def dtypes_of(X: Matrix) -> set[Any]:
+    return set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
 
 
 def _check_steps(problem: Problem) -> None:
@@ -50,7 +65,7 @@ def _check_data(problem: Problem) -> None:
         raise Declined("no shortcut serves sparse data")
     if X.ndim != 2 or not is_numeric(X):
         raise Declined("the data is not a table of plain numbers")
-    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
+    dtypes = dtypes_of(X)
     # scikit-learn computes in float32 for just those subsets that hold nothing wider.
     if dtypes != {np.dtype(np.float32)}:
         for dtype in sorted(dtypes, key=str):

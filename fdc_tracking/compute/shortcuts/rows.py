@@ -26,8 +26,9 @@ class FoldRows:
     Imputing and scaling treat each column alone, so doing them once serves every subset.
     """
 
-    def __init__(self, problem: Problem, fold: int) -> None:
+    def __init__(self, problem: Problem, fold: int, *, is_graded: bool) -> None:
         self.problem, self.fold = problem, fold
+        self.is_graded = is_graded  # some scorer needs a model's decisions on all rows at once
         self.positions = np.concatenate(problem.folds[fold])
         self.n_train = len(problem.folds[fold].train)
         self.y = np.asarray(problem.y)[self.positions]
@@ -79,6 +80,18 @@ class FoldRows:
             raise Declined("each class has a single training row")
         return classes
 
+    def as_given(self, rows: slice, columns: IntArray) -> NDArray[Any]:
+        """Some of the values, before any step or centring."""
+        return np.asarray(self._given[:, columns][self.positions[rows]])
+
+    @cached_property
+    def _given(self) -> NDArray[Any]:
+        return np.asarray(self.problem.X)
+
+    def all_columns(self, n_points: int) -> tuple[IntArray, IntArray]:
+        """The order and widths of a curve that drops none."""
+        return np.arange(self.X.shape[1]), np.full(n_points, self.X.shape[1])
+
     def centre(self) -> FloatArray:
         """Subtract the training means, in place, and return them."""
         means = np.ones(self.n_train) @ self.train / self.n_train
@@ -94,7 +107,7 @@ class FoldRows:
 
     def blocks(self, columns: IntArray) -> Iterator[tuple[slice, FloatArray]]:
         """Some rows at a time, with a copy of their values as (column, row)."""
-        for rows in slices(len(self.X), BLOCK_ROWS):
+        for rows in slices(len(self.X), len(self.X) if self.is_graded else BLOCK_ROWS):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
     def _transform(self, low: FloatArray, high: FloatArray) -> FloatArray:

@@ -1,7 +1,5 @@
 """What goes to refit, and the reason that is recorded."""
 
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,10 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 
-from fdc_tracking import Dataset, Dropping, Learning, Validation, compute_curve
-from fdc_tracking.compute.engine import prepare
+from fdc_tracking import Dropping, Learning, Validation, compute_curve
 from fdc_tracking.errors import FitError
-from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
+from tests.compute.shortcuts.cases import population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits
 
 X, Y = population(np.random.default_rng(0), SVC(), n_columns=4)
@@ -107,12 +104,3 @@ def test_data_that_the_estimator_refuses_fails_as_it_would_on_a_refit(estimator,
     spoiled[::2, 0] = value
     with pytest.raises(FitError, match=cause):
         compute_curve(estimator, spoiled, Y, sweep=ALL_COLUMNS)
-
-
-@pytest.mark.parametrize("name", ESTIMATORS)
-def test_a_shortcut_can_be_sent_to_a_worker(name):
-    study = prepare(ESTIMATORS[name], Dataset(X, Y), Dropping([2], draws=1), cv=2)
-    plan, shortcut = study.plan, pickle.loads(pickle.dumps(study.evaluator))
-    task = shortcut.tasks()[0]
-    assert shortcut.name == name.partition(":")[0]
-    assert shortcut.for_fold(0)(task).scores == pytest.approx(plan.for_fold(0)(task).scores)

@@ -1,5 +1,6 @@
 """Every shortcut against plain refits."""
 
+import tracemalloc
 import zlib
 
 import numpy as np
@@ -7,15 +8,17 @@ import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 
-from fdc_tracking import Dropping, compute_curve
+from fdc_tracking import Dropping, Outage, compute_curve
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import AWKWARD, ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 
 # Awkward data makes some plain fits fail, and then both ways must agree on that too.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+DEFAULTS = ["shrunk_lda", "ridge_cv", "ridge_classifier_cv"]
 
 
 def checked_curve(estimator, X, y, sizes, draws=2, n_folds=2, **options):
@@ -55,14 +58,56 @@ def test_ordinary_data_with_dead_channels_and_units_is_served(name, form):
     assert_served(curve, name.partition(":")[0], most_refitted=0.25 * (form == "float32"))
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["ridge", "ridge_classifier", "lda:shrunk", "shrunk_lda", "ridge_cv", "ridge_classifier_cv"],
-)
-def test_more_columns_than_rows_are_served_with_a_penalty(name):
-    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=45, n_columns=100)
-    curve = checked_curve(ESTIMATORS[name], X, y, [5, 29, 30, 31, 100])
+@pytest.mark.parametrize("preprocessed", [False, True], ids=["bare", "imputed and scaled"])
+@pytest.mark.parametrize("n_columns", [50, 100])
+@pytest.mark.parametrize("name", ["ridge", "ridge_classifier", "lda:shrunk", *DEFAULTS])
+def test_more_columns_than_rows_are_served_with_a_penalty(name, n_columns, preprocessed):
+    rng, estimator = np.random.default_rng(0), ESTIMATORS[name]
+    X, y = population(rng, estimator, n_rows=45, n_columns=n_columns)
+    X[:, ::9] = 0
+    if preprocessed:
+        X[rng.random(X.shape) < 0.05] = np.nan
+        estimator = cases.behind_preprocessing(estimator)
+    curve = checked_curve(estimator, X, y, [5, 29, 30, 31, 1.0], draws=1, n_folds=1)
     assert_served(curve, name.partition(":")[0])
+
+
+@pytest.mark.parametrize("preprocessed", [False, True], ids=["bare", "scaled"])
+@pytest.mark.parametrize("name", ["shrunk_lda", "ridge_classifier_cv"])
+def test_classes_of_one_two_and_three_rows_are_served(name, preprocessed):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name])
+    y[:6] = 3, 4, 4, 5, 5, 5
+    X[y == 0, 2] = 0.1  # constant in one class alone
+    estimator = cases.behind_preprocessing(ESTIMATORS[name]) if preprocessed else ESTIMATORS[name]
+    assert_served(checked_curve(estimator, X, y, [1, 2, 6, 12], n_folds=1), name)
+
+
+@pytest.mark.parametrize("name", ["lda:shrunk", "shrunk_lda"])
+def test_shrinkage_takes_no_memory_in_the_square_of_the_columns(name):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=45, n_columns=4000)
+    tracemalloc.start()
+    curve = compute_curve(ESTIMATORS[name], X, y, sweep=Dropping([50, 2000, 4000], 1), n_jobs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_served(curve, name.partition(":")[0], most_refitted=0)
+    assert peak < 8 * 4000**2 / 4
+
+
+def test_alphas_whose_errors_are_within_rounding_are_left_to_a_refit():
+    X, y = population(np.random.default_rng(0), ESTIMATORS["ridge_cv"])
+    curve = checked_curve(RidgeCV([1, 1 + 1e-13]), X, y, [3, 6])
+    assert (curve.evaluation.evaluator, curve.evaluation.refits) == ("ridge_cv", 8)
+
+
+@pytest.mark.parametrize("spoil", [cases.lone_spikes, cases.small_counts, cases.wild_offsets])
+@pytest.mark.parametrize("name", ["linear", "lda", "ridge_classifier", "nearest_centroid"])
+def test_outages_on_awkward_data(name, spoil):
+    rng, estimator = np.random.default_rng(0), ESTIMATORS[name]
+    X, y = spoil(rng, *population(rng, estimator, n_classes=2))
+    splits = splits_of(X)[-1:]
+    curve = compute_curve(estimator, X, y, sweep=Outage([1, 3, 12], 2), cv=splits)
+    assert_equals_refits(curve, estimator, X, y, splits)
+    assert curve.evaluation.evaluator == name or spoil is cases.wild_offsets
 
 
 @pytest.mark.parametrize("name", ["lda", "linear"])
@@ -75,7 +120,9 @@ def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
     assert_served(curve, name)
 
 
-@pytest.mark.parametrize("name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "knn"])
+@pytest.mark.parametrize(
+    "name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "knn", *DEFAULTS]
+)
 def test_rows_taken_in_several_blocks_score_the_same(name):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=2500, n_columns=6)
     curve = checked_curve(ESTIMATORS[name], X, y, "all", draws=1, n_folds=1)

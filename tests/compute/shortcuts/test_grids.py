@@ -1,4 +1,4 @@
-"""Validation curves over ``alpha`` and ``n_neighbors``."""
+"""Validation curves over ``alpha``, ``n_neighbors`` and ``C``."""
 
 import numpy as np
 import pytest
@@ -12,6 +12,7 @@ from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 GRIDS = {
     "ridge": ("alpha", [100, 0.1, 1e4]),
     "ridge_classifier": ("alpha", [100, 0.1, 1e4]),
+    "svc": ("C", [100, 0.1, 3]),
     "knn": ("n_neighbors", [9, 1, 2]),
 }
 
@@ -41,7 +42,7 @@ def test_an_alpha_too_small_for_collinear_columns_is_refitted_alone():
     assert (curve.evaluation.evaluator, curve.evaluation.refits) == ("ridge", curve.n_folds)
 
 
-@pytest.mark.parametrize(("name", "bad"), [("ridge", -1), ("knn", 0), ("knn", 1000)])
+@pytest.mark.parametrize(("name", "bad"), [("ridge", -1), ("svc", -1), ("knn", 0), ("knn", 1000)])
 def test_a_value_that_the_estimator_refuses_fails_alone(name, bad):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name])
     with pytest.warns(FitFailedWarning, match=GRIDS[name][0]):

@@ -1,5 +1,6 @@
 """Real recordings, with their silent and nearly silent channels, must not cost the shortcut."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
@@ -45,3 +46,16 @@ def test_stations_with_gaps(real_data):
     X, y = table.drop(columns="DETH026"), table["DETH026"].to_numpy()
     estimator = behind_preprocessing(ESTIMATORS["ridge"])
     assert_served_exactly("ridge", estimator, X, y, KFold().split(X))
+
+
+def test_neurons_of_four_bins_with_more_columns_than_rows(real_data):
+    table = pd.read_csv(real_data("zd_it_objects_4bins.csv"))
+    X, y = table.filter(regex=r"^n\d"), table["object"].to_numpy()
+    estimator, splits = (
+        behind_preprocessing(ESTIMATORS["shrunk_lda"]),
+        list(KFold(5, shuffle=True, random_state=0).split(X))[:1],
+    )
+    sweep = Dropping([39, 78, 132], draws=1, units=np.arange(X.shape[1]) // 4)
+    curve = compute_curve(estimator, X, y, sweep=sweep, cv=splits)
+    assert_served(curve, "shrunk_lda")
+    assert_equals_refits(curve, estimator, X, y, splits)

@@ -62,10 +62,10 @@ class LeastSquares:
         """How far each column's rounding may move an output."""
         return np.asarray(self.data.rounding * condition * (1 + self.data.magnitude / spread))
 
-    def new_tally(self, n_points: int) -> Tally:
+    def new_tally(self, order: IntArray, widths: IntArray) -> Tally:
         if self.data.has_classes:
-            return ClassTally(self.data, n_points)
-        return ErrorTally(self.truth, n_points)
+            return ClassTally(self.data, order, widths)
+        return ErrorTally(self.truth, len(widths))
 
     def biases(self, n_points: int) -> FloatArray:
         """(point, output). An ``ErrorTally`` takes centred predictions."""

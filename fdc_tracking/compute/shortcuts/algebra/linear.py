@@ -20,6 +20,14 @@ def leading_sums(terms: FloatArray, widths: IntArray) -> FloatArray:
     return np.asarray(np.cumsum(terms, axis=0)[widths - 1])
 
 
+def with_squares(values: FloatArray) -> FloatArray:
+    """Each line of ``values``, and then its squares."""
+    powers = np.empty((2 * len(values), values.shape[1]))
+    powers[::2] = values
+    np.square(values, out=powers[1::2])
+    return powers
+
+
 def running_products(
     left: FloatArray, right: FloatArray, widths: IntArray, start: FloatArray | float = 0.0
 ) -> Iterator[FloatArray]:

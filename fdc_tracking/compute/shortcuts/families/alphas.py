@@ -27,7 +27,7 @@ class RidgeAlphas:
         self._variance = np.einsum("rc,rc->c", data.train, data.train) / data.n_train
 
     def scores(self, grid: Sequence[float]) -> FloatArray:
-        fit, order = self._fit, np.arange(len(self._variance))
+        fit, (order, widths) = self._fit, self._fit.data.all_columns(len(grid))
         weights = np.zeros((len(grid), *fit.cross.T.shape))
         margins = np.full(len(grid), np.nan)
         for point, alpha in enumerate(grid):
@@ -42,7 +42,7 @@ class RidgeAlphas:
         if fit.has_sufficient_statistics and not self._is_wide:
             scores = fit.scores_without_rows(order, weights)
         if scores is None:
-            tally, widths = fit.new_tally(len(grid)), np.full(len(grid), len(order))
+            tally = fit.new_tally(order, widths)
             tally_models(tally, fit.data, order, widths, weights, fit.biases(len(grid)), margins)
             scores = tally.scores()
         scores[np.isnan(margins)] = np.nan

@@ -8,6 +8,7 @@ from fdc_tracking.compute.shortcuts.algebra.linear import (
     leading_sums,
     running_outputs,
     running_products,
+    with_squares,
 )
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
 from fdc_tracking.compute.shortcuts.declined import Declined
@@ -15,6 +16,7 @@ from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, positive
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.probabilities import bayes_rule
 from fdc_tracking.curve import FloatArray, IntArray
 
 
@@ -41,11 +43,9 @@ class GaussianBayes:
         smoothing = np.maximum.accumulate(self._smoothing[order])[widths - 1]
         stretches = np.split(np.arange(len(widths)), np.flatnonzero(np.diff(smoothing)) + 1)
         models = [self._model(order, widths[points], smoothing[points[0]]) for points in stretches]
-        tally = ClassTally(self._data, len(widths))
+        tally = ClassTally(self._data, order, widths, bayes_rule, rowwise_width=np.inf)
         for rows, values in self._data.blocks(order):
-            powers = np.empty((2 * len(order), values.shape[1]))
-            powers[::2] = values
-            np.square(values, out=powers[1::2])
+            powers = with_squares(values)
             for points, (weights, biases, margins, shares) in zip(stretches, models, strict=True):
                 sums = running_outputs(weights, powers, 2 * widths[points], biases)
                 for point, outputs, margin, share in zip(
@@ -58,7 +58,7 @@ class GaussianBayes:
         """Weights for x and x² in turn; and for each width, biases and both parts of the margin."""
         order = order[: widths[-1]]
         means, variances = self._means[order], self._variances[order] + smoothing
-        precisions, logs = 1 / variances, np.log(variances)
+        precisions, logs = 1 / variances, np.log(2 * np.pi * variances)
         constants = means**2 * precisions
         weights = np.stack([means * precisions, precisions / -2], axis=1)
         biases = leading_sums(constants + logs, widths) / -2 + np.log(self._classes.priors)
@@ -79,9 +79,12 @@ class MultinomialBayes:
             raise Declined("the data has negative values")
         classes = ClassMoments(data)
         self._data, self._counts = data, classes.sums + estimator.alpha
-        self._log_priors = np.log(classes.priors) * estimator.fit_prior
+        n_classes = len(classes.priors)
+        self._log_priors = np.log(
+            classes.priors if estimator.fit_prior else [1 / n_classes] * n_classes
+        )
         # Priors alone decide a row of zeros. Equal ones tie exactly, and the first class wins.
-        self._favourite = np.arange(len(classes.priors)) == np.argmax(self._log_priors)
+        self._favourite = np.arange(n_classes) == np.argmax(self._log_priors)
         self._weights = np.column_stack([np.log(self._counts), np.ones(len(self._counts))])
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
@@ -93,18 +96,27 @@ class MultinomialBayes:
         corrections = np.stack(
             np.broadcast_arrays(-log_totals, self._log_priors, self._favourite), axis=-1
         )
-        tally = ClassTally(data, len(widths))
+        tally = ClassTally(data, order, widths, bayes_rule)
         for rows, values in data.blocks(order):
             of_row = np.ones((3, values.shape[1]))
             for point, sums in enumerate(running_products(weights, values, widths)):
                 of_row[0], of_row[2] = sums[-1], sums[-1] == 0
                 outputs = corrections[point] @ of_row
                 outputs += sums[:-1]
-                tally.add(point, rows, outputs, margins[point])
+                tally.predict(point, rows, outputs, margins[point])
+                if data.is_graded:
+                    outputs[self._favourite] -= of_row[2]
+                    tally.grade(point, outputs, margins[point])
         return tally.scores()
 
 
-GAUSSIAN_NB = Family("gaussian_nb", GaussianNB, GaussianBayes, {"var_smoothing": positive})
+GAUSSIAN_NB = Family(
+    "gaussian_nb", GaussianNB, GaussianBayes, {"var_smoothing": positive}, grades=True
+)
 MULTINOMIAL_NB = Family(
-    "multinomial_nb", MultinomialNB, MultinomialBayes, {"alpha": positive, "fit_prior": flag}
+    "multinomial_nb",
+    MultinomialNB,
+    MultinomialBayes,
+    {"alpha": positive, "fit_prior": flag},
+    grades=True,
 )

@@ -12,6 +12,7 @@ from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_products,
 )
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
+from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, one_of
@@ -41,7 +42,7 @@ class PlainDiscriminant:
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         models = self._covariance.models(self._classes.means, order, widths)
         biases = np.log(self._classes.priors) - models.squared_norms / 2
-        tally = ClassTally(self._data, len(widths))
+        tally = ClassTally(self._data, order, widths)
         models.tally(tally, self._data, biases, self._noise)
         tally.unsure |= self._drops_a_direction(models.whitened, widths)
         return tally.scores()
@@ -71,5 +72,7 @@ PLAIN_LDA = Family(
     PlainDiscriminant,
     settings={"store_covariance": flag},
     requires={"solver": one_of("svd")},
+    outage=LinearOutage,
+    grades=True,
     multiplies_all_columns=True,
 )

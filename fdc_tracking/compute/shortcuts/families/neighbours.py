@@ -78,7 +78,7 @@ class Neighbours(_Search):
         data, count = self._data, self._estimator.n_neighbors
         if count > data.n_train:
             raise Declined("n_neighbors is more than the training rows of some fold")
-        tally = ClassTally(data, len(widths))
+        tally = ClassTally(data, order, widths)
         tally.unsure |= self._tree_is_quicker(widths)
         if tally.unsure.all():
             return tally.scores()
@@ -105,10 +105,10 @@ class NeighbourCounts(_Search):
 
     def scores(self, grid: Sequence[int]) -> FloatArray:
         data = self._data
-        order, widths = np.arange(data.X.shape[1]), np.array([data.X.shape[1]])
+        order, widths = data.all_columns(1)
         if self._tree_is_quicker(len(order)):
             raise Declined("with so many rows and so few columns, a search tree is quicker")
-        tally = ClassTally(data, len(grid))
+        tally = ClassTally(data, *data.all_columns(len(grid)))
         counts = np.minimum(grid, data.n_train).tolist()
         tally.unsure |= np.greater(grid, data.n_train)  # a refit says what is wrong with these
         tied = np.zeros(tally.predicted.shape, dtype=bool)

@@ -11,6 +11,7 @@ from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factor
 from fdc_tracking.compute.shortcuts.algebra.covariance import ILL_CONDITIONED, Covariance
 from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
 from fdc_tracking.compute.shortcuts.algebra.linear import running_kernels
+from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
 from fdc_tracking.compute.shortcuts.family import Family
@@ -49,7 +50,7 @@ class GramRidge:
             scores = fit.scores_without_rows(order, models.weights())
             if scores is not None:
                 return scores
-        tally = fit.new_tally(len(widths))
+        tally = fit.new_tally(order, widths)
         models.tally(tally, fit.data, fit.biases(len(widths)), self._noise)
         return tally.scores()
 
@@ -70,7 +71,7 @@ class KernelRidge:
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         fit, n_train = self._fit, self._fit.data.n_train
-        tally, biases = fit.new_tally(len(widths)), fit.biases(len(widths))
+        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
         n_narrow = int(np.searchsorted(widths, n_train))
         if n_narrow:  # where the primal form is the smaller
             narrow = order[: widths[n_narrow - 1]]
@@ -97,7 +98,13 @@ def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | KernelRidge:
 
 _SETTINGS = {"alpha": positive, "solver": one_of("cholesky"), "random_state": seed}
 RIDGE = Family(
-    "ridge", Ridge, ridge, _SETTINGS, grids={"alpha": RidgeAlphas}, multiplies_all_columns=True
+    "ridge",
+    Ridge,
+    ridge,
+    _SETTINGS,
+    grids={"alpha": RidgeAlphas},
+    outage=LinearOutage,
+    multiplies_all_columns=True,
 )
-RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier)
-LINEAR = Family("linear", LinearRegression, ridge, multiplies_all_columns=True)
+RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier, grades=True)
+LINEAR = Family("linear", LinearRegression, ridge, outage=LinearOutage, multiplies_all_columns=True)

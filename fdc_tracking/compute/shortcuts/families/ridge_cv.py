@@ -16,10 +16,14 @@ from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_products,
     tally_models,
 )
+from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import positive
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
+
+# Before 1.9, scikit-learn's rounding of a fit this nearly perfect shows in its error.
+LEAST_ERROR_SHARE = 1e-9
 
 
 class LeaveOneOut:
@@ -56,6 +60,8 @@ class LeaveOneOut:
         errors, sensitivities = self._errors(order, widths, factors, models)
         slack = sensitivities * (self._rounding + 10 * EPSILON * conditions)
         best, unsure = errors.argmin(axis=1), _contenders(errors, slack).sum(axis=1) != 1
+        if not data.has_classes:
+            unsure |= errors.min(axis=1) < LEAST_ERROR_SHARE * data.n_train * self._variance
 
         weights = np.zeros((len(widths), len(self._targets), len(order)))
         margins = np.zeros(len(widths))
@@ -68,7 +74,7 @@ class LeaveOneOut:
         if fit.has_sufficient_statistics and self._is_tall:
             scores = fit.scores_without_rows(order, weights)
         if scores is None:
-            tally = fit.new_tally(len(widths))
+            tally = fit.new_tally(order, widths)
             tally_models(tally, data, order, widths, weights, fit.biases(len(widths)), margins)
             scores = tally.scores()
         scores[unsure] = np.nan
@@ -105,7 +111,7 @@ class LeaveOneOut:
     def _by_rows(self, order: IntArray, widths: IntArray) -> FloatArray:
         """With more columns than rows, one decomposition of a size's kernel serves every alpha."""
         data, fit, alphas, n_train = self._data, self._fit, self._alphas, self._data.n_train
-        tally, biases = fit.new_tally(len(widths)), fit.biases(len(widths))
+        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
         for point, kernel in enumerate(running_kernels(data, order, widths)):
             # Centring leaves a direction with no variance and no target. It gets a typical one.
             typical = np.trace(kernel[:n_train]) / n_train
@@ -154,5 +160,9 @@ def _penalties(value: Any) -> bool:
 
 
 _SETTINGS = {"alphas": _penalties}
-RIDGE_CV = Family("ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, multiplies_all_columns=True)
-RIDGE_CLASSIFIER_CV = replace(RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV)
+RIDGE_CV = Family(
+    "ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, outage=LinearOutage, multiplies_all_columns=True
+)
+RIDGE_CLASSIFIER_CV = replace(
+    RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, grades=True
+)

@@ -12,6 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums, tally_models
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
+from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
 from fdc_tracking.compute.shortcuts.algebra.scatter import scatter_of
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
@@ -62,7 +63,7 @@ class _Shrunk(ABC):
         biases = np.log(self._classes.priors) - np.einsum("pkc,ck->pk", weights, means) / 2
         variances = kept @ self._variances[order].T + diagonals
         margins = self._margins(order, widths, weights, variances, diagonals)
-        tally = ClassTally(self._data, len(widths))
+        tally = ClassTally(self._data, order, widths)
         tally.unsure |= ~(margins < 1)  # the variances themselves may be rounding noise
         tally_models(tally, self._data, order, widths, weights, biases, margins)
         return tally.scores()
@@ -154,6 +155,8 @@ FIXED_SHRINKAGE = Family(
     FixedShrinkage,
     settings={"store_covariance": flag},
     requires={"solver": one_of("lsqr"), "shrinkage": fraction},
+    outage=LinearOutage,
+    grades=True,
     multiplies_all_columns=True,
 )
 AUTOMATIC_SHRINKAGE = replace(

@@ -1,4 +1,6 @@
-"""The rbf ``SVC`` on nested subsets: libsvm still fits, but is handed its kernel."""
+"""The rbf ``SVC`` on nested subsets, and over ``C``: libsvm fits, but is handed its kernel."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from sklearn import config_context
@@ -21,7 +23,9 @@ LARGEST_EXPONENT = 100
 MARGIN = 1e-8
 
 
-class SupportVectors:
+class _Machine:
+    """What both curves need of a fold."""
+
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         refuse_rough_means(data)
         if 16 * len(data.X) * data.n_train > MOST_KERNEL_BYTES:
@@ -34,20 +38,17 @@ class SupportVectors:
         self._sizes = self._means**2 + self._variances + (data.magnitude * data.imputed) ** 2
         self._kernel = np.empty((len(data.X), data.n_train))
 
-    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        data, kernel = self._data, self._kernel
+    def _kernels(self, order: IntArray, widths: IntArray) -> Iterator[int]:
+        """Fill the kernel for each point in turn, but for those where libsvm's would differ."""
         gammas = np.array([self._gamma_of(order[:width]) for width in widths])
-        tally = ClassTally(data, len(widths))
-        tally.unsure |= ~(gammas * leading_sums(self._sizes[order], widths) < LARGEST_EXPONENT)
-        for point, distances in enumerate(Distances(data, order, widths).running(slice(None))):
-            if tally.unsure[point]:
-                continue
-            np.exp(np.multiply(distances, -gammas[point], out=kernel), out=kernel)
-            np.fill_diagonal(kernel, 1)
-            with config_context(assume_finite=True):
-                self._model.fit(kernel[: data.n_train], data.codes[: data.n_train])
-            self._vote(tally, point)
-        return tally.scores()
+        is_exact = gammas * leading_sums(self._sizes[order], widths) < LARGEST_EXPONENT
+        for point, distances in enumerate(
+            Distances(self._data, order, widths).running(slice(None))
+        ):
+            if is_exact[point]:
+                np.exp(np.multiply(distances, -gammas[point], out=self._kernel), out=self._kernel)
+                np.fill_diagonal(self._kernel, 1)
+                yield point
 
     def _gamma_of(self, columns: IntArray) -> float:
         if self._gamma == "scale":  # by the variance of all the subset's values
@@ -55,9 +56,11 @@ class SupportVectors:
             return float(1 / (len(columns) * variance))
         return 1 / len(columns) if self._gamma == "auto" else float(self._gamma)
 
-    def _vote(self, tally: ClassTally, point: int) -> None:
-        """Each pair of classes casts a vote; of classes with equal votes, the first wins."""
+    def _fit_and_vote(self, tally: ClassTally, point: int) -> None:
+        """Fit, and let each pair of classes vote. Of classes with equal votes, the first wins."""
         data, model = self._data, self._model
+        with config_context(assume_finite=True):
+            model.fit(self._kernel[: data.n_train], data.codes[: data.n_train])
         n_classes = len(data.classes)
         weights = np.zeros((n_classes - 1, data.n_train))
         weights[:, model.support_] = model.dual_coef_
@@ -78,6 +81,29 @@ class SupportVectors:
         tally.predicted[point] = votes.argmax(axis=0)
 
 
+class SupportVectors(_Machine):
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        tally = ClassTally(self._data, order, widths)
+        tally.unsure[:] = True
+        for point in self._kernels(order, widths):
+            tally.unsure[point] = False
+            self._fit_and_vote(tally, point)
+        return tally.scores()
+
+
+class Penalties(_Machine):
+    """One kernel serves every ``C``."""
+
+    def scores(self, grid: Sequence[float]) -> FloatArray:
+        if not list(self._kernels(*self._data.all_columns(1))):
+            raise Declined("gamma is too large for a kernel that rounds as libsvm's does")
+        tally = ClassTally(self._data, *self._data.all_columns(len(grid)))
+        for point, penalty in enumerate(grid):
+            self._model.C = penalty
+            self._fit_and_vote(tally, point)
+        return tally.scores()
+
+
 RBF_SVC = Family(
     "svc",
     SVC,
@@ -89,4 +115,5 @@ RBF_SVC = Family(
         "cache_size": positive,
         "random_state": seed,
     },
+    grids={"C": Penalties},
 )

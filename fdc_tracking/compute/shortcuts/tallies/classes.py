@@ -6,6 +6,8 @@ import numpy as np
 
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.tallies.grades import Grader
+from fdc_tracking.compute.shortcuts.tallies.probabilities import Link, softmax
 from fdc_tracking.curve import FloatArray, IntArray
 
 CLASS_SCORERS = frozenset(
@@ -19,22 +21,50 @@ CLASS_SCORERS = frozenset(
 
 
 class ClassTally:
-    """The predicted class of every row, for each point of one task."""
+    """The predicted class of every row, and the grades, for each point of one task."""
 
-    def __init__(self, data: FoldRows, n_points: int) -> None:
-        self._data = data
+    def __init__(
+        self,
+        data: FoldRows,
+        order: IntArray,
+        widths: IntArray,
+        link: Link = softmax,
+        *,
+        rowwise_width: float = 1,
+    ) -> None:
+        """A point's decisions vary with the columns ``order[:width]``."""
+        self._data, self._order, self._widths, n_points = data, order, widths, len(widths)
         code_type = np.min_scalar_type(len(data.classes))
         self._codes = np.arange(len(data.classes), dtype=code_type)[:, None]
         self.predicted = np.zeros((n_points, len(data.X)), dtype=code_type)
         self.unsure = np.zeros(n_points, dtype=bool)
+        scorers = data.problem.scorers
+        self._scores = np.full((n_points, 2, len(scorers)), np.nan)
+        self._counted = [at for at, s in enumerate(scorers) if s.metric.measure in CLASS_SCORERS]
+        self._graded = [at for at in range(len(scorers)) if at not in self._counted]
+        if self._graded:
+            self._grader = Grader(data, [scorers[at] for at in self._graded], link, rowwise_width)
 
     def add(
         self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
     ) -> None:
-        """Take decisions as (class, row).
+        """Take decisions as (class, row), each within ``margin`` plus ``share`` of its size."""
+        self.predict(point, rows, outputs, margin, share)
+        self.grade(point, outputs, margin, share)
 
-        A runner-up within ``margin``, plus ``share`` of the leader's size, makes the point unsure.
-        """
+    def grade(self, point: int, outputs: FloatArray, margin: float, share: float = 0.0) -> None:
+        if self._graded and not self.unsure[point]:
+            columns = self._order[: self._widths[point]]
+            self._scores[point][:, self._graded] = self._grader.grades(
+                columns, outputs, margin, share
+            )
+
+    def predict(
+        self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
+    ) -> None:
+        """A runner-up within rounding of the leader makes the point unsure."""
+        if not self._counted:
+            return
         threshold = np.maximum.reduce(outputs)
         threshold -= margin + share * np.abs(threshold) if share else margin
         leading = outputs >= threshold
@@ -47,11 +77,11 @@ class ClassTally:
         """(point, side, scorer); NaN where a refit must decide."""
         data = self._data
         truth = data.codes.astype(self.predicted.dtype)
-        scores = np.empty((len(self.unsure), 2, len(data.problem.scorers)))
+        scores = self._scores
         for side, rows in enumerate((slice(data.n_train), slice(data.n_train, None))):
             counts = _Counts(self.predicted[:, rows], truth[rows], data.classes.tolist())
-            for column, scorer in enumerate(data.problem.scorers):
-                scores[:, side, column] = counts.score(scorer)
+            for at in self._counted:
+                scores[:, side, at] = counts.score(data.problem.scorers[at])
         scores[self.unsure] = np.nan
         return scores
 

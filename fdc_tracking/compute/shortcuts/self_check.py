@@ -1,0 +1,79 @@
+"""A shortcut's results, held against a few refits.
+
+The shortcuts copy what scikit-learn does today. This is what notices a version that differs.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.shortcuts.evaluators import Shortcut
+from fdc_tracking.compute.shortcuts.inputs import dtypes_of
+from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult
+from fdc_tracking.compute.tasks.workers import Workers, run_tasks
+from fdc_tracking.curve import FloatArray
+
+# How far along its points each checked cell lies. Each comes from another part of the tasks.
+CHECKED_PLACES = (1.0, 0.5, 0.2)
+# Ten times what the shortcuts promise.
+TOLERANCE, FLOAT32_TOLERANCE = 1e-8, 1e-4
+
+
+def find_difference(evaluator: Evaluator, results: Sequence[TaskResult]) -> str | None:
+    """How a checked cell differs from its refit, if ``evaluator`` is a shortcut and one does."""
+    if not isinstance(evaluator, Shortcut):
+        return None
+    plan, cells = evaluator.plan, _cells_to_check(evaluator, results)
+    for refitted in run_tasks(plan, sorted(cells), Workers(n_jobs=1)):
+        (fold, _, (point,)), (expected,) = refitted.task, refitted.scores
+        found = cells[refitted.task]
+        for side, at in np.argwhere(~_agree(plan.problem, fold, found, expected)):
+            return (
+                f"the {evaluator.name} shortcut failed its self-check: at {plan.axis.name}="
+                f"{plan.x[point]} in fold {fold}, its {('training', 'validation')[side]} "
+                f"{plan.problem.scorers[at].name} is {found[side, at]:.10g}, and a refit's is "
+                f"{expected[side, at]:.10g}"
+            )
+    return None
+
+
+def _cells_to_check(shortcut: Shortcut, results: Sequence[TaskResult]) -> dict[Task, FloatArray]:
+    """The same cells whatever the order in which the results came, and whoever computed them."""
+    served = [r for r in sorted(results, key=lambda r: r.task) if r.refits < len(r.task.points)]
+    own_points = cache(lambda result: _own_points(shortcut, result))
+    cells: dict[Task, FloatArray] = {}
+    for turn, place in enumerate(CHECKED_PLACES):
+        start = turn * len(served) // len(CHECKED_PLACES)
+        for result in sorted(served[start:] + served[:start], key=lambda r: r.refits > 0):
+            task = result.task
+            if points := [p for p in own_points(result) if task._replace(points=(p,)) not in cells]:
+                point = points[round(place * (len(points) - 1))]
+                cells[task._replace(points=(point,))] = result.scores[task.points.index(point)]
+                break
+    return cells
+
+
+def _own_points(shortcut: Shortcut, result: TaskResult) -> list[int]:
+    """A cell that was refitted anyway, or that scores as the baseline, would prove nothing."""
+    task, scores = result.task, result.scores
+    if result.refits:  # a result does not say which they were
+        with threadpool_limits(1):
+            scores = shortcut.shared(task.fold)(task)
+    is_baseline = np.all(result.scores == shortcut.plan.problem.baseline[task.fold], axis=(1, 2))
+    is_own = np.isfinite(scores).all(axis=(1, 2))
+    points = np.array(task.points)[is_own & ~is_baseline].tolist()
+    return shortcut.affordable(points, task.draw) if points else []
+
+
+def _agree(
+    problem: Problem, fold: int, found: FloatArray, expected: FloatArray
+) -> NDArray[np.bool_]:
+    """An error is measured against the dummy's, if that is more."""
+    is_error = [scorer.metric.is_error for scorer in problem.scorers]
+    units = np.fmax(np.abs(expected), np.where(is_error, np.abs(problem.baseline[fold]), 1))
+    is_rough = problem.role == "regressor" and np.dtype(np.float32) in dtypes_of(problem.X)
+    return np.abs(found - expected) <= units * (FLOAT32_TOLERANCE if is_rough else TOLERANCE)
