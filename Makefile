@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo ui test stress lint bench
+.PHONY: demo ui test stress lowest lint bench
 
 demo: .venv/.installed
 	$(BIN)/fdc -m dataset=spikes estimator=lda,gaussian_nb,knn
@@ -16,6 +17,14 @@ test: .venv/.installed-dev
 
 stress: .venv/.installed-dev
 	$(BIN)/pytest -m stress -n 2 --dist worksteal
+
+# Old releases warn of each other, which is not ours to mend.
+# uv compiles nothing, so each process would compile MLflow again unless it may keep the bytecode.
+lowest: $(LOWEST)/.installed
+	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore \
+		tests/compute/shortcuts/test_exactness.py tests/data/formats \
+		tests/tracking/test_models.py tests/tracking/store/test_opening.py \
+		tests/app/test_multirun.py::test_parallel_jobs_create_one_store_and_one_parent
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -35,4 +44,11 @@ $(BIN)/python:
 
 .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+# The test tools come second and at their newest, which leaves the rest as it is.
+$(LOWEST)/.installed: pyproject.toml | .venv/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask,slurm]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis openpyxl pytest pytest-xdist xlwt
 	touch $@

@@ -3,24 +3,26 @@
 build_dependencies:
   - pip
 dependencies:
-  - charset-normalizer>=3.4
-  - filelock>=3.16
-  - h5py>=3.12
+  - alembic>=1.11
+  - charset-normalizer>=3.0
+  - filelock>=3.0
+  - h5py>=3.13
   - hydra-core>=1.3.2,<1.4
   - hydra-joblib-launcher>=1.2
   - joblib>=1.5
   - mat-io>=1.0.2
   - matplotlib>=3.10
-  - mlflow>=3.19,<4
-  - numpy>=2.0
-  - pandas>=3.0
+  - mlflow>=3.10,<4
+  - numpy>=2.2.2
+  - pandas>=2.2.2
   - psutil>=6
-  - pyarrow>=18
-  - pydantic>=2.9
+  - pyarrow>=16
+  - pydantic>=2.10
   - python-calamine>=0.12
-  - regex>=2024.4.16
-  - rich>=14
+  - regex>=2022.10.31
+  - rich>=13
   - scikit-learn>=1.9
-  - scipy>=1.14
-  - skops>=0.13
-  - threadpoolctl>=3.5
+  - scipy>=1.15
+  - skops>=0.11
+  - sqlalchemy>=2.0
+  - threadpoolctl>=3.1
