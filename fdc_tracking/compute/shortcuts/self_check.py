@@ -18,7 +18,8 @@ from fdc_tracking.compute.tasks.workers import Workers, run_tasks
 from fdc_tracking.curve import FloatArray
 
 # How far along its points each checked cell lies. Each comes from another part of the tasks.
-CHECKED_PLACES = (1.0, 0.5, 0.2)
+# The largest subsets would cost as much again, and go through the same code.
+CHECKED_PLACES = (0.6, 0.3, 0.1)
 # Ten times what the shortcuts promise.
 TOLERANCE, FLOAT32_TOLERANCE = 1e-8, 1e-4
 

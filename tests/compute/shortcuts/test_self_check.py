@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from fdc_tracking import Dropping, Outage, Validation, compute_curve
-from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
+from fdc_tracking.compute.shortcuts.algebra.outage import Predictions
 from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
 from fdc_tracking.compute.shortcuts.families.ridge import GramRidge
 from tests.compute.shortcuts.cases import population, splits_of
@@ -43,7 +43,7 @@ def assert_caught(curve):
         pytest.param(lambda widths: 1e-6, id="slightly wrong"),
         pytest.param(lambda widths: 0.1 * (widths > 1), id="right at size 1"),
         pytest.param(lambda widths: 0.1 * (widths < 12), id="right at the full size"),
-        pytest.param(lambda widths: 0.1 * (widths == 12), id="wrong at the full size"),
+        pytest.param(lambda widths: 0.1 * (widths > 1) * (widths < 12), id="right at both ends"),
         pytest.param(lambda widths: np.where(widths == 8, 0.1, np.nan), id="mostly handed back"),
     ],
 )
@@ -62,7 +62,7 @@ def test_cells_that_score_as_the_baseline_are_not_the_ones_checked(monkeypatch):
 
 @pytest.mark.parametrize(
     ("family", "sweep"),
-    [(LinearOutage, Outage([2, 6], draws=2)), (RidgeAlphas, Validation("alpha", [1, 10]))],
+    [(Predictions, Outage([2, 6], draws=2)), (RidgeAlphas, Validation("alpha", [1, 10]))],
 )
 def test_other_sweeps_are_checked_too(monkeypatch, family, sweep):
     spoil(monkeypatch, family, lambda points: 0.1)

@@ -12,7 +12,7 @@ from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_products,
 )
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
-from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
+from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, one_of
@@ -72,7 +72,7 @@ PLAIN_LDA = Family(
     PlainDiscriminant,
     settings={"store_covariance": flag},
     requires={"solver": one_of("svd")},
-    outage=LinearOutage,
+    outage=linear_outage,
     grades=True,
     multiplies_all_columns=True,
 )

@@ -11,7 +11,7 @@ from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factor
 from fdc_tracking.compute.shortcuts.algebra.covariance import ILL_CONDITIONED, Covariance
 from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
 from fdc_tracking.compute.shortcuts.algebra.linear import running_kernels
-from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
+from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
 from fdc_tracking.compute.shortcuts.family import Family
@@ -103,8 +103,10 @@ RIDGE = Family(
     ridge,
     _SETTINGS,
     grids={"alpha": RidgeAlphas},
-    outage=LinearOutage,
+    outage=linear_outage,
     multiplies_all_columns=True,
 )
 RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier, grades=True)
-LINEAR = Family("linear", LinearRegression, ridge, outage=LinearOutage, multiplies_all_columns=True)
+LINEAR = Family(
+    "linear", LinearRegression, ridge, outage=linear_outage, multiplies_all_columns=True
+)

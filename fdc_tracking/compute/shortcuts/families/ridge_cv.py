@@ -16,7 +16,7 @@ from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_products,
     tally_models,
 )
-from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
+from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import positive
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, FoldRows, slices
@@ -161,7 +161,7 @@ def _penalties(value: Any) -> bool:
 
 _SETTINGS = {"alphas": _penalties}
 RIDGE_CV = Family(
-    "ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, outage=LinearOutage, multiplies_all_columns=True
+    "ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, outage=linear_outage, multiplies_all_columns=True
 )
 RIDGE_CLASSIFIER_CV = replace(
     RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, grades=True

@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums, tally_models
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
-from fdc_tracking.compute.shortcuts.algebra.outage import LinearOutage
+from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
 from fdc_tracking.compute.shortcuts.algebra.scatter import scatter_of
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
@@ -155,7 +155,7 @@ FIXED_SHRINKAGE = Family(
     FixedShrinkage,
     settings={"store_covariance": flag},
     requires={"solver": one_of("lsqr"), "shrinkage": fraction},
-    outage=LinearOutage,
+    outage=linear_outage,
     grades=True,
     multiplies_all_columns=True,
 )

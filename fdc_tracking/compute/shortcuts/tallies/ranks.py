@@ -56,23 +56,27 @@ class Ranks:
 
 def _area(positives: FloatArray, negatives: FloatArray) -> float:
     """Both are (low and high, row), sorted."""
-    # A win counts twice, and a tie once.
-    fewest = negatives[1].searchsorted(positives[0]) + negatives[1].searchsorted(
-        positives[0], "right"
-    )
-    most = negatives[0].searchsorted(positives[1]) + negatives[0].searchsorted(
-        positives[1], "right"
-    )
-    wins = int(fewest.sum())
-    return wins / (2 * positives.shape[1] * negatives.shape[1]) if wins == most.sum() else np.nan
+    (low, high), n_pairs = positives, positives.shape[1] * negatives.shape[1]
+    sure_wins = negatives[1].searchsorted(low).sum()
+    possible_wins_or_ties = negatives[0].searchsorted(high, "right").sum()
+    if sure_wins == possible_wins_or_ties:
+        return float(sure_wins / n_pairs)
+    # Here a win counts twice, and a tie once.
+    fewest = sure_wins + negatives[1].searchsorted(low, "right").sum()
+    most = negatives[0].searchsorted(high).sum() + possible_wins_or_ties
+    return float(fewest / (2 * n_pairs)) if fewest == most else np.nan
 
 
 def _average_precision(positives: FloatArray, negatives: FloatArray) -> float:
     """The mean, over the positives, of the precision among the rows that reach each."""
     (low, high), n_positives, n_negatives = positives, positives.shape[1], negatives.shape[1]
-    most_true = n_positives - high.searchsorted(low)
-    fewest_true = n_positives - low.searchsorted(high) + (low < high)  # a row reaches itself
+    is_inexact = low < high
+    if is_inexact.all() and np.all(high[:-1] < low[1:]):  # no two are close, as is usual
+        most_true = fewest_true = np.arange(n_positives, 0, -1)
+    else:
+        most_true = n_positives - high.searchsorted(low)
+        fewest_true = n_positives - low.searchsorted(high) + is_inexact  # a row reaches itself
     most_false = n_negatives - negatives[1].searchsorted(low)
     fewest_false = n_negatives - negatives[0].searchsorted(high)
     best, worst = most_true / (most_true + fewest_false), fewest_true / (fewest_true + most_false)
-    return float(best.mean()) if np.array_equal(best, worst) else np.nan
+    return float(best.sum() / n_positives) if np.all(best == worst) else np.nan
