@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo ui test stress lowest lint bench
 
 demo: .venv/.installed
-	$(BIN)/fdc -m dataset=spikes estimator=lda,gaussian_nb,knn
+	$(BIN)/fdc -m dataset=spikes estimator=lda,gaussian_nb,knn goal=0.8
 
 # Without its job runners, the UI takes a quarter of the memory.
 ui: .venv/.installed

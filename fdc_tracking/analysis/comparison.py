@@ -1,7 +1,7 @@
 """Several curves, ranked and tested against their leader."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 
 from fdc_tracking.analysis.pairing import (
     Difference,
-    difference,
+    Points,
+    differences,
     shared_points,
     tested_points,
     why_unpaired,
@@ -25,14 +26,14 @@ _INTERVAL = ("difference", "low", "high")
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Differences are a run's score less the leader's, with a 95% interval."""
+    """Differences are a run's score less the leader's, with 95% intervals that hold together."""
 
     curves: dict[str, Curve] = field(repr=False)
     ranking: pd.DataFrame = field(repr=False)  # a row per run, best first, with its verdict
     differences: pd.DataFrame = field(repr=False)  # run, x, difference, low, high
     verdicts: tuple[str, ...]  # the first is the headline
     leader: str
-    goal: float | None = None  # where one was given for all runs
+    goal: float | None = None  # the one for all runs, where one is given or they count features
 
 
 def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Comparison:
@@ -43,12 +44,12 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     curves : sequence or mapping of Curve
         Curves of one scorer over one axis. A mapping gives their labels.
     goal : float, optional
-        One goal for all. By default each curve has its own.
+        One goal for all. By default, the highest round one that every curve with signal reaches.
 
     Returns
     -------
     Comparison
-        With ``leader``, ``verdicts``, and the tables ``ranking`` and ``differences``.
+        With ``leader``, ``goal``, ``verdicts``, and the tables ``ranking`` and ``differences``.
 
     Examples
     --------
@@ -61,30 +62,50 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     """
     labelled = dict(curves) if isinstance(curves, Mapping) else _labelled(list(curves))
     _refuse_mixed(labelled)
-    summaries = {label: summarize(curve, goal) for label, curve in labelled.items()}
+    common = _common_goal(labelled.values()) if goal is None else goal
+    summaries = {label: summarize(curve, common) for label, curve in labelled.items()}
     order = sorted(labelled, key=lambda label: _merit(labelled[label]), reverse=True)
     ranked = {label: labelled[label] for label in order}
     leader = ranked[order[0]]
 
-    tests, outcomes, rows = {}, {}, []
-    for label in order[1:]:
-        run = ranked[label]
-        if reason := why_unpaired(run, leader):
-            outcomes[label] = f"not paired: {reason}"
-            continue
-        if points := tested_points(run, leader):
-            tests[label] = difference(run, leader, points)
-        outcomes[label] = tests[label].verdict if points else "not tested"
-        for points in shared_points(run, leader):
-            rows.append((label, run.x[points[0]], *_figures(difference(run, leader, points))))
+    reasons = {label: why_unpaired(ranked[label], leader) for label in order[1:]}
+    paired = {label: ranked[label] for label, reason in reasons.items() if reason is None}
+    places = {label: tested_points(run, leader) for label, run in paired.items()}
+    tests = differences({label: (paired[label], at) for label, at in places.items() if at}, leader)
+    outcomes = {
+        label: f"not paired: {reason}" if reason else "not tested"
+        for label, reason in reasons.items()
+    } | {label: test.verdict for label, test in tests.items()}
     return Comparison(
         curves=labelled,
-        ranking=_ranking(order, summaries, tests, outcomes),
-        differences=_table(rows, ["run", "x", *_INTERVAL], "x"),
-        verdicts=verdicts(ranked, summaries, tests, outcomes),
+        ranking=_ranking(ranked, summaries, tests, outcomes),
+        differences=_differences_by_x(paired, leader),
+        verdicts=verdicts(ranked, summaries, tests, outcomes, goal_was_given=goal is not None),
         leader=order[0],
-        goal=None if goal is None else summaries[order[0]].goal,
+        goal=None if common is None else summaries[order[0]].goal,
     )
+
+
+def _common_goal(curves: Iterable[Curve]) -> float | None:
+    """The last of the round goals of the weakest curve that has any."""
+    planned = [summary for summary in map(summarize, curves) if summary.planning]
+    weakest = min(planned, key=lambda summary: summary.best_score, default=None)
+    return weakest.planning[-1].goal if weakest else None
+
+
+def _differences_by_x(paired: Mapping[str, Curve], leader: Curve) -> pd.DataFrame:
+    shared = {label: shared_points(run, leader) for label, run in paired.items()}
+    at_point: dict[int, dict[str, tuple[Curve, Points]]] = {}
+    for label, places in shared.items():
+        for points in places:
+            at_point.setdefault(points[1], {})[label] = paired[label], points
+    found = {point: differences(runs, leader) for point, runs in at_point.items()}
+    rows = [
+        (label, leader.x[point], *_figures(found[point][label]))
+        for label, places in shared.items()
+        for _, point in places
+    ]
+    return _table(rows, ["run", "x", *_INTERVAL], "x")
 
 
 def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
@@ -149,22 +170,24 @@ def _figures(found: Difference | None) -> tuple[float, float, float]:
 
 
 def _ranking(
-    order: Sequence[str],
+    ranked: Mapping[str, Curve],
     summaries: Mapping[str, Summary],
     tests: Mapping[str, Difference],
     outcomes: Mapping[str, str],
 ) -> pd.DataFrame:
     figures = ("best_score", "best_x", "goal", *_SIZES)
+    standings = [_merit(curve)[:2] for curve in ranked.values()]
     rows = [
         (
+            standings.index(standing) + 1,
             label,
             *(getattr(summaries[label], name) for name in figures),
             *_figures(tests.get(label)),
             outcomes.get(label, "leader"),
         )
-        for label in order
+        for label, standing in zip(ranked, standings, strict=True)
     ]
-    table = _table(rows, ["run", *figures, *_INTERVAL, "verdict"], "best_x")
+    table = _table(rows, ["rank", "run", *figures, *_INTERVAL, "verdict"], "best_x")
     return table.astype({"goal": float} | dict.fromkeys(_SIZES, "Int64"))
 
 

@@ -47,7 +47,7 @@ class Trend:
 @dataclass(frozen=True)
 class Forecast:
     trend: Trend
-    error: float
+    error: float | None  # half the width of a 90% band, where there are folds and draws to tell
 
     @property
     def size(self) -> int:
@@ -58,10 +58,9 @@ class Forecast:
         return float(self.trend.scores_at(self.size))
 
 
-def forecast(curve: Curve) -> Forecast | str:
+def forecast(curve: Curve, profile: Profile) -> Forecast | str:
     """The forecast of a dropping curve, or the reason that it has none."""
-    profile, ceiling = Profile.of(curve), curve.metric.ceiling
-    sizes, mean = profile.sizes, profile.mean
+    sizes, mean, ceiling = profile.sizes, profile.mean, curve.metric.ceiling
     if ceiling is None or mean.max() > ceiling:
         return f"{curve.scorer} has no known ceiling."
     if would_collapse(curve, HORIZON * sizes[-1]):
@@ -70,16 +69,15 @@ def forecast(curve: Curve) -> Forecast | str:
         return "fits fail at the largest size."
     if final_fall(profile, score_to_beat(curve)):
         return "the curve falls."
-    half = int(np.argmin(np.abs(np.log(HORIZON * sizes / sizes[-1])))) + 1
-    if _top_octave(sizes).sum() < FEWEST_SIZES or _top_octave(sizes[:half]).sum() < 2:
-        return f"too few sizes lie above a quarter of the {curve.axis.noun}. Use sweep.sizes=auto."
+    if _top_octave(sizes).sum() < FEWEST_SIZES:
+        return f"too few sizes lie above half of the {curve.axis.noun}. Use sweep.sizes=auto."
     if mean.max() == ceiling:
         return "the score is already perfect."
     trend = Trend.fit(sizes, mean, ceiling)
     if trend.power > ROUNDING:
         return "the curve falls over its largest sizes."
-    backtest = Trend.fit(sizes[:half], mean[:half], ceiling)
-    return Forecast(trend, abs(float(backtest.scores_at(sizes[-1]) - mean[-1])))
+    error = float(profile.new.interval[-1])
+    return Forecast(trend, None if math.isnan(error) else error)
 
 
 def would_collapse(curve: Curve, size: float) -> bool:

@@ -1,18 +1,28 @@
-"""The size at which a curve reaches a goal, and how much that depends on the draws."""
+"""The size at which a curve reaches a goal, and the sizes at which the next experiment may."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
 
-from fdc_tracking.analysis.goals import ROUNDING, SHARE_OF_GAIN
+from fdc_tracking.analysis.goals import ROUNDING
+from fdc_tracking.analysis.margins import Margins
 from fdc_tracking.curve import Curve, FloatArray
 
-RESAMPLES = 2000
-COVERAGE = 0.9
-SAFE_PERCENTILE = 10
 _HUGE = 1e150  # stands in for an infinite score, so that sums stay defined
+
+
+@dataclass(frozen=True)
+class Need:
+    """The sizes for one goal. One that is unknown, or beyond the measured sizes, is None."""
+
+    goal: float
+    needed: int
+    needed_low: int | None = None
+    needed_high: int | None = None
+    needed_safe: int | None = None
+    new_needed_low: int | None = None
+    new_needed_high: int | None = None
+    new_needed_safe: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +32,8 @@ class Profile:
     sizes: FloatArray
     mean: FloatArray
     by_draw: FloatArray  # (size, draw)
+    same: Margins  # for these features
+    new: Margins  # for new ones
 
     @classmethod
     def of(cls, curve: Curve) -> "Profile":
@@ -29,49 +41,45 @@ class Profile:
         kept = np.flatnonzero(curve.lead.complete())
         kept = kept[np.argsort(sizes[kept])]
         mean, by_draw = curve.lead.mean()[kept], curve.lead.by_draw()[kept]
-        return cls(sizes[kept], mean.clip(-_HUGE, _HUGE), by_draw.clip(-_HUGE, _HUGE))
+        subsets, unknown = curve.subsets, np.full(len(sizes), np.nan)
+        same, new = Margins.on_new_trials(curve), Margins(unknown, unknown)
+        if subsets and subsets.are_samples:
+            new = Margins.on_new_features(curve)
+        if subsets and not subsets.are_chosen and curve.n_draws == 1:
+            same = Margins(same.interval, unknown)  # one subset says nothing of the others
+        same, new = (Margins(each.interval[kept], each.safe[kept]) for each in (same, new))
+        return cls(sizes[kept], mean.clip(-_HUGE, _HUGE), by_draw.clip(-_HUGE, _HUGE), same, new)
 
     def needed(self, goal: float) -> int | None:
-        return _whole(_sizes_reaching(self.sizes, self.mean[None], goal)[0])
+        return _size_reaching(self.sizes, self.mean, goal)
 
-    def needed_safe(self, goal: float) -> int | None:
-        unlucky = np.nanpercentile(self.by_draw, SAFE_PERCENTILE, axis=1)
-        return _whole(_sizes_reaching(self.sizes, unlucky[None], goal)[0])
+    def need(self, goal: float) -> Need | None:
+        """None where the mean does not reach the goal."""
+        if (needed := self.needed(goal)) is None:
+            return None
+        same, new = (self._bounds(margins, goal, needed) for margins in (self.same, self.new))
+        return Need(goal, needed, *same, *new)
 
-    def interval(self, goal: float, *, follows_peak: bool) -> tuple[int | None, int | None]:
-        """Bounds on ``needed``; None for one that lies beyond the measured sizes."""
-        means = self._resampled_means()
-        # A default goal is itself estimated from the draws, so it moves with each resample.
-        goals = goal + follows_peak * SHARE_OF_GAIN * (means.max(axis=1) - self.mean.max())
-        sizes = _sizes_reaching(self.sizes, means, goals)
-        # Plain percentiles are too narrow for few draws, as z is beside t.
-        draws = self.by_draw.shape[1]
-        tail = ndtr(stdtrit(draws - 1, (1 - COVERAGE) / 2) * math.sqrt(draws / (draws - 1)))
-        low, high = np.quantile(sizes, [tail, 1 - tail], method="nearest")
-        estimate = self.needed(goal) or math.inf
-        return _whole(min(low, estimate)), _whole(max(high, estimate))
+    def _bounds(
+        self, margins: Margins, goal: float, needed: int
+    ) -> tuple[int | None, int | None, int | None]:
+        def reaching(shift: FloatArray) -> int | None:
+            if np.isnan(shift).all():
+                return None
+            scores = np.where(np.isnan(shift), -_HUGE, self.mean + shift)
+            return _size_reaching(self.sizes, scores, goal)
 
-    def _resampled_means(self) -> FloatArray:
-        """(resample, size). Draws are taken whole, since their subsets are nested."""
-        draws = self.by_draw.shape[1]
-        counts = np.random.default_rng(0).multinomial(draws, [1 / draws] * draws, RESAMPLES)
-        luck = np.nan_to_num(self.by_draw - np.nanmean(self.by_draw, axis=1, keepdims=True))
-        return np.asarray(self.mean + counts @ luck.T / draws)
+        low, high, safe = map(reaching, (margins.interval, -margins.interval, -margins.safe))
+        # A shifted curve may peak elsewhere, on the other side of a dip.
+        return low and min(low, needed), high and max(high, needed), safe and max(safe, needed)
 
 
-def _sizes_reaching(sizes: FloatArray, curves: FloatArray, goal: float | FloatArray) -> FloatArray:
-    """For each row, the whole size from which it stays at the goal up to its peak, or infinity."""
-    goals = np.broadcast_to(goal, len(curves))
-    short = curves < (goals - ROUNDING * np.abs(goals))[:, None]
-    points, rows = np.arange(len(sizes)), np.arange(len(curves))
-    before_peak = points <= curves.argmax(axis=1)[:, None]
-    last_short = np.where(short & before_peak, points, -1).max(axis=1)
-    below, above = last_short.clip(min=0), (last_short + 1).clip(max=len(sizes) - 1)
-    rise = curves[rows, above] - curves[rows, below]
-    share = (goals - curves[rows, below]) / np.where(rise > 0, rise, np.inf)
-    crossing = sizes[below] + share.clip(0, 1) * (sizes[above] - sizes[below])
-    return np.where(short.all(axis=1), np.inf, np.ceil(crossing.round(9)))
-
-
-def _whole(size: float) -> int | None:
-    return int(size) if math.isfinite(size) else None
+def _size_reaching(sizes: FloatArray, scores: FloatArray, goal: float) -> int | None:
+    """The whole size from which the scores stay at the goal up to their peak."""
+    short = np.flatnonzero(scores[: scores.argmax() + 1] < goal - ROUNDING * abs(goal))
+    if not len(short):
+        return int(sizes[0])
+    if short[-1] == scores.argmax():
+        return None
+    step = slice(short[-1], short[-1] + 2)
+    return int(np.ceil(np.interp(goal, scores[step], sizes[step]).round(9)))

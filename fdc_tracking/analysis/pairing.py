@@ -1,7 +1,7 @@
 """One curve's difference from another, fold by fold."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,8 +36,13 @@ class Difference:
         return "worse" if self.mean < 0 else "better"
 
 
+def same_features(run: Curve, other: Curve) -> bool:
+    return run.rows.data_digest == other.rows.data_digest
+
+
 def why_unpaired(run: Curve, leader: Curve) -> str | None:
-    if run.rows.data_digest != leader.rows.data_digest:
+    same_target = run.rows.target_digest and run.rows.target_digest == leader.rows.target_digest
+    if not (same_target or same_features(run, leader)):
         return "other data"
     if run.rows.folds_digest != leader.rows.folds_digest:
         return "other folds"
@@ -64,11 +69,38 @@ def tested_points(run: Curve, leader: Curve) -> Points | None:
     """The one place where the verdict is reached: testing every x would find chance gaps."""
     if not run.axis.is_count:
         return run.lead.best_point(), leader.lead.best_point()
+    if run.axis.role == "units" and not same_features(run, leader):
+        return _largest(run), _largest(leader)  # one set of features, whole, against the other
     sizes = np.array(run.x, dtype=float)
     return max(shared_points(run, leader), key=lambda points: sizes[points[0]], default=None)
 
 
-def difference(run: Curve, leader: Curve, points: Points) -> Difference:
+def _largest(curve: Curve) -> int:
+    return int(np.where(curve.lead.complete(), np.array(curve.x, dtype=float), 0).argmax())
+
+
+def differences(runs: Mapping[str, tuple[Curve, Points]], leader: Curve) -> dict[str, Difference]:
+    """Each run's difference from the leader, with intervals that hold for all runs at once.
+
+    Any run could have come out as the leader, so the 5% are shared among all pairs. A few folds
+    tell a variance so poorly that this alone would hide even large gaps. So a run may instead
+    borrow the degrees of freedom of the others, with their typical variance if that is larger.
+    """
+    gaps = {label: _gap(run, leader, points) for label, (run, points) in runs.items()}
+    known = [variance for _, variance in gaps.values() if not math.isnan(variance)]
+    typical = float(np.median(known)) if known else math.nan
+    freedom, tail = leader.n_folds - 1, LEVEL / max(len(runs) * (len(runs) + 1), 1)
+    found = {}
+    for label, (mean, variance) in gaps.items():
+        borrowed = margin(max(variance, typical), freedom * len(known), tail)
+        as_only_pair = margin(variance, freedom, LEVEL / 2)
+        reach = min(margin(variance, freedom, tail), max(borrowed, as_only_pair))
+        found[label] = Difference(runs[label][1], mean, mean - reach, mean + reach)
+    return found
+
+
+def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
+    """The mean difference, and its variance."""
     ours, theirs = run.lead.valid[points[0]], leader.lead.valid[points[1]]
     with np.errstate(invalid="ignore"):
         if draws := _shared_draws(run, leader):
@@ -78,9 +110,7 @@ def difference(run: Curve, leader: Curve, points: Points) -> Difference:
             luck = _draw_variance(ours) + _draw_variance(theirs)
         # Equal scores, summed in another order, must not differ significantly.
         by_fold[np.abs(by_fold) < ROUNDING * np.abs(mean_of_scored(ours, axis=1))] = 0
-        mean = float(by_fold.mean())
-    reach = margin(fold_variance(by_fold, run.rows) + luck, run.n_folds, LEVEL / 2)
-    return Difference(points, mean, mean - reach, mean + reach)
+        return float(by_fold.mean()), fold_variance(by_fold, run.rows) + luck
 
 
 def _shared_draws(run: Curve, leader: Curve) -> int:
@@ -89,7 +119,8 @@ def _shared_draws(run: Curve, leader: Curve) -> int:
     if run.subsets is None or leader.subsets is None:
         return draws
     same = (
-        run.subsets.varies_by == leader.subsets.varies_by == "draw"
+        same_features(run, leader)
+        and run.subsets.varies_by == leader.subsets.varies_by == "draw"
         and np.array_equal(run.subsets.unit_of_column, leader.subsets.unit_of_column)
         and np.array_equal(run.subsets.rankings[:draws], leader.subsets.rankings[:draws])
     )

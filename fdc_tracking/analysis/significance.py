@@ -1,11 +1,13 @@
 """Whether a gain is more than the luck of the folds."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 from fdc_tracking.analysis.goals import ROUNDING
+from fdc_tracking.analysis.guessing import guessing_score
 from fdc_tracking.curve import Curve, FloatArray, Rows
 
 LEVEL = 0.05
@@ -14,6 +16,29 @@ LEAST_GAIN, PLAIN_GAIN = 2.5, 3.0  # times what chance gives on as many rows
 CHANCE_SHARE_OF_ERROR = 0.4
 AUC_SPREAD = 2 / 3  # 1 / sqrt(12 p q), where a quarter of the rows are positive
 FEWEST_FOLDS_TO_TEST = 3
+DRIFTING = 1.5  # Bartlett's factor, from which neighbouring rows are too alike to be mixed
+HOPELESS_IF_SHUFFLED = 4  # nearest neighbours can then be perfect on drift alone
+
+
+@dataclass(frozen=True, eq=False)
+class Chance:
+    """The best that can be scored without the features."""
+
+    rival: str  # who scores it
+    by_fold: FloatArray
+
+    @classmethod
+    def of(cls, curve: Curve, baseline: float) -> "Chance":
+        rivals = [cls("the baseline", np.array([baseline]))]
+        if guessing := guessing_score(curve):
+            rivals.append(cls("random guesses", np.array([guessing])))
+        if constants := curve.rows.constants.get(curve.scorer):
+            rivals.insert(0, cls("the best constant of each fold", np.array(constants)))
+        return max(rivals, key=lambda rival: rival.score)
+
+    @property
+    def score(self) -> float:
+        return float(self.by_fold.mean())
 
 
 def fold_variance(by_fold: FloatArray, rows: Rows) -> float:
@@ -24,27 +49,35 @@ def fold_variance(by_fold: FloatArray, rows: Rows) -> float:
     return float((1 / len(by_fold) + overlap) * np.var(by_fold, ddof=1))
 
 
-def margin(variance: float, n_folds: int, tail: float) -> float:
+def margin(variance: float, freedom: int, tail: float) -> float:
     """How far chance moves a mean over folds, but for a share ``tail`` of the time."""
-    return float(stdtrit(n_folds - 1, 1 - tail)) * math.sqrt(variance)
+    return float(stdtrit(freedom, 1 - tail)) * math.sqrt(variance)
 
 
-def has_signal(curve: Curve, baseline: float) -> bool:
-    """Whether the best point clearly beats ``baseline``."""
-    by_fold = curve.lead.by_fold()[curve.lead.best_point()]
-    gain = float(by_fold.mean()) - baseline
-    if not gain > ROUNDING * abs(baseline):
+def widening(curve: Curve) -> float:
+    """Where folds mix neighbouring rows, a model can learn when a row was recorded."""
+    order = curve.rows.order
+    if order.shuffled and order.drift > HOPELESS_IF_SHUFFLED:
+        return math.inf
+    return order.drift if order.drift > DRIFTING and (order.shuffled or order.few_blocks) else 1
+
+
+def beats_chance(curve: Curve, chance: Chance) -> bool:
+    """Whether the best point clearly does."""
+    gains = curve.lead.by_fold()[curve.lead.best_point()] - chance.by_fold
+    level, ceiling = chance.score, curve.metric.ceiling
+    gain = float(gains.mean()) / widening(curve)
+    if not gain > ROUNDING * abs(level):
         return False
-    steady = gain > margin(fold_variance(by_fold, curve.rows), curve.n_folds, LEVEL)
-    ceiling = curve.metric.ceiling
-    if ceiling is None or ceiling < baseline:
+    steady = gain > margin(fold_variance(gains, curve.rows), curve.n_folds - 1, LEVEL)
+    if ceiling is None or ceiling < level:
         return steady or curve.n_folds == 1
-    chance = _spread_of_a_row(curve, baseline, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
+    luck = _spread_of_a_row(curve, level, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
     # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
-        steady = steady or gain > PLAIN_GAIN * chance
+        steady = steady or gain > PLAIN_GAIN * luck
     # The best of many points is often steadily, but only slightly, above the baseline.
-    return steady and gain > LEAST_GAIN * chance
+    return steady and gain > LEAST_GAIN * luck
 
 
 def _spread_of_a_row(curve: Curve, baseline: float, ceiling: float) -> float:

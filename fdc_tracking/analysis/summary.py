@@ -1,13 +1,13 @@
 """A curve's figures, and its answer in words."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from fdc_tracking.analysis.forecast import COLLAPSE, Forecast, forecast, would_collapse
 from fdc_tracking.analysis.goals import SHARE_OF_GAIN, check_goal, score_to_beat
-from fdc_tracking.analysis.guessing import guessing_score
-from fdc_tracking.analysis.needed import Profile
-from fdc_tracking.analysis.prose import sentences
-from fdc_tracking.analysis.significance import has_signal
+from fdc_tracking.analysis.needed import Need, Profile
+from fdc_tracking.analysis.planning import plan
+from fdc_tracking.analysis.prose import sentences, signal, sizes
+from fdc_tracking.analysis.significance import Chance, beats_chance
 from fdc_tracking.curve import Curve, Subsets, XValue
 
 
@@ -21,10 +21,15 @@ class Summary:
     baseline_score: float | None
     failed_fits: int
     goal: float | None = None
+    beats_chance: bool | None = None
+    levelled: bool | None = None
     needed: int | None = None
     needed_low: int | None = None
     needed_high: int | None = None
     needed_safe: int | None = None
+    new_needed_low: int | None = None
+    new_needed_high: int | None = None
+    new_needed_safe: int | None = None
     forecast_score: float | None = None
     forecast_error: float | None = None
     forecast_needed: int | None = None
@@ -32,6 +37,7 @@ class Summary:
     refit_score: float | None = None
     sentence: str = ""
     notes: tuple[str, ...] = ()
+    planning: tuple[Need, ...] = field(default=(), repr=False)  # for a few round goals
     forecast: Forecast | None = field(default=None, repr=False)  # its whole line, to be drawn
 
 
@@ -42,12 +48,14 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
     ----------
     curve : Curve
     goal : float, optional
-        A score of the leading scorer. By default, 95% of the way from the baseline to the best.
+        A score of the leading scorer. By default, 95% of the way from the baseline to the best;
+        a dropping curve that has not levelled off gets no ``needed`` for that.
 
     Returns
     -------
     Summary
         The ``sentence`` and its ``notes``, with ``best_score``, ``needed`` and the other figures.
+        ``planning`` has the same sizes for a few round goals.
 
     Examples
     --------
@@ -73,61 +81,60 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
         notes=sentences.left_out(curve),
     )
     if baseline is not None:
-        chance = max(baseline, guessing_score(curve) or baseline)
-        if not has_signal(curve, chance):
-            sentence = sentences.no_signal(curve, chance, by_guessing=chance > baseline)
-            return replace(summary, sentence=sentence)
-    if (subsets := curve.subsets) is None:
-        return _noting(summary, *sentences.best_point_notes(curve, goal))
-    profile = Profile.of(curve)
-    summary = _noting(summary, *sentences.falls(curve, profile, baseline))
-    if subsets.are_samples:
-        summary = _with_forecast(summary, curve)
-    if goal is not None:
-        return _with_needed(summary, curve, subsets, profile, goal)
-    if baseline is None:
-        return _noting(summary, sentences.goal_is_needed(curve))
-    goal = baseline + SHARE_OF_GAIN * (summary.best_score - baseline)
-    return _with_needed(summary, curve, subsets, profile, goal)
+        chance = Chance.of(curve, baseline)
+        summary = replace(summary, beats_chance=beats_chance(curve, chance))
+    if summary.beats_chance is False:
+        summary = replace(summary, sentence=signal.not_shown(curve, chance))
+        return _noting(summary, *signal.drift_notes(curve), *signal.next_step(curve))
+    if curve.subsets is None:
+        summary = _noting(summary, *sentences.best_point_notes(curve, goal))
+    else:
+        summary = _over_features(summary, curve, curve.subsets, baseline)
+    return _noting(summary, *signal.drift_notes(curve)) if summary.beats_chance else summary
 
 
-def _with_needed(
-    summary: Summary, curve: Curve, subsets: Subsets, profile: Profile, goal: float
+def _over_features(
+    summary: Summary, curve: Curve, subsets: Subsets, baseline: float | None
 ) -> Summary:
-    is_default = summary.goal is None
-    needed = profile.needed(goal)
-    if needed is None:
-        return replace(summary, sentence=sentences.not_reached(curve, goal))
-    low = high = safe = None
-    if curve.n_draws > 1:
-        low, high = profile.interval(goal, follows_peak=is_default)
-        safe = profile.needed_safe(goal)
-    summary = replace(
-        summary,
-        goal=goal,
-        needed=needed,
-        needed_low=low,
-        needed_high=high,
-        needed_safe=safe,
-        sentence=sentences.reached(curve, subsets, goal, is_default, needed, (low, high), safe),
-    )
-    return _noting(summary, *sentences.needed_notes(curve, profile, needed))
+    profile, goal = Profile.of(curve), summary.goal
+    summary = replace(summary, planning=plan(profile, baseline))
+    summary = _noting(summary, *sizes.falls(curve, profile, baseline))
+    default = None
+    if baseline is not None:
+        default = profile.need(baseline + SHARE_OF_GAIN * (summary.best_score - baseline))
+    if subsets.are_samples:
+        levelled = bool(default.needed <= profile.sizes[-1] / 2) if default else None
+        summary = _with_forecast(replace(summary, levelled=levelled), curve, profile)
+
+    need = default if goal is None else profile.need(goal)
+    if goal is None and summary.levelled is False:
+        sentence = sizes.not_levelled(curve, profile, baseline, summary.forecast)
+        summary = replace(summary, sentence=sentence)
+    elif need is not None:
+        sentence = sizes.reached(curve, subsets, need, is_default=goal is None)
+        notes = (*sizes.need_notes(curve, profile, need), *summary.notes)
+        summary = replace(summary, **asdict(need), sentence=sentence, notes=notes)
+    elif goal is None:
+        summary = _noting(summary, sentences.goal_is_needed(curve))
+    else:
+        summary = replace(summary, sentence=sentences.not_reached(curve, goal))
+    return _noting(summary, *sizes.draws_notes(curve, subsets))
 
 
-def _with_forecast(summary: Summary, curve: Curve) -> Summary:
-    ahead = forecast(curve)
+def _with_forecast(summary: Summary, curve: Curve, profile: Profile) -> Summary:
+    ahead = forecast(curve, profile)
     if isinstance(ahead, str):
         return _noting(summary, f"No forecast: {ahead}")
     summary = replace(
         summary, forecast_score=ahead.score, forecast_error=ahead.error, forecast=ahead
     )
-    summary = _noting(summary, sentences.expectation(curve, ahead))
-    if summary.goal is None or Profile.of(curve).needed(summary.goal):
+    summary = _noting(summary, sizes.expectation(curve, ahead))
+    if summary.goal is None or profile.needed(summary.goal):
         return summary
     size = ahead.trend.size_for(summary.goal)
     if size is not None and would_collapse(curve, size):
         return _noting(summary, f"The goal is out of sight: {COLLAPSE}")
-    return _noting(replace(summary, forecast_needed=size), sentences.prospect(curve, ahead, size))
+    return _noting(replace(summary, forecast_needed=size), sizes.prospect(curve, ahead, size))
 
 
 def _noting(summary: Summary, *notes: str) -> Summary:

@@ -99,7 +99,7 @@ def results(console: Console, name: str, report: Report) -> None:
         console.say(f"{name}: {caution}" if console.brief else caution, even_if_brief=True)
     if curve.rows.positive_label is not None:
         console.say(f"The positive class is {curve.rows.positive_label!r} (see positive_label).")
-    console.show(report.overview, report.sentences)
+    console.show(report.overview, report.sentences, report.planning)
     if console.brief:
         lead = "" if sentence.startswith(f"{name} ") else f"{name}: "
         console.say(lead + sentence, even_if_brief=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fdc_tracking.analysis import Comparison, comparable_groups, compare
@@ -19,7 +20,7 @@ from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 from fdc_tracking.report import report_comparison
 from fdc_tracking.sections import Section, read_section
-from fdc_tracking.tracking.contents import SCORER_TAG
+from fdc_tracking.tracking.contents import SCORER_TAG, single_metrics
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import runs_meant
 from fdc_tracking.tracking.links import save_view
@@ -54,7 +55,7 @@ def compare_command(words: Sequence[str]) -> None:
         recording(destination, journal, Console(), name=name, outputs=outputs) as record,
     ):
         record.writer.log_config({"runs": list(runs), "goal": goal})
-        _record(record, [comparison], labelled)
+        _record(record, [comparison], labelled, of_children=False)
     record.show_links(folder)
 
 
@@ -62,24 +63,35 @@ def log_comparison(record: Recording, runs: Sequence[StoredRun], goal: float | N
     """A comparison for each scorer and axis."""
     labelled = _with_unique_labels(runs)
     curves = {label: read_curve(record.writer.store, run) for label, run in labelled.items()}
-    _record(record, [compare(group, goal) for group in comparable_groups(curves)], labelled)
+    comparisons = [compare(group, goal) for group in comparable_groups(curves)]
+    _record(record, comparisons, labelled, of_children=True)
 
 
-def _record(record: Recording, comparisons: list[Comparison], runs: dict[str, StoredRun]) -> None:
+def _record(
+    record: Recording,
+    comparisons: list[Comparison],
+    runs: dict[str, StoredRun],
+    *,
+    of_children: bool,
+) -> None:
+    """A multirun's children get their own standing too. Other runs stay as they are."""
     writer = record.writer
     ids = {label: run.id for label, run in runs.items()}
-    for number, comparison in enumerate(comparisons, start=1):
-        report = report_comparison(comparison, ids)
+    reports = [report_comparison(comparison, ids) for comparison in comparisons]
+    for number, report in enumerate(reports, start=1):
         report.save(record.files, f"_{number}" if number > 1 else "")
         record.console.show(report.overview, report.sentences)
+        for run_id, figures in report.figures_by_run.items() if of_children else ():
+            replace(writer, id=run_id).log_metrics(single_metrics(figures))
     record.keep_files()
     writer.log_folder(record.files)
+    writer.log_metrics(single_metrics(reports[0].figures))
     first = comparisons[0]
     writer.log_tags({SCORER_TAG: first.curves[first.leader].scorer, "fdc.leader": first.leader})
     writer.describe(*(verdict for comparison in comparisons for verdict in comparison.verdicts))
     ranked = [ids[label] for comparison in comparisons for label in comparison.ranking["run"]]
     curves = [comparison.curves[comparison.leader] for comparison in comparisons]
-    save_view(writer, record.name, ranked, curves)
+    save_view(writer, record.name, ranked, curves, of_children=of_children)
 
 
 def _with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:

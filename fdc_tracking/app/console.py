@@ -58,9 +58,12 @@ class Console:
         if not self.brief:
             _print(text, sys.stdout)
 
-    def show(self, table: "TextTable", sentences: Iterable[str]) -> None:
+    def show(
+        self, table: "TextTable", sentences: Iterable[str], closing: "TextTable | None" = None
+    ) -> None:
         """A report."""
-        self.result("\n".join(["", _as_text(table), "", *sentences, ""]))
+        end = [_as_text(closing), ""] if closing else []
+        self.result("\n".join(["", _as_text(table), "", *sentences, "", *end]))
 
     def transcript(self) -> str:
         return "".join(self._lines)

@@ -2,7 +2,7 @@
 
 from fdc_tracking.curve.axis import NO_AXIS, Axis, XValue
 from fdc_tracking.curve.curve import Curve
-from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows
+from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Order, Rows
 from fdc_tracking.curve.metric import Metric
 from fdc_tracking.curve.scores import FloatArray, IntArray, Scores, mean_of_scored
 from fdc_tracking.curve.subsets import Subsets
@@ -18,6 +18,7 @@ __all__ = [
     "IntArray",
     "Metric",
     "Model",
+    "Order",
     "Rows",
     "Scores",
     "Subsets",

@@ -16,6 +16,16 @@ class Model:
 
 
 @dataclass(frozen=True)
+class Order:
+    """What the sequence of the rows shows. The defaults are those of independent rows."""
+
+    drift: float = 1.0  # Bartlett's factor: so many rows tell as much as one independent row
+    between_folds: float = 0.0  # the share of the target's variance that lies between folds
+    shuffled: bool = False  # most validation rows have a neighbour among the training rows
+    few_blocks: bool = False  # a class comes in fewer unbroken stretches than there are folds
+
+
+@dataclass(frozen=True)
 class Rows:
     """The data and its folds. Equal digests let two curves be compared fold by fold."""
 
@@ -26,6 +36,12 @@ class Rows:
     in_sample: bool = False  # scored on the rows it was trained on
     positive_label: XValue = None
     class_counts: tuple[int, ...] = ()  # the positive class, where there is one, comes last
+    target_digest: str = ""  # of the rows without their features; empty where it is unknown
+    grouped: bool = False
+    order: Order = Order()
+    tiny_values: bool = False  # and no step of the model scales them
+    # By scorer, what each fold's own best constant scores, where that is the rival to beat.
+    constants: dict[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-_EXPLAINED_SHARE = r"r2|explained_variance|d2_\w+"
+_EXPLAINED_SHARE = r"(pooled_)?r2|explained_variance|d2_\w+"
 _AT_MOST_ONE = re.compile(
     rf"({_EXPLAINED_SHARE}|(balanced_|matched_|top_k_)?accuracy|(average_)?precision|recall|f1"
     r"|fbeta|jaccard|roc_auc|matthews_corrcoef|cohen_kappa|(adjusted_)?rand|silhouette|v_measure"
@@ -32,6 +32,11 @@ class Metric:
     def is_explained_share(self) -> bool:
         """R² and its kin, which are 0 for the best constant."""
         return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", self.measure or ""))
+
+    @property
+    def is_pooled(self) -> bool:
+        """Measured against the spread of all folds' rows, and not of each fold's own."""
+        return self.measure == "pooled_r2"
 
     @property
     def scale(self) -> str:

@@ -9,7 +9,7 @@ from fdc_tracking.analysis import Comparison, Summary
 from fdc_tracking.analysis.prose.wording import number
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
-from fdc_tracking.plots.frame import BLACK, BLUE, FOLD_SPREAD, GREY, ORANGE, SKY, finite
+from fdc_tracking.plots.frame import BLACK, BLUE, GREY, INTERVAL, ORANGE, SKY, finite
 from fdc_tracking.plots.overlay import DIFFERENCE_LABEL, shared_baseline
 from fdc_tracking.plots.scales import limits_without_wild, lowest_difference_shown, lowest_shown
 from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, wrapped
@@ -29,11 +29,11 @@ def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
             folds, finite(train), "s", markersize=7.5, color=ORANGE, label="training"
         )
         entries.append((marks, "training"))
-    mean, spread = summary.best_score, curve.lead.std()[0]
+    mean, (low, high) = summary.best_score, frame.interval(curve)
     if curve.n_folds > 1 and np.isfinite(mean):
         line = ax.axhline(mean, color=BLUE, linewidth=1.2, label="mean")
-        band = ax.axhspan(mean - spread, mean + spread, color=BLUE, alpha=0.15, linewidth=0)
-        entries += [(line, f"mean, {number(mean, digits=3)}"), (band, FOLD_SPREAD)]
+        band = ax.axhspan(low[0], high[0], color=BLUE, alpha=0.15, linewidth=0)
+        entries += [(line, f"mean, {number(mean, digits=3)}"), (band, INTERVAL)]
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=True)
     others = np.array([*train, summary.baseline_score, summary.goal], dtype=float)
     entries += frame.cut_off_wild(ax, folds, valid, others, lowest_shown(curve))
@@ -51,12 +51,12 @@ def draw_ranking(ax: Axes, comparison: Comparison) -> list[Entry]:
     rows = np.arange(len(curves))
     scores, row_of = np.concatenate(by_fold), np.repeat(rows, [len(folds) for folds in by_fold])
     means = finite(np.array([curve.lead.mean()[0] for curve in curves]))
-    spreads = finite(np.array([curve.lead.std()[0] for curve in curves]))
+    spreads = np.abs(np.hstack([frame.interval(curve) for curve in curves]) - means)
     (dots,) = ax.plot(finite(scores), row_of + 0.2, "o", color=SKY, markersize=3.5, label="folds")
     bars = ax.errorbar(means, rows, xerr=spreads, fmt="D", color=BLUE, markersize=5, capsize=2)
     entries: list[Entry] = [(bars.lines[0], "mean")]
     if any(curve.n_folds > 1 for curve in curves):
-        entries = [(bars.lines[0], f"mean, {FOLD_SPREAD}"), (dots, "one fold")]
+        entries = [(bars.lines[0], f"mean, {INTERVAL}"), (dots, "one fold")]
     baseline = shared_baseline(curves)
     entries += frame.reference_lines(ax, baseline, comparison.goal, close_up=True, upright=True)
     shown = np.array([*scores, baseline, comparison.goal], dtype=float)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from fdc_tracking.analysis.margins import Margins
 from fdc_tracking.analysis.prose.wording import number, x_text
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
@@ -22,7 +23,7 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#000000",
 )
 GREY, PALE = "#666666", "#C4C4C4"
-FOLD_SPREAD = "±1 SD across folds"
+INTERVAL = "90% interval on new trials"
 MOST_MARKERS = 32
 MOST_CATEGORY_TICKS = 30
 LETTERS_ACROSS = 64
@@ -34,6 +35,13 @@ def score_label(curve: Curve) -> str:
 
 def finite(values: FloatArray) -> FloatArray:
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
+    """The ends of each point's interval, as the sentences give them."""
+    mean, margin = finite(curve.lead.mean()), Margins.on_new_trials(curve).interval
+    ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
+    return mean - margin, np.minimum(mean + margin, np.maximum(mean, ceiling))
 
 
 def tidy(ax: Axes) -> None:
@@ -104,7 +112,7 @@ def reference_lines(
     entries: list[Entry] = []
     if goal is not None:
         line = draw(goal, color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
-        entries.append((line, f"goal, {number(goal, baseline)}"))
+        entries.append((line, f"goal, {float(number(goal, baseline, digits=3)):g}"))
     if baseline is not None:
         low, high = limits()
         far = close_up and bool(low - baseline > FAR * (high - low))

@@ -45,9 +45,9 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
             rest = len(curves) - rank
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
-            spread = finite(curve.lead.std()[order])
-            band = frame.band(ax, axis, x + shift, mean - spread, mean + spread, style["color"])
-            spreads.append((band, frame.FOLD_SPREAD))
+            low, high = np.where(curve.lead.complete(), frame.interval(curve), np.nan)[:, order]
+            band = frame.band(ax, axis, x + shift, low, high, style["color"])
+            spreads.append((band, frame.INTERVAL))
     baseline = shared_baseline(curves)
     leader = comparison.curves[comparison.leader]
     tuning = leader.axis.role == "parameter"

@@ -1,4 +1,4 @@
-"""One curve: its means, both spreads, and the answer."""
+"""One curve: its means, their interval, the spread of the draws, and the answer."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.analysis.forecast import Forecast
-from fdc_tracking.analysis.prose.wording import number, place
+from fdc_tracking.analysis.prose.wording import number, place, score_range, size_range
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, GREEN, ORANGE, VERMILION, finite
@@ -20,24 +20,24 @@ DODGE = 0.1  # of a category's width, between validation and training
 def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> list[Entry]:
     axis = XAxis.of([curve], logx)
     x, order = axis.place(curve.x)
-    table = curve.points().drop(columns="x").iloc[order]
+    low, high = frame.interval(curve)
+    table = curve.points().drop(columns="x").assign(low=low, high=high).iloc[order]
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
     entries = _scores(ax, curve, axis, x, points)
     tuning = curve.axis.role == "parameter"
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
-    entries += _needed(ax, summary)
+    entries += _needed(ax, summary, x.max())
     if tuning:
         entries += _best(ax, curve, axis, summary)
     if summary.forecast is not None:
-        entries += _forecast(ax, summary.forecast, summary)
+        entries += _forecast(ax, curve, summary.forecast, summary)
     entries += _failures(ax, curve, x, points, curve.lead.complete()[order])
 
     marks = [summary.baseline_score, summary.goal, summary.forecast_score]
-    mean, spread = points["valid_mean"], points["valid_std"]
     lowest = lowest_shown(curve)
-    tops = np.where(mean - spread >= lowest, mean + spread, np.nan)
-    others = np.array([*points["train_mean"], *(mean - spread), *tops, *marks], dtype=float)
+    tops = np.where(points["low"] >= lowest, points["high"], np.nan)
+    others = np.array([*points["train_mean"], *points["low"], *tops, *marks], dtype=float)
     entries += frame.cut_off_wild(ax, x, table["valid_mean"].to_numpy(), others, lowest)
     set_labels(ax, axis.label, frame.score_label(curve))
     return entries
@@ -52,13 +52,13 @@ def _scores(
     lines: list[Entry] = []
     spreads: list[Entry] = []
     for side, label, colour, marker, height in sides:
-        mean, spread = points[f"{side}_mean"], points[f"{side}_std"]
+        mean = points[f"{side}_mean"]
         at = x + DODGE * (axis.categorical and side == "train")
         style = frame.line_style(axis, len(x), marker)
         lines.append((ax.plot(at, mean, c=colour, zorder=height, label=label, **style)[0], label))
-        if curve.n_folds > 1:
-            band = frame.band(ax, axis, at, mean - spread, mean + spread, colour)
-            spreads = spreads or [(band, frame.FOLD_SPREAD)]
+    if curve.n_folds > 1:
+        band = frame.band(ax, axis, x, points["low"], points["high"], BLUE)
+        spreads.append((band, frame.INTERVAL))
     if curve.n_draws > 1:
         low, high = points["valid_p10"], points["valid_p90"]
         style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
@@ -68,18 +68,20 @@ def _scores(
     return lines + spreads
 
 
-def _needed(ax: Axes, summary: Summary) -> list[Entry]:
+def _needed(ax: Axes, summary: Summary, largest: float) -> list[Entry]:
     if summary.needed is None or summary.goal is None:
         return []
     label = f"needed: {summary.needed}"
-    if summary.needed_low and summary.needed_high:
-        label += f" (90%: {summary.needed_low} to {summary.needed_high})"
-        span = [summary.needed_low, summary.needed_high]
-        ax.plot(span, [summary.goal] * 2, "|-", color=VERMILION, lw=2, markersize=9, zorder=4)
+    if summary.needed_low:
+        label += f" (90%: {size_range(summary.needed_low, summary.needed_high)})"
+        span = [summary.needed_low, summary.needed_high or largest]
+        ends = [0, 1] if summary.needed_high else [0]
+        style: dict[str, Any] = {"color": VERMILION, "lw": 2, "markersize": 9, "zorder": 4}
+        ax.plot(span, [summary.goal] * 2, "|-", markevery=ends, **style)
     ax.axvline(summary.needed, color=VERMILION, linewidth=0.7, zorder=1)
     entries = [_mark(ax, summary.needed, summary.goal, "D", VERMILION, label)]
     if summary.needed_safe is not None:
-        label = f"nine subsets in ten: {summary.needed_safe}"
+        label = f"safe: {summary.needed_safe}"
         entries.append(_mark(ax, summary.needed_safe, summary.goal, "^", GREEN, label))
     return entries
 
@@ -91,13 +93,15 @@ def _best(ax: Axes, curve: Curve, axis: XAxis, summary: Summary) -> list[Entry]:
     ]
 
 
-def _forecast(ax: Axes, ahead: Forecast, summary: Summary) -> list[Entry]:
+def _forecast(ax: Axes, curve: Curve, ahead: Forecast, summary: Summary) -> list[Entry]:
     sizes = np.linspace(ahead.trend.size, max(ahead.size, summary.forecast_needed or 0), 33)
     (line,) = ax.plot(sizes, ahead.trend.scores_at(sizes), "--", color=BLUE, label="forecast")
-    upward = min(ahead.error, ahead.trend.ceiling - ahead.score)
-    ax.errorbar(ahead.size, ahead.score, [[ahead.error], [upward]], fmt="none", c=BLUE, capsize=3)
-    figures = f"{number(ahead.score)} ± {number(ahead.error, digits=1)}"
-    entries: list[Entry] = [(line, f"forecast: {figures} at {ahead.size}")]
+    label = f"forecast: {number(ahead.score)}"
+    if ahead.error is not None:
+        reach = [[ahead.error], [min(ahead.error, ahead.trend.ceiling - ahead.score)]]
+        ax.errorbar(ahead.size, ahead.score, reach, fmt="none", c=BLUE, capsize=3)
+        label += f" (90%: {score_range(curve, ahead.score, ahead.error)})"
+    entries: list[Entry] = [(line, label)]
     if summary.forecast_needed is not None and summary.goal is not None:
         label = f"forecast to need {summary.forecast_needed}"
         entries.append(_mark(ax, summary.forecast_needed, summary.goal, "d", VERMILION, label))

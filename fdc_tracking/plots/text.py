@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 Entry = tuple[Artist | tuple[Artist, ...], str]  # one line of a legend
 
-SMALL = 8.5  # points
+SMALL, TINY = 8.5, 7.0  # points
 LABEL_WIDTH = 36  # letters
 LEGEND_LINES = 20
 _LETTER_WIDTH = 0.56  # of the font's size, on average
@@ -70,11 +70,14 @@ def set_heading(ax: Axes, title: str, sentence: str) -> None:
     figure = ax.get_figure(root=True)
     assert figure is not None
     points = ax.bbox.width * 72 / figure.dpi * (0.8 if _makes_room(ax) else 1)
-    sentence = _in_clauses(sentence, max(int(points / (SMALL * _LETTER_WIDTH)), 20))
+    # Above the axes of a figure that makes no room, a title and two lines fit.
+    is_tight = not _makes_room(ax) and len(sentence) * SMALL * _LETTER_WIDTH > 1.8 * points
+    size = TINY if is_tight else SMALL
+    sentence = _in_clauses(sentence, max(int(points / (size * _LETTER_WIDTH)), 20))
     if sentence:
         options: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
-        literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=SMALL, **options))
-    pad = rcParams["axes.titlepad"] + 1.35 * SMALL * len(sentence.splitlines()) + 2
+        literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=size, **options))
+    pad = rcParams["axes.titlepad"] + 1.35 * size * len(sentence.splitlines()) + 2
     literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20)), pad=pad))
 
 

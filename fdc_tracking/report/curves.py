@@ -12,6 +12,7 @@ from fdc_tracking.curve import Curve
 from fdc_tracking.curve.troubles import convergence_notes, failure_notes
 from fdc_tracking.plots import save_curve_plot
 from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.report.planning import planning_overview, planning_table
 from fdc_tracking.report.tables import TextTable, all_points, cell_text, overview
 
 FIGURES = (
@@ -19,10 +20,14 @@ FIGURES = (
     "best_x",
     "baseline_score",
     "failed_fits",
+    "levelled",
     "needed",
     "needed_low",
     "needed_high",
     "needed_safe",
+    "new_needed_low",
+    "new_needed_high",
+    "new_needed_safe",
     "forecast_score",
     "forecast_error",
     "forecast_needed",
@@ -39,6 +44,7 @@ class Report:
     figures: Mapping[str, Any]  # those of FIGURES that apply
     overview: TextTable
     sentences: tuple[str, ...]  # the answer first
+    planning: TextTable | None  # the short form of the table of that name
     cautions: tuple[str, ...]  # on fits that failed or did not converge
     tables: Mapping[str, pd.DataFrame]  # by the stem of their files
 
@@ -62,6 +68,8 @@ def build_report(curve: Curve, goal: float | None = None, title: str | None = No
     summary = summarize(curve, goal)
     others = (summarize(curve.led_by(scorer)) for scorer in list(curve.scores)[1:])
     tables = {"curve": all_points(curve)}
+    if curve.subsets is not None:
+        tables["planning"] = planning_table(summary.planning)
     if curve.subsets is not None and curve.subsets.are_chosen:
         tables["ranking"] = curve.subsets.consensus(int(str(summary.best_x)))
     return Report(
@@ -71,6 +79,7 @@ def build_report(curve: Curve, goal: float | None = None, title: str | None = No
         figures={name: value for name in FIGURES if (value := getattr(summary, name)) is not None},
         overview=overview(curve),
         sentences=(summary.sentence, *summary.notes, *_final_sentences(summary)),
+        planning=planning_overview(curve, summary.planning) if summary.planning else None,
         cautions=(*failure_notes(curve), *convergence_notes(curve)),
         tables=tables,
     )

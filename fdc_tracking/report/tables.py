@@ -32,7 +32,9 @@ def overview(curve: Curve) -> TextTable:
 
 
 def ranking_overview(ranking: pd.DataFrame) -> TextTable:
-    shown = ranking[["run", "best_score", "best_x", "goal", "needed"]].dropna(axis=1, how="all")
+    shown = ranking[["rank", "run", "best_score", "best_x", "goal", "needed"]].dropna(
+        axis=1, how="all"
+    )
     table = TextTable.of(shown.columns, shown.astype(object).head(MOST_TABLE_ROWS).to_numpy())
     rest = len(ranking) - MOST_TABLE_ROWS
     return replace(table, footnote=f"... and {rest} more in ranking.csv" * (rest > 0))

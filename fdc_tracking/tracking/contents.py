@@ -1,8 +1,9 @@
 """What a run records, worked out apart from the logging."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +24,18 @@ def versions() -> dict[str, str]:
 
 
 def metrics(report: Report) -> list[Point]:
-    single = [(k, float(v), 0) for k, v in report.figures.items() if type(v) in (int, float)]
+    points = (*_curve_metrics(report.curve), *single_metrics(report.figures))
     # A SQL store would turn infinity into 1.8e308.
-    return [point for point in (*_curve_metrics(report.curve), *single) if not math.isinf(point[1])]
+    return [point for point in points if not math.isinf(point[1])]
+
+
+def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
+    """Those that are numbers. Yes is 1, but a ``best_x`` of True is a category."""
+    return [
+        (key, float(value), 0)
+        for key, value in figures.items()
+        if type(value) in (int, float) or (type(value) is bool and key != "best_x")
+    ]
 
 
 def _curve_metrics(curve: Curve) -> Iterator[Point]:

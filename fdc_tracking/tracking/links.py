@@ -25,12 +25,18 @@ MOST_CHARTS = 4
 
 
 def save_view(
-    writer: RunWriter, name: str, run_ids: Sequence[str], curves: Sequence[Curve]
+    writer: RunWriter,
+    name: str,
+    run_ids: Sequence[str],
+    curves: Sequence[Curve],
+    *,
+    of_children: bool = False,
 ) -> None:
     """A view of these runs, the best first, with a chart for each axis of ``curves``."""
     sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
     charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
-    columns = ["best_score"] + ["needed"] * any(curve.subsets for curve in curves)
+    sizes = ["common_goal", "needed_for_common_goal"] if of_children else ["needed"]
+    columns = ["best_score"] + sizes * any(curve.subsets for curve in curves)
     state = {
         "searchFilter": _selecting(writer, run_ids),
         "orderByKey": "metrics.`best_score`",  # sorting also unfolds the nested runs

@@ -30,9 +30,9 @@ def test_differences_follow_the_corrected_resampled_t():
     np.testing.assert_allclose(table["difference"], [0.1, 0, -0.05], atol=1e-12)
     np.testing.assert_allclose(table["low"], table["difference"] - MARGIN)
     np.testing.assert_allclose(table["high"], table["difference"] + MARGIN)
-    assert comparison.verdicts == (
+    assert comparison.verdicts[0] == (
         "a is better than b: accuracy 0.800 against 0.750 at 4 features "
-        "(difference 0.050, 95% interval 0.021 to 0.079).",
+        "(difference 0.050, 95% interval 0.021 to 0.079)."
     )
     assert comparison.ranking["run"].tolist() == ["a", "b"]
     assert comparison.ranking["verdict"].tolist() == ["leader", "worse"]
@@ -100,7 +100,7 @@ def test_one_fold_gives_no_interval():
 def test_runs_that_cannot_be_paired_say_why(change, reason):
     comparison = compare(pair(0.2, **change))
     assert comparison.differences.empty
-    assert comparison.verdicts[-1] == f"Not paired with a, having {reason}: b."
+    assert comparison.verdicts[1] == f"Not paired with a, having {reason}: b."
 
 
 def test_runs_without_a_shared_size_are_not_tested():
@@ -130,11 +130,11 @@ def test_other_scorers_and_axes_never_share_a_chart(other, message):
 
 
 def test_chosen_features_are_held_against_the_random_runs_goal():
-    random = make_curve([1, 10, 20], [0.2, 0.5, 0.9])  # goal 0.86 at 19
-    chosen = make_curve([1, 5, 20], [0.59, 0.95, 0.9], kind="rfe")  # 0.86 at 4; its own goal at 5
+    random = make_curve([1, 10, 20], [0.2, 0.5, 0.9])  # its highest round goal is 0.9
+    chosen = make_curve([1, 5, 20], [0.59, 0.95, 0.9], kind="rfe")  # 0.9 at 4.4
     assert compare([random, chosen]).verdicts[0] == (
-        "4 chosen features (Model rfe) match the 19 random ones (Model dropping) needed for "
-        "accuracy 0.86."
+        "5 chosen features (Model rfe) match the 20 random ones (Model dropping) needed for "
+        "accuracy 0.9."
     )
 
 
@@ -165,9 +165,54 @@ def test_one_curve_alone_and_none():
 def test_a_hundred_runs_get_a_few_sentences():
     runs = {f"{{{n}}}": unswept(0.9 - n / 200, by_fold=OWN * bool(n)) for n in range(100)}
     verdicts = compare(runs).verdicts
-    # Five runs lie within the margin of 0.0294.
+    # With 4,950 pairs and 396 degrees of freedom, nine runs lie within the margin.
+    assert 0.045 < stats.t.ppf(1 - 0.025 / 4950, 396) * np.sqrt(OWN_VARIANCE) < 0.05
     assert (
-        verdicts[0] == "{0} leads with accuracy 0.900, and clearly beats 94 of the 99 other runs."
+        verdicts[0] == "{0} leads with accuracy 0.900, and clearly beats 90 of the 99 other runs."
     )
-    assert verdicts[-1] == "Clearly worse than {0}: {6}; {7}; {8}; and 91 more."
+    assert verdicts[-1] == "Clearly worse than {0}: {10}; {11}; {12}; and 87 more."
     assert len(verdicts) == 4
+
+
+def test_a_wild_run_does_not_hide_a_steady_gap():
+    steady = unswept(0.8, by_fold=OWN)
+    wild = {name: unswept(0.3, by_fold=20 * OWN) for name in "cd"}
+    ranking = compare({"a": unswept(0.9), "b": steady, **wild}).ranking
+    margin = stats.t.ppf(1 - 0.025 / 6, 4) * np.sqrt(OWN_VARIANCE)  # Bonferroni over six pairs
+    assert (ranking["verdict"][1], ranking["high"][1]) == ("worse", pytest.approx(margin - 0.1))
+
+
+@pytest.mark.parametrize("count", [2, 6, 24])
+def test_equal_models_are_seldom_told_apart(count):
+    called = 0
+    for scores in np.random.default_rng(count).binomial(200, 0.8, (40, count, 5)) / 200:
+        ranking = compare([unswept(0, by_fold=folds) for folds in scores]).ranking
+        called += "worse" in set(ranking["verdict"])
+    assert called <= 2
+
+
+def test_other_features_on_the_same_rows_are_paired_whole():
+    facts = {"target_digest": "trials"}
+    a = make_curve([1, 30], [0.3, 0.9], by_fold=SHARED, **facts)
+    b = make_curve([1, 50], [0.3, 0.8], by_fold=SHARED + OWN, data_digest="b", **facts)
+    comparison = compare({"a": a, "b": b})
+    assert comparison.ranking["high"][1] == pytest.approx(-0.1 + MARGIN)
+    assert "0.900 at 30 features against 0.800 at 50 features" in comparison.verdicts[0]
+
+
+def test_one_goal_serves_all_and_a_run_without_signal_does_not_lower_it():
+    sizes = [1, 11, 21]
+    scores = {"good": [0.2, 0.7, 0.95], "poor": [0.2, 0.6, 0.63], "none": [0.1, 0.1, 0.1]}
+    curves = {name: make_curve(sizes, mean) for name, mean in scores.items()}
+    comparison = compare(curves)
+    assert comparison.goal == 0.6
+    assert comparison.ranking["needed"].fillna(0).tolist() == [9, 11, 0]
+    assert comparison.verdicts[-1].startswith("For accuracy 0.6, good needs 9 features")
+    assert comparison.verdicts[-1].endswith("; poor needs 11.")
+    assert compare(curves, goal=0.7).verdicts[0].startswith("For accuracy 0.7, good needs 11 ")
+
+
+def test_equal_scores_share_a_rank():
+    curves = [unswept(score) for score in (0.7, 0.9, 0.8, 0.8 + 1e-15)]
+    assert compare(curves).ranking["rank"].tolist() == [1, 2, 2, 4]
+    assert compare(curves).goal is None

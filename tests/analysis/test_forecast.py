@@ -12,7 +12,6 @@ PLAIN = Model("LDA", unregularised=True)
 def test_a_power_law_is_continued_exactly():
     summary = summarize(power_law())
     assert summary.forecast_score == pytest.approx(1 - 0.8 / np.sqrt(128))
-    assert summary.forecast_error == pytest.approx(0, abs=1e-12)
     assert summary.forecast_needed is None
     assert "128 features would give accuracy 0.93" in summary.notes[0]
 
@@ -22,12 +21,10 @@ def test_an_error_shrinks_towards_zero():
     assert summarize(curve).forecast_score == pytest.approx(-8 / 128)
 
 
-def test_the_top_octave_alone_counts_and_the_backtest_gives_the_error():
-    # The gap halves from 16 to 32, so the backtest expects 0.1 at 64, where it is 0.2 / sqrt(2).
+def test_the_top_octave_alone_counts():
     gap = np.where(SIZES < 32, 6.4 / SIZES, 0.2 * np.sqrt(32 / SIZES)).clip(max=0.8)
     summary = summarize(make_curve(SIZES.tolist(), 1 - gap))
     assert summary.forecast_score == pytest.approx(0.9)
-    assert summary.forecast_error == pytest.approx(0.2 / np.sqrt(2) - 0.1)
 
 
 @pytest.mark.parametrize(("goal", "size"), [(0.92, 100), (0.93, 131), (0.95, 256), (0.951, None)])
@@ -35,7 +32,7 @@ def test_a_goal_is_forecast_up_to_four_times_the_size(goal, size):
     summary = summarize(power_law(), goal)  # (0.8 / (1 - goal))²
     assert (summary.needed, summary.forecast_needed) == (None, size)
     assert "is not reached" in summary.sentence
-    assert ("out of sight" in summary.notes[-1]) == (size is None)
+    assert ("out of sight" in summary.notes[1]) == (size is None)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +41,6 @@ def test_a_goal_is_forecast_up_to_four_times_the_size(goal, size):
         (make_curve(SIZES.tolist(), 0.9 - np.abs(SIZES - 24) / 100), "falls"),
         (make_curve(SIZES.tolist(), 0.9 - np.abs(SIZES - 24) / 5000), "falls"),
         (power_law([8, 32, 64]), "too few sizes"),
-        (power_law([48, 56, 64]), "too few sizes"),
         (power_law(scorer="mutual_info_score"), "no known ceiling"),
         (make_curve(SIZES.tolist(), (SIZES / 30).clip(max=1)), "already perfect"),
         (make_curve(SIZES.tolist(), [*SIZES[:-1] / 64, np.nan]), "fits fail"),
@@ -62,7 +58,7 @@ def test_a_goal_beyond_the_collapse_is_not_promised():
     summary = summarize(power_law(model=PLAIN, rows=320), goal=0.93)  # 131 columns, 256 rows
     assert summary.forecast_score == pytest.approx(1 - 0.8 / np.sqrt(128))
     assert summary.forecast_needed is None
-    assert "shrinkage" in summary.notes[-1]
+    assert "shrinkage" in summary.notes[1]
 
 
 @pytest.mark.parametrize("kind", ["outage", "rfe", "learning"])

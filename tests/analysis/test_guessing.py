@@ -31,5 +31,5 @@ def test_noise_has_no_signal_where_guessing_beats_the_dummy():
     X, y = np.random.default_rng(0).standard_normal((1000, 8)), np.arange(1000) % 4
     curve = compute_curve(GaussianNB(), X, y, sweep=Dropping(draws=3), scoring="f1_macro")
     assert curve.lead.mean().max() > curve.lead.baseline + 0.1
-    assert "no signal" in summarize(curve).sentence
+    assert "not shown to beat chance" in summarize(curve).sentence
     assert "0.25" in summarize(curve).sentence

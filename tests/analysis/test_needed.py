@@ -5,23 +5,58 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 
 from fdc_tracking.analysis import check_goal, summarize
 from fdc_tracking.curve import Failure, Metric
 from fdc_tracking.errors import ConfigError
-from tests.analysis.curves import make_curve
+from tests.analysis.curves import make_curve, power_law
 
 SIZES = [1, 10, 20, 40, 64]
 RISING = [0.2, 0.5, 0.7, 0.8, 0.9]
+LEVELLING = [0.2, 0.7, 0.88, 0.89, 0.9]
 
 
-def test_default_goal_and_interpolated_size():
-    summary = summarize(make_curve(SIZES, RISING))
+def test_a_curve_that_has_levelled_off_gets_the_size_for_the_default_goal():
+    summary = summarize(make_curve(SIZES, LEVELLING))
     assert summary.goal == pytest.approx(0.86)  # 0.1 + 0.95 * 0.8
-    assert summary.needed == 55  # 40 + 24 * 0.6 = 54.4
+    assert (summary.levelled, summary.needed) == (True, 19)  # 10 + 10 * 0.16 / 0.18 = 18.9
     assert (summary.best_x, summary.baseline_score) == (64, 0.1)
-    assert summary.best_score == pytest.approx(0.9)
+    assert summary.sentence.startswith("The score has levelled off: 19 of 64 features reach")
+
+
+@pytest.mark.parametrize(("size", "levelled"), [(32, True), (33, False)])
+def test_levelled_off_means_at_most_half(size, levelled):
+    summary = summarize(make_curve([1, size, 64], [0.2, 0.86, 0.9]))
+    assert (summary.levelled, summary.needed) == (levelled, size if levelled else None)
+
+
+def test_a_rising_curve_gives_scores_and_no_size():
+    folds = np.array([-2, -1, 0, 1, 2]) / 100  # t is 2.132, and the standard error 0.00707
+    summary = summarize(power_law(by_fold=folds, by_draw=[0, 0]))
+    assert (summary.levelled, summary.goal, summary.needed) == (False, None, None)
+    assert summary.sentence == (
+        "The score is still rising: accuracy 0.90 with all 64 features (90% interval on new "
+        "trials: 0.88 to 0.92), 0.86 with 32, and by the forecast 0.93 with 128."
+    )
+
+
+@pytest.mark.parametrize(
+    ("sizes", "scores", "opening"),
+    [
+        ([1, 32, 48, 64], [0.2, 0.6, 0.9, 0.7], "The score has not levelled off"),
+        ([48, 64], [0.9, 0.9], "Too few sizes were measured"),
+        ([1], [0.9], "Too few sizes were measured"),
+    ],
+)
+def test_only_a_curve_that_rises_is_said_to(sizes, scores, opening):
+    assert summarize(make_curve(sizes, scores)).sentence.startswith(opening)
+
+
+def test_a_curve_that_stops_early_has_not_levelled_off_for_that():
+    whole = make_curve([2, 4, 8, 64], [0.3, 0.5, 0.7, 0.9])
+    early = replace(make_curve([2, 4, 8], [0.3, 0.5, 0.7]), subsets=whole.subsets)
+    assert summarize(early).levelled is False
+    assert "0.70 with 8 features" in summarize(early).sentence
 
 
 @pytest.mark.parametrize(
@@ -31,37 +66,17 @@ def test_given_goal(goal, needed):
     assert summarize(make_curve(SIZES, RISING), goal).needed == needed
 
 
-def test_sentence_gives_the_mean_its_interval_and_the_safe_size():
-    # A slope of 0.01 per feature, so the draws' luck is in features: -9.5 to 9.5.
-    luck = np.arange(20) - 9.5
-    summary = summarize(make_curve([1, 64], [0.31, 0.94], by_draw=luck / 100), goal=0.675)
-    low, high = stats.t.interval(0.9, 19, 37.5, stats.sem(luck))  # 35.2 to 39.8
-    assert (summary.needed_low, summary.needed_high) == (math.ceil(low), math.ceil(high))
-    assert summary.needed_safe == 46  # the 10th percentile is 7.6 features behind
-    assert summary.sentence == (
-        "38 of 64 features reach accuracy 0.675 on average (36 to 40); "
-        "46 do in nine subsets of ten."
-    )
-    assert any("luck of the draws on this data" in note for note in summary.notes)
-
-
-def test_a_default_goal_moves_with_the_resampled_peak():
-    # Luck that lifts a whole draw lifts the goal by 95% as much: 60.05 features, give or take 0.1.
-    curve = make_curve([1, 64], [0.31, 0.94], by_draw=(np.arange(20) - 9.5) / 100, baseline=0.25)
-    summary = summarize(curve)
-    assert (summary.needed_low, summary.needed, summary.needed_high) == (61, 61, 61)
-
-
 def test_bounds_beyond_the_measured_sizes_are_not_made_up():
     summary = summarize(make_curve([1, 64], [0.3, 0.8], by_draw=[-0.1, 0.1] * 10), goal=0.79)
     assert (summary.needed, summary.needed_high, summary.needed_safe) == (63, None, None)
-    assert "or more); no measured size does" in summary.sentence
+    assert summary.sentence.endswith("or more).")
+    assert summary.notes[0].startswith("No measured size is safe")
 
 
 def test_mean_must_stay_at_the_goal_up_to_the_peak():
     summary = summarize(make_curve(SIZES, [0.2, 0.85, 0.4, 0.9, 0.9]), goal=0.8)
     assert summary.needed == 36  # 20 + 20 * 0.8, not 10
-    assert "The curve dips from 0.85 at 10 features to 0.40 at 20 features" in summary.notes[0]
+    assert "dips from 0.85 at 10 features to 0.40 at 20 features" in summary.notes[0]
 
 
 def test_a_curve_that_peaks_and_falls_says_so():
@@ -76,13 +91,14 @@ def test_a_wobble_is_no_fall():
 
 
 def test_r2_counts_from_zero_at_least():
-    summary = summarize(make_curve(SIZES, RISING, scorer="r2", baseline=-3.0))
+    summary = summarize(make_curve(SIZES, LEVELLING, scorer="r2", baseline=-3.0))
     assert (summary.goal, summary.baseline_score) == (pytest.approx(0.855), -3.0)
 
 
 @pytest.mark.parametrize(("goal", "aim", "needed"), [(None, -2.4, 55), (4, -4, 20), (-4, -4, 20)])
 def test_errors_keep_their_sign(goal, aim, needed):
-    errors = make_curve(SIZES, [-9, -6, -4, -3, -2], scorer="neg_mean_absolute_error", baseline=-10)
+    options = {"scorer": "neg_mean_absolute_error", "baseline": -10, "kind": "outage"}
+    errors = make_curve(SIZES, [-9, -6, -4, -3, -2], **options)
     summary = summarize(errors, goal)
     assert (summary.goal, summary.needed, summary.best_x) == (pytest.approx(aim), needed, 64)
     assert f"neg_mean_absolute_error {aim}" in summary.sentence
@@ -118,24 +134,24 @@ def test_a_goal_met_at_the_smallest_measured_size_says_fewer_may_do():
 
 
 @pytest.mark.parametrize(
-    ("options", "sentence"),
+    ("options", "claim"),
     [
-        ({}, "55 of 64 features reach accuracy 0.86 in one random draw."),
-        ({"kind": "rfe"}, "55 of 64 features, chosen by elimination, reach accuracy 0.86."),
+        ({"kind": "rfe"}, "55 of 64 features, chosen by elimination, reach accuracy 0.860 ("),
         (
             {"kind": "outage", "columns_per_unit": 4},
-            "Without retraining, 55 of 64 units reach accuracy 0.86 in one random draw.",
+            "Without retraining, 55 of 64 units reach accuracy 0.860 in one random draw (",
         ),
     ],
 )
-def test_one_ranking_gives_no_interval(options, sentence):
+def test_chosen_subsets_and_outages_keep_their_size_while_rising(options, claim):
     summary = summarize(make_curve(SIZES, RISING, **options))
-    assert summary.sentence == sentence
-    assert (summary.needed_low, summary.needed_high, summary.needed_safe) == (None, None, None)
+    assert summary.sentence.startswith(claim)
+    assert (summary.needed, summary.levelled) == (55, None)  # 40 + 24 * 0.6 = 54.4
 
 
 def test_a_goal_near_one_is_not_shown_as_one():
-    assert "accuracy 0.997 " in summarize(make_curve([1, 2], [0.97, 1.0], baseline=0.94)).sentence
+    curve = make_curve([1, 2], [1.0, 1.0], baseline=0.994, rows=10_000)
+    assert "accuracy 0.9997 " in summarize(curve).sentence
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)

@@ -24,16 +24,16 @@ def test_the_verdict_equals_a_corrected_t_on_plain_cross_validation():
     assert tuple(compare(curves).ranking.loc[1, ["low", "high"]]) == pytest.approx(expected)
 
 
-def test_a_planner_needs_half_as_many_stations_again(real_data):
+def test_a_planner_needs_more_stations_than_the_average_does(real_data):
     X = pd.read_csv(real_data("pm10_germany.csv")).select_dtypes("number").dropna(subset="DETH026")
     y = X.pop("DETH026")
     model = make_pipeline(SimpleImputer(), Ridge())
-    summary = summarize(compute_curve(model, X, y, sweep=Dropping(draws=100), n_jobs=1))
-    assert summary.needed_safe / summary.needed == pytest.approx(1.5, abs=0.2)
+    summary = summarize(compute_curve(model, X, y, n_jobs=1), goal=0.7)
+    assert summary.needed < summary.needed_safe <= summary.new_needed_safe
 
 
 def test_shuffled_neurons_have_no_signal(real_data):
     X = pd.read_csv(real_data("zd_it_objects.csv")).drop(columns="position")
     y = np.random.default_rng(0).permutation(X.pop("object"))
     curve = compute_curve(LinearDiscriminantAnalysis(), X, y, sweep=Dropping(draws=3), n_jobs=1)
-    assert "no signal" in summarize(curve).sentence
+    assert "not shown to beat chance" in summarize(curve).sentence

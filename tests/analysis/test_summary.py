@@ -11,7 +11,7 @@ FOLDS = np.array([-0.1, -0.05, 0, 0.05, 0.1])
 @pytest.mark.parametrize("goal", [None, 0.3])
 def test_no_signal_gives_no_number(goal):
     summary = summarize(make_curve([1, 2, 3, 4], [0.5, 0.51, 0.5, 0.51], baseline=0.5), goal)
-    assert "no signal" in summary.sentence
+    assert "not shown to beat chance" in summary.sentence
     assert (summary.needed, summary.needed_safe, summary.forecast_score) == (None, None, None)
 
 
@@ -19,14 +19,14 @@ def test_no_signal_gives_no_number(goal):
 def test_signal_starts_at_the_one_sided_corrected_t(beyond, signal):
     edge = stats.t.ppf(0.95, 4) * np.sqrt((1 / 5 + 1 / 4) * FOLDS.var(ddof=1))
     summary = summarize(unswept(0.5 + edge + beyond, by_fold=FOLDS, baseline=0.5))
-    assert ("no signal" not in summary.sentence) == signal
+    assert summary.beats_chance == signal
 
 
 @pytest.mark.parametrize(("score", "signal"), [(0.66, True), (0.64, False)])
 def test_one_split_is_judged_by_its_rows(score, signal):
     # Three standard errors of a coin on 100 rows are 0.15.
     summary = summarize(unswept(score, by_fold=[0], baseline=0.5, rows=200))
-    assert ("no signal" not in summary.sentence) == signal
+    assert summary.beats_chance == signal
 
 
 @pytest.mark.parametrize(
@@ -37,23 +37,26 @@ def test_one_split_is_judged_by_its_rows(score, signal):
     ],
 )
 def test_a_modest_but_certain_gain_is_signal(curve):
-    assert "no signal" not in summarize(curve).sentence
+    assert summarize(curve).beats_chance
 
 
 def test_a_dummy_that_is_unlucky_on_one_split_makes_no_signal():
     # With seven classes, guessing scores 0.19 on 100 rows about one time in eight.
-    assert "no signal" in summarize(unswept(0.19, by_fold=[0], baseline=0.09, rows=200)).sentence
+    assert (
+        "not shown to beat chance"
+        in summarize(unswept(0.19, by_fold=[0], baseline=0.09, rows=200)).sentence
+    )
 
 
 def test_an_error_that_varies_with_the_target_still_has_signal():
-    options = {"scorer": "neg_mean_squared_error", "baseline": -10}
+    options = {"scorer": "neg_mean_squared_error", "baseline": -10, "kind": "rfe"}
     summary = summarize(make_curve([1, 2], [-9, -5], by_fold=[-12, 3, 3, 3, 3], **options))
     assert summary.needed == 2
 
 
 def test_a_negative_r2_is_no_signal_even_above_the_dummy():
     summary = summarize(make_curve([1, 2], [-2, -0.5], scorer="r2", baseline=-3))
-    assert "no signal" in summary.sentence
+    assert "not shown to beat chance" in summary.sentence
 
 
 @pytest.mark.parametrize(
@@ -62,17 +65,18 @@ def test_a_negative_r2_is_no_signal_even_above_the_dummy():
         (
             unswept(0.8, by_fold=FOLDS),
             None,
-            "Model scores accuracy 0.800 (± 0.071 across 5 folds).",
+            "Model scores accuracy 0.800 (90% interval on new trials: 0.72 to 0.88).",
         ),
         (
             make_curve([0.1, "scale", None], [0.5, 0.7, 0.7], kind="validation", by_fold=[0]),
             "scale",
-            "The best score is accuracy 0.700 at C=scale on one split.",
+            "The best score is accuracy 0.700 at C=scale on one split, which gives no interval.",
         ),
         (
             make_curve([10, 80], [0.5, 0.7], kind="learning", by_fold=FOLDS),
             80,
-            "The best score is accuracy 0.700 at 80 training rows (± 0.071 across 5 folds).",
+            "The best score is accuracy 0.700 at 80 training rows "
+            "(90% interval on new trials: 0.62 to 0.78).",
         ),
     ],
 )

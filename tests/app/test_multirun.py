@@ -82,7 +82,7 @@ def test_compare_takes_ids_and_names_and_logs_a_run(fdc, finished, records):
     assert comparison.info.status == "FINISHED"
     ranking = pd.read_csv(records.file(comparison, "ranking.csv"))
     assert set(ranking["run"]) == {"lda-iris-dropping", "k='5'"}
-    assert set(ranking["goal"]) == {0.9}
+    assert set(ranking["goal"]) == {comparison.data.metrics["common_goal"]} == {0.9}
     assert "no clear difference" in comparison.data.tags["mlflow.note.content"].lower()
 
     finished(*QUICK, "scoring=f1_macro")

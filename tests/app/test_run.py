@@ -32,7 +32,7 @@ def test_a_bare_command_in_an_empty_folder_says_only_what_matters(tmp_path):
     (only,) = records.runs()
     records.assert_whole(only)
     assert only.info.run_name == "lda-digits-dropping"
-    assert " of 64 features reach accuracy " in only.data.tags["mlflow.note.content"]
+    assert "still rising: accuracy " in only.data.tags["mlflow.note.content"]
     assert only.data.tags["mlflow.note.content"] in outcome.out.splitlines()
     assert {path.name for path in tmp_path.iterdir()} == {
         ".fdc",
@@ -73,9 +73,9 @@ def test_a_run_records_its_curve_config_and_origin(finished, records):
             assert logged == pytest.approx(values.to_dict())
 
     single = {key: value for key, value in run.data.metrics.items() if "/" not in key}
-    assert single.keys() >= {"best_score", "best_x", "baseline_score", "failed_fits", "needed"}
+    assert single.keys() >= {"best_score", "best_x", "baseline_score", "failed_fits", "levelled"}
     assert single.items() <= records.summary(run).items()
-    assert records.artifacts(run) == ARTIFACTS
+    assert records.artifacts(run) == ARTIFACTS | {"planning.csv"}
     assert list(pd.read_csv(records.file(run, "curve.csv"))["x"]) == [1, 3, 4]
     assert run.data.params.items() >= {"sweep.draws": "2", "dataset.name": "iris"}.items()
     assert run.data.tags["fdc.version.scikit-learn"] == sklearn_version

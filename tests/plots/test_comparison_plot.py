@@ -21,7 +21,7 @@ def test_six_runs_differ_in_colour_and_marker(ax):
     np.testing.assert_allclose(lines[4].get_xydata(), [[1, 0.49], [4, 0.88]])
     assert len({drawn.get_color() for drawn in lines}) == 6
     assert len({drawn.get_marker() for drawn in lines}) == 6
-    assert legend(ax) == [*runs(6), "baseline, 0.10"]
+    assert legend(ax) == [*runs(6), "goal, 0.85", "baseline, 0.10"]
     assert ax.get_title() == "Six"
 
 
@@ -29,8 +29,8 @@ def test_a_hundred_long_names_leave_the_data_clear(ax):
     plot_comparison(compare(runs(100, "estimator.alpha=1 " * 20 + "seed={}")), ax)
     ax.figure.draw_without_rendering()
     box = ax.get_legend().get_window_extent()
-    assert len(ax.get_lines()) == 101
-    assert legend(ax)[-2] == "93 other runs"
+    assert len(ax.get_lines()) == 102
+    assert legend(ax)[-3] == "93 other runs"
     assert legend(ax)[3].endswith("seed=3")
     assert not box.overlaps(ax.bbox)
     assert ax.figure.bbox.count_contains(box.corners()) == 4

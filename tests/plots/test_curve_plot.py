@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import stats
 
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.plots import plot_curve
@@ -19,14 +20,17 @@ def test_dropping_curve_shows_means_spreads_and_answer(ax):
     np.testing.assert_allclose(line(ax, "validation").get_xydata(), [[1, 0.31], [64, 0.94]])
     np.testing.assert_allclose(line(ax, "training").get_ydata(), [0.36, 0.99])
     edges = np.unique(ax.collections[0].get_paths()[0].vertices[:, 1].round(9))
-    np.testing.assert_allclose(edges, [0.29, 0.33, 0.92, 0.96])
+    h = np.hypot(stats.t.ppf(0.95, 3) * stats.sem(FOLDS), stats.t.ppf(0.95, 10) * stats.sem(DRAWS))
+    np.testing.assert_allclose(edges, [0.31 - h, 0.31 + h, 0.94 - h, 0.94 + h])
     heights = [np.round(drawn.get_ydata(), 9).tolist() for drawn in ax.get_lines()]
     assert [0.27, 0.9] in heights
     assert [0.35, 0.98] in heights
     assert line(ax, "baseline").get_ydata()[0] == 0.1
-    assert line(ax, "nine subsets in ten: 42").get_xydata().tolist() == [[42, 0.675]]
-    assert {"±1 SD across folds", "10th–90th percentile across subsets"} < set(legend(ax))
-    assert any(entry.startswith("needed: 38 ") for entry in legend(ax))
+    assert line(ax, "safe: 43").get_xydata().tolist() == [[43, 0.675]]
+    assert {"90% interval on new trials", "10th–90th percentile across subsets"} < set(legend(ax))
+    # The band is 0.033 either way, and the goal lies at 37.5 on a slope of 0.01.
+    assert "needed: 38 (90%: 35 to 41)" in legend(ax)
+    assert "35 to 41)" in ax.texts[0].get_text()
     assert ax.texts[0].get_text().startswith("38 of 64 features reach accuracy 0.675")
     labels = (ax.get_title(), ax.get_xlabel(), ax.get_ylabel())
     assert labels == ("Mine", "Number of features", "accuracy")
@@ -42,7 +46,7 @@ def test_forecast_is_dashed_and_runs_on_to_the_goal(ax):
 def test_no_signal_marks_no_answer(ax):
     plot_curve(make_curve([1, 2], [0.1, 0.1], by_fold=[0]), ax)
     assert legend(ax) == ["validation", "training", "baseline, 0.10"]
-    assert "no signal" in ax.texts[0].get_text()
+    assert "not shown to beat chance" in ax.texts[0].get_text()
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_a_panel_per_scorer_and_no_trace_left(tmp_path):
     curve = replace(power_law(), scores={**power_law().scores, **power_law(scorer="f1").scores})
     build_report(curve, goal=0.8).save(tmp_path)
     texts = svg_texts(tmp_path / "curve.svg")
-    assert {"accuracy", "f1", "goal, 0.80", "goal, 0.86"} < set(texts)
+    assert {"accuracy", "f1", "goal, 0.8"} < set(texts)
     assert imread(tmp_path / "curve.png").std() > 0
     assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == (style, figures)
 

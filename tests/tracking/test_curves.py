@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -10,6 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import Dropping, Validation, compute_curve, summarize
+from fdc_tracking.curve import Order
 from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking import load_curve, log_curve
 from fdc_tracking.tracking.keys import flatten
@@ -39,7 +41,7 @@ def test_a_logged_curve_comes_back_whole(curve, records):
     run_id = log_curve(curve, run_name="mine")
     (run,) = records.runs()
     assert (run.info.run_id, run.info.status, mlflow.active_run()) == (run_id, "FINISHED", None)
-    assert records.artifacts(run) == ARTIFACTS - {"config.yaml", "run.log"}
+    assert records.artifacts(run) == ARTIFACTS - {"config.yaml", "run.log"} | {"planning.csv"}
     for loaded in (load_curve(run_id), load_curve("mine")):
         pd.testing.assert_frame_equal(loaded.table(), curve.table())
         assert (loaded.model, loaded.rows, summarize(loaded)) == (
@@ -96,7 +98,8 @@ def test_format_version_1_still_opens(records):
     )
     assert_cells_equal_plain_fits(curve, GaussianNB(), X, Y, StratifiedKFold(3).split(X, Y))
     today = compute_curve(GaussianNB(), X, Y, sweep=Dropping([1], draws=1), cv=3)
-    assert curve.rows == today.rows  # so that old and new runs can be paired
+    of_version_1 = replace(today.rows, target_digest="", order=Order())
+    assert curve.rows == of_version_1  # so that old and new runs can be paired
 
 
 def test_a_run_without_a_curve_says_so():

@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from fdc_tracking.analysis.needed import Profile
-from fdc_tracking.analysis.pairing import Difference, shared_points, why_unpaired
-from fdc_tracking.analysis.prose.wording import counted, number, place, score_text
+from fdc_tracking.analysis.pairing import Difference, same_features, shared_points, why_unpaired
+from fdc_tracking.analysis.prose.wording import counted, number, place, score_text, size_range
 from fdc_tracking.analysis.summary import Summary
 from fdc_tracking.curve import Curve
 
@@ -25,6 +25,8 @@ def verdicts(
     summaries: Mapping[str, Summary],
     tests: Mapping[str, Difference],
     outcomes: Mapping[str, str],
+    *,
+    goal_was_given: bool,
 ) -> tuple[str, ...]:
     """``ranked`` has the leader first, and ``outcomes`` a verdict for every other run."""
     leader, *others = ranked
@@ -44,7 +46,29 @@ def verdicts(
             sentences.append(f"{opening.format(leader=leader)}: {_listed(labels)}.")
     # Two sweeps of one model meet at the largest size, so there the contrast is the news.
     tied = all(test.is_tie for test in tests.values())
-    return (*contrasts, *sentences) if tied or len(others) == 1 else (*sentences, *contrasts)
+    said = (*contrasts, *sentences) if tied or len(others) == 1 else (*sentences, *contrasts)
+    needs = _needs(ranked, summaries)
+    return (*needs, *said) if goal_was_given and not contrasts else (*said, *needs)
+
+
+def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Iterator[str]:
+    """The runs that need the fewest features for the common goal."""
+    needs = {label: size for label in ranked if (size := summaries[label].needed)}
+    if not needs:
+        return
+    first, *others = sorted(needs, key=needs.__getitem__)
+    curve, summary = ranked[first], summaries[first]
+    sentence = (
+        f"For {score_text(curve, f'{summary.goal:g}')}, {first} needs "
+        f"{counted(summary.needed, curve.axis.noun)}"
+    )
+    if summary.needed_low:
+        span = size_range(summary.needed_low, summary.needed_high)
+        sentence += f" (90% interval on new trials: {span})"
+    if summary.needed_safe:
+        sentence += f", or {summary.needed_safe} to be safe"
+    rest = [f"{label} needs {needs[label]}" for label in others]
+    yield f"{sentence}; {_listed(rest)}." if rest else f"{sentence}."
 
 
 def _headline(leader: str, best: str, outcomes: Sequence[str]) -> str:
@@ -86,7 +110,9 @@ def _contrasts(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) ->
         random = [
             name
             for name, other in subsets.items()
-            if other.are_samples and not why_unpaired(curve, ranked[name])
+            if other.are_samples
+            and same_features(curve, ranked[name])
+            and not why_unpaired(curve, ranked[name])
         ]
         alike = [name for name in random if ranked[name].model == curve.model]
         if subsets[label].are_chosen and random:
@@ -99,7 +125,7 @@ def _contrasts(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) ->
 def _chosen_against_random(label: str, curve: Curve, name: str, random: Summary) -> Iterator[str]:
     if random.goal is None or random.needed is None:
         return
-    chosen, score = Profile.of(curve).needed(random.goal), score_text(curve, number(random.goal))
+    chosen, score = Profile.of(curve).needed(random.goal), score_text(curve, f"{random.goal:g}")
     subject = counted(chosen or "No", f"chosen {curve.axis.noun}")
     yield (
         f"{subject} ({label}) {'matches' if chosen == 1 else 'match'} the "

@@ -33,6 +33,20 @@ def score_text(curve: Curve, figure: str) -> str:
     return f"{curve.scorer} {figure}" + " (a training score)" * curve.rows.in_sample
 
 
+def score_range(curve: Curve, score: float, margin: float | None) -> str:
+    """Such as "0.85 to 0.93", cut off at a perfect score; nothing where the margin is unknown."""
+    if margin is None or math.isnan(margin):
+        return ""
+    low, high, ceiling = score - margin, score + margin, curve.metric.ceiling
+    if ceiling is not None and score <= ceiling:
+        high = min(high, ceiling)
+    return f"{number(low, high)} to {number(high, low)}"
+
+
+def size_range(low: int, high: int | None) -> str:
+    return f"{low} to {high}" if high else f"{low} or more"
+
+
 def counted(count: object, noun: str) -> str:
     return f"{count} {noun.removesuffix('s') if count == 1 else noun}"
 

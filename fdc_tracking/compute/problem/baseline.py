@@ -31,7 +31,7 @@ def refuse_undefined(scorer: Scorer, role: Role, y: NDArray[Any], folds: tuple[F
         elif role == "classifier" and y.ndim == 1:
             problem = _lacking_class(scorer, y, fold, number)
         if problem:
-            way_out = "cv=auto" if role == "classifier" else "scoring=neg_mean_absolute_error"
+            way_out = "cv=auto" if role == "classifier" else "scoring=pooled_r2"
             raise DataError(
                 f"{scorer.name} is undefined on these folds: {problem}. "
                 f"Use fewer folds, another scorer or other folds, such as {way_out}."
@@ -74,7 +74,7 @@ def dummy_scores(scorer: Scorer, role: Role, sample: Sample, fold: Fold) -> tupl
             return np.nan, np.nan
 
 
-def refuse_ordered_rows(y: NDArray[Any], folds: tuple[Fold, ...]) -> None:
+def refuse_ordered_rows(y: NDArray[Any], folds: tuple[Fold, ...], *, grouped: bool) -> None:
     """Where blocks of rows differ this much, only the user knows whether order means anything."""
     columns = y.reshape(len(y), -1).astype(float)
     scores: list[FloatArray] = []
@@ -83,9 +83,17 @@ def refuse_ordered_rows(y: NDArray[Any], folds: tuple[Fold, ...]) -> None:
         error = np.mean((valid - columns[fold.train].mean(axis=0)) ** 2, axis=0)
         with np.errstate(divide="ignore", invalid="ignore"):
             scores.append(1 - error / valid.var(axis=0))
-    if (r2 := float(np.mean(scores))) < WORST_UNORDERED_R2:
+    if not (r2 := float(np.mean(scores))) < WORST_UNORDERED_R2:
+        return
+    if grouped:
         raise DataError(
-            f"the rows are so ordered that the target's mean scores R² {r2:.2f} in blocks, so the "
-            "right split is ambiguous. Choose cv=shuffled if the rows are independent, cv=kfold "
-            "to keep the blocks, or cv=time to predict later rows from earlier ones."
+            f"the groups differ so much that the target's mean scores R² {r2:.2f} within folds. "
+            "Use scoring=pooled_r2, which is R² over the test rows of all folds together, or "
+            "cv=kfold to score each fold by itself."
         )
+    raise DataError(
+        f"the rows are so ordered that the target's mean scores R² {r2:.2f} in blocks, so the "
+        "right split is ambiguous. Choose cv=shuffled if the rows are independent, cv=kfold "
+        "to keep the blocks, or cv=time to predict later rows from earlier ones. "
+        "scoring=pooled_r2 keeps the blocks, and scores them together."
+    )

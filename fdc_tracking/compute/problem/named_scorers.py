@@ -1,4 +1,4 @@
-"""The scorers that go by a name: scikit-learn's, and two for clusters."""
+"""The scorers that go by a name: scikit-learn's, two for clusters, and a pooled R²."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +16,7 @@ from fdc_tracking.errors import ConfigError, DataError
 Call = Callable[..., float]
 
 SILHOUETTE = "silhouette"
+POOLED_R2 = "pooled_r2"
 CLUSTER_LABEL_SCORERS = (
     "adjusted_rand_score",
     "matched_accuracy",
@@ -48,7 +49,7 @@ LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio
 
 
 def scorer_names() -> list[str]:
-    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE]
+    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2]
 
 
 def named_scorer(
@@ -73,6 +74,10 @@ def named_scorer(
             f"{name} needs probabilities, which {name_of(estimator)} does not give. "
             "Use another scorer, or an estimator such as lda or logistic."
         )
+    if name == POOLED_R2:
+        if role != "regressor":
+            raise ConfigError(f"{name} scores a regression, and the estimator is a {role}.")
+        return metrics.get_scorer("r2"), None  # until there are folds to pool
     if name == "matched_accuracy":
         return metrics.make_scorer(matched_accuracy), None
     if role == "classifier" and y.ndim == 1:

@@ -1,7 +1,7 @@
 """An estimator, data, folds and scorers that have been checked against each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,16 @@ from fdc_tracking.compute.problem.baseline import (
     refuse_undefined,
 )
 from fdc_tracking.compute.problem.classes import with_class_weights_matched
+from fdc_tracking.compute.problem.constants import constant_scores
 from fdc_tracking.compute.problem.folds import Fold, Scheme, is_in_sample, make_folds
+from fdc_tracking.compute.problem.glance import are_tiny_and_unscaled, some_columns
+from fdc_tracking.compute.problem.order import measure_order
+from fdc_tracking.compute.problem.pooled import PooledR2
 from fdc_tracking.compute.problem.sample import Sample
 from fdc_tracking.compute.problem.scorers import Scorer, make_scorers
 from fdc_tracking.compute.problem.targets import Target, class_labels
 from fdc_tracking.compute.problem.weights import refuse_unweighted
-from fdc_tracking.curve import FloatArray, Rows
+from fdc_tracking.curve import FloatArray, Order, Rows
 from fdc_tracking.errors import ConfigError
 
 
@@ -47,6 +51,9 @@ class Problem:
         positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
         labels = class_labels(self.y, self.role)
         counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
+        columns, order = some_columns(self.X), Order()
+        if self.role == "regressor" or (self.role == "classifier" and labels is not None):
+            order = measure_order(columns, self.sample, self.folds, are_classes=labels is not None)
         return Rows(
             data_digest=digest(self.X, self.y, self.sample.weights),
             folds_digest=digest(*(side for fold in self.folds for side in fold)),
@@ -55,7 +62,19 @@ class Problem:
             in_sample=is_in_sample(self.folds),
             positive_label=positives[0] if positives else None,
             class_counts=tuple(counts[c] for c in sorted(counts, key=positives.__contains__)),
+            target_digest="" if self.y is None else digest(self.y, self.sample.weights),
+            grouped=self.sample.groups is not None,
+            order=order,
+            tiny_values=are_tiny_and_unscaled(columns, self.estimator),
+            constants=self._constants(),
         )
+
+    def _constants(self) -> dict[str, tuple[float, ...]]:
+        return {
+            scorer.name: scores
+            for scorer in (self.scorers if self.role != "clusterer" else ())
+            if (scores := constant_scores(scorer, self.role, self.sample, self.folds))
+        }
 
 
 def make_problem(
@@ -79,10 +98,17 @@ def make_problem(
     if not hasattr(estimator, "predict") and not is_in_sample(folds):
         raise ConfigError(f"{name_of(estimator)} cannot place rows it has not seen. Use cv=none.")
 
+    scorers = tuple(
+        replace(scorer, call=PooledR2.of(sample, folds))
+        if scorer.standard and scorer.metric.is_pooled
+        else scorer
+        for scorer in scorers
+    )
     baseline = np.full((len(folds), 2, len(scorers)), np.nan)
     if target is not None and role != "clusterer":
-        if role == "regressor" and isinstance(scheme, Scheme) and scheme.name == "auto":
-            refuse_ordered_rows(target, folds)
+        is_auto = isinstance(scheme, Scheme) and scheme.name == "auto"
+        if role == "regressor" and is_auto and not scorers[0].metric.is_pooled:
+            refuse_ordered_rows(target, folds, grouped=sample.groups is not None)
         for column, scorer in enumerate(scorers):
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from fdc_tracking import Curve, Dropping, compute_curve
 from fdc_tracking.data import Dataset, load_dataset
 
-FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data"
+FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data"
 _OBJECT = {"target": "object", "exclude": "position"}
 SELECTIONS: dict[str, dict[str, Any]] = {
     "digits": {},
@@ -22,6 +22,12 @@ SELECTIONS: dict[str, dict[str, Any]] = {
     "zd_it_objects_4bins.csv": {**_OBJECT, "units": "(.*)__t"},
     "reach.csv": {"target": ["vel_x", "vel_y"], "features": "u*", "groups": "trial"},
     "pm10_germany.csv": {"target": "DETH026"},
+}
+OTHERS: dict[str, dict[str, Any]] = {
+    "iris": {},
+    "wine": {},
+    "penguins_raw.csv": {"target": "Species", "features": ["Culmen*", "Flipper*", "Body*"]},
+    "occupancy/datatraining.txt": {"target": "Occupancy"},
 }
 REGRESSORS = {
     "reach.csv": Ridge(100),
@@ -60,13 +66,14 @@ class Case:
 
 
 def load(source: str) -> Dataset:
-    path = FOLDER / source if source.endswith(".csv") else source
-    return load_dataset(path, **SELECTIONS[source])
+    path = FOLDER / source if "." in source else source
+    return load_dataset(path, **(SELECTIONS | OTHERS)[source])
 
 
 def reference_case(source: str) -> Case:
     """With ridge for a measurement, and plain LDA for classes."""
-    return Case(source, load(source), REGRESSORS.get(source, LinearDiscriminantAnalysis()))
+    lda = make_pipeline(SimpleImputer(), LinearDiscriminantAnalysis())
+    return Case(source, load(source), REGRESSORS.get(source, lda))
 
 
 def regularised_cases() -> list[Case]:

@@ -1,0 +1,1 @@
+"""How far the answers can be trusted, measured where the truth is known."""

@@ -1,0 +1,21 @@
+"""Run with ``python -m benchmarks.answers``, or name the parts to run.
+
+Every curve is computed afresh from its own seed, on one core.
+"""
+
+import sys
+
+from benchmarks.answers.coverage import coverage
+from benchmarks.answers.drift import drift
+from benchmarks.answers.real import forecasts, kept, outage, shuffled
+from benchmarks.answers.verdicts import verdicts
+
+PARTS = {
+    part.__name__: part for part in (coverage, drift, verdicts, kept, forecasts, shuffled, outage)
+}
+
+chosen = sys.argv[1:] or list(PARTS)
+if not set(chosen) <= set(PARTS):
+    sys.exit(f"The parts are {', '.join(PARTS)}.")
+for name in chosen:
+    PARTS[name]()

@@ -1,0 +1,80 @@
+"""The sentences about a curve that is not shown to beat chance, and what to try next."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fdc_tracking.analysis.prose.sentences import best_text
+from fdc_tracking.analysis.prose.wording import number
+from fdc_tracking.analysis.significance import DRIFTING, Chance, widening
+from fdc_tracking.curve import Curve
+
+RARE_SHARE = 0.8  # of the rows in the commonest class
+UNLIKE_FOLDS = 0.25  # of the target's variance
+LEARNT_NOTHING = 0.05  # of the way from the baseline to a perfect score
+
+
+def not_shown(curve: Curve, chance: Chance) -> str:
+    best, level = best_text(curve, chance.score), number(chance.score, digits=3)
+    return (
+        f"The model is not shown to beat chance: its best score is {best}, "
+        f"against {level} for {chance.rival}."
+    )
+
+
+def drift_notes(curve: Curve) -> Iterator[str]:
+    if (factor := widening(curve)) == 1:
+        return
+    if curve.rows.order.shuffled and curve.rows.grouped:
+        cause = "the folds train on the groups next to their test groups"
+        way_out = "Keep neighbours together with cv=time, or with larger groups."
+    elif curve.rows.order.shuffled:
+        cause = "shuffled folds train on the neighbours of their test rows"
+        way_out = "Keep neighbours together with cv=kfold, cv=time or dataset.groups."
+    else:
+        cause = "a class comes in fewer blocks than there are folds"
+        way_out = "Record each class in more blocks, taking turns with the others."
+    effect = "No score on these folds can tell the two apart."
+    if np.isfinite(factor):
+        effect = f"The test against chance was made {number(factor, digits=1)} times as strict."
+    yield (
+        f"Neighbouring rows are alike, and {cause}, so drift can pass for signal. "
+        f"{effect} {way_out}"
+    )
+
+
+def next_step(curve: Curve) -> Iterator[str]:
+    """The likeliest one, where the data shows any."""
+    rows, order, counts = curve.rows, curve.rows.order, curve.rows.class_counts
+    if rows.tiny_values and _learnt_nothing(curve):
+        yield "The features' values are tiny, and the model learnt nothing. Try preprocess=scale."
+    elif curve.metric.measure == "accuracy" and max(counts, default=0) > RARE_SHARE * sum(counts):
+        yield (
+            f"One class has {max(counts) / sum(counts):.0%} of the rows, and accuracy hardly "
+            "notices the others. Try scoring=balanced_accuracy or "
+            + ("roc_auc." if len(counts) == 2 else "roc_auc_ovr.")
+        )
+    elif rows.grouped and not counts and _beats_only_the_dummy(curve):
+        yield (
+            "The model beats the training mean, but not each fold's own. To credit it with the "
+            "differences between groups too, try scoring=pooled_r2."
+        )
+    elif order.between_folds > UNLIKE_FOLDS and order.drift <= DRIFTING and not rows.grouped:
+        yield (
+            "The rows are ordered by their target, so each fold tests a narrow range of it. "
+            "If they are independent, try cv=shuffled."
+        )
+
+
+def _learnt_nothing(curve: Curve) -> bool:
+    """Whether the training score stays at the baseline."""
+    training = float(np.nanmax(curve.lead.mean("train")))
+    baseline = 0 if curve.metric.is_explained_share else curve.lead.baseline or 0
+    room = abs(baseline) if curve.metric.ceiling is None else curve.metric.ceiling - baseline
+    return training - baseline < max(LEARNT_NOTHING * room, curve.lead.std()[0])
+
+
+def _beats_only_the_dummy(curve: Curve) -> bool:
+    best, lead = curve.lead.mean()[curve.lead.best_point()], curve.lead
+    is_by_fold = curve.metric.is_explained_share or curve.scorer in curve.rows.constants
+    return is_by_fold and not curve.metric.is_pooled and best > (lead.baseline or 0)
