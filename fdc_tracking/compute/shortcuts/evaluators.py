@@ -4,8 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import ClassVar
 
 import numpy as np
+from sklearn import config_context
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting.refit import Refitter
@@ -30,6 +32,9 @@ Shared = Callable[[Task], FloatArray]
 class Shortcut(ABC):
     name: str
     plan: Plan
+
+    # The catalogue has checked the settings, so a cell that is handed back need not do it again.
+    knows_every_setting: ClassVar[bool] = True
 
     @abstractmethod
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
@@ -69,7 +74,9 @@ class Shortcut(ABC):
             unsure = ~np.isfinite(scores).all(axis=(1, 2))
             if not unsure.any():
                 return TaskResult(task, scores)
-            refitted = refit()(task._replace(points=tuple(np.array(task.points)[unsure].tolist())))
+            points = tuple(np.array(task.points)[unsure].tolist())
+            with config_context(skip_parameter_validation=self.knows_every_setting):
+                refitted = refit()(task._replace(points=points))
             scores[unsure] = refitted.scores
             return replace(refitted, task=task, scores=scores)
 
@@ -123,6 +130,7 @@ class OutageShortcut(Shortcut):
         model = Refitter(data.problem, data.fold).fit_and_score()[0]
         if model is None:
             raise Declined("the model cannot be fitted in some fold")
+        data.allow_for_resting()
         family = self.family(data, steps_of(model)[-1])
         return lambda task: family.scores(*_nested_columns(self.plan, task))
 
@@ -132,6 +140,8 @@ class GridShortcut(Shortcut):
     plan: ValidationPlan
     family: ForGrid
     understood: tuple[int, ...]  # the points whose value the family can take
+
+    knows_every_setting = False
 
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
         family = self.family(data, estimator)

@@ -46,7 +46,7 @@ class FoldRows:
         if len(steps_of(problem.estimator)) > 1:
             train_size = self._transform(low, high)
         else:
-            train_size = np.maximum(-low, high)
+            train_size = self._given_magnitude = np.maximum(-low, high)
         # The size of the numbers whose rounding reaches each column.
         self.magnitude: FloatArray = np.fmax(train_size, _size_of(self.X[self.n_train :]))
         self._refuse_extremes()
@@ -92,6 +92,10 @@ class FoldRows:
         """The order and widths of a curve that drops none."""
         return np.arange(self.X.shape[1]), np.full(n_points, self.X.shape[1])
 
+    def allow_for_resting(self) -> None:
+        """An outage puts in means of the columns as given, whose rounding a scaler magnifies."""
+        self.magnitude = np.fmax(self.magnitude, self._given_magnitude)
+
     def centre(self) -> FloatArray:
         """Subtract the training means, in place, and return them."""
         means = np.ones(self.n_train) @ self.train / self.n_train
@@ -128,7 +132,8 @@ class FoldRows:
         self.dead |= self.constant & ~self.imputed & self._sums_exactly(train[0])
         self.dead |= np.isnan(low)
         stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
-        averaged = np.where(self.imputed, np.maximum(-low, high) * stretch, 0)
+        self._given_magnitude = np.maximum(-low, high) * stretch
+        averaged = np.where(self.imputed, self._given_magnitude, 0)
         return np.asarray(np.fmax(_size_of(train), averaged))
 
     def _sums_exactly(self, values: FloatArray) -> NDArray[np.bool_]:

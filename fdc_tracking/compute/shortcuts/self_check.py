@@ -3,6 +3,7 @@
 The shortcuts copy what scikit-learn does today. This is what notices a version that differs.
 """
 
+import warnings
 from collections.abc import Sequence
 from functools import cache
 
@@ -62,7 +63,7 @@ def _own_points(shortcut: Shortcut, result: TaskResult) -> list[int]:
     """A cell that was refitted anyway, or that scores as the baseline, would prove nothing."""
     task, scores = result.task, result.scores
     if result.refits:  # a result does not say which they were
-        with threadpool_limits(1):
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             scores = shortcut.shared(task.fold)(task)
     is_baseline = np.all(result.scores == shortcut.plan.problem.baseline[task.fold], axis=(1, 2))
     is_own = np.isfinite(scores).all(axis=(1, 2))

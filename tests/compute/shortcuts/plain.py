@@ -25,7 +25,7 @@ def plain_cell(model, X, y, split, columns, scoring, failed=()):
         return np.full((2, len(scoring)), np.nan)
     if len(failed):
         X = X.astype(float)
-        X[:, failed] = np.nanmean(X[split[0]][:, failed], axis=0)
+        X[:, failed] = np.nanmean(X[split[0]], axis=0)[failed]
     return [[score(model, cut(X, rows, columns), y[rows]) for score in scorers] for rows in split]
 
 

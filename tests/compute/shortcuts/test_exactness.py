@@ -110,6 +110,14 @@ def test_outages_on_awkward_data(name, spoil):
     assert curve.evaluation.evaluator == name or spoil is cases.wild_offsets
 
 
+def test_an_outage_of_scaled_columns_that_lie_far_from_zero():
+    estimator = cases.behind_preprocessing(ESTIMATORS["ridge"])
+    X, y = population(np.random.default_rng(0), estimator)
+    X, splits = X + 1e10, splits_of(X)[-1:]
+    curve = compute_curve(estimator, X, y, sweep=Outage([1, 6], 2), cv=splits)
+    assert_equals_refits(curve, estimator, X, y, splits)
+
+
 @pytest.mark.parametrize("name", ["lda", "linear"])
 def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_columns=8)

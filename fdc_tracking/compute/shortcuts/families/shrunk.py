@@ -112,11 +112,12 @@ class AutomaticShrinkage(_Shrunk):
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         classes = ClassMoments(data)
-        members = [
-            np.flatnonzero(data.codes[: data.n_train] == k) for k in range(len(data.classes))
-        ]
+        by_class = np.argsort(data.codes[: data.n_train], kind="stable")
+        self._starts = np.cumsum(classes.counts) - classes.counts
+        members = np.split(by_class, self._starts[1:])
         self._live = np.column_stack([np.ptp(data.X[rows], axis=0) > 0 for rows in members])
-        groups = [classes.scaled_deviations(rows) for rows in members]
+        deviations = classes.scaled_deviations(by_class)
+        groups = np.split(deviations, self._starts[1:], axis=1)
         for group, live in zip(groups, self._live.T, strict=True):
             group[~live] = 0
         super().__init__(data, classes, groups)
@@ -127,11 +128,10 @@ class AutomaticShrinkage(_Shrunk):
         if not reach * max(data.rounding, 10 * data.n_train * EPSILON) < 0.1:
             raise Declined("a column varies by little more than its rounding in some class")
         self._rounding += 10 * float(data.limits.eps) * reach
+        for group, target in zip(groups, self._targets.T, strict=True):
+            group /= np.sqrt(target)[:, None]
         # (column, row): each class's standardised values, squared and over its number of rows.
-        self._squares = np.hstack(
-            [g**2 / t[:, None] for g, t in zip(groups, self._targets.T, strict=True)]
-        )
-        self._starts = np.cumsum(classes.counts) - classes.counts
+        self._squares = np.square(deviations, out=deviations)
 
     def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
         n_live = leading_sums(self._live[order], widths)

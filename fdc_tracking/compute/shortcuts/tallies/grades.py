@@ -64,8 +64,8 @@ class Grader:
                     continue
                 if not probabilities.errors.max() < 0.1:
                     break
-                bounds = probabilities.bounds()
-                bounds = bounds[:, positive, None] if len(outputs) == 2 else bounds
+                ranked = slice(positive, positive + 1) if len(outputs) == 2 else slice(None)
+                bounds = probabilities.bounds(ranked)
             for side in (1, 0):
                 found[side, at] = self._rank(side, measure, bounds, positive, columns)
                 if np.isnan(found[side, at]):

@@ -63,11 +63,14 @@ class Probabilities:
             return self._link(gaps, exponentials, exponentials, self._top)
         return self._link(gaps.take(cells), exponentials.take(cells), exponentials, self._top)
 
-    def bounds(self) -> FloatArray:
+    def bounds(self, classes: slice) -> FloatArray:
         """(low and high, class, row). Each formula only grows or falls with each of its terms."""
         moves = (self._gaps < 0) * self.errors
         low, high = self._gaps - moves, self._gaps + moves
         least, most = np.exp(low), np.exp(high)
         return np.array(
-            [self._link(low, least, most, self._top), self._link(high, most, least, self._top)]
+            [
+                self._link(low[classes], least[classes], most, self._top),
+                self._link(high[classes], most[classes], least, self._top),
+            ]
         )

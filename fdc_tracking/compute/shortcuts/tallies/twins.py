@@ -18,16 +18,19 @@ def row_keys(values: FloatArray) -> IntArray:
 
 
 def with_exact_ties(bounds: FloatArray, keys: IntArray, n_alike: int) -> FloatArray | None:
-    """Bounds that meet, in the one order that rounding allows; None if it allows several.
+    """Bounds that say only the rows' order; None if rounding could swap two rows that differ.
 
-    Among the first ``n_alike`` rows, those with equal keys are known to get equal values.
+    Among the first ``n_alike`` rows, those with equal keys tie. A later one may fall either side.
     """
-    _, firsts, places = np.unique(keys[:n_alike], return_index=True, return_inverse=True)
-    apart = np.arange(n_alike, len(keys))
-    low, high = np.sort(bounds.take(np.concatenate([firsts, apart]), axis=2))
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = bounds.take(firsts, axis=2)
+    low, high = np.sort(distinct)
     if np.any((high[:, :-1] >= low[:, 1:]) & (low[:, :-1] < high[:, 1:])):
         return None
-    return np.array([bounds[0].take(np.concatenate([firsts[places], apart]), axis=1)] * 2)
+    exact = np.array([distinct[0].take(places, axis=1)] * 2)
+    exact[:, :, n_alike:] = distinct.take(places[n_alike:], axis=2)
+    exact[0, :, n_alike:] = np.nextafter(exact[0, :, n_alike:], -np.inf)
+    return exact
 
 
 @lru_cache(maxsize=64)
