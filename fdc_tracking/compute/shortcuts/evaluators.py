@@ -23,6 +23,7 @@ from fdc_tracking.curve import FloatArray, IntArray
 
 # Past this, and past the number of rows, one refit can cost more than the whole curve.
 MOST_CHECKED_COLUMNS = 1000
+MOST_CHECKED_VALUES = 2**22  # a refit holds several copies of them
 
 # A task's scores as (point, side, scorer), with NaN where a refit must decide.
 Shared = Callable[[Task], FloatArray]
@@ -115,7 +116,8 @@ class DroppingShortcut(Shortcut):
 
     def affordable(self, points: list[int], draw: int) -> list[int]:
         widths = _nested_columns(self.plan, Task(0, draw, tuple(points)))[1]
-        most = max(MOST_CHECKED_COLUMNS, len(self.plan.problem.sample))
+        n_rows = len(self.plan.problem.sample)
+        most = min(max(MOST_CHECKED_COLUMNS, n_rows), MOST_CHECKED_VALUES // n_rows)
         return points[: max(1, int(np.sum(widths <= most)))]
 
 

@@ -69,6 +69,12 @@ def test_probabilities_that_round_to_0_and_1_tie_as_they_do_in_a_refit(name):
     assert_served(curve, name, most_refitted=0.5)
 
 
+def test_scaled_pixels_that_are_constant_in_a_class_cost_no_refit():
+    X, y = load_digits(return_X_y=True)
+    estimator = cases.behind_preprocessing(ESTIMATORS["gaussian_nb"])
+    assert_served(checked_curve(estimator, X, y, ["roc_auc_ovr"], [10, 20, 30, 40]), "gaussian_nb")
+
+
 @pytest.mark.parametrize("name", ["shrunk_lda", "gaussian_nb"])
 def test_average_precision_is_about_the_positive_label(name):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name])

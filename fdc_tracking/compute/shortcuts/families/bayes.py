@@ -1,5 +1,7 @@
 """``GaussianNB`` and ``MultinomialNB`` on nested subsets: a term per column, summed as it grows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
@@ -16,8 +18,17 @@ from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, positive
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
-from fdc_tracking.compute.shortcuts.tallies.probabilities import bayes_rule
+from fdc_tracking.compute.shortcuts.tallies.probabilities import LAST_GAP, bayes_rule
 from fdc_tracking.curve import FloatArray, IntArray
+
+
+class _Sums(NamedTuple):
+    """Quadratic in a row, for some sizes that share their smoothing."""
+
+    weights: FloatArray  # for x and x² in turn
+    biases: FloatArray
+    margins: FloatArray  # an output is within its margin, and its share of itself
+    shares: FloatArray
 
 
 class GaussianBayes:
@@ -46,29 +57,56 @@ class GaussianBayes:
         tally = ClassTally(self._data, order, widths, bayes_rule, rowwise_width=np.inf)
         for rows, values in self._data.blocks(order):
             powers = with_squares(values)
-            for points, (weights, biases, margins, shares) in zip(stretches, models, strict=True):
-                sums = running_outputs(weights, powers, 2 * widths[points], biases)
-                for point, outputs, margin, share in zip(
-                    points, sums, margins, shares, strict=True
-                ):
-                    tally.add(point, rows, outputs, margin, share)
+            for points, (model, drift) in zip(stretches, models, strict=True):
+                stops = 2 * widths[points]
+                sums = running_outputs(model.weights, powers, stops, model.biases)
+                drifts = drift and running_outputs(drift.weights, powers, stops, drift.biases)
+                for at, (point, outputs) in enumerate(zip(points, sums, strict=True)):
+                    tally.predict(point, rows, outputs, model.margins[at], model.shares[at])
+                    if drift and drifts and not np.isnan(model.shares[at]):
+                        margins = drift.margins[at] + _row_margins(
+                            outputs, next(drifts), widths[point]
+                        )
+                        tally.grade(point, outputs, margins, drift.shares[at])
         return tally.scores()
 
-    def _model(self, order: IntArray, widths: IntArray, smoothing: float) -> tuple[FloatArray, ...]:
-        """Weights for x and x² in turn; and for each width, biases and both parts of the margin."""
-        order = order[: widths[-1]]
+    def _model(
+        self, order: IntArray, widths: IntArray, smoothing: float
+    ) -> tuple[_Sums, _Sums | None]:
+        """The log-likelihoods; and for grades, the sums of each term times its squared error.
+
+        Ranks need that closer bound: a narrow class's rounded mean moves only the rows off it.
+        """
+        order, rounding = order[: widths[-1]], self._data.rounding
         means, variances = self._means[order], self._variances[order] + smoothing
-        precisions, logs = 1 / variances, np.log(2 * np.pi * variances)
+        # The constant 2π changes no prediction, but probabilities are rounded at its size.
+        scale = 2 * np.pi if self._data.is_graded else 1
+        precisions, logs = 1 / variances, np.log(scale * variances)
         constants = means**2 * precisions
         weights = np.stack([means * precisions, precisions / -2], axis=1)
         biases = leading_sums(constants + logs, widths) / -2 + np.log(self._classes.priors)
         # A term's relative error is its mean's rounding over its deviation. The terms of a class
         # add up to at most twice its output and these constants.
-        errors = self._data.rounding * (1 + np.max(self._sizes[order] * precisions**0.5, axis=1))
-        shares = 2 * np.maximum.accumulate(errors)[widths - 1]
+        errors = rounding * self._sizes[order] * precisions**0.5
+        worst = np.maximum.accumulate(errors.max(axis=1))[widths - 1]
+        shares = 2 * (rounding + worst)
         shares[shares > 0.1] = np.nan  # even a class far behind might win
-        margins = shares * leading_sums(1 + constants + np.abs(logs), widths).max(axis=1)
-        return weights.reshape(2 * len(order), -1), biases, margins, shares
+        sizes = leading_sums(1 + constants + np.abs(logs), widths).max(axis=1)
+        model = _Sums(weights.reshape(2 * len(order), -1), biases, shares * sizes, shares)
+        if not self._data.is_graded:
+            return model, None
+        shares = 2 * (rounding + worst**2)
+        weights = (weights * errors[:, None] ** 2).reshape(2 * len(order), -1)
+        return model, _Sums(
+            weights, leading_sums(constants * errors**2, widths) / -2, shares * sizes, shares
+        )
+
+
+def _row_margins(outputs: FloatArray, drifts: FloatArray, width: int) -> FloatArray:
+    """By Cauchy and Schwarz. A class far behind has no probability, however it is rounded."""
+    top = np.maximum.reduce(outputs)
+    matters = outputs > top - np.abs(top) / 4 - 2 * LAST_GAP
+    return np.asarray(2 * np.sqrt(width * np.maximum.reduce(np.abs(drifts) * matters)))
 
 
 class MultinomialBayes:

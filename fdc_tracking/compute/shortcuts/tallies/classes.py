@@ -7,7 +7,7 @@ import numpy as np
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.shortcuts.tallies.grades import Grader
-from fdc_tracking.compute.shortcuts.tallies.probabilities import Link, softmax
+from fdc_tracking.compute.shortcuts.tallies.probabilities import Link, Margin, softmax
 from fdc_tracking.curve import FloatArray, IntArray
 
 CLASS_SCORERS = frozenset(
@@ -52,7 +52,7 @@ class ClassTally:
         self.predict(point, rows, outputs, margin, share)
         self.grade(point, outputs, margin, share)
 
-    def grade(self, point: int, outputs: FloatArray, margin: float, share: float = 0.0) -> None:
+    def grade(self, point: int, outputs: FloatArray, margin: Margin, share: float = 0.0) -> None:
         if self._graded and not self.unsure[point]:
             columns = self._order[: self._widths[point]]
             self._scores[point][:, self._graded] = self._grader.grades(

@@ -10,7 +10,7 @@ from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.rows import EPSILON, FoldRows
-from fdc_tracking.compute.shortcuts.tallies.probabilities import Link, Probabilities
+from fdc_tracking.compute.shortcuts.tallies.probabilities import Link, Margin, Probabilities
 from fdc_tracking.compute.shortcuts.tallies.ranks import RANK_MEASURES, Ranks, ranks_probabilities
 from fdc_tracking.compute.shortcuts.tallies.twins import (
     row_keys,
@@ -23,6 +23,7 @@ LOG_LOSS, BRIER = "neg_log_loss", "neg_brier_score"
 GRADED_MEASURES = RANK_MEASURES | {LOG_LOSS, BRIER}
 # Margins are worst cases. Below this one, the error of a mean over the rows stays under 1e-9.
 MOST_MARGIN = 2e-6
+MOST_RANKED_MARGIN = 0.01  # past which scikit-learn may find that probabilities do not sum to 1
 
 
 class Grader:
@@ -47,11 +48,11 @@ class Grader:
         self._loss_cells = (1 if len(classes) == 2 else data.codes) * len(rows) + rows
 
     def grades(
-        self, columns: IntArray, outputs: FloatArray, margin: float, share: float
+        self, columns: IntArray, outputs: FloatArray, margin: Margin, share: float
     ) -> FloatArray:
         """(side, scorer) for decisions as (class, row); NaN where rounding could move a score."""
         found = np.full((2, len(self._measures)), np.nan)
-        if not np.isfinite(outputs.sum() + margin + share):
+        if not np.isfinite(outputs.sum() + np.sum(margin) + share):
             return found
         for at, measure in enumerate(self._measures):
             positive = self._positives[at]
@@ -62,7 +63,7 @@ class Grader:
                 if measure not in RANK_MEASURES:
                     found[:, at] = self._losses(measure, probabilities)
                     continue
-                if not probabilities.errors.max() < 0.1:
+                if not probabilities.errors.max() < MOST_RANKED_MARGIN:
                     break
                 ranked = slice(positive, positive + 1) if len(outputs) == 2 else slice(None)
                 bounds = probabilities.bounds(ranked)
@@ -101,10 +102,10 @@ class Grader:
         ]
 
 
-def _decision_bounds(outputs: FloatArray, margin: float, positive: int) -> FloatArray:
+def _decision_bounds(outputs: FloatArray, margin: Margin, positive: int) -> FloatArray:
     if len(outputs) == 2:  # one decision, which is turned round for the first class
         outputs, margin = outputs[positive, None] - outputs[1 - positive], 2 * margin
-    return np.asarray(outputs + np.array([-margin, margin])[:, None, None])
+    return np.asarray([outputs - margin, outputs + margin])
 
 
 def _positive_code(scorer: Scorer, classes: list[Any]) -> int:

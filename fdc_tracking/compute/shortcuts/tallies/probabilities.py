@@ -13,10 +13,11 @@ from fdc_tracking.curve import FloatArray, IntArray
 # Takes each class's gap to the row's top decision, the gaps' exponentials, those to sum for the
 # total, and the top decisions. Arrays are (class, row).
 Link = Callable[[FloatArray, FloatArray, FloatArray, FloatArray], FloatArray]
+Margin = FloatArray | float  # how far rounding may move a decision, in each row or in any
 
 _OVERFLOW = float(np.log(np.finfo(float).max))
 _NEGLIGIBLE_GAP = -100.0  # exp is slow far below this, and adds nothing to 1
-_LAST_GAP = 800.0  # past which a probability is 0
+LAST_GAP = 800.0  # past which a probability is 0
 
 
 def softmax(gaps: FloatArray, own: FloatArray, summed: FloatArray, top: FloatArray) -> FloatArray:
@@ -50,10 +51,10 @@ def _total(terms: FloatArray) -> FloatArray:
 class Probabilities:
     """Of one model's decisions as (class, row), each within ``margin`` and ``share`` of itself."""
 
-    def __init__(self, link: Link, outputs: FloatArray, margin: float, share: float) -> None:
+    def __init__(self, link: Link, outputs: FloatArray, margin: Margin, share: float) -> None:
         self._link, self._top = link, np.maximum.reduce(outputs)
         self._gaps = outputs - self._top
-        self.errors = 2 * (margin + share * (np.abs(self._top) + _LAST_GAP))  # of each row's logs
+        self.errors = 2 * (margin + share * (np.abs(self._top) + LAST_GAP))  # of each row's logs
 
     def likeliest(self, cells: IntArray | None = None) -> FloatArray:
         """(class, row); or those at these flat positions, one in each row."""
