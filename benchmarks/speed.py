@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.speed_cores import cores
+from benchmarks.speed_forward import forward
 from benchmarks.speed_rows import ROWS, Row
 from benchmarks.speed_scaling import growth, memory
 from benchmarks.speed_timing import fit_each_fold, our_curve, plain_loop, timed, yellowbrick
@@ -82,14 +83,14 @@ def main() -> None:
         "only",
         nargs="?",
         default="",
-        help="a pattern for rows, named as 'shrunk_lda on A', or for growth, memory or cores",
+        help="a pattern for rows, named as 'shrunk_lda on A', or forward, growth, memory, cores",
     )
     parser.add_argument("--yellowbrick", action="store_true", help="time Yellowbrick as well")
     arguments = parser.parse_args()
     wanted = re.compile(arguments.only).search
     rows = [row for row in ROWS if wanted(f"{row.label} on {row.data}")]
     tables = [ratios(rows, arguments.yellowbrick)] if rows else []
-    tables += [table() for table in (growth, memory, cores) if wanted(table.__name__)]
+    tables += [table() for table in (forward, growth, memory, cores) if wanted(table.__name__)]
     if not tables:
         parser.error("no row or table matches")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):

@@ -10,6 +10,7 @@ defaults:
 scoring: null # the estimator's own score; or a name, or a list whose first entry leads
 positive_label: null # the class that f1, precision and recall are about
 goal: null # the score to reach; by default 95% of the way from the baseline to the best
+select: auto # the point that is named, held out and saved: auto, best, or a size
 seed: 0
 n_jobs: -1
 shortcuts: true
@@ -19,6 +20,7 @@ refit: false
 holdout:
   size: null # rows kept out of the sweep: a count or a fraction
   shuffle: false
+  path: null # or a second file, read like the first
 
 tracking:
   uri: null # else MLFLOW_TRACKING_URI, else mlflow.db in the launch folder

@@ -7,12 +7,14 @@ __version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from fdc_tracking.analysis import compare, summarize
+    from fdc_tracking.api import compute_curve
     from fdc_tracking.app.hydra.from_python import run as run
-    from fdc_tracking.compute.compute_curve import compute_curve
     from fdc_tracking.compute.sweeps import (
         CellPlan,
         Dropping,
+        Each,
         Elimination,
+        Forward,
         Learning,
         NoSweep,
         Outage,
@@ -33,15 +35,17 @@ _HOMES = {
     "Dataset": "data",
     "Dropping": "compute.sweeps",
     "DroppingCurve": "visualizer",
+    "Each": "compute.sweeps",
     "Elimination": "compute.sweeps",
     "FdcError": "errors",
+    "Forward": "compute.sweeps",
     "Learning": "compute.sweeps",
     "NoSweep": "compute.sweeps",
     "Outage": "compute.sweeps",
     "SelectivePCA": "pca",
     "Validation": "compute.sweeps",
     "compare": "analysis",
-    "compute_curve": "compute.compute_curve",
+    "compute_curve": "api",
     "dropping_curve": "visualizer",
     "load_dataset": "data",
     "plot_comparison": "plots",
@@ -57,8 +61,10 @@ __all__ = [
     "Dataset",
     "Dropping",
     "DroppingCurve",
+    "Each",
     "Elimination",
     "FdcError",
+    "Forward",
     "Learning",
     "NoSweep",
     "Outage",

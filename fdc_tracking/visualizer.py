@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fdc_tracking.compute.compute_curve import compute_curve
+from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.sweeps import Dropping
 from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes

@@ -17,6 +17,14 @@ def score_to_beat(curve: Curve) -> float | None:
     return max(baseline, 0.0) if curve.metric.is_explained_share else baseline
 
 
+def goal_or_default(curve: Curve, goal: float | None) -> float | None:
+    """Without a baseline there is no default."""
+    baseline = score_to_beat(curve)
+    if goal is not None or baseline is None:
+        return check_goal(curve.metric, goal)
+    return baseline + SHARE_OF_GAIN * (float(curve.lead.mean()[curve.lead.best_point()]) - baseline)
+
+
 def check_goal(metric: Metric, goal: float | None) -> float | None:
     """The goal in the scorer's own sign: for an error, 5 and -5 both mean at most 5."""
     if goal is None:

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from fdc_tracking.analysis.goals import ROUNDING
+from fdc_tracking.analysis.goals import ROUNDING, score_to_beat
 from fdc_tracking.analysis.guessing import guessing_score
-from fdc_tracking.curve import Curve, FloatArray, Rows
+from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
 
 LEVEL = 0.05
 LEAST_GAIN, PLAIN_GAIN = 2.5, 3.0  # times what chance gives on as many rows
@@ -62,9 +62,16 @@ def widening(curve: Curve) -> float:
     return order.drift if order.drift > DRIFTING and (order.shuffled or order.few_blocks) else 1
 
 
-def beats_chance(curve: Curve, chance: Chance) -> bool:
-    """Whether the best point clearly does."""
-    gains = curve.lead.by_fold()[curve.lead.best_point()] - chance.by_fold
+def shows_signal(curve: Curve) -> bool | None:
+    """None where there is no baseline to beat."""
+    baseline = score_to_beat(curve)
+    return None if baseline is None else beats_chance(curve, Chance.of(curve, baseline))
+
+
+def beats_chance(curve: Curve, chance: Chance, point: int | None = None) -> bool:
+    """Whether a point clearly does; by default, the best."""
+    point = curve.lead.best_point() if point is None else point
+    gains = mean_of_scored(curve.lead.valid[point], axis=1) - chance.by_fold
     level, ceiling = chance.score, curve.metric.ceiling
     gain = float(gains.mean()) / widening(curve)
     if not gain > ROUNDING * abs(level):
@@ -77,7 +84,8 @@ def beats_chance(curve: Curve, chance: Chance) -> bool:
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
         steady = steady or gain > PLAIN_GAIN * luck
     # The best of many points is often steadily, but only slightly, above the baseline.
-    return steady and gain > LEAST_GAIN * luck
+    tries = len(curve.x) if curve.axis.role == "each" else 1  # nested subsets count as one
+    return steady and gain > max(LEAST_GAIN, float(ndtri(1 - LEVEL / tries))) * luck
 
 
 def _spread_of_a_row(curve: Curve, baseline: float, ceiling: float) -> float:

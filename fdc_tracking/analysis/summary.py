@@ -2,11 +2,13 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
+from fdc_tracking.analysis.each import each_table
 from fdc_tracking.analysis.forecast import COLLAPSE, Forecast, forecast, would_collapse
-from fdc_tracking.analysis.goals import SHARE_OF_GAIN, check_goal, score_to_beat
+from fdc_tracking.analysis.goals import check_goal, goal_or_default, score_to_beat
 from fdc_tracking.analysis.needed import Need, Profile
 from fdc_tracking.analysis.planning import plan
-from fdc_tracking.analysis.prose import sentences, signal, sizes
+from fdc_tracking.analysis.prose import sentences, sets, signal, sizes
+from fdc_tracking.analysis.selection import RULES, Selection
 from fdc_tracking.analysis.significance import Chance, beats_chance
 from fdc_tracking.curve import Curve, Subsets, XValue
 
@@ -33,15 +35,20 @@ class Summary:
     forecast_score: float | None = None
     forecast_error: float | None = None
     forecast_needed: int | None = None
+    selected_x: XValue = None  # the point that the set and the final model are for
+    selected_score: float | None = None
+    selected: tuple[str, ...] = ()  # the named set, in the data's order
+    selected_cost: float | None = None
     holdout_score: float | None = None
     refit_score: float | None = None
     sentence: str = ""
+    naming: tuple[str, ...] = ()  # the sentences that say which features
     notes: tuple[str, ...] = ()
     planning: tuple[Need, ...] = field(default=(), repr=False)  # for a few round goals
     forecast: Forecast | None = field(default=None, repr=False)  # its whole line, to be drawn
 
 
-def summarize(curve: Curve, goal: float | None = None) -> Summary:
+def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") -> Summary:
     """The best point and, for a curve over features, how many of them reach ``goal``.
 
     Parameters
@@ -50,12 +57,15 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
     goal : float, optional
         A score of the leading scorer. By default, 95% of the way from the baseline to the best;
         a dropping curve that has not levelled off gets no ``needed`` for that.
+    select : "auto", "best" or a value of x, default="auto"
+        The point to describe. "auto" is the point of the curve's final model, if it has one; or
+        else ``needed`` where the subsets are chosen, and the best point where they are not.
 
     Returns
     -------
     Summary
         The ``sentence`` and its ``notes``, with ``best_score``, ``needed`` and the other figures.
-        ``planning`` has the same sizes for a few round goals.
+        ``planning`` has the same sizes for a few round goals, and ``selected`` the chosen names.
 
     Examples
     --------
@@ -67,6 +77,45 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
     6
     """
     goal = check_goal(curve.metric, goal)
+    summary, point = _answer(curve, goal), Selection(select, goal).point(curve)
+    if curve.final and select == "auto":
+        point = curve.final.point
+    elif curve.final and curve.final.point != point:  # its scores are another point's
+        summary = replace(summary, holdout_score=None, refit_score=None)
+    is_chosen = bool(curve.subsets and curve.subsets.are_chosen)
+    if is_chosen or select not in RULES or point != Selection(goal=goal).point(curve):
+        summary = _at_point(summary, curve, point, was_asked_for=select != "auto")
+    return _with_set(summary, curve, curve.subsets) if curve.subsets and is_chosen else summary
+
+
+def _at_point(summary: Summary, curve: Curve, point: int, *, was_asked_for: bool) -> Summary:
+    x, score = curve.x[point], float(curve.lead.mean()[point])
+    summary = replace(summary, selected_x=x, selected_score=score)
+    if summary.beats_chance is False:
+        return summary
+    if summary.needed is not None and x == summary.needed and not was_asked_for:
+        return replace(summary, notes=(sentences.of_the_procedure(curve, point), *summary.notes))
+    notes = (summary.sentence, *summary.notes)
+    if summary.sentence == sentences.best_point(curve) and x == summary.best_x:
+        notes = summary.notes
+    return replace(summary, sentence=sentences.selected_point(curve, point), notes=notes)
+
+
+def _with_set(summary: Summary, curve: Curve, subsets: Subsets) -> Summary:
+    if summary.beats_chance is False:
+        return replace(summary, naming=(sets.no_set(curve),))
+    size = int(str(summary.selected_x))
+    if summary.best_x == subsets.depth and subsets.depth != len(subsets.unit_names):
+        summary = _noting(summary, sets.cut_short(curve))
+    return replace(
+        summary,
+        selected=tuple(subsets.unit_names[unit] for unit in sorted(subsets.kept(size))),
+        selected_cost=subsets.cost(size),
+        naming=tuple(sets.named_set(curve, subsets, size)),
+    )
+
+
+def _answer(curve: Curve, goal: float | None) -> Summary:
     best, baseline = curve.lead.best_point(), score_to_beat(curve)
     summary = Summary(
         scorer=curve.scorer,
@@ -86,7 +135,11 @@ def summarize(curve: Curve, goal: float | None = None) -> Summary:
     if summary.beats_chance is False:
         summary = replace(summary, sentence=signal.not_shown(curve, chance))
         return _noting(summary, *signal.drift_notes(curve), *signal.next_step(curve))
-    if curve.subsets is None:
+    if curve.axis.role == "each":
+        table = each_table(curve)
+        naming = tuple(sets.each_notes(curve, table))
+        summary = replace(summary, sentence=sets.each_sentence(curve, table), naming=naming)
+    elif curve.subsets is None:
         summary = _noting(summary, *sentences.best_point_notes(curve, goal))
     else:
         summary = _over_features(summary, curve, curve.subsets, baseline)
@@ -99,9 +152,8 @@ def _over_features(
     profile, goal = Profile.of(curve), summary.goal
     summary = replace(summary, planning=plan(profile, baseline))
     summary = _noting(summary, *sizes.falls(curve, profile, baseline))
-    default = None
-    if baseline is not None:
-        default = profile.need(baseline + SHARE_OF_GAIN * (summary.best_score - baseline))
+    default_goal = goal_or_default(curve, None)
+    default = None if default_goal is None else profile.need(default_goal)
     if subsets.are_samples:
         levelled = bool(default.needed <= profile.sizes[-1] / 2) if default else None
         summary = _with_forecast(replace(summary, levelled=levelled), curve, profile)

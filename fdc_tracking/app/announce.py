@@ -17,6 +17,7 @@ from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.compute.tasks.progress import Progress, progress_bar
 from fdc_tracking.curve import Evaluation
+from fdc_tracking.data import Dataset
 from fdc_tracking.data.table import counted, listed
 from fdc_tracking.report import Report
 
@@ -32,12 +33,14 @@ def study(console: Console, parts: Parts, study: Study) -> None:
     steps = [f"cv={getattr(parts.settings.cv, 'name', type(parts.cv).__name__)}"]
     if n_folds > 1:
         steps.append(counted(n_folds, "fold"))
-    if plan.axis.is_swept:
+    if plan.axis.role == "each":
+        steps.append(f"{len(plan.x) // 2} {plan.axis.noun} alone and left out")
+    elif plan.axis.is_swept:
         steps.append(f"{counted(len(plan.x), 'value')} of {plan.axis.name}")
     if plan.draws > 1:
         steps.append(counted(plan.draws, "draw"))
-    if study.holdout:
-        steps.append(f"{counted(len(study.holdout.valid), 'row')} held out")
+    if study.n_held_out:
+        steps.append(f"{counted(study.n_held_out, 'row')} held out")
     console.say(f"Sweep: {plan.kind}, {', '.join(steps)}.")
 
 
@@ -102,7 +105,7 @@ def results(console: Console, name: str, report: Report) -> None:
     console.show(report.overview, report.sentences, report.planning)
     if console.brief:
         lead = "" if sentence.startswith(f"{name} ") else f"{name}: "
-        console.say(lead + sentence, even_if_brief=True)
+        console.say(lead + " ".join([sentence, *report.summary.naming[:1]]), even_if_brief=True)
 
 
 def _what_was_read(parts: Parts, study: Study) -> str:
@@ -125,7 +128,9 @@ def _what_was_read(parts: Parts, study: Study) -> str:
 
 def _data_notes(parts: Parts, study: Study) -> list[str]:
     notes = list(parts.dataset.notes)
+    if isinstance(held := parts.holdout, Dataset):
+        notes += [f"{held.name}: {note}" for note in held.notes]
     if IMPUTE_STEP in getattr(study.problem.estimator, "named_steps", ()):
-        cells = counted(count_gaps(study.sample.X), "cell")
+        cells = counted(sum(count_gaps(s.X) for s in (study.sample, study.held) if s), "cell")
         notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

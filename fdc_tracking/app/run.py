@@ -159,4 +159,4 @@ def _reuse(job: Job, setup: _Setup, run: StoredRun) -> Result:
 
 def _report(setup: _Setup, curve: Curve) -> Report:
     title = f"{setup.label} on {setup.parts.dataset.name}"
-    return build_report(curve, setup.parts.settings.goal, title)
+    return build_report(curve, setup.parts.settings.goal, title, setup.parts.settings.select)

@@ -44,7 +44,8 @@ def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) ->
     cells = np.full((len(plan.x), plan.draws, len(problem.folds), 2, len(problem.scorers)), np.nan)
     for result in results:
         fold, draw, points = result.task
-        cells[list(points), draw, fold] = result.scores
+        if fold < len(problem.folds):  # a task on all rows has none to be scored on
+            cells[list(points), draw, fold] = result.scores
     cells = cells[np.arange(len(plan.x))[:, None], first_draws].transpose(4, 3, 0, 2, 1)
     baselines = [float(b) if np.isfinite(b) else None for b in problem.baseline[:, 1].mean(axis=0)]
     return {

@@ -11,10 +11,11 @@ from fdc_tracking.compute.fitting.final import fit_final
 from fdc_tracking.compute.memory import refuse_oversized
 from fdc_tracking.compute.problem import make_problem, make_sample
 from fdc_tracking.compute.problem.folds import Holdout
+from fdc_tracking.compute.problem.held import held_sample
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.shortcuts import choose_evaluator
 from fdc_tracking.compute.shortcuts.self_check import find_difference
-from fdc_tracking.compute.study import Study
+from fdc_tracking.compute.study import Selector, Study
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.tasks import Evaluator, TaskResult
 from fdc_tracking.compute.tasks.journal import Journal
@@ -34,8 +35,9 @@ def prepare(
     cv: Any,
     scoring: Any = None,
     positive_label: Any = None,
-    holdout: Holdout | None = None,
+    holdout: Holdout | Dataset | None = None,
     refit: bool = False,
+    selector: Selector | None = None,
     params: Mapping[str, Any] | None = None,
     shortcuts: bool = True,
 ) -> Study:
@@ -49,7 +51,11 @@ def prepare(
             f"sweep is {sweep!r}, which lays out no points. Pass one like Dropping()."
         )
     labels = class_labels(sample.y, role_of(estimator))
-    split = holdout.split(len(sample), labels, sample.groups) if holdout else None
+    split, held = None, None
+    if isinstance(holdout, Dataset):
+        held = held_sample(holdout, sample, role_of(estimator))
+    elif holdout:
+        split = holdout.split(len(sample), labels, sample.groups)
     with autologging_paused():
         problem = make_problem(
             estimator,
@@ -61,9 +67,16 @@ def prepare(
             name=dataset.name,
         )
         plan = sweep.plan(problem)
-    refuse_oversized(plan, has_final_model=refit or split is not None)
+    has_final_model = refit or holdout is not None
+    named = selector.check(plan.axis, plan.x, problem.scorers[0].metric) if selector else None
+    if has_final_model and named is not None and not plan.has_model_at(named):
+        raise ConfigError(
+            f"select={plan.x[named]} stands for random {plan.axis.noun}, which give no one model "
+            "for refit or holdout. Leave select out, or choose features with sweep=forward."
+        )
+    refuse_oversized(plan, has_final_model=has_final_model)
     evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
-    return Study(plan, evaluator, declined, sample, split, refit)
+    return Study(plan, evaluator, declined, sample, split, held, refit, selector)
 
 
 def evaluate(

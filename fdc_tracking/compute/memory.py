@@ -17,7 +17,6 @@ from sklearn.kernel_ridge import KernelRidge
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.sweeps import Plan
-from fdc_tracking.compute.sweeps.dropping import DroppingPlan
 from fdc_tracking.errors import ConfigError
 
 CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -65,14 +64,13 @@ def refuse_oversized(plan: Plan, *, has_final_model: bool) -> None:
     """Whether a shortcut serves or not, since any of its cells may be handed back to a refit."""
     problem = plan.problem
     sizes = {"rows": max(len(fold.train) for fold in problem.folds)}
-    sizes["columns"] = problem.X.shape[1] if problem.X.ndim == 2 else 0
+    sizes["columns"] = plan.widest
     if has_final_model:
         sizes["rows"] = len(problem.sample)
+        if not plan.has_model_at(len(plan.x) - 1) and problem.X.ndim == 2:
+            sizes["columns"] = problem.X.shape[1]
     elif plan.axis.role == "rows":
         sizes["rows"] = int(np.array(plan.x).max())
-    elif isinstance(plan, DroppingPlan):
-        widths = np.bincount(plan.subsets.unit_of_column)[plan.subsets.rankings[:, : plan.x[-1]]]
-        sizes["columns"] = int(widths.sum(axis=1).max())
     for step in steps_of(problem.estimator):
         if square := SQUARES.get(type(step)):
             needed, limit = 8 * square.copies(step) * sizes[square.side] ** 2, memory_limit()

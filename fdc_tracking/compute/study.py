@@ -1,11 +1,22 @@
 """A curve that is ready to be computed."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from fdc_tracking.compute.problem import Problem, Sample
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.tasks import Evaluator
+from fdc_tracking.curve import Axis, Curve, Metric, XValue
+
+
+class Selector(Protocol):
+    """Says which point the final model is for. That is part of the answer, so it is handed in."""
+
+    def check(self, axis: Axis, x: tuple[XValue, ...], metric: Metric) -> int | None:
+        """The point, if it is named outright. Refuses what this curve could not give."""
+
+    def point(self, curve: Curve) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,9 +24,11 @@ class Study:
     plan: Plan
     evaluator: Evaluator  # a shortcut, or the plan itself
     declined: str | None  # why it is no shortcut
-    sample: Sample  # every row, the held-out ones too
+    sample: Sample  # every row, those of ``holdout`` too
     holdout: Fold | None
+    held: Sample | None  # held-out rows that came as a dataset of their own
     refit: bool
+    selector: Selector | None
 
     @property
     def problem(self) -> Problem:
@@ -23,5 +36,9 @@ class Study:
         return self.plan.problem
 
     @property
+    def n_held_out(self) -> int:
+        return len(self.holdout.valid) if self.holdout else len(self.held or ())
+
+    @property
     def has_final_model(self) -> bool:
-        return self.refit or self.holdout is not None
+        return self.refit or self.n_held_out > 0

@@ -1,5 +1,6 @@
 """What a curve's x stands for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,9 +17,9 @@ class Axis:
         As in metric keys and tables, such as ``n_features`` or ``C``.
     noun : str, optional
         What x counts, in the plural, such as ``features``.
-    role : {"parameter", "units", "rows", "none"}
-        Whether x is a setting, a number of features or a number of training rows, or whether
-        nothing is swept.
+    role : {"parameter", "units", "rows", "each", "none"}
+        Whether x is a setting, a number of features, a number of training rows, or each feature
+        alone and left out; or whether nothing is swept.
 
     Examples
     --------
@@ -29,7 +30,7 @@ class Axis:
 
     name: str
     noun: str = ""
-    role: Literal["parameter", "units", "rows", "none"] = "parameter"
+    role: Literal["parameter", "units", "rows", "each", "none"] = "parameter"
 
     @property
     def is_count(self) -> bool:
@@ -41,3 +42,12 @@ class Axis:
 
 
 NO_AXIS = Axis("", role="none")
+
+
+def each_points(names: Sequence[str]) -> tuple[str, ...]:
+    """The values of x for the role "each"."""
+    return (*(f"{word} {name}" for word in ("only", "without") for name in names), "all")
+
+
+def each_names(x: Sequence[XValue]) -> list[str]:
+    return [str(value).partition(" ")[2] for value in x[: len(x) // 2]]

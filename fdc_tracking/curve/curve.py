@@ -149,7 +149,7 @@ class Curve:
             raise ConfigError(
                 f"a curve of kind {self.kind!r} uses every column; it has no subsets."
             )
-        n_units = len(self.subsets.unit_names)
+        n_units = self.subsets.depth or len(self.subsets.unit_names)
         if not (1 <= size <= n_units and 0 <= draw < self.n_draws and 0 <= fold < self.n_folds):
             raise ConfigError(
                 f"there is no subset of size {size} in draw {draw}, fold {fold}: sizes run from 1 "

@@ -67,7 +67,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Final:
-    """The best point's model, fitted on every row that the sweep saw."""
+    """The selected point's model, fitted on every row that the sweep saw."""
 
     point: int
     holdout_score: float | None = None

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.curve.scores import IntArray
+from fdc_tracking.curve.scores import FloatArray, IntArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,10 @@ class Subsets:
     varies_by: Literal["draw", "fold"] = "draw"
     chosen_by: str | None = None  # such as "elimination"; None for random subsets
     retrained: bool = True  # False where one model, fitted on everything, loses its inputs
+    overall: IntArray | None = None  # the ranking on all rows, where subsets are chosen
+    depth: int | None = None  # how far the rankings go, if not to the end
+    n_fixed: int = 0  # this many lead every ranking, since they were asked for
+    costs: tuple[float, ...] = ()  # of each unit, or none
 
     def __post_init__(self) -> None:
         self.unit_of_column.flags.writeable = self.rankings.flags.writeable = False
@@ -37,15 +41,32 @@ class Subsets:
         kept[self.rankings[ranking, :size]] = True
         return np.flatnonzero(kept[self.unit_of_column])
 
+    def kept(self, size: int) -> IntArray:
+        """The units of the one set that is named for ``size``, the best first."""
+        return self._by_votes(size)[:size] if self.overall is None else self.overall[:size]
+
+    def votes(self, size: int) -> IntArray:
+        """For each unit, how many rankings keep it at ``size``."""
+        return np.bincount(self.rankings[:, :size].ravel(), minlength=len(self.unit_names))
+
+    def cost(self, size: int) -> float | None:
+        return float(np.array(self.costs)[self.kept(size)].sum()) if self.costs else None
+
     def consensus(self, size: int) -> pd.DataFrame:
-        """The units, those that most rankings keep at ``size`` first; indexed by unit number."""
-        places = np.argsort(self.rankings, axis=1)
-        table = pd.DataFrame(
-            {
-                "name": self.unit_names,
-                "folds_kept": np.sum(places < size, axis=0),
-                "mean_rank": places.mean(axis=0) + 1,
-            }
-        ).sort_values(["folds_kept", "mean_rank"], ascending=[False, True])
-        table.insert(1, "keep", np.arange(len(table)) < size)
-        return table
+        """The named set and then the other units, by their votes; indexed by unit number."""
+        kept, by_votes = self.kept(size), self._by_votes(size)
+        columns = {
+            "name": self.unit_names,
+            "keep": np.isin(np.arange(len(by_votes)), kept),
+            "folds_kept": self.votes(size),
+            "mean_rank": self._mean_ranks(),
+        }
+        table = pd.DataFrame(columns | ({"cost": self.costs} if self.costs else {}))
+        return table.iloc[[*kept, *by_votes[~np.isin(by_votes, kept)]]]
+
+    def _by_votes(self, size: int) -> IntArray:
+        return np.lexsort((self._mean_ranks(), -self.votes(size)))
+
+    def _mean_ranks(self) -> FloatArray:
+        """A unit that a ranking does not reach counts as next in line."""
+        return np.asarray(np.argsort(self.rankings, axis=1).clip(0, self.depth).mean(axis=0) + 1)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from fdc_tracking.analysis import Comparison, Summary, summarize
 from fdc_tracking.curve import Curve
+from fdc_tracking.plots.each import draw_each, rows_shown
 from fdc_tracking.plots.folds import MOST_ROWS, draw_folds, draw_ranking, draw_ranking_differences
 from fdc_tracking.plots.frame import tidy
 from fdc_tracking.plots.overlay import draw_differences, draw_overlay
@@ -57,7 +58,7 @@ def plot_curve(
     'Number of features'
     """
     curve = curve.led_by(scorer)
-    summary, ax = summarize(curve, goal), ax or _new_axes(HEIGHT)
+    summary, ax = summarize(curve, goal), ax or _new_axes(_panel_height(curve))
     _draw_panel(ax, curve, summary, curve.model.label if title is None else title, logx)
     return ax
 
@@ -95,7 +96,8 @@ def plot_comparison(
 
 def save_curve_plot(curve: Curve, summaries: Sequence[Summary], folder: Path, title: str) -> None:
     """Write ``curve.png`` and ``curve.svg``, with a panel for each scorer's summary."""
-    figure = Figure((WIDTH, HEIGHT + 0.8 * HEIGHT * (len(summaries) - 1)), layout="constrained")
+    height = _panel_height(curve) * (1 + 0.8 * (len(summaries) - 1))
+    figure = Figure((WIDTH, height), layout="constrained")
     panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
     for ax, summary in zip(panels, summaries, strict=True):
         _draw_panel(ax, curve.led_by(summary.scorer), summary, title * (ax is panels[0]), None)
@@ -126,7 +128,9 @@ def save_comparison_plot(
 
 def _draw_panel(ax: Axes, curve: Curve, summary: Summary, title: str, logx: bool | None) -> None:
     tidy(ax)
-    if curve.axis.is_swept:
+    if curve.axis.role == "each":
+        set_legend(ax, draw_each(ax, curve, summary))
+    elif curve.axis.is_swept:
         set_legend(ax, draw_curve(ax, curve, summary, logx))
     else:
         set_legend(ax, draw_folds(ax, curve, summary))
@@ -141,6 +145,10 @@ def _draw_runs(ax: Axes, comparison: Comparison, title: str | None) -> list[Entr
 
 def _is_unswept(comparison: Comparison) -> bool:
     return not comparison.curves[comparison.leader].axis.is_swept
+
+
+def _panel_height(curve: Curve) -> float:
+    return max(HEIGHT, 1.6 + 0.22 * rows_shown(curve)) if curve.axis.role == "each" else HEIGHT
 
 
 def _height(comparison: Comparison) -> float:

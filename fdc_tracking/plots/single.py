@@ -28,6 +28,9 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     tuning = curve.axis.role == "parameter"
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
     entries += _needed(ax, summary, x.max())
+    if summary.selected_score is not None and summary.beats_chance is not False:
+        at, label = axis.place([summary.selected_x])[0][0], place(curve, summary.selected_x)
+        entries.append(_mark(ax, at, summary.selected_score, "*", BLACK, f"selected{label}"))
     if tuning:
         entries += _best(ax, curve, axis, summary)
     if summary.forecast is not None:
@@ -126,4 +129,6 @@ def _mark(ax: Axes, x: float, y: float, marker: str, colour: str, label: str) ->
     style: dict[str, Any] = {"markersize": 8, "markeredgecolor": "white", "zorder": 5}
     if marker == "^":  # beneath and around the diamond, where the two sizes are equal
         style |= {"markersize": 11, "zorder": 4.5}
+    if marker == "*":
+        style |= {"markersize": 13, "zorder": 6}
     return ax.plot([x], [y], marker, color=colour, label=label, **style)[0], label

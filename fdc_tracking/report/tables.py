@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.prose.wording import x_text
-from fdc_tracking.curve import Curve
+from fdc_tracking.curve import Curve, XValue
 
 MOST_TABLE_ROWS = 16
 
@@ -27,8 +27,8 @@ class TextTable:
         return cls(tuple(header), tuple(tuple(map(cell_text, row)) for row in rows))
 
 
-def overview(curve: Curve) -> TextTable:
-    return _curve_table(curve) if curve.axis.is_swept else _fold_table(curve)
+def overview(curve: Curve, selected: XValue = None) -> TextTable:
+    return _curve_table(curve, selected) if curve.axis.is_swept else _fold_table(curve)
 
 
 def ranking_overview(ranking: pd.DataFrame) -> TextTable:
@@ -54,7 +54,7 @@ def cell_text(value: Any) -> str:
     return "-" if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
 
 
-def _curve_table(curve: Curve) -> TextTable:
+def _curve_table(curve: Curve, selected: XValue) -> TextTable:
     points, scorer = curve.points(), curve.scorer
     columns: dict[str, Sequence[Any]] = {curve.x_name: [x_text(value) for value in curve.x]}
     columns[f"training {scorer}" if curve.rows.in_sample else scorer] = list(points["valid_mean"])
@@ -73,7 +73,8 @@ def _curve_table(curve: Curve) -> TextTable:
     if (points["cells"] < cells).any():
         columns["cells scored"] = [f"{count} of {cells}" for count in points["cells"]]
     spread = np.linspace(0, len(curve.x) - 1, min(len(curve.x), MOST_TABLE_ROWS)).round()
-    shown = sorted({*spread.astype(int), curve.lead.best_point()})
+    marked = [at for at, x in enumerate(curve.x) if x == selected]
+    shown = sorted({*spread.astype(int), curve.lead.best_point(), *marked})
     return TextTable.of(
         list(columns), [[column[at] for column in columns.values()] for at in shown]
     )

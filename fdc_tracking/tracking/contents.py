@@ -34,7 +34,7 @@ def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
     return [
         (key, float(value), 0)
         for key, value in figures.items()
-        if type(value) in (int, float) or (type(value) is bool and key != "best_x")
+        if type(value) in (int, float) or (type(value) is bool and not key.endswith("_x"))
     ]
 
 

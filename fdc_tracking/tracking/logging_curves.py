@@ -7,8 +7,10 @@ from typing import Any
 
 import mlflow
 
-from fdc_tracking.curve import Curve
+from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.errors import ConfigError
 from fdc_tracking.report import Report, build_report
 from fdc_tracking.tracking import contents
 from fdc_tracking.tracking.destination import Destination
@@ -16,14 +18,16 @@ from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
 
 
-def log_curve(curve: Curve, *, goal: float | None = None, run_name: str | None = None) -> str:
+def log_curve(
+    curve: Curve, *, goal: float | None = None, select: XValue = "auto", run_name: str | None = None
+) -> str:
     """Log a curve into the active MLflow run, or into a new one.
 
     Parameters
     ----------
     curve : Curve
         After ``refit=True``, its final model is logged too.
-    goal : float, optional
+    goal, select : optional
         As for :func:`fdc_tracking.summarize`.
     run_name : str, optional
         Of a new run.
@@ -42,7 +46,16 @@ def log_curve(curve: Curve, *, goal: float | None = None, run_name: str | None =
     >>> load_curve(run_id).x
     (1, 2, 3, 4)
     """
-    report, name = build_report(curve, goal), run_name or f"{curve.model.label}-{curve.kind}"
+    report = build_report(curve, goal, select=select)
+    if (
+        curve.final
+        and select != "auto"
+        and Selection(select, goal).point(curve) != curve.final.point
+    ):
+        raise ConfigError(
+            f"the curve's final model is not for select={select!r}. Pass select to compute_curve."
+        )
+    name = run_name or f"{curve.model.label}-{curve.kind}"
     store = Store(resolve_uri(mlflow.get_tracking_uri(), Path.cwd()))
     with (
         store.explained(),
@@ -64,7 +77,7 @@ def record_report(writer: RunWriter, report: Report, folder: Path) -> None:
     writer.log_folder(folder)
     writer.log_metrics(contents.metrics(report))
     writer.log_tags(contents.tags(report.curve))
-    writer.describe(report.summary.sentence)
+    writer.describe(report.summary.sentence, *report.summary.naming)
 
 
 def record_model(writer: RunWriter, curve: Curve, **options: Any) -> list[str]:

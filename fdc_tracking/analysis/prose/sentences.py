@@ -5,30 +5,54 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.analysis.margins import Margins
-from fdc_tracking.analysis.prose.wording import counted, number, place, score_range, score_text
+from fdc_tracking.analysis.prose.wording import (
+    counted,
+    number,
+    place,
+    score_range,
+    score_text,
+    some_of,
+)
 from fdc_tracking.curve import Curve
 
 
 def best_text(curve: Curve, *apart_from: float) -> str:
     """Such as "accuracy 0.951 at C=0.1"."""
     point = curve.lead.best_point()
-    figure = number(curve.lead.mean()[point], *apart_from, digits=3)
-    return score_text(curve, figure) + place(curve, curve.x[point])
+    return _score_at(curve, point, *apart_from) + place(curve, curve.x[point])
 
 
 def best_point(curve: Curve) -> str:
     opening = "The best score is" if curve.axis.is_swept else f"{curve.model.label} scores"
+    return f"{opening} {best_text(curve)}{_ending(curve, curve.lead.best_point())}"
+
+
+def selected_point(curve: Curve, point: int) -> str:
+    size, subsets = curve.x[point], curve.subsets
+    if subsets is None:
+        claim = f"The score{place(curve, size)} is"
+    else:
+        claim = f"{some_of(curve, subsets, size)} {'scores' if size == 1 else 'score'}"
+    return f"{claim} {_score_at(curve, point)}{_ending(curve, point)}"
+
+
+def of_the_procedure(curve: Curve, point: int) -> str:
+    return f"A set chosen this way scores {_score_at(curve, point)}{_ending(curve, point)}"
+
+
+def _score_at(curve: Curve, point: int, *apart_from: float) -> str:
+    return score_text(curve, number(curve.lead.mean()[point], *apart_from, digits=3))
+
+
+def _ending(curve: Curve, point: int) -> str:
     if curve.rows.in_sample:
-        return f"{opening} {best_text(curve)}."
+        return "."
     if curve.n_folds == 1:
-        return f"{opening} {best_text(curve)} on one split, which gives no interval."
-    point = curve.lead.best_point()
+        return " on one split, which gives no interval."
     span = score_range(
         curve, curve.lead.mean()[point], Margins.on_new_trials(curve).interval[point]
     )
-    return f"{opening} {best_text(curve)}" + (
-        f" (90% interval on new trials: {span})." if span else "."
-    )
+    return f" (90% interval on new trials: {span})." if span else "."
 
 
 def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:

@@ -13,6 +13,7 @@ from fdc_tracking.analysis.prose.wording import (
     score_range,
     score_text,
     size_range,
+    some_of,
 )
 from fdc_tracking.analysis.shape import deepest_dip, final_fall
 from fdc_tracking.curve import Curve, Subsets
@@ -21,12 +22,7 @@ FEWEST_SOUND_DRAWS = 10
 
 
 def reached(curve: Curve, subsets: Subsets, need: Need, *, is_default: bool) -> str:
-    noun = curve.axis.noun
-    subject = f"{need.needed} of {counted(len(subsets.unit_names), noun)}"
-    if subsets.are_chosen:
-        subject += f", chosen by {subsets.chosen_by},"
-    if not subsets.retrained:
-        subject = f"Without retraining, {subject}"
+    noun, subject = curve.axis.noun, some_of(curve, subsets, need.needed)
     figure = number(need.goal, curve.lead.baseline, digits=3) if is_default else f"{need.goal:g}"
     claim = f"{subject} {'reaches' if need.needed == 1 else 'reach'} {score_text(curve, figure)}"
     if is_default and subsets.are_samples:
@@ -47,7 +43,7 @@ def need_notes(curve: Curve, profile: Profile, need: Need) -> Iterator[str]:
         span, safe = size_range(need.new_needed_low, need.new_needed_high), need.new_needed_safe
         advice = f"to be safe, plan on {safe}" if safe else "no measured size is safe"
         yield f"With new {curve.axis.noun} of the same kind, the interval is {span}; {advice}."
-    if need.needed == profile.sizes[0] > 1:
+    if need.needed == profile.sizes[0] > 1 and not (curve.subsets and curve.subsets.n_fixed):
         yield f"Fewer may do: {need.needed} is the smallest size that was measured."
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from fdc_tracking.curve import Curve, XValue
+from fdc_tracking.curve import Curve, Subsets, XValue
 
 MOST_EXTRA_DIGITS = 4
 
@@ -51,6 +51,14 @@ def counted(count: object, noun: str) -> str:
     return f"{count} {noun.removesuffix('s') if count == 1 else noun}"
 
 
+def some_of(curve: Curve, subsets: Subsets, size: object) -> str:
+    """Such as "7 of 30 features, chosen by elimination,"."""
+    subject = f"{size} of {counted(len(subsets.unit_names), curve.axis.noun)}"
+    if subsets.are_chosen:
+        subject += f", chosen by {subsets.chosen_by},"
+    return subject if subsets.retrained else f"Without retraining, {subject}"
+
+
 def x_text(value: XValue) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
@@ -59,6 +67,8 @@ def place(curve: Curve, x: XValue) -> str:
     """Such as " at 64 features" or " at C=0.1"; nothing where nothing was swept."""
     if not curve.axis.is_swept:
         return ""
+    if curve.axis.role == "each":
+        return f" {x}" if str(x).startswith("without ") else f" with {x}"
     if not curve.axis.is_count:
         return f" at {curve.x_name}={x_text(x)}"
     return f" at {counted(x, curve.axis.noun)}"

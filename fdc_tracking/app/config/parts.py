@@ -9,8 +9,9 @@ from typing import Any
 from fdc_tracking.app.config.choices import choices, read_choice_file
 from fdc_tracking.app.config.instantiate import TARGET, instantiate, locate
 from fdc_tracking.app.config.settings import Settings
-from fdc_tracking.compute.problem.folds import Scheme
+from fdc_tracking.compute.problem.folds import Holdout, Scheme
 from fdc_tracking.data import Dataset, read_dataset
+from fdc_tracking.data.holdout import read_holdout
 from fdc_tracking.errors import ConfigError
 
 
@@ -39,6 +40,20 @@ def load_data(settings: Settings, folder: Path) -> Dataset:
         )
     is_unnamed = loaded.name == Dataset(None).name
     return replace(loaded, name=function.rpartition(".")[2]) if is_unnamed else loaded
+
+
+def build_holdout(settings: Settings, dataset: Dataset, folder: Path) -> Holdout | Dataset | None:
+    size, path = settings.holdout.size, settings.holdout.path
+    if path is None:
+        return None if size is None else Holdout(size, settings.holdout.shuffle, settings.seed)
+    if size is not None:
+        raise ConfigError("holdout.size and holdout.path are both set. Keep one of them.")
+    if isinstance(settings.dataset, dict):
+        raise ConfigError(
+            "holdout.path is read like dataset.path, which a dataset._target_ has not. "
+            "Have it return the held-out rows last, and set holdout.size."
+        )
+    return read_holdout(path, settings.dataset, dataset, folder)
 
 
 def build_cv(settings: Settings) -> Any:

@@ -28,7 +28,9 @@ SCALE_SENSITIVE = (SVC, KNeighborsClassifier, LogisticRegression, KMeans, Neares
 MOST_CATEGORIES = 1000
 
 
-def build_pipeline(estimator: Estimator, settings: Settings, dataset: Dataset) -> Estimator:
+def build_pipeline(
+    estimator: Estimator, settings: Settings, dataset: Dataset, *, gaps_to_come: bool = False
+) -> Estimator:
     """Every step is fitted inside each fold, on the columns that are left."""
     X = as_matrix(dataset.X)
     chosen = [*_preprocessing(settings, X), (ESTIMATOR_STEP, estimator)]
@@ -37,7 +39,7 @@ def build_pipeline(estimator: Estimator, settings: Settings, dataset: Dataset) -
     text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else pd.DataFrame()
     if len(text.columns) and not _has_step(rest, "Encoder", "ColumnTransformer"):
         steps.append(("encode", _encoder(text)))
-    if count_gaps(X) and not _takes_gaps(rest):
+    if (gaps_to_come or count_gaps(X)) and not _takes_gaps(rest):
         steps.append((IMPUTE_STEP, SimpleImputer(keep_empty_features=True)))
     if _is_scaled(estimator, settings, dataset):
         steps.append(("scale", StandardScaler(with_mean=not sparse.issparse(X))))

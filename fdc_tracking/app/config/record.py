@@ -19,15 +19,21 @@ class Config:
     written: dict[str, Any]  # with interpolations as they were written
 
     def for_the_record(self, folder: Path) -> dict[str, Any]:
-        """Its data path holds from any folder."""
+        """Its data paths hold from any folder."""
         record = _with_references(redact_config(self.values), self.values, self.written)
         dataset, tracking = record.get("dataset"), record.get("tracking")
         if isinstance(dataset, dict) and dataset.get("name") == "file" and dataset.get("path"):
-            dataset["path"] = str((folder / Path(str(dataset["path"])).expanduser()).resolve())
+            _make_absolute(dataset, folder)
+        if isinstance(holdout := record.get("holdout"), dict) and holdout.get("path"):
+            _make_absolute(holdout, folder)
         uri = tracking.get("uri") if isinstance(tracking, dict) else None
         if uri and uri != self.values["tracking"]["uri"] and not isinstance(uri, Reference):
             record["tracking"]["uri"] = None  # a rerun is better off with the environment's
         return dict(record)
+
+
+def _make_absolute(section: dict[str, Any], folder: Path) -> None:
+    section["path"] = str((folder / Path(str(section["path"])).expanduser()).resolve())
 
 
 def _with_references(hidden: Any, value: Any, written: Any) -> Any:

@@ -34,6 +34,7 @@ class Split(Choice):
 class Holdout(Section):
     size: Size | None = None
     shuffle: bool = False
+    path: str | None = None
 
 
 class Tracking(Section):
@@ -55,6 +56,7 @@ class Settings(Section):
     scoring: dict[str, str] | Names = ()
     positive_label: str | bool | int | float | None = None
     goal: float | None = None
+    select: bool | int | float | str = "auto"
     seed: Seed = 0
     n_jobs: int = -1
     shortcuts: bool = True

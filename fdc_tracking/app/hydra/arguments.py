@@ -17,12 +17,14 @@ from fdc_tracking.redaction import is_secret
 # Their values are names, whatever they look like: NO2(GT), 007, ${price}.
 NAME_KEYS = {
     *dataset_keys.NAME_KEYS,
+    "holdout.path",
     "positive_label",
     "tracking.uri",
     "tracking.experiment",
     "tracking.run_name",
 }
-NAME_LIST_KEYS = dataset_keys.NAME_LIST_KEYS
+NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "sweep.fixed"}
+BY_NAME_KEYS = {"sweep.costs"}
 _GROUPS = groups()
 _SHORT_OPTIONS = {
     "-m": "--multirun",
@@ -81,6 +83,8 @@ def _override(setting: str, multirun: bool) -> str:
     key = typed_key.lstrip("+")
     if key in _GROUPS and re.fullmatch(r"[\d.]+|true|false|null", value):
         value = f"'{value}'"  # as text it gets a list of the choices; otherwise Hydra crashes
+    elif key in BY_NAME_KEYS and value.startswith("{"):
+        value = ",".join(map(_by_names, _split(value) if multirun else [value]))
     elif _is_text(key, value, multirun=multirun):
         choices = _split(value) if multirun else [value]
         value = ",".join(_as_names(choice, lists=key not in NAME_KEYS) for choice in choices)
@@ -117,6 +121,15 @@ def _as_names(value: str, *, lists: bool) -> str:
         items = _split(value[1:-1]) if value[1:-1].strip() else []
         return f"[{','.join(_as_names(item, lists=False) for item in items)}]"
     return QuotedString(escaped(_unquoted(value)), Quote.single).with_quotes()
+
+
+def _by_names(value: str) -> str:
+    """Hydra takes few names as keys, and reads 007 as 7. Such a mapping becomes a list of pairs."""
+    pairs = [item.rpartition(":")[::2] for item in _split(value.removesuffix("}")[1:]) if item]
+    if all(re.fullmatch(r"[A-Za-z_]\w*", name.strip(), re.ASCII) for name, _ in pairs):
+        return value
+    items = (f"[{_as_names(name.strip(), lists=False)},{price}]" for name, price in pairs)
+    return f"[{','.join(items)}]"
 
 
 def _unquoted(value: str) -> str:

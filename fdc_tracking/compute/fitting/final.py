@@ -1,18 +1,21 @@
-"""The final model: the best point, fitted on every row that the sweep saw."""
+"""The final model: the selected point, fitted on every row that the sweep saw."""
 
 import warnings
 from dataclasses import replace
 
 import numpy as np
 
+from fdc_tracking.compute.arrays import column_names, take_columns
 from fdc_tracking.compute.fitting.refit import TRAIN, VALID, Refitter
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.study import Study
 from fdc_tracking.curve import Curve, Final
+from fdc_tracking.kept import KeptColumns, needing_only
 
 
 def fit_final(study: Study, curve: Curve) -> Final:
-    point, every_row = curve.lead.best_point(), np.arange(len(study.sample))
+    point = study.selector.point(curve) if study.selector else curve.lead.best_point()
+    columns, every_row = study.plan.columns_at(point, curve), np.arange(len(study.sample))
     problem = replace(
         study.problem,
         estimator=study.plan.model_at(point, curve),
@@ -22,12 +25,17 @@ def fit_final(study: Study, curve: Curve) -> Final:
         baseline=np.full((1, 2, 1), np.nan),
     )
     with warnings.catch_warnings(action="ignore"):  # the sweep has reported them
-        refitter = Refitter(problem, 0)
-        model, cell = refitter.fit_and_score()
+        refitter = Refitter(problem, 0, valid=study.held)
+        model, cell = refitter.fit_and_score(columns=columns)
     if cell.failure:
         error = cell.failure.as_error("the final model has no score.")
         error.curve = curve
         raise error
+    features = take_columns(refitter.X[TRAIN], columns)
+    if columns is not None:
+        names = column_names(study.problem.X)
+        step = KeptColumns(columns.tolist(), [names[at] for at in columns], len(names))
+        model = needing_only(model, features, step)
     train, valid = (float(cell.scores[side, 0]) for side in (TRAIN, VALID))
-    scores = (valid if study.holdout else None, train if study.refit else None)
-    return Final(point, *scores, model, refitter.X[TRAIN])
+    scores = (valid if study.n_held_out else None, train if study.refit else None)
+    return Final(point, *scores, model, features)

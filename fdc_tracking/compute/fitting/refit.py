@@ -34,8 +34,16 @@ TRAIN, VALID = 0, 1
 class Refitter:
     """One fold's rows, cut once, and a fresh clone for every fit on them."""
 
-    def __init__(self, problem: Problem, fold: int) -> None:
-        self.problem, self.fold = problem, fold
+    def __init__(
+        self,
+        problem: Problem,
+        fold: int,
+        *,
+        valid: Sample | None = None,
+        scored: tuple[int, ...] = (VALID, TRAIN),
+    ) -> None:
+        """``valid`` takes the place of the fold's validation rows."""
+        self.problem, self.fold, self._valid, self._scored = problem, fold, valid, scored
         self._has_pca = any(isinstance(part, SelectivePCA) for part in parts_of(problem.estimator))
 
     @cached_property
@@ -45,7 +53,7 @@ class Refitter:
         sides = [self.problem.sample.take(side) for side in rows]
         if get_tags(self.problem.estimator).input_tags.pairwise:
             sides = [replace(side, X=take_columns(side.X, rows.train)) for side in sides]
-        return tuple(sides)
+        return sides[TRAIN], self._valid or sides[VALID]
 
     @property
     def X(self) -> tuple[Matrix, ...]:
@@ -110,7 +118,7 @@ class Refitter:
         if rows is not None and spaces[TRAIN] is not None:
             spaces[TRAIN] = take_rows(spaces[TRAIN], rows)
         scores, faults = np.full((2, len(scorers)), np.nan), []
-        for side in (VALID, TRAIN):
+        for side in self._scored:
             for at, outcome in enumerate(outcomes(self.problem, model, sides[side], spaces[side])):
                 lead = f"{scorers[at].name} is undefined"
                 if isinstance(outcome, Exception):

@@ -52,7 +52,7 @@ def make_folds(cv: Any, X: Matrix, y: Target, labels: Target, groups: Target) ->
     if isinstance(cv, Scheme):
         folds = _scheme_folds(cv, n_rows, labels, groups)
     elif cv is None or isinstance(cv, Integral):
-        folds = _k_folds(Scheme(folds=5 if cv is None else int(cv)), n_rows, labels, groups)
+        folds = k_folds(Scheme(folds=5 if cv is None else int(cv)), n_rows, labels, groups)
     else:
         try:
             folds = _collect(cv.split(X, y, groups) if hasattr(cv, "split") else cv, n_rows)
@@ -123,7 +123,7 @@ def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tu
         )
     if labels is not None:
         _refuse_rare_class(labels, cv.folds)
-    folds = _k_folds(cv, n_rows, labels, groups)
+    folds = k_folds(cv, n_rows, labels, groups)
     for number, fold in enumerate(folds):
         if labels is not None and (absent := absent_class(labels, fold.train)) is not None:
             way_out = (
@@ -135,7 +135,7 @@ def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tu
     return folds
 
 
-def _k_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fold, ...]:
+def k_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fold, ...]:
     blocks = _blocks(n_rows, groups)
     n_blocks = int(blocks.max()) + 1
     if cv.folds < 2:

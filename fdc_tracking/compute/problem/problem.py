@@ -38,6 +38,7 @@ class Problem:
     baseline: FloatArray  # (fold, side, scorer), train before valid; NaN where there is none
     units: Sequence[Any] | None = None  # a label per column, where the data has them
     name: str = "the data"  # for messages
+    cv: Any = None  # what made the folds, where it can make more
 
     @property
     def X(self) -> Matrix:
@@ -46,6 +47,12 @@ class Problem:
     @property
     def y(self) -> Target:
         return self.sample.y
+
+    def on(self, folds: tuple[Fold, ...]) -> "Problem":
+        """With other folds of the same rows, the leading scorer alone, and no baseline."""
+        scorers = _for_folds(self.scorers[:1], self.sample, folds)
+        baseline = np.full((len(folds), 2, 1), np.nan)
+        return replace(self, folds=folds, scorers=scorers, baseline=baseline)
 
     def rows(self) -> Rows:
         positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
@@ -98,12 +105,7 @@ def make_problem(
     if not hasattr(estimator, "predict") and not is_in_sample(folds):
         raise ConfigError(f"{name_of(estimator)} cannot place rows it has not seen. Use cv=none.")
 
-    scorers = tuple(
-        replace(scorer, call=PooledR2.of(sample, folds))
-        if scorer.standard and scorer.metric.is_pooled
-        else scorer
-        for scorer in scorers
-    )
+    scorers = _for_folds(scorers, sample, folds)
     baseline = np.full((len(folds), 2, len(scorers)), np.nan)
     if target is not None and role != "clusterer":
         is_auto = isinstance(scheme, Scheme) and scheme.name == "auto"
@@ -113,4 +115,16 @@ def make_problem(
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
             baseline[:, :, column] = [dummy_scores(scorer, role, sample, fold) for fold in folds]
-    return Problem(estimator, role, sample, folds, scorers, baseline, units, name)
+    recipe = scheme if isinstance(scheme, Scheme) or hasattr(scheme, "split") else None
+    return Problem(estimator, role, sample, folds, scorers, baseline, units, name, recipe)
+
+
+def _for_folds(
+    scorers: tuple[Scorer, ...], sample: Sample, folds: tuple[Fold, ...]
+) -> tuple[Scorer, ...]:
+    return tuple(
+        replace(scorer, call=PooledR2.of(sample, folds))
+        if scorer.standard and scorer.metric.is_pooled
+        else scorer
+        for scorer in scorers
+    )

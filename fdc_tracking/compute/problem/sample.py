@@ -51,7 +51,7 @@ def make_sample(
         raise ConfigError("params must be a dict of what fit takes, as {'sample_weight': weights}.")
     n_rows = X.shape[0]
     y = as_target(dataset.target(as_classes=role != "regressor"), role, n_rows, name_of(estimator))
-    groups, weights = _as_groups(dataset.groups, n_rows), _as_weights(dataset.weights, n_rows)
+    groups, weights = _as_groups(dataset.groups, n_rows), as_weights(dataset.weights, n_rows)
     return Sample(X, y, groups, weights, dict(params or {}))
 
 
@@ -64,7 +64,7 @@ def _as_groups(groups: Any, n_rows: int) -> Target:
     return values
 
 
-def _as_weights(weights: Any, n_rows: int) -> FloatArray | None:
+def as_weights(weights: Any, n_rows: int) -> FloatArray | None:
     if weights is None:
         return None
     values = np.asarray(weights)

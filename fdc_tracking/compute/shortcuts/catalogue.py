@@ -21,10 +21,12 @@ from fdc_tracking.compute.shortcuts.families import (
     svc,
 )
 from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.forward import ForwardShortcut
 from fdc_tracking.compute.shortcuts.inputs import refuse_unknown_inputs
 from fdc_tracking.compute.shortcuts.parameters import refuse_unknown_settings
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
+from fdc_tracking.compute.sweeps.forward import ForwardPlan
 from fdc_tracking.compute.sweeps.outage import OutagePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 
@@ -47,7 +49,7 @@ CATALOGUE = (
 )
 
 
-def shortcut_for(plan: Plan) -> Shortcut:
+def shortcut_for(plan: Plan) -> Shortcut | ForwardShortcut:
     """The shortcut that serves ``plan``. Raises ``Declined`` if there is none."""
     estimator = steps_of(plan.problem.estimator)[-1]
     family = _family_of(estimator)
@@ -60,6 +62,8 @@ def shortcut_for(plan: Plan) -> Shortcut:
         return DroppingShortcut(family.name, plan, family.dropping)
     if type(plan) is OutagePlan and family.outage:
         return OutageShortcut(family.name, plan, family.outage)
+    if type(plan) is ForwardPlan and family.forward:
+        return ForwardShortcut(family.name, plan, family)
     if type(plan) is ValidationPlan:
         return _grid_shortcut(plan, family)
     raise Declined(f"no shortcut serves sweep={plan.kind} with {type(estimator).__name__}")

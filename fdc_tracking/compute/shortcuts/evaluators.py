@@ -36,6 +36,7 @@ class Shortcut(ABC):
 
     # The catalogue has checked the settings, so a cell that is handed back need not do it again.
     knows_every_setting: ClassVar[bool] = True
+    least_task_seconds: ClassVar[float] = 0.0
 
     @abstractmethod
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:

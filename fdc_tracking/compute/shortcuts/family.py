@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets
 from fdc_tracking.compute.shortcuts.parameters import Rules
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
@@ -20,9 +21,20 @@ class GridScorer(Protocol):
         """(point, side, scorer) for each value of the parameter; NaN asks for a refit."""
 
 
+class CandidateScorer(Protocol):
+    def joined(self, sets: Sets) -> FloatArray:
+        """The one scorer's validation score for each set; NaN asks for a refit."""
+
+
+class StackedScorer(Protocol):
+    def scores(self, chosen: IntArray) -> FloatArray:
+        """(column, inner fold), each column joined to ``chosen``; NaN asks the fold's scorer."""
+
+
 # Each does a fold's shared work, given the pipeline's last step, or raises ``Declined``.
 ForSubsets = Callable[[FoldRows, Estimator], SubsetScorer]
 ForGrid = Callable[[FoldRows, Estimator], GridScorer]
+ForCandidates = Callable[[FoldRows, Estimator], CandidateScorer]
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,8 @@ class Family:
     requires: Rules = field(default_factory=dict)  # what tells it from others of its class
     grids: Mapping[str, ForGrid] = field(default_factory=dict)  # by parameter
     outage: ForSubsets | None = None  # is given that step fitted on all the columns
+    forward: ForCandidates | None = None
+    stacked: Callable[[Sequence[Any]], StackedScorer | None] | None = None  # of several of those
     grades: bool = False  # its tallies get true decisions, so it can score ranks and probabilities
     multiplies_all_columns: bool = False  # which a few small subsets do not repay
 

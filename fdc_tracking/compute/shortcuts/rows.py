@@ -59,6 +59,11 @@ class FoldRows:
     def train(self) -> FloatArray:
         return self.X[: self.n_train]
 
+    @cached_property
+    def valid_columns(self) -> FloatArray:
+        """The validation rows as (column, row), once a family has moved them as it needs."""
+        return np.ascontiguousarray(self.X[self.n_train :].T)
+
     @property
     def rounding(self) -> float:
         """A generous bound on the relative error of scikit-learn's sums over these rows."""

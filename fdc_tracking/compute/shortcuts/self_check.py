@@ -5,15 +5,18 @@ The shortcuts copy what scikit-learn does today. This is what notices a version 
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.fitting.refit import VALID
+from fdc_tracking.compute.fitting.trials import Trials
 from fdc_tracking.compute.shortcuts.evaluators import Shortcut
-from fdc_tracking.compute.shortcuts.inputs import dtypes_of
+from fdc_tracking.compute.shortcuts.forward import ForwardShortcut
+from fdc_tracking.compute.shortcuts.tolerance import tolerance
+from fdc_tracking.compute.sweeps.choosing import RANKING
 from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult
 from fdc_tracking.compute.tasks.workers import Workers, run_tasks
 from fdc_tracking.curve import FloatArray
@@ -21,19 +24,21 @@ from fdc_tracking.curve import FloatArray
 # How far along its points each checked cell lies. Each comes from another part of the tasks.
 # The largest subsets would cost as much again, and go through the same code.
 CHECKED_PLACES = (0.6, 0.3, 0.1)
-# Ten times what the shortcuts promise.
-TOLERANCE, FLOAT32_TOLERANCE = 1e-8, 1e-4
 
 
 def find_difference(evaluator: Evaluator, results: Sequence[TaskResult]) -> str | None:
     """How a checked cell differs from its refit, if ``evaluator`` is a shortcut and one does."""
+    if isinstance(evaluator, ForwardShortcut):
+        return _difference_in_choosing(evaluator, results)
     if not isinstance(evaluator, Shortcut):
         return None
     plan, cells = evaluator.plan, _cells_to_check(evaluator, results)
     for refitted in run_tasks(plan, sorted(cells), Workers(n_jobs=1)):
         (fold, _, (point,)), (expected,) = refitted.task, refitted.scores
         found = cells[refitted.task]
-        for side, at in np.argwhere(~_agree(plan.problem, fold, found, expected)):
+        for side, at in np.argwhere(
+            ~(abs(found - expected) <= tolerance(plan.problem, fold, expected))
+        ):
             return (
                 f"the {evaluator.name} shortcut failed its self-check: at {plan.axis.name}="
                 f"{plan.x[point]} in fold {fold}, its {('training', 'validation')[side]} "
@@ -71,11 +76,28 @@ def _own_points(shortcut: Shortcut, result: TaskResult) -> list[int]:
     return shortcut.affordable(points, task.draw) if points else []
 
 
-def _agree(
-    problem: Problem, fold: int, found: FloatArray, expected: FloatArray
-) -> NDArray[np.bool_]:
-    """An error is measured against the dummy's, if that is more."""
-    is_error = [scorer.metric.is_error for scorer in problem.scorers]
-    units = np.fmax(np.abs(expected), np.where(is_error, np.abs(problem.baseline[fold]), 1))
-    is_rough = problem.role == "regressor" and np.dtype(np.float32) in dtypes_of(problem.X)
-    return np.abs(found - expected) <= units * (FLOAT32_TOLERANCE if is_rough else TOLERANCE)
+def _difference_in_choosing(shortcut: ForwardShortcut, results: Sequence[TaskResult]) -> str | None:
+    """Of the first fold that was served: two of the scores that chose, and those of its sets."""
+    plan = shortcut.plan
+    served = (r for r in results if not (r.declined or r.failures))
+    if (result := min(served, key=lambda result: result.task, default=None)) is None:
+        return None
+    chosen, fold = result.tables[RANKING]["unit"].tolist()[: plan.x[-1]], result.task.fold
+    inner = plan.inner_problem(fold)
+    inner = replace(inner, folds=inner.folds[-1:])
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        estimates, trials = shortcut.estimates(inner), Trials(inner)
+        for size in sorted({(len(chosen) + 1) // 2, len(chosen)}):
+            columns = plan.units.columns(chosen[: size - 1]), plan.units.columns([chosen[size - 1]])
+            found = estimates.scores(columns[0], columns[1:]).item()
+            expected = trials.refit(np.concatenate(columns), 0)
+            if np.isfinite(found) and not (
+                abs(found - expected) <= tolerance(plan.problem, 0, expected)[VALID, 0]
+            ):
+                return (
+                    f"the {shortcut.name} shortcut failed its self-check: an inner score at "
+                    f"{plan.axis.name}={size} is {found:.10g}, and a refit's is {expected:.10g}"
+                )
+    if plan.is_on_all_rows(fold):
+        return None
+    return find_difference(shortcut.scoring(chosen), [result])

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from fdc_tracking.compute.sweeps.dropping import Dropping
+from fdc_tracking.compute.sweeps.each import Each
 from fdc_tracking.compute.sweeps.elimination import Elimination
+from fdc_tracking.compute.sweeps.forward import Forward
 from fdc_tracking.compute.sweeps.learning import Learning
 from fdc_tracking.compute.sweeps.no_sweep import NoSweep
 from fdc_tracking.compute.sweeps.outage import Outage
@@ -15,6 +17,8 @@ SWEEPS: dict[str, Callable[..., Sweep]] = {
     "dropping": Dropping,
     "outage": Outage,
     "rfe": Elimination,
+    "forward": Forward,
+    "each": Each,
     "validation": Validation,
     "learning": Learning,
     "none": NoSweep,
@@ -24,7 +28,9 @@ __all__ = [
     "SWEEPS",
     "CellPlan",
     "Dropping",
+    "Each",
     "Elimination",
+    "Forward",
     "Learning",
     "NoSweep",
     "Outage",

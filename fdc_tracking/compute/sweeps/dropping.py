@@ -41,9 +41,17 @@ class SubsetPlan(Plan):
     def used_subsets(self, tables: Tables) -> Subsets:
         return self.subsets
 
+    def has_model_at(self, point: int) -> bool:
+        return self.x[point] == len(self.subsets.unit_names)
+
 
 class DroppingPlan(SubsetPlan, CellPlan):
     kind = "dropping"
+
+    @property
+    def widest(self) -> int:
+        widths = np.bincount(self.subsets.unit_of_column)[self.subsets.rankings[:, : self.x[-1]]]
+        return int(widths.sum(axis=1).max())
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         return refitter.cell(columns=self.columns(point, draw))

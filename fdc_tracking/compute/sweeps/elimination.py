@@ -1,44 +1,41 @@
 """Score against the number of features that recursive elimination keeps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
 
-from fdc_tracking.compute.arrays import column_labels, take_columns
-from fdc_tracking.compute.estimators import Estimator, clone_for_columns
+from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.fitting.importance import column_importances
 from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.sweeps.plan import Plan
-from fdc_tracking.compute.sweeps.units import Units, make_units, refuse_fixed_columns
+from fdc_tracking.compute.problem.folds import Fold
+from fdc_tracking.compute.sweeps.choosing import ChoosingPlan
+from fdc_tracking.compute.sweeps.units import make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
-from fdc_tracking.compute.tasks.task import Tables
-from fdc_tracking.curve import Curve, Subsets
 from fdc_tracking.errors import ConfigError
 
 
-@dataclass(frozen=True, eq=False)
-class EliminationPlan(Plan):
-    x: tuple[int, ...]
-    units: Units
-
+class EliminationPlan(ChoosingPlan):
     kind = "rfe"
+    chosen_by = "elimination"
 
     def for_fold(self, fold: int) -> TaskScorer:
-        return lambda task: self._eliminate(Refitter(self.problem, fold), task)
+        if not self.is_on_all_rows(fold):
+            return partial(self._eliminate, Refitter(self.problem, fold))
+        rows = np.arange(len(self.problem.sample))
+        whole = replace(self.problem, folds=(Fold(rows, rows[:1]),))
+        return partial(self._eliminate, Refitter(whole, 0, scored=()))
 
     def _eliminate(self, refitter: Refitter, task: Task) -> TaskResult:
         ranking = np.arange(len(self.units.names))
         cells: list[Cell] = []
         for size in reversed(self.x):
             kept = np.sort(ranking[:size])
-            columns = np.flatnonzero(np.isin(self.units.of_column, kept))
+            columns = self.units.columns(kept)
             model, cell = refitter.fit_and_score(columns=columns)
             cells.append(cell)
             if model is None and cell.failure:  # with no model to rank by, the rest is lost too
@@ -48,26 +45,7 @@ class EliminationPlan(Plan):
                 weights = column_importances(model, take_columns(refitter.X[TRAIN], columns))
                 by_unit = np.bincount(self.units.of_column[columns], weights, len(ranking))
                 ranking[:size] = kept[np.argsort(by_unit[kept], kind="stable")[::-1]]
-        result = TaskResult.of_cells(task, cells[::-1])
-        result.tables["elimination"] = pd.DataFrame({"unit": ranking})  # the best first
-        return result
-
-    def used_subsets(self, tables: Tables) -> Subsets:
-        rankings = np.array(tables["elimination"]["unit"]).reshape(len(self.problem.folds), -1)
-        return Subsets(self.units.names, self.units.of_column, rankings, "fold", "elimination")
-
-    def model_at(self, point: int, curve: Curve) -> Estimator:
-        """Behind a step that keeps the units which ``ranking.csv`` says to keep."""
-        assert curve.subsets is not None
-        kept = curve.subsets.consensus(self.x[point]).query("keep").index
-        columns = np.flatnonzero(np.isin(self.units.of_column, kept))
-        keep = ColumnTransformer(
-            [("kept", "passthrough", columns.tolist())], verbose_feature_names_out=False
-        )
-        if isinstance(self.problem.X, pd.DataFrame):
-            keep.set_output(transform="pandas")
-        model = clone_for_columns(self.problem.estimator, column_labels(self.problem.X), columns)
-        return Pipeline([("keep", keep), ("model", model)])
+        return self.ranked(TaskResult.of_cells(task, cells[::-1]), ranking)
 
 
 @dataclass(frozen=True)

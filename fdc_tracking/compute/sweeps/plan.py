@@ -39,6 +39,15 @@ class Plan(ABC):
         object.__setattr__(self, "x", tuple(map(_as_x, self.x)))
         check_size(self.problem, len(self.x), self.draws)
 
+    @property
+    def least_task_seconds(self) -> float:
+        return 0.0
+
+    @property
+    def widest(self) -> int:
+        """The most columns that a cell is fitted on."""
+        return int(self.problem.X.shape[1]) if self.problem.X.ndim == 2 else 0
+
     @abstractmethod
     def for_fold(self, fold: int) -> TaskScorer:
         """Do the work that a fold's tasks share."""
@@ -61,9 +70,17 @@ class Plan(ABC):
         """The features of each cell, given the tables of all tasks."""
         return None
 
+    def has_model_at(self, point: int) -> bool:
+        """A count of random features or rows has no one model; the final one takes them all."""
+        return not self.axis.is_count
+
     def model_at(self, point: int, curve: Curve) -> Estimator:
-        """The unfitted final model for a point. It takes all the columns."""
+        """The unfitted final model for a point."""
         return clone(self.problem.estimator)
+
+    def columns_at(self, point: int, curve: Curve) -> IntArray | None:
+        """Those of the final model; None for all."""
+        return None
 
 
 class CellPlan(Plan):

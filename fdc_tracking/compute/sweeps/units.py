@@ -1,6 +1,7 @@
 """The things that are dropped: whole units where there are some, otherwise columns."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from fdc_tracking.compute.arrays import column_labels, column_names
 from fdc_tracking.compute.estimators import parts_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.curve import Axis, IntArray
-from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.data.columns.names import same_names
+from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 from fdc_tracking.pca import SelectivePCA, column_positions
 
 
@@ -24,6 +26,28 @@ class Units(NamedTuple):
     @property
     def axis(self) -> Axis:
         return Axis(f"n_{self.noun}", self.noun, "units")
+
+    def columns(self, units: Sequence[int] | IntArray) -> IntArray:
+        kept = np.zeros(len(self.names), dtype=bool)
+        kept[list(units)] = True
+        return np.flatnonzero(kept[self.of_column])
+
+    def column_lists(self) -> list[IntArray]:
+        """For each unit."""
+        ends = np.cumsum(np.bincount(self.of_column))[:-1]
+        return np.split(np.argsort(self.of_column, kind="stable"), ends)
+
+    def find(self, name: Any, setting: str) -> int:
+        """By name or, for a whole number that is no name, by position."""
+        found = same_names(str(name), self.names)
+        if not found and isinstance(name, Integral) and 0 <= int(name) < len(self.names):
+            return int(name)
+        if len(found) != 1:
+            raise ConfigError(
+                f"{setting} names {name!r}, which is not one of the {self.noun}. "
+                f"{did_you_mean(name, self.names)}"
+            )
+        return found[0]
 
 
 def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:

@@ -29,7 +29,8 @@ def fingerprint(study: Study, *also: Any) -> str:
     plan, problem, sample = study.plan, study.problem, study.sample
     dtypes = list(sample.X.dtypes) if isinstance(sample.X, pd.DataFrame) else [sample.X.dtype]
     layout = {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
-    rows = (problem.folds, study.holdout, sample.weights, sample.params)
+    held = study.held and digest(study.held.X, study.held.y, study.held.weights)
+    rows = (problem.folds, study.holdout, held, sample.weights, sample.params)
     walk = _Walk()
     walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), dtypes)
     walk.visit((clone(problem.estimator), problem.scorers, type(plan), layout, rows, also))

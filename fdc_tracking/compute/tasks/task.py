@@ -80,6 +80,10 @@ class Evaluator(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def least_task_seconds(self) -> float:
+        """Where that is known to be long, no task is run first to find out."""
+
     def tasks(self) -> list[Task]:
         """Every task, fold by fold."""
 

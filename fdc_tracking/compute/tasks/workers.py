@@ -54,7 +54,8 @@ def run_tasks(
     """Yield each task's result as it ends, in any order."""
     n_workers = effective_n_jobs(workers.n_jobs)
     pace, done = _Pace(), 0
-    if not workers.remote:
+    surely_saved = evaluator.least_task_seconds * (len(tasks) - math.ceil(len(tasks) / n_workers))
+    if not workers.remote and surely_saved <= WORKER_START_SECONDS:
         cells_left = sum(len(task.points) for task in tasks)
         for result in _run_here(evaluator, tasks, pace):
             yield result

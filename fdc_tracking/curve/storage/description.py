@@ -44,6 +44,10 @@ class StoredSubsets(Stored):
     varies_by: Literal["draw", "fold"]
     chosen_by: str | None
     retrained: bool
+    overall: Positions | None = None
+    depth: int | None = None
+    n_fixed: int = 0
+    costs: tuple[float, ...] = ()
 
 
 class StoredFailure(Stored):

@@ -13,6 +13,7 @@ import skops.io
 from mlflow.entities import LoggedModelOutput
 from mlflow.models import Model, ModelSignature, infer_signature
 
+from fdc_tracking.kept import takes_either_width
 from fdc_tracking.tracking.models import fdc_table_model
 from fdc_tracking.tracking.models.columns import describe_columns, input_schema
 from fdc_tracking.tracking.models.requirements import requirements
@@ -64,8 +65,8 @@ def _save(
 ) -> Model:
     if columns:
         signature = ModelSignature(input_schema(columns), infer_signature(None, predicted).outputs)
-    else:
-        signature = infer_signature(X, predicted)
+    else:  # no schema says "all columns or some", so such a model checks for itself
+        signature = infer_signature(None if takes_either_width(model) else X, predicted)
     # Fitted a moment ago in this process, so whatever it holds is the user's own.
     held = skops.io.get_untrusted_types(data=skops.io.dumps(model))
     card = Model()

@@ -75,7 +75,8 @@ def test_a_checkpoint_gives_the_same_curve_without_the_work(sweep, tmp_path):
 
 def test_a_task_scores_the_same_on_a_worker_and_in_any_order(sweep):
     plan = prepare(Ridge(0.1), DATA, sweep, cv=2).plan
-    sent, first, last = pickle.loads(pickle.dumps(plan)), plan.tasks()[0], plan.tasks()[-1]
+    first, *_, last = (task for task in plan.tasks() if task.fold < 2)
+    sent = pickle.loads(pickle.dumps(plan))
     score = plan.for_fold(last.fold)
     score(first._replace(fold=last.fold))
     assert np.array_equal(score(last).scores, sent.for_fold(last.fold)(last).scores)

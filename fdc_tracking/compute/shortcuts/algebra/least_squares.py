@@ -48,15 +48,19 @@ class LeastSquares:
 
     def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
         """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""
+        return bool(condition < self.highest_condition(spread))
+
+    def highest_condition(self, spread: FloatArray | float) -> float:
         if self.data.has_classes:  # margins see to the rest
-            return condition < MOST_FLOAT64
+            return MOST_FLOAT64
         reach = np.linalg.norm(self.data.magnitude / spread) + self._target_reach
         # A mean is rounded once for all the rows, so its error does not average out.
         offset = np.max(self._offsets / spread) + self._target_offset
         reach += offset * (10 + np.sqrt(self.data.n_train) / 2)
         if self.data.is_float32:  # so little is allowed that the two cannot compound
-            return bool(condition + reach < MOST_FLOAT32)
-        return bool(condition + np.sqrt(condition) * reach < MOST_FLOAT64)
+            return float(MOST_FLOAT32 - reach)
+        # Where condition + √condition × reach comes to the most.
+        return float((2 * MOST_FLOAT64 / (reach + np.sqrt(reach**2 + 4 * MOST_FLOAT64))) ** 2)
 
     def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
         """How far each column's rounding may move an output."""
@@ -80,7 +84,7 @@ class LeastSquares:
         stacked = np.zeros((*weights.shape[:2], len(self.cross)))
         stacked[:, :, order] = weights
         tally = ErrorTally(self.truth, len(weights))
-        for side, (gram, cross, target) in enumerate(self._moments):
+        for side, (gram, cross, target) in enumerate(self.moments):
             mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
             error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
             if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
@@ -89,7 +93,7 @@ class LeastSquares:
         return tally.scores()
 
     @cached_property
-    def _moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
+    def moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
         """For each side, the means of x xᵀ, y xᵀ and y²."""
         valid, targets = self.data.X[self.data.n_train :], self.truth.sides[1]
         return [

@@ -1,11 +1,13 @@
 """``GaussianNB`` and ``MultinomialNB`` on nested subsets: a term per column, summed as it grows."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets
 from fdc_tracking.compute.shortcuts.algebra.linear import (
     leading_sums,
     running_outputs,
@@ -17,7 +19,7 @@ from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, positive
 from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
 from fdc_tracking.compute.shortcuts.tallies.probabilities import LAST_GAP, bayes_rule
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -69,6 +71,23 @@ class GaussianBayes:
                         )
                         tally.grade(point, outputs, margins, drift.shares[at])
         return tally.scores()
+
+    def joined(self, sets: Sets) -> FloatArray:
+        data, columns = self._data, sets.columns
+        smoothing = self._smoothing[columns].max(axis=1)[:, None, None]
+        means, variances = self._means[columns], self._variances[columns] + smoothing
+        constants, logs = means**2 / variances, np.log(2 * np.pi * variances)
+        outputs = sets.outputs(means / variances, data.valid_columns)
+        outputs -= sets.outputs(0.5 / variances, self._valid_squares)
+        outputs += (np.log(self._classes.priors) - np.sum(constants + logs, axis=1) / 2)[:, :, None]
+        shares = 2 * data.rounding * (1 + np.max(self._sizes[columns] / variances**0.5, (1, 2)))
+        shares[shares > 0.1] = np.nan
+        margins = shares * np.sum(1 + constants + np.abs(logs), axis=1).max(axis=1)
+        return validation_scores(data, outputs, margins, shares)
+
+    @cached_property
+    def _valid_squares(self) -> FloatArray:
+        return np.square(self._data.valid_columns)
 
     def _model(
         self, order: IntArray, widths: IntArray, smoothing: float
@@ -147,14 +166,30 @@ class MultinomialBayes:
                     tally.grade(point, outputs, margins[point])
         return tally.scores()
 
+    def joined(self, sets: Sets) -> FloatArray:
+        data, counts = self._data, self._counts[sets.columns]
+        logs = np.log(counts), np.log(counts.sum(axis=1, keepdims=True))
+        outputs = sets.outputs(logs[0] - logs[1], data.valid_columns) + self._log_priors[:, None]
+        totals = sets.outputs(np.ones((*sets.columns.shape, 1)), data.valid_columns)
+        outputs[:, self._favourite] += totals == 0
+        largest_log = np.maximum(*(np.abs(each).max(axis=(1, 2)) for each in logs))
+        margins = data.rounding * (1 + largest_log * data.magnitude[sets.columns].sum(axis=1))
+        return validation_scores(data, outputs, margins)
+
 
 GAUSSIAN_NB = Family(
-    "gaussian_nb", GaussianNB, GaussianBayes, {"var_smoothing": positive}, grades=True
+    "gaussian_nb",
+    GaussianNB,
+    GaussianBayes,
+    {"var_smoothing": positive},
+    forward=GaussianBayes,
+    grades=True,
 )
 MULTINOMIAL_NB = Family(
     "multinomial_nb",
     MultinomialNB,
     MultinomialBayes,
     {"alpha": positive, "fit_prior": flag},
+    forward=MultinomialBayes,
     grades=True,
 )

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.neighbors import NearestCentroid
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets
 from fdc_tracking.compute.shortcuts.algebra.linear import (
     leading_sums,
     running_outputs,
@@ -15,7 +16,7 @@ from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
 from fdc_tracking.compute.shortcuts.tallies.probabilities import log_softmax
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -48,6 +49,13 @@ class Centroids:
                 self._grade(tally, values, order, widths)
         return tally.scores()
 
+    def joined(self, sets: Sets) -> FloatArray:
+        data, means = self._data, self._means[sets.columns]
+        outputs = sets.outputs(means, data.valid_columns)
+        outputs -= np.sum(means**2, axis=1)[:, :, None] / 2
+        margins = data.rounding * np.sum(data.magnitude[sets.columns] ** 2, axis=1)
+        return validation_scores(data, outputs, margins)
+
     def _grade(
         self, tally: ClassTally, values: FloatArray, order: IntArray, widths: IntArray
     ) -> None:
@@ -74,5 +82,6 @@ NEAREST_CENTROID = Family(
     NearestCentroid,
     Centroids,
     outage=partial(Centroids, retrained=False),
+    forward=Centroids,
     grades=True,
 )

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.algebra.covariance import Covariance
+from fdc_tracking.compute.shortcuts.algebra.covariance import WORST_CONDITION, Covariance
+from fdc_tracking.compute.shortcuts.algebra.joined import Products, Sets, diagonals, inverted
 from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_products,
 )
@@ -17,7 +18,7 @@ from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, one_of
 from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
 from fdc_tracking.curve import FloatArray, IntArray
 
 
@@ -48,14 +49,41 @@ class PlainDiscriminant:
         return tally.scores()
 
     def _drops_a_direction(self, means: FloatArray, widths: IntArray) -> NDArray[np.bool_]:
-        """The solver ignores directions in which the class means spread under tol of the most."""
         weighted = means * np.sqrt(self._classes.priors)
         between = np.array([total.copy() for total in running_products(weighted, weighted, widths)])
-        spreads = np.linalg.eigvalsh(between)
         n_live = np.cumsum(np.any(means, axis=1))[widths - 1]
-        rank = np.clip(n_live, 1, means.shape[1] - 1)
-        least = spreads[np.arange(len(widths)), -rank]
-        return np.asarray(least <= (1.1 * self._tol) ** 2 * spreads[:, -1])
+        return _drops_a_direction(between, n_live, self._tol)
+
+
+class DiscriminantCandidates:
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        data.centre()
+        self._data, self._classes, self._tol = data, ClassMoments(data), estimator.tol
+        divisor = 1 - _degrees_lost_per_class() * len(data.classes) / data.n_train
+        self._products = Products(self._classes.scaled_deviations(slice(data.n_train)), divisor)
+        self._reach = np.where(data.dead, 0, data.magnitude / np.sqrt(self._products.squares))
+
+    def joined(self, sets: Sets) -> FloatArray:
+        data, priors, reach = self._data, self._classes.priors, self._reach[sets.columns]
+        means, dead = self._classes.means[sets.columns], data.dead[sets.columns]
+        inverses, conditions = inverted(self._products.of(sets), dead)
+        weights = inverses @ means
+        between = np.nan_to_num(means.transpose(0, 2, 1) @ weights, posinf=0, neginf=0)
+        outputs = sets.outputs(weights, data.valid_columns)
+        outputs += (np.log(priors) - diagonals(between) / 2)[:, :, None]
+        margins = data.rounding * conditions**0.5 + FLOAT64_ROUNDING * conditions
+        margins *= np.linalg.norm(1 + reach, axis=1) * (1 + diagonals(between).max(axis=1) ** 0.5)
+        between *= np.sqrt(np.outer(priors, priors))
+        is_sound = (conditions < WORST_CONDITION) & (reach.max(axis=1) * data.rounding < 1e-2)
+        is_sound &= ~_drops_a_direction(between, np.sum(~dead, axis=1), self._tol)
+        return np.where(is_sound, validation_scores(data, outputs, margins), np.nan)
+
+
+def _drops_a_direction(between: FloatArray, n_live: IntArray, tol: float) -> NDArray[np.bool_]:
+    """The solver ignores directions in which the class means spread under tol of the most."""
+    spreads = np.linalg.eigvalsh(between)
+    least = spreads[np.arange(len(spreads)), -np.clip(n_live, 1, spreads.shape[1] - 1)]
+    return np.asarray(least <= (1.1 * tol) ** 2 * spreads[:, -1])
 
 
 @cache
@@ -73,6 +101,7 @@ PLAIN_LDA = Family(
     settings={"store_covariance": flag},
     requires={"solver": one_of("svd")},
     outage=linear_outage,
+    forward=DiscriminantCandidates,
     grades=True,
     multiplies_all_columns=True,
 )

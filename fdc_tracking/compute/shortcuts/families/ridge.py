@@ -1,6 +1,8 @@
 """``Ridge``, ``LinearRegression`` and ``RidgeClassifier`` on nested subsets."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import eigvalsh
@@ -9,9 +11,12 @@ from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factorise, solve
 from fdc_tracking.compute.shortcuts.algebra.covariance import ILL_CONDITIONED, Covariance
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets, unscaled_conditions
+from fdc_tracking.compute.shortcuts.algebra.joined_ridge import JoinedRidge
 from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
 from fdc_tracking.compute.shortcuts.algebra.linear import running_kernels
 from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
+from fdc_tracking.compute.shortcuts.algebra.stacked_ridge import StackedRidge
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
 from fdc_tracking.compute.shortcuts.family import Family
@@ -20,6 +25,7 @@ from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 LEAST_SINGULAR_VALUE = 1e-6  # LinearRegression's tol, as a share of the largest
+MOST_STACKED_COLUMNS = 300  # past which the products of all of them cost more than they save
 
 
 class GramRidge:
@@ -91,6 +97,30 @@ class KernelRidge:
         return tally.scores()
 
 
+class RidgeCandidates:
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        self._fit, self._alpha = LeastSquares(data), float(getattr(estimator, "alpha", 0))
+        self._most_unscaled = np.inf if self._alpha else (2 * LEAST_SINGULAR_VALUE) ** -2
+
+    @staticmethod
+    def stacked(folds: Sequence["RidgeCandidates"]) -> StackedRidge | None:
+        first = folds[0]
+        if not first._fit.has_sufficient_statistics or len(first._fit.cross) > MOST_STACKED_COLUMNS:
+            return None
+        return StackedRidge([fold._fit for fold in folds], first._alpha, first._most_unscaled)
+
+    @cached_property
+    def _ridge(self) -> JoinedRidge:
+        return JoinedRidge(self._fit)
+
+    def joined(self, sets: Sets) -> FloatArray:
+        covariances = self._ridge.products.of(sets)
+        solved = self._ridge.solve(sets, covariances, self._alpha)
+        unscaled = unscaled_conditions(covariances, solved.inverses)
+        solved.conditions[unscaled > self._most_unscaled] = np.inf
+        return self._ridge.scores(sets, solved)
+
+
 def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | KernelRidge:
     is_wide = data.X.shape[1] > data.n_train and getattr(estimator, "alpha", 0) > 0
     return (KernelRidge if is_wide else GramRidge)(data, estimator)
@@ -104,9 +134,9 @@ RIDGE = Family(
     _SETTINGS,
     grids={"alpha": RidgeAlphas},
     outage=linear_outage,
+    forward=RidgeCandidates,
+    stacked=RidgeCandidates.stacked,
     multiplies_all_columns=True,
 )
 RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier, grades=True)
-LINEAR = Family(
-    "linear", LinearRegression, ridge, outage=linear_outage, multiplies_all_columns=True
-)
+LINEAR = replace(RIDGE, name="linear", estimator=LinearRegression, settings={}, grids={})

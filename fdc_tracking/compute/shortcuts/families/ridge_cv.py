@@ -10,6 +10,8 @@ from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factorise, reordered
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets
+from fdc_tracking.compute.shortcuts.algebra.joined_ridge import JoinedRidge, Solved
 from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
 from fdc_tracking.compute.shortcuts.algebra.linear import (
     running_kernels,
@@ -149,6 +151,50 @@ class LeaveOneOut:
         return max(spectrum[0], 0), spectrum[-1]
 
 
+class LeaveOneOutCandidates:
+    """A candidate adds to each row's leverage what the chosen columns leave of its own."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        self._data, fit = data, LeastSquares(data)
+        self._ridge = JoinedRidge(fit, feels_scales=True)
+        self._train = np.ascontiguousarray(data.train.T)
+        self._alphas = np.unique(np.asarray(estimator.alphas, dtype=float)).tolist()
+        self._targets, self._variance = fit.truth.sides[0], float(fit.truth.variance[0].sum())
+        self._rounding = data.rounding * (1 + fit.offset() / 10)
+
+    def joined(self, sets: Sets) -> FloatArray:
+        if sets.columns.shape[1] >= self._data.n_train:
+            return np.full(len(sets.added), np.nan)
+        covariances = self._ridge.products.of(sets)
+        solved = [self._ridge.solve(sets, covariances, alpha) for alpha in self._alphas]
+        errors, slack = np.transpose(
+            [self._errors(sets, covariances, *of) for of in zip(self._alphas, solved, strict=True)],
+            (1, 2, 0),
+        )
+        best = errors.argmin(axis=1), np.arange(len(errors))
+        winner = Solved(*(np.array(parts)[best] for parts in zip(*solved, strict=True)))
+        unsure = (_contenders(errors, slack).sum(axis=1) != 1) | ~np.isfinite(slack).all(axis=1)
+        return np.where(unsure, np.nan, self._ridge.scores(sets, winner))
+
+    def _errors(
+        self, sets: Sets, covariances: FloatArray, alpha: float, solved: Solved
+    ) -> tuple[FloatArray, FloatArray]:
+        """Each candidate's summed error, and how far rounding may move it."""
+        n_train, k, chosen = self._data.n_train, len(sets.chosen), self._train[sets.chosen]
+        shared = np.linalg.inv(covariances[0, :k, :k] + np.eye(k) * alpha / n_train) @ chosen
+        # The last rows of an inverse give what the chosen columns leave of the added ones.
+        variances, directions = np.linalg.eigh(np.nan_to_num(solved.inverses[:, k:, k:]))
+        scales = np.where(variances > 0, variances * n_train, np.inf)[:, None] ** -0.5
+        white = sets.outputs(solved.inverses[:, :, k:] @ (directions * scales), self._train)
+        room = 1 - (1 + np.einsum("cr,cr->r", chosen, shared)) / n_train
+        gains = 1 / np.abs(room - np.einsum("cor,cor->cr", white, white))
+        residuals = sets.outputs(solved.weights, self._train)
+        residuals -= self._targets
+        errors = np.einsum("cor,cor,cr->c", residuals, residuals, np.square(gains))
+        sensitivities = (errors + n_train * self._variance) * gains.max(axis=1)
+        return errors, sensitivities * (self._rounding + 10 * EPSILON * solved.conditions)
+
+
 def _contenders(errors: FloatArray, slack: FloatArray) -> NDArray[np.bool_]:
     """The alphas, on the last axis, whose error is the least or within rounding of it."""
     return np.asarray(errors - slack <= np.min(errors + slack, axis=-1, keepdims=True))
@@ -161,7 +207,13 @@ def _penalties(value: Any) -> bool:
 
 _SETTINGS = {"alphas": _penalties}
 RIDGE_CV = Family(
-    "ridge_cv", RidgeCV, LeaveOneOut, _SETTINGS, outage=linear_outage, multiplies_all_columns=True
+    "ridge_cv",
+    RidgeCV,
+    LeaveOneOut,
+    _SETTINGS,
+    outage=linear_outage,
+    forward=LeaveOneOutCandidates,
+    multiplies_all_columns=True,
 )
 RIDGE_CLASSIFIER_CV = replace(
     RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, grades=True

@@ -5,11 +5,14 @@ What it shrinks towards depends on the subset, so each size has a factor of its 
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.algebra import joined
+from fdc_tracking.compute.shortcuts.algebra.joined import Products, Sets
 from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums, tally_models
 from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
 from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
@@ -18,7 +21,7 @@ from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.parameters import flag, fraction, one_of
 from fdc_tracking.compute.shortcuts.rows import EPSILON, FoldRows, slices
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
 from fdc_tracking.curve import FloatArray, IntArray
 
 MOST_WEIGHTS = 2**22  # held at once, for as many sizes as that allows
@@ -34,6 +37,18 @@ class _Shrunk(ABC):
         self._scatter = scatter_of(groups)
         self._variances = np.column_stack([np.einsum("cr,cr->c", g, g) for g in groups])
         self._rounding = data.rounding
+
+    @abstractmethod
+    def _deviations(self) -> list[FloatArray]:
+        """The groups anew, since holding on to them would double a dropping curve's memory."""
+
+    @cached_property
+    def _products(self) -> list[Products]:
+        return [Products(group) for group in self._deviations()]
+
+    @abstractmethod
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """As ``_shrink``, from scatters as (group, candidate, column, column)."""
 
     @abstractmethod
     def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -62,24 +77,35 @@ class _Shrunk(ABC):
             weights[point, :, :width] = solution.T
         biases = np.log(self._classes.priors) - np.einsum("pkc,ck->pk", weights, means) / 2
         variances = kept @ self._variances[order].T + diagonals
-        margins = self._margins(order, widths, weights, variances, diagonals)
+        within = np.arange(len(order)) < widths[:, None]
+        floors = np.where(within, diagonals, np.inf)
+        margins = self._margins(order, weights, variances * within, floors)
         tally = ClassTally(self._data, order, widths)
         tally.unsure |= ~(margins < 1)  # the variances themselves may be rounding noise
         tally_models(tally, self._data, order, widths, weights, biases, margins)
         return tally.scores()
 
+    def joined(self, sets: Sets) -> FloatArray:
+        scatters = np.array([products.of(sets) for products in self._products])
+        kept, added = self._shrink_joined(sets, scatters)
+        floors = np.einsum("cg,cig->ci", added, self._targets[sets.columns])
+        matrices, means = (
+            np.einsum("cg,gcij->cij", kept, scatters),
+            self._classes.means[sets.columns],
+        )
+        variances = joined.diagonals(matrices)
+        variances += floors
+        weights = joined.inverted(matrices)[0] @ means
+        outputs = sets.outputs(weights, self._data.valid_columns)
+        outputs += (np.log(self._classes.priors) - np.sum(weights * means, axis=1) / 2)[:, :, None]
+        margins = self._margins(sets.columns, weights.transpose(0, 2, 1), variances, floors)
+        return validation_scores(self._data, outputs, np.where(margins < 1, margins, np.nan))
+
     def _margins(
-        self,
-        order: IntArray,
-        widths: IntArray,
-        weights: FloatArray,
-        variances: FloatArray,
-        diagonals: FloatArray,
+        self, columns: IntArray, weights: FloatArray, variances: FloatArray, floors: FloatArray
     ) -> FloatArray:
         """How far rounding may move a decision. The covariance is at least its added diagonal."""
-        within = np.arange(len(order)) < widths[:, None]
-        variances, floors = variances * within, np.where(within, diagonals, np.inf)
-        reach = np.sqrt((1 / floors) @ self._data.magnitude[order] ** 2)  # of a whitened row
+        reach = np.sqrt(np.sum(self._data.magnitude[columns] ** 2 / floors, 1))  # of a whitened row
         squares = np.square(weights).max(axis=1)
         of_entries = np.sqrt(np.max(variances / floors, axis=1) * np.sum(squares * variances, 1))
         # scikit-learn solves by an SVD of the matrix at its own scales, and drops what is lost.
@@ -98,8 +124,16 @@ class FixedShrinkage(_Shrunk):
         super().__init__(data, classes, [classes.scaled_deviations(slice(data.n_train))])
         self._shrinkage, self._targets = float(estimator.shrinkage), np.ones_like(self._variances)
 
+    def _deviations(self) -> list[FloatArray]:
+        return [self._classes.scaled_deviations(slice(self._data.n_train))]
+
     def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
-        mean_variances = leading_sums(self._variances[order], widths) / widths[:, None]
+        return self._towards(leading_sums(self._variances[order], widths) / widths[:, None])
+
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return self._towards(self._variances[sets.columns].mean(axis=1))
+
+    def _towards(self, mean_variances: FloatArray) -> tuple[FloatArray, FloatArray]:
         return np.full_like(mean_variances, 1 - self._shrinkage), self._shrinkage * mean_variances
 
 
@@ -133,14 +167,33 @@ class AutomaticShrinkage(_Shrunk):
         # (column, row): each class's standardised values, squared and over its number of rows.
         self._squares = np.square(deviations, out=deviations)
 
+    def _deviations(self) -> list[FloatArray]:
+        codes = self._data.codes[: self._data.n_train]
+        return [
+            self._classes.scaled_deviations(np.flatnonzero(codes == code)) * live[:, None]
+            for code, live in enumerate(self._live.T)
+        ]
+
     def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
-        n_live = leading_sums(self._live[order], widths)
-        mean_variances = n_live / widths[:, None]
         norms = self._scatter.squared_norms(np.sqrt(self._targets[order]), widths)
         fourth_moments, lengths = np.empty_like(norms), np.zeros(self._data.n_train)
         for point, added in enumerate(np.split(order, widths[:-1])):
             lengths += self._squares[added].sum(axis=0)
             fourth_moments[point] = np.add.reduceat(lengths**2, self._starts)
+        return self._amounts(norms, fourth_moments, leading_sums(self._live[order], widths), widths)
+
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        inverse = 1 / self._targets.T[:, sets.columns]
+        norms = np.sum((np.square(scatters) @ inverse[..., None])[..., 0] * inverse, axis=2).T
+        lengths = self._squares[sets.added].sum(axis=1) + self._squares[sets.chosen].sum(axis=0)
+        fourth_moments = np.add.reduceat(lengths**2, self._starts, axis=1)
+        widths = np.full(len(norms), sets.columns.shape[1])
+        return self._amounts(norms, fourth_moments, self._live[sets.columns].sum(axis=1), widths)
+
+    def _amounts(
+        self, norms: FloatArray, fourth_moments: FloatArray, n_live: FloatArray, widths: IntArray
+    ) -> tuple[FloatArray, FloatArray]:
+        mean_variances = n_live / widths[:, None]
         error = fourth_moments - norms / self._classes.counts
         distance = norms - n_live * mean_variances
         # Where the correlations are their own target, any shrinkage gives the same.
@@ -156,6 +209,7 @@ FIXED_SHRINKAGE = Family(
     settings={"store_covariance": flag},
     requires={"solver": one_of("lsqr"), "shrinkage": fraction},
     outage=linear_outage,
+    forward=FixedShrinkage,
     grades=True,
     multiplies_all_columns=True,
 )
@@ -163,5 +217,6 @@ AUTOMATIC_SHRINKAGE = replace(
     FIXED_SHRINKAGE,
     name="shrunk_lda",
     dropping=AutomaticShrinkage,
+    forward=AutomaticShrinkage,
     requires={"solver": one_of("lsqr"), "shrinkage": one_of("auto")},
 )

@@ -86,6 +86,22 @@ class ClassTally:
         return scores
 
 
+def validation_scores(
+    data: FoldRows, outputs: FloatArray, margins: FloatArray, shares: FloatArray | None = None
+) -> FloatArray:
+    """Of decisions as (model, class, validation row); NaN for a model with a near tie."""
+    thresholds = np.maximum.reduce(outputs, axis=1)
+    if shares is not None:
+        thresholds -= shares[:, None] * np.abs(thresholds)
+    leading = outputs >= (thresholds - margins[:, None])[:, None]
+    codes = np.arange(outputs.shape[1], dtype=np.min_scalar_type(outputs.shape[1]))[:, None]
+    predicted = np.maximum.reduce(leading.view(np.uint8) * codes, axis=1)
+    truth = data.codes[data.n_train :].astype(codes.dtype)
+    scores = _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
+    is_sure = [np.count_nonzero(of_model) == len(truth) for of_model in leading]
+    return np.where(is_sure, scores, np.nan)
+
+
 class _Counts:
     """The margins and diagonal of each point's confusion matrix."""
 

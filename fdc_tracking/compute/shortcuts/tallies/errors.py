@@ -41,14 +41,28 @@ class ErrorTally:
         if self._truth.needs_rows:
             self._absolute[point] += np.abs(errors) @ averager
 
+    def validation_scores(self, outputs: FloatArray) -> FloatArray:
+        """Of centred predictions as (point, output, validation row), which it overwrites."""
+        errors = np.subtract(outputs, self._truth.sides[1], out=outputs)
+        self.squared[:, :, 1] = np.einsum("por,por->po", errors, errors) / errors.shape[2]
+        if self._truth.needs_rows:
+            self._absolute[:, :, 1] = np.abs(errors).mean(axis=2)
+        return self.scores()[:, 1, 0]
+
     def scores(self) -> FloatArray:
         """(point, side, scorer); NaN where a refit must decide."""
-        of_output = {
-            "r2": 1 - self.squared / self._truth.variance.T,
-            "neg_mean_squared_error": -self.squared,
-            "neg_root_mean_squared_error": -np.sqrt(self.squared),
-            ABSOLUTE_ERROR: -self._absolute,
-        }
-        scores = np.stack([of_output[name] for name in self._truth.scorers], axis=-1).mean(axis=1)
+        of_output = [
+            -self._absolute
+            if name == ABSOLUTE_ERROR
+            else of_squared_errors(name, self.squared, self._truth.variance.T)
+            for name in self._truth.scorers
+        ]
+        scores = np.stack(of_output, axis=-1).mean(axis=1)
         scores[self.unsure] = np.nan
         return np.asarray(scores)
+
+
+def of_squared_errors(measure: str, squared: FloatArray, variance: FloatArray) -> FloatArray:
+    if measure == "r2":
+        return 1 - squared / variance
+    return -(squared if measure == "neg_mean_squared_error" else np.sqrt(squared))

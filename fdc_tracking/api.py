@@ -10,6 +10,7 @@ from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
+from fdc_tracking.analysis.selection import Selection
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.problem.folds import Holdout
@@ -18,7 +19,7 @@ from fdc_tracking.compute.tasks.fingerprint import fingerprint
 from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.compute.tasks.progress import Progress, progress_bar
 from fdc_tracking.compute.tasks.workers import Workers
-from fdc_tracking.curve import Curve
+from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.troubles import convergence_notes, failure_notes
 from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError
@@ -34,8 +35,10 @@ def compute_curve(
     groups: Any = None,
     scoring: Any = None,
     positive_label: Any = None,
-    holdout: float | Mapping[str, Any] | None = None,
+    holdout: float | Mapping[str, Any] | Dataset | None = None,
     refit: bool = False,
+    select: XValue = "auto",
+    goal: float | None = None,
     params: Mapping[str, Any] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Progress = False,
@@ -63,11 +66,14 @@ def compute_curve(
         The first scorer leads. By default it is the estimator's own.
     positive_label : optional
         The class that ``f1``, ``precision`` and the like are about.
-    holdout : int, float or dict, optional
-        The last rows to keep out of the sweep, as a count or a fraction. The best point is scored
-        on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
+    holdout : int, float, dict or Dataset, optional
+        The last rows to keep out of the sweep, as a count or a fraction. The selected point is
+        scored on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
+        A :class:`Dataset` is other rows, whose columns are matched by name.
     refit : bool, default=False
-        Fit the best point on all rows that are not held out, as ``curve.final.estimator``.
+        Fit the selected point on all rows that are not held out, as ``curve.final.estimator``.
+    select, goal : optional
+        Which point that is, as for :func:`summarize`.
     params : dict, optional
         Passed to ``fit``. A value with an entry for each row is cut to the training rows.
     checkpoint : path, optional
@@ -103,6 +109,7 @@ def compute_curve(
         positive_label=positive_label,
         holdout=_as_holdout(holdout),
         refit=refit,
+        selector=Selection(select, goal),
         params=params,
         shortcuts=shortcuts,
     )
@@ -130,9 +137,11 @@ def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
     return replace(X, y=X.y if y is None else y, groups=X.groups if groups is None else groups)
 
 
-def _as_holdout(holdout: float | Mapping[str, Any] | None) -> Holdout | None:
+def _as_holdout(holdout: Any) -> Holdout | Dataset | None:
+    if holdout is None or isinstance(holdout, Dataset):
+        return holdout
     if not isinstance(holdout, Mapping):
-        return None if holdout is None else Holdout(holdout)
+        return Holdout(holdout)
     if "size" not in holdout or holdout.keys() - {field.name for field in fields(Holdout)}:
         raise ConfigError(
             f"holdout is {dict(holdout)}. It takes size, and may take shuffle and seed."

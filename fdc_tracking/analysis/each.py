@@ -1,0 +1,35 @@
+"""Which features tell something alone, and which the others cannot replace."""
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.analysis.goals import SHARE_OF_GAIN, score_to_beat
+from fdc_tracking.analysis.margins import Margins
+from fdc_tracking.analysis.significance import LEVEL, Chance, beats_chance, fold_variance, margin
+from fdc_tracking.curve import Curve
+from fdc_tracking.curve.axis import each_names
+
+
+def each_table(curve: Curve) -> pd.DataFrame:
+    """A row per feature, the best alone first. The margins are those of 90% intervals."""
+    names, by_fold, baseline = each_names(curve.x), curve.lead.by_fold(), score_to_beat(curve)
+    alone, without, every = np.split(by_fold, [len(names), 2 * len(names)])
+    losses = every - without
+    variances = [fold_variance(loss, curve.rows) for loss in losses]
+    table = pd.DataFrame(
+        {
+            "name": names,
+            "alone": alone.mean(axis=1),
+            "alone_margin": Margins.on_new_trials(curve).interval[: len(names)],
+            "without": without.mean(axis=1),
+            "loss": losses.mean(axis=1),
+            "loss_margin": [margin(variance, curve.n_folds - 1, LEVEL) for variance in variances],
+        }
+    )
+    if baseline is not None:
+        chance = Chance.of(curve, baseline)
+        table["informative"] = [beats_chance(curve, chance, point) for point in range(len(names))]
+        least = np.fmax(table["loss_margin"], (1 - SHARE_OF_GAIN) * (every.mean() - baseline))
+        has_signal = beats_chance(curve, chance, len(curve.x) - 1)
+        table["irreplaceable"] = (table["loss"] > least) & has_signal
+    return table.sort_values("alone", ascending=False, kind="stable")

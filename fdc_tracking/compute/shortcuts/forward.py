@@ -1,0 +1,139 @@
+"""Forward selection, with each step's candidates scored from shared sums."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fdc_tracking.compute.arrays import take_columns
+from fdc_tracking.compute.estimators import steps_of
+from fdc_tracking.compute.fitting.refit import VALID
+from fdc_tracking.compute.fitting.trials import Trials
+from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.shortcuts.algebra.joined import Sets
+from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.evaluators import DroppingShortcut
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
+from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES
+from fdc_tracking.compute.shortcuts.tolerance import tolerance
+from fdc_tracking.compute.sweeps.dropping import DroppingPlan
+from fdc_tracking.compute.sweeps.forward import ForwardPlan
+from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
+from fdc_tracking.curve import FloatArray, IntArray, Subsets
+
+BATCH_CELLS = 2**18  # candidates × rows × outputs; more would leave the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class ForwardShortcut:
+    name: str
+    plan: ForwardPlan
+    family: Family
+    least_task_seconds: float = 0.0
+
+    def tasks(self) -> list[Task]:
+        return self.plan.tasks()
+
+    def for_fold(self, fold: int) -> TaskScorer:
+        plan = self.plan
+
+        def score(task: Task) -> TaskResult:
+            inner = plan.inner_problem(fold)
+            estimates = self.estimates(inner)
+            chosen, fault = plan.choose(Trials(inner), estimates)
+            reached = plan.reached(task, chosen)
+            scored = TaskResult(reached, np.empty(0))
+            if reached.points:
+                scored = self.scoring(chosen).for_fold(fold)(reached)
+            return replace(plan.result(task, scored, chosen, fault), declined=estimates.declined)
+
+        return score
+
+    def estimates(self, inner: Problem) -> "SharedEstimates":
+        return SharedEstimates(self.plan.problem, inner, self.family)
+
+    def scoring(self, chosen: Sequence[int]) -> DroppingShortcut:
+        """Once they are chosen, the sets are a dropping curve of one draw, on these units alone."""
+        plan, problem = self.plan, self.plan.problem
+        units, columns = np.sort(chosen), plan.units.columns(chosen)
+        subsets = Subsets(
+            tuple(plan.units.names[unit] for unit in units),
+            np.searchsorted(units, plan.units.of_column[columns]),
+            np.searchsorted(units, [chosen]),
+        )
+        sample = replace(problem.sample, X=take_columns(problem.X, columns))
+        nested = DroppingPlan(replace(problem, sample=sample), plan.axis, plan.x, 1, subsets)
+        return DroppingShortcut(self.name, nested, self.family.dropping)
+
+
+class SharedEstimates:
+    def __init__(self, outer: Problem, inner: Problem, family: Family) -> None:
+        self._outer, self._n_folds = outer, len(inner.folds)
+        self._folds: dict[int, _InnerFold] = {}
+        self.declined: str | None = None  # why no fold is served
+        for fold in range(self._n_folds):
+            try:
+                self._folds[fold] = _InnerFold(inner, fold, family)
+            except Declined as declined:
+                self.declined = str(declined)
+        self.declined = None if self._folds else self.declined
+        scorers, self._stacked = [fold.scorer for fold in self._folds.values()], None
+        if family.stacked and scorers and all(scorers):
+            with np.errstate(all="ignore"):
+                self._stacked = family.stacked(scorers)
+
+    def scores(self, chosen: IntArray, candidates: Sequence[IntArray]) -> FloatArray:
+        scores = np.full((len(candidates), self._n_folds), np.nan)
+        widths = np.array([len(columns) for columns in candidates])
+        if self._stacked and widths.max() == 1:
+            with np.errstate(all="ignore"):
+                of_all = self._stacked.scores(chosen)
+            scores[:, list(self._folds)] = of_all[np.concatenate(candidates)]
+        is_open = np.isnan(scores[:, list(self._folds)]).any(axis=1)
+        for width in np.unique(widths[is_open]):
+            alike = np.flatnonzero(is_open & (widths == width))
+            cells = max(fold.cells(len(chosen) + width) for fold in self._folds.values())
+            for batch in slices(len(alike), max(1, BATCH_CELLS // cells)):
+                sets = Sets.of(chosen, np.array([candidates[at] for at in alike[batch]]))
+                for number, fold in self._folds.items():
+                    scores[alike[batch], number] = fold.scores(sets)
+        return scores
+
+    def doubt(self, scores: FloatArray) -> float:
+        """Accuracy is one count over another, and so the very number that a refit gives."""
+        if self._outer.scorers[0].metric.measure == "accuracy":
+            return 0.0
+        return float(tolerance(self._outer, 0, np.nanmax(scores))[VALID, 0])
+
+
+class _InnerFold:
+    def __init__(self, problem: Problem, fold: int, family: Family) -> None:
+        is_graded = problem.scorers[0].metric.measure in GRADED_MEASURES
+        estimator = steps_of(problem.estimator)[-1]
+        with np.errstate(all="ignore"):
+            self._data = data = FoldRows(problem, fold, is_graded=is_graded)
+            # Ranks and probabilities are worked out for one model at a time.
+            self._nested = family.dropping(data, estimator) if is_graded else None
+            self.scorer = (
+                None if is_graded or not family.forward else family.forward(data, estimator)
+            )
+            self._n_outputs = len(data.classes) if data.has_classes else np.size(data.y[0])
+
+    def cells(self, width: int) -> int:
+        return self._n_outputs * max(len(self._data.X) - self._data.n_train, width**2)
+
+    def scores(self, sets: Sets) -> FloatArray:
+        with np.errstate(all="ignore"):
+            scores = self.scorer.joined(sets) if self.scorer else self._one_by_one(sets)
+        # What a model makes of constant columns alone is for a refit to show.
+        return np.where(self._data.constant[sets.columns].all(axis=1), np.nan, scores)
+
+    def _one_by_one(self, sets: Sets) -> FloatArray:
+        assert self._nested is not None
+        scores, width = np.full(len(sets.added), np.nan), np.array(sets.columns.shape[1:])
+        for at in np.flatnonzero(~self._data.constant[sets.columns].all(axis=1)):
+            with suppress(Declined):
+                scores[at] = self._nested.scores(sets.columns[at], width)[0, VALID, 0]
+        return scores

@@ -1,0 +1,46 @@
+"""The first step of a model that was fitted on some of the columns. Logged models name it."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
+
+
+class KeptColumns(TransformerMixin, BaseEstimator):
+    """Takes a frame by name, and an array of all the columns or of just these, in their order."""
+
+    def __init__(self, positions: list[int], names: list[str], n_columns: int) -> None:
+        self.positions, self.names, self.n_columns = positions, names, n_columns
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Any:
+        is_frame = isinstance(X, pd.DataFrame)
+        if is_frame and set(self.names) <= set(X.columns):
+            return X[self.names].to_numpy()
+        X = X if is_frame else X.tocsr() if sparse.issparse(X) else np.asarray(X)
+        if X.shape[1] == self.n_columns:
+            return X.iloc[:, self.positions] if is_frame else X[:, self.positions]
+        if X.shape[1] != len(self.positions) or (is_frame and isinstance(X.columns[0], str)):
+            raise ValueError(f"the model needs all {self.n_columns} columns, or just {self.names}.")
+        return X
+
+
+def needing_only(model: Any, kept: Any, step: KeptColumns) -> Pipeline:
+    """``model``, fitted on ``kept``, behind a step that lets it be given other columns too."""
+    if isinstance(kept, pd.DataFrame) and all(isinstance(name, str) for name in kept.columns):
+        # With scikit-learn's own step, the model loads where this package is not installed.
+        by_name = ColumnTransformer(
+            [("kept", "passthrough", list(kept.columns))], verbose_feature_names_out=False
+        )
+        step = by_name.set_output(transform="pandas").fit(kept)
+    return Pipeline([("keep", step), ("model", model)])
+
+
+def takes_either_width(model: Any) -> bool:
+    return isinstance(model, Pipeline) and isinstance(model[0], KeptColumns)
