@@ -11,7 +11,7 @@ from pathlib import Path
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
 from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, is_resumable
-from fdc_tracking.app.process.environment import configure_libraries
+from fdc_tracking.app.process.libraries import configure_libraries
 from fdc_tracking.app.process.signals import if_stuck, signals_as_interrupts
 from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
 

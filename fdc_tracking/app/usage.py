@@ -14,6 +14,7 @@ Examples:
   fdc                                     a dropping curve of the digits
   fdc dataset=file dataset.path=trials.csv dataset.target=object estimator=svc
   fdc sweep=validation estimator=svc sweep.param=C 'sweep.grid=[0.1,1,10]'
+  fdc dataset=wine sweep=forward          which features to keep
   fdc -m estimator=lda,gaussian_nb,knn    one parent run, a child each
   fdc experiment=digits_grid_search       a preset
   fdc compare RUN_ID RUN_ID               overlay, rank and test finished runs
@@ -30,7 +31,10 @@ Common keys:
   cv._target_, sweep._target_   your own; likewise for dataset and preprocess
   sweep.sizes, sweep.draws      auto, all, or counts or fractions; 20
   cv.folds, scoring, goal       5; the estimator's own score; the score to reach
-  holdout.size, refit=true      rows to test the best point on; log the final model
+  sweep.fixed, sweep.costs      for forward: names that are in every set; their prices
+  select                        the point to name, test and save: auto, best or a size
+  holdout.size, holdout.path    rows, or a second file, to test that point on
+  refit=true                    log the final model
   seed, n_jobs, resume=true     0; all cores; go on after an interruption
   tracking.uri, .experiment     mlflow.db in this folder; fdc
 

@@ -61,7 +61,7 @@ class Evaluation:
 
     evaluator: str = "refit"
     declined: str | None = None  # why a shortcut did not serve, or did not serve every fold
-    refits: int = 0  # cells that were fitted by scikit-learn itself
+    refits: int = 0  # cells whose scores came from a refit
     warnings: tuple[str, ...] = ()  # what the estimator and scorers warned of, once each
 
 

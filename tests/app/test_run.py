@@ -31,7 +31,7 @@ def test_a_bare_command_in_an_empty_folder_says_only_what_matters(tmp_path):
     records = Records.in_folder(tmp_path)
     (only,) = records.runs()
     records.assert_whole(only)
-    assert only.info.run_name == "lda-digits-dropping"
+    assert only.info.run_name == "shrunk_lda-digits-dropping"
     assert "still rising: accuracy " in only.data.tags["mlflow.note.content"]
     assert only.data.tags["mlflow.note.content"] in outcome.out.splitlines()
     assert {path.name for path in tmp_path.iterdir()} == {

@@ -23,7 +23,8 @@ from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.pca import SelectivePCA, column_positions
 
-ESTIMATOR_STEP, PREPROCESS_STEP, IMPUTE_STEP = "estimator", "preprocess", "fill_gaps"
+ESTIMATOR_STEP, IMPUTE_STEP = "estimator", "fill_gaps"
+PREPROCESS_STEPS = OWN_STEP, PCA_STEP = "preprocess", "pca"
 SCALE_SENSITIVE = (SVC, KNeighborsClassifier, LogisticRegression, KMeans, NearestCentroid)
 MOST_CATEGORIES = 1000
 
@@ -118,7 +119,7 @@ def _preprocessing(settings: Settings, X: Matrix) -> list[tuple[str, Any]]:
                 f"preprocess is {type(step).__name__}, which is no scikit-learn transformer. "
                 "Your own class needs fit and transform, TransformerMixin and BaseEstimator."
             )
-        return [(PREPROCESS_STEP, seeded(step, settings.seed))]
+        return [(OWN_STEP, seeded(step, settings.seed))]
     if not isinstance(choice, Components):
         return []
     cols = None
@@ -126,4 +127,4 @@ def _preprocessing(settings: Settings, X: Matrix) -> list[tuple[str, Any]]:
         names = column_labels(X)
         cols = [names[position] for position in column_positions(choice.cols, names)]
     pca = SelectivePCA(cols, choice.n_components, choice.whiten, choice.weight, as_df=False)
-    return [(PREPROCESS_STEP, pca)]
+    return [(PCA_STEP, pca)]

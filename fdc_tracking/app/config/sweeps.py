@@ -9,7 +9,7 @@ from pydantic import create_model
 
 from fdc_tracking.app.config.instantiate import TARGET, as_value
 from fdc_tracking.app.config.parts import build_own
-from fdc_tracking.app.config.pipelines import ESTIMATOR_STEP, PREPROCESS_STEP
+from fdc_tracking.app.config.pipelines import ESTIMATOR_STEP, PREPROCESS_STEPS
 from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.sweeps import SWEEPS, Sweep, Validation
@@ -41,11 +41,11 @@ def aimed_at(sweep: Sweep, estimator: Estimator, model: Estimator) -> Sweep:
         return sweep
     param = str(sweep.param)
     if param.startswith("preprocess."):
-        if model is estimator or PREPROCESS_STEP not in model.named_steps:
+        if model is estimator or model.steps[-2][0] not in PREPROCESS_STEPS:
             raise ConfigError(
                 f"sweep.param={param} needs preprocess=pca, scale_pca or a preprocess._target_."
             )
-        name, step = param.removeprefix("preprocess."), PREPROCESS_STEP
+        name, step = param.removeprefix("preprocess."), model.steps[-2][0]
     else:
         name, step = param.removeprefix("estimator."), ESTIMATOR_STEP
     owner = model if model is estimator else model[step]

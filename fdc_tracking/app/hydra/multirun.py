@@ -14,9 +14,9 @@ from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import blank_secrets, resolved
 from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, parent_name, value_text
 from fdc_tracking.app.parent import parent_run
-from fdc_tracking.app.process.environment import environment
 from fdc_tracking.app.process.workers import tie_launchers_workers
 from fdc_tracking.app.recording import open_destination
+from fdc_tracking.environment import environment
 from fdc_tracking.redaction import learn_secrets, redact_config
 from fdc_tracking.sections import read_section
 

@@ -19,7 +19,7 @@ import yaml
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from fdc_tracking.app.process.environment import environment
+from fdc_tracking.environment import environment
 from fdc_tracking.redaction import learn_secrets, redact
 from fdc_tracking.streams import EditedStream
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -36,8 +37,11 @@ class Trials:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.fault: Fault | None = None  # the latest, unless one may pass
-        plain = _without_names(problem)
-        self._refitters = [Refitter(plain, f, scored=(VALID,)) for f in range(len(problem.folds))]
+
+    @cached_property
+    def _refitters(self) -> list[Refitter]:
+        plain = _without_names(self.problem)
+        return [Refitter(plain, fold, scored=(VALID,)) for fold in range(len(plain.folds))]
 
     def refit(self, columns: IntArray, fold: int) -> float:
         cell = self._refitters[fold].cell(columns=np.sort(columns))
@@ -58,7 +62,7 @@ class Trials:
     def step(
         self, chosen: IntArray, candidates: Sequence[IntArray], estimates: Estimates | None
     ) -> "Step":
-        scores = np.full((len(candidates), len(self._refitters)), np.nan)
+        scores = np.full((len(candidates), len(self.problem.folds)), np.nan)
         scores = estimates.scores(chosen, candidates) if estimates else scores
         is_estimate = np.isfinite(scores)
         doubt = estimates.doubt(scores) if estimates and is_estimate.any() else 0.0

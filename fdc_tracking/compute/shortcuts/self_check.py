@@ -26,13 +26,15 @@ from fdc_tracking.curve import FloatArray
 CHECKED_PLACES = (0.6, 0.3, 0.1)
 
 
-def find_difference(evaluator: Evaluator, results: Sequence[TaskResult]) -> str | None:
+def find_difference(
+    evaluator: Evaluator, results: Sequence[TaskResult], places: Sequence[float] = CHECKED_PLACES
+) -> str | None:
     """How a checked cell differs from its refit, if ``evaluator`` is a shortcut and one does."""
     if isinstance(evaluator, ForwardShortcut):
         return _difference_in_choosing(evaluator, results)
     if not isinstance(evaluator, Shortcut):
         return None
-    plan, cells = evaluator.plan, _cells_to_check(evaluator, results)
+    plan, cells = evaluator.plan, _cells_to_check(evaluator, results, places)
     for refitted in run_tasks(plan, sorted(cells), Workers(n_jobs=1)):
         (fold, _, (point,)), (expected,) = refitted.task, refitted.scores
         found = cells[refitted.task]
@@ -48,13 +50,15 @@ def find_difference(evaluator: Evaluator, results: Sequence[TaskResult]) -> str 
     return None
 
 
-def _cells_to_check(shortcut: Shortcut, results: Sequence[TaskResult]) -> dict[Task, FloatArray]:
+def _cells_to_check(
+    shortcut: Shortcut, results: Sequence[TaskResult], places: Sequence[float]
+) -> dict[Task, FloatArray]:
     """The same cells whatever the order in which the results came, and whoever computed them."""
     served = [r for r in sorted(results, key=lambda r: r.task) if r.refits < len(r.task.points)]
     own_points = cache(lambda result: _own_points(shortcut, result))
     cells: dict[Task, FloatArray] = {}
-    for turn, place in enumerate(CHECKED_PLACES):
-        start = turn * len(served) // len(CHECKED_PLACES)
+    for turn, place in enumerate(places):
+        start = turn * len(served) // len(places)
         for result in sorted(served[start:] + served[:start], key=lambda r: r.refits > 0):
             task = result.task
             if points := [p for p in own_points(result) if task._replace(points=(p,)) not in cells]:
@@ -77,7 +81,7 @@ def _own_points(shortcut: Shortcut, result: TaskResult) -> list[int]:
 
 
 def _difference_in_choosing(shortcut: ForwardShortcut, results: Sequence[TaskResult]) -> str | None:
-    """Of the first fold that was served: two of the scores that chose, and those of its sets."""
+    """In the first fold that was served: two of the scores that chose, and that of one set."""
     plan = shortcut.plan
     served = (r for r in results if not (r.declined or r.failures))
     if (result := min(served, key=lambda result: result.task, default=None)) is None:
@@ -100,4 +104,4 @@ def _difference_in_choosing(shortcut: ForwardShortcut, results: Sequence[TaskRes
                 )
     if plan.is_on_all_rows(fold):
         return None
-    return find_difference(shortcut.scoring(chosen), [result])
+    return find_difference(shortcut.scoring(chosen), [result], CHECKED_PLACES[:1])

@@ -58,7 +58,7 @@ def own_sources(modules: Iterable[str]) -> dict[str, str]:
             found[name] = _contents_seen(name, file, source)
             if file.suffix == ".py":
                 package = name if file.stem == "__init__" else name.rpartition(".")[0]
-                pending += list(_imports(source, package))
+                pending += list(imports_of(source, package))
     return found
 
 
@@ -95,7 +95,7 @@ def _loaded_file(module: str) -> str | None:
     return getattr(sys.modules.get(module), "__file__", None)
 
 
-def _imports(source: bytes, package: str) -> Iterator[str]:
+def imports_of(source: bytes | str, package: str | None) -> Iterator[str]:
     """Read from the source, since an import inside ``fit`` has not happened yet."""
     with suppress(SyntaxError):  # it is being edited, and its contents count as they are
         for node in ast.walk(ast.parse(source)):

@@ -66,8 +66,8 @@ def stacked(parts: Iterable[tuple[Mapping[str, int], Tables]]) -> dict[str, pd.D
     by_name: dict[str, list[pd.DataFrame]] = {}
     for keys, tables in parts:
         for name, table in tables.items():
-            own = [column for column in table if column not in keys]
-            by_name.setdefault(name, []).append(table.assign(**keys)[[*keys, *own]])
+            own = {label: column for label, column in table.items() if label not in keys}
+            by_name.setdefault(name, []).append(pd.DataFrame({**keys, **own}, table.index))
     return {name: pd.concat(tables, ignore_index=True) for name, tables in by_name.items()}
 
 

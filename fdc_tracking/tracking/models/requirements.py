@@ -4,16 +4,15 @@ Left to itself, MLflow finds them by loading the model in a second process, whic
 and cannot see a user's own module.
 """
 
-import ast
 import inspect
 import pydoc
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import packages_distributions, version
-from importlib.util import resolve_name
 
 from fdc_tracking import __version__
+from fdc_tracking.compute.tasks.sources import imports_of
 
 # They read the stored file, and skops does not list their types.
 _ALWAYS = ("sklearn", "skops", "numpy", "scipy", "pandas")
@@ -47,12 +46,6 @@ def _modules_behind(name: str) -> list[str]:
 
 
 def _imported_by(name: str) -> Iterator[str]:
-    """From the source, so that an import inside a method counts too."""
-    with suppress(KeyError, OSError, TypeError, SyntaxError, ImportError):  # it has no source
+    with suppress(KeyError, OSError, TypeError, ImportError):  # it has no source
         module = sys.modules[name]
-        for node in ast.walk(ast.parse(inspect.getsource(module))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                origin = resolve_name("." * node.level + (node.module or ""), module.__package__)
-                yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
+        yield from imports_of(inspect.getsource(module), module.__package__)

@@ -1,11 +1,12 @@
 """How connections are made. MLflow takes these settings from the environment alone."""
 
 import logging
-import os
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from urllib.parse import urlsplit
+
+from fdc_tracking.environment import environment
 
 REACH_SECONDS = 5
 DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
@@ -13,7 +14,7 @@ DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 def impatient() -> AbstractContextManager[None]:
     """One short try for each call to a server, where MLflow would retry for four minutes."""
-    return _environment(
+    return environment(
         {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": str(REACH_SECONDS)}
     )
 
@@ -37,7 +38,7 @@ def unpooled() -> Iterator[None]:
     logger = logging.getLogger("mlflow.store.db.utils")
     logger.addFilter(is_news)
     try:
-        with _environment(settings):
+        with environment(settings):
             yield
     finally:
         logger.removeFilter(is_news)
@@ -53,21 +54,3 @@ def knock(uri: str) -> None:
     if dialect(uri) in DATABASE_PORTS and parts.hostname:
         address = (parts.hostname, parts.port or DATABASE_PORTS[dialect(uri)])
         socket.create_connection(address, REACH_SECONDS).close()
-
-
-@contextmanager
-def _environment(settings: Mapping[str, str | None]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in settings}
-    _set(settings)
-    try:
-        yield
-    finally:
-        _set(before)
-
-
-def _set(settings: Mapping[str, str | None]) -> None:
-    for name, value in settings.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value

@@ -11,7 +11,8 @@ from sklearn.metrics import get_scorer
 from fdc_tracking import Dataset, Forward, compute_curve
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.fitting.trials import Trials
-from fdc_tracking.compute.shortcuts.families.ridge import GramRidge, RidgeCandidates
+from fdc_tracking.compute.shortcuts.algebra.stacked_ridge import StackedRidge
+from fdc_tracking.compute.shortcuts.families.ridge import GramRidge
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import AWKWARD, ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import THREAD_POOLS, plain_cell
@@ -50,6 +51,8 @@ def test_inner_scores_equal_plain_refits_on_awkward_data(name, spoil):
         estimator = cases.behind_preprocessing(estimator)
     scoring = "accuracy" if is_classifier(estimator) else "r2"
     checked_share(estimator, X, y, rng, scoring, width=rng.choice([1, 1, 2]))
+    if name in ("ridge", "linear"):  # which take another way where a score needs the rows
+        checked_share(estimator, X, y, rng, "neg_mean_absolute_error")
 
 
 @pytest.mark.filterwarnings("ignore:.*zero standard deviation", "ignore:.*in divide")
@@ -95,7 +98,7 @@ def test_a_near_tie_is_settled_by_refitting_just_those(monkeypatch):
     assert_as_by_refits(curve, X, y)
 
 
-@pytest.mark.parametrize(("family", "method"), [(RidgeCandidates, "joined"), (GramRidge, "scores")])
+@pytest.mark.parametrize(("family", "method"), [(StackedRidge, "scores"), (GramRidge, "scores")])
 def test_a_broken_shortcut_gives_way_to_refits(monkeypatch, family, method):
     X, y = population(np.random.default_rng(0), Ridge(), n_columns=4)
     sound = getattr(family, method)

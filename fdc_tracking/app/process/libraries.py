@@ -1,9 +1,7 @@
-"""Environment variables, which workers inherit."""
+"""How the command sets up the libraries that it uses."""
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 
 
 def configure_libraries() -> None:
@@ -20,16 +18,3 @@ def configure_libraries() -> None:
         os.environ.setdefault(name, value)
     for library in ("urllib3", "matplotlib", "distributed"):
         logging.getLogger(library).setLevel(logging.ERROR)
-
-
-@contextmanager
-def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """These variables, for a while."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)
