@@ -145,7 +145,8 @@ def test_a_goal_met_at_the_smallest_measured_size_says_fewer_may_do():
 )
 def test_chosen_subsets_and_outages_keep_their_size_while_rising(options, claim):
     summary = summarize(make_curve(SIZES, RISING, **options))
-    assert summary.sentence.startswith(claim)
+    # No set of 55 was chosen, so there the sentence is about the next size that was.
+    assert (summary.notes[0] if summary.selected else summary.sentence).startswith(claim)
     assert (summary.needed, summary.levelled) == (55, None)  # 40 + 24 * 0.6 = 54.4
 
 

@@ -118,3 +118,8 @@ def test_the_users_module_is_found_in_the_launch_folder(own_module):
     estimator = {"_target_": "mine.Mine", "C": 0.1}
     result = fdc_tracking.run({**SHORT, "estimator": estimator, "cv.folds": 3})
     assert result.summary.best_score == pytest.approx(EXPECTED)
+
+
+def test_a_config_that_was_only_composed_is_no_running_app(fdc, records):
+    assert fdc("--cfg", "job", "--resolve").code == 0
+    assert fdc_tracking.run(SHORT).run_id == records.runs()[0].info.run_id

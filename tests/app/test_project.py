@@ -30,7 +30,7 @@ def test_a_single_run_from_another_folder(folder, flowers):
     (only,) = records.runs()
     records.assert_whole(only)
     assert records.curve(only).x == (1, 2, 3)
-    assert only.info.run_name == "lda-my flowers-dropping"
+    assert only.info.run_name == "shrunk_lda-my flowers-dropping"
     assert not (ROOT / "relative.db").exists()
 
 

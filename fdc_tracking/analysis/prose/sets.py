@@ -28,7 +28,8 @@ def named_set(curve: Curve, subsets: Subsets, size: int) -> Iterator[str]:
     price = f" Together they cost {subsets.cost(size):.10g}." if subsets.costs else ""
     if size == 1:
         price = price.replace("Together they cost", "It costs")
-    yield f"Keep {_listed(kept, MOST_KEPT_NAMED, 'ranking.csv')}.{price}"
+    names = _listed(kept, MOST_KEPT_NAMED, "ranking.csv")
+    yield f"Keep {f'all {size} {noun}' if size == len(table) > 1 else names}.{price}"
     if others := with_votes(table[~table["keep"] & (table["folds_kept"] > 0)]):
         yield (
             f"The folds chose different {noun}, so others would do as well: "
@@ -74,7 +75,7 @@ def each_notes(curve: Curve, table: pd.DataFrame) -> Iterator[str]:
         names = _listed(list(needed["name"]), MOST_OTHERS_NAMED, "each.csv")
         yield f"The others cannot replace {names}."
     else:
-        yield "No single one is clearly missed. That does not hold for several at once."
+        yield "No single one is clearly missed, though several at once may be."
 
 
 def _listed(names: Sequence[str], most: int, file: str) -> str:

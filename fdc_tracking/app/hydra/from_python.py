@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from omegaconf import OmegaConf
 
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import read_config
@@ -46,6 +47,8 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result:
     """
     config, written = with_defaults({} if cfg is None else cfg)
     hydra = HydraConfig.get() if HydraConfig.initialized() else None
+    if hydra and OmegaConf.is_missing(hydra.runtime, "output_dir"):
+        hydra = None  # a config was only composed, and no app is running
     folder = Path(hydra.runtime.cwd) if hydra else Path.cwd()
     job = Job(
         folder=folder,
