@@ -15,7 +15,9 @@ def progress_bar(label: str, *, fleeting: bool = False) -> Iterator[Progress]:
     from rich.console import Console
     from rich.markup import escape
 
-    terminal = Console(stderr=True)
+    # A notebook redraws a line as a terminal does. rich's own way there needs ipywidgets.
+    in_notebook = Console().is_jupyter and not fleeting
+    terminal = Console(stderr=True, force_jupyter=False, force_terminal=in_notebook or None)
     with bars.Progress(
         bars.TextColumn("{task.description}"),
         bars.BarColumn(),
