@@ -22,7 +22,7 @@ stress: .venv/.installed-dev
 # uv compiles nothing, so each process would compile MLflow again unless it may keep the bytecode.
 lowest: $(LOWEST)/.installed
 	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore \
-		tests/compute/shortcuts/test_exactness.py tests/data/formats \
+		tests/compute/shortcuts/test_exactness.py tests/compute/shortcuts/test_forward.py tests/data/formats \
 		tests/tracking/test_models.py tests/tracking/store/test_opening.py \
 		tests/app/test_multirun.py::test_parallel_jobs_create_one_store_and_one_parent
 

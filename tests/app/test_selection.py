@@ -198,3 +198,21 @@ def test_a_second_file_that_does_not_fit_is_refused(fdc, spoil, extra, message):
     outcome = fdc(*on("first.csv", "site"), "holdout.path=later.csv", *extra)
     assert outcome.code != 0
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(("subjects", "is_noted"), [("ex", True), ("xy", False), (None, False)])
+def test_groups_that_are_in_both_files_are_named(fdc, subjects, is_noted):
+    sensors(80, 0).assign(subject=list("abcde") * 16).to_csv("first.csv", index=False)
+    later = sensors(30, 1).assign(**{"subject": list(subjects) * 15} if subjects else {})
+    later.to_csv("later.csv", index=False)
+    settings = ["dataset.groups=subject", "sweep=none", "holdout.path=later.csv"]
+    outcome = fdc(*on("first.csv", "level"), *settings)
+    assert outcome.code == 0, outcome.err
+    assert ("The groups 'e' are in first.csv too" in outcome.err) == is_noted
+
+
+def test_a_bundled_set_can_be_tested_on_a_file(finished):
+    WINE.frame[::3].assign(hue=1).to_csv("later.csv", index=False)
+    run = finished("dataset=wine", "estimator=gaussian_nb", "sweep=none", "holdout.path=later.csv")
+    expected = GaussianNB().fit(X, Y).score(X[::3].assign(hue=1), Y[::3])
+    assert run.data.metrics["holdout_score"] == expected

@@ -15,6 +15,7 @@ from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.app.config.sweeps import aimed_at, build_sweep
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.problem import Sample
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.sweeps import Sweep
@@ -71,10 +72,14 @@ def build_study(parts: Parts) -> Study:
         shortcuts=settings.shortcuts,
     )
     is_bundled = parts.dataset.path is None and not isinstance(settings.dataset, dict)
-    if is_bundled and study.has_final_model and not (study.held or needs_column_names(model)):
+    if is_bundled and study.has_final_model and not needs_column_names(model):
         # People know a bundled set as an array, and a file by its header.
-        return replace(study, sample=replace(study.sample, X=np.asarray(study.sample.X)))
+        return replace(study, sample=_bare(study.sample), held=study.held and _bare(study.held))
     return study
+
+
+def _bare(sample: Sample) -> Sample:
+    return replace(sample, X=np.asarray(sample.X))
 
 
 def work_of(parts: Parts, study: Study) -> str:
