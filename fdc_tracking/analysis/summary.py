@@ -2,6 +2,8 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
+import pandas as pd
+
 from fdc_tracking.analysis.each import each_table
 from fdc_tracking.analysis.forecast import COLLAPSE, Forecast, forecast, would_collapse
 from fdc_tracking.analysis.goals import check_goal, goal_or_default, score_to_beat
@@ -9,7 +11,7 @@ from fdc_tracking.analysis.needed import Need, Profile
 from fdc_tracking.analysis.planning import plan
 from fdc_tracking.analysis.prose import sentences, sets, signal, sizes
 from fdc_tracking.analysis.selection import RULES, Selection
-from fdc_tracking.analysis.significance import Chance, beats_chance
+from fdc_tracking.analysis.significance import Chance, shows_signal
 from fdc_tracking.curve import Curve, Subsets, XValue
 
 
@@ -46,6 +48,7 @@ class Summary:
     notes: tuple[str, ...] = ()
     planning: tuple[Need, ...] = field(default=(), repr=False)  # for a few round goals
     forecast: Forecast | None = field(default=None, repr=False)  # its whole line, to be drawn
+    each: pd.DataFrame | None = field(default=None, repr=False, compare=False)  # a row per feature
 
 
 def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") -> Summary:
@@ -77,10 +80,9 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     6
     """
     goal = check_goal(curve.metric, goal)
-    summary, point = _answer(curve, goal), Selection(select, goal).point(curve)
-    if curve.final and select == "auto":
-        point = curve.final.point
-    elif curve.final and curve.final.point != point:  # its scores are another point's
+    summary, final = _answer(curve, goal), curve.final
+    point = final.point if final and select == "auto" else Selection(select, goal).point(curve)
+    if final and final.point != point:  # its scores are another point's
         summary = replace(summary, holdout_score=None, refit_score=None)
     is_chosen = bool(curve.subsets and curve.subsets.are_chosen)
     if is_chosen or select not in RULES or point != Selection(goal=goal).point(curve):
@@ -124,19 +126,17 @@ def _answer(curve: Curve, goal: float | None) -> Summary:
         baseline_score=curve.lead.baseline,
         failed_fits=sum(failure.cells for failure in curve.failures),
         goal=goal,
+        beats_chance=shows_signal(curve),
         holdout_score=curve.final.holdout_score if curve.final else None,
         refit_score=curve.final.refit_score if curve.final else None,
         sentence=sentences.best_point(curve),
         notes=sentences.left_out(curve),
+        each=each_table(curve) if curve.axis.role == "each" else None,
     )
-    if baseline is not None:
-        chance = Chance.of(curve, baseline)
-        summary = replace(summary, beats_chance=beats_chance(curve, chance))
-    if summary.beats_chance is False:
-        summary = replace(summary, sentence=signal.not_shown(curve, chance))
+    if baseline is not None and not summary.beats_chance:
+        summary = replace(summary, sentence=signal.not_shown(curve, Chance.of(curve, baseline)))
         return _noting(summary, *signal.drift_notes(curve), *signal.next_step(curve))
-    if curve.axis.role == "each":
-        table = each_table(curve)
+    if (table := summary.each) is not None:
         naming = tuple(sets.each_notes(curve, table))
         summary = replace(summary, sentence=sets.each_sentence(curve, table), naming=naming)
     elif curve.subsets is None:

@@ -1,5 +1,6 @@
 """Which features each cell of a curve used."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,13 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.curve.scores import FloatArray, IntArray
+
+
+def columns_of(units: Sequence[int] | IntArray, unit_of_column: IntArray) -> IntArray:
+    """Ascending."""
+    kept = np.zeros(len(unit_of_column), dtype=bool)  # there are no more units than columns
+    kept[np.asarray(units, dtype=np.intp)] = True
+    return np.flatnonzero(kept[unit_of_column])
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +45,7 @@ class Subsets:
         return self.retrained and not self.are_chosen
 
     def columns(self, size: int, ranking: int) -> IntArray:
-        kept = np.zeros(len(self.unit_names), dtype=bool)
-        kept[self.rankings[ranking, :size]] = True
-        return np.flatnonzero(kept[self.unit_of_column])
+        return columns_of(self.rankings[ranking, :size], self.unit_of_column)
 
     def kept(self, size: int) -> IntArray:
         """The units of the one set that is named for ``size``, the best first."""

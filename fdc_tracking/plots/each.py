@@ -4,7 +4,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Summary
-from fdc_tracking.analysis.each import each_table
 from fdc_tracking.analysis.prose.wording import number
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
@@ -21,7 +20,8 @@ def rows_shown(curve: Curve) -> int:
 
 
 def draw_each(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
-    whole = each_table(curve)
+    whole = summary.each
+    assert whole is not None
     missed = whole[whole["loss"] > whole["loss_margin"].fillna(0)].nlargest(MOST_MISSED, "loss")
     shown = missed.index.append(whole.index).unique()[:MOST_ROWS]
     table = whole[whole.index.isin(shown)]

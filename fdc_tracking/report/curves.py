@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from fdc_tracking.analysis import Summary, summarize
-from fdc_tracking.analysis.each import each_table
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.troubles import convergence_notes, failure_notes
 from fdc_tracking.plots import save_curve_plot
@@ -86,9 +85,8 @@ def build_report(
             sets = sets_table(curve, curve.subsets)
             tables["sets"] = sets.assign(adds=sets["adds"].str.join(", "))
             short = with_sets(short, sets)
-    if curve.axis.role == "each":
-        tables["each"] = each_table(curve)
-        short = each_overview(curve, tables["each"])
+    if summary.each is not None:
+        tables["each"], short = summary.each, each_overview(curve, summary.each)
     return Report(
         curve=curve,
         title=curve.model.label if title is None else title,

@@ -25,9 +25,8 @@ def named_set(curve: Curve, subsets: Subsets, size: int) -> Iterator[str]:
         ]
 
     kept = with_votes(table[table["keep"]].sort_index())
-    price = f" Together they cost {subsets.cost(size):.10g}." if subsets.costs else ""
-    if size == 1:
-        price = price.replace("Together they cost", "It costs")
+    costing = "It costs" if size == 1 else "Together they cost"
+    price = f" {costing} {subsets.cost(size):.10g}." if subsets.costs else ""
     names = _listed(kept, MOST_KEPT_NAMED, "ranking.csv")
     yield f"Keep {f'all {size} {noun}' if size == len(table) > 1 else names}.{price}"
     if others := with_votes(table[~table["keep"] & (table["folds_kept"] > 0)]):

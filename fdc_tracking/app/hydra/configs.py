@@ -58,6 +58,13 @@ def as_yaml(config: dict[str, Any]) -> str:
     return OmegaConf.to_yaml(escaped(config))
 
 
+def under(key: str, value: Any) -> Any:
+    """A config that holds ``value`` at a dotted key."""
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return value
+
+
 def escaped(value: Any) -> Any:
     """``value`` as OmegaConf must be given it, to give it back unchanged."""
     if isinstance(value, dict):

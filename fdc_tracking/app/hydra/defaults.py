@@ -9,7 +9,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from fdc_tracking.app.config.choices import groups, primary, read_choice_file
 from fdc_tracking.app.hydra.arguments import NAME_KEYS, NAME_LIST_KEYS
-from fdc_tracking.app.hydra.configs import as_written, escaped, resolved
+from fdc_tracking.app.hydra.configs import as_written, escaped, resolved, under
 from fdc_tracking.errors import ConfigError
 
 
@@ -67,9 +67,7 @@ def _nested(config: dict[str, Any]) -> dict[str, Any]:
     """With each key such as ``sweep.draws`` inside its section."""
     nested: dict[str, Any] = {}
     for key, value in sorted(config.items(), key=lambda item: "." in str(item[0])):
-        section, *inner = str(key).split(".")
-        for part in reversed(inner):
-            value = {part: value}
+        ((section, value),) = under(str(key), value).items()
         before = nested.get(section)
         nested[section] = _merged({"name": before} if isinstance(before, str) else before, value)
     return nested

@@ -9,6 +9,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from fdc_tracking.app.config.record import SECRET_VARIABLE
+from fdc_tracking.app.hydra.configs import under
 from fdc_tracking.redaction import learn_secrets, redact_config
 
 
@@ -18,7 +19,7 @@ def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]
     keys = [override.partition("=")[0].lstrip("+") for override in overrides]
     # Nested by their dots, since all that stands under "credentials" is secret.
     for key, values in zip(keys, choices, strict=True):
-        learn_secrets(_nested(key, values))
+        learn_secrets(under(key, values))
     given = dict(zip(keys, choices, strict=True))
     for param in given.get("sweep.param", ()):
         learn_secrets(given.get("sweep.grid"), param)
@@ -26,7 +27,7 @@ def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]
     variables: dict[str, str] = {}
     rewritten = []
     for override, key, values in zip(overrides, keys, choices, strict=True):
-        hidden = redact_config(_nested(key, values))
+        hidden = redact_config(under(key, values))
         for part in key.split("."):
             hidden = hidden[part]
         if hidden != values:
@@ -55,12 +56,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(item) for item in value]
     return value.text if isinstance(value, QuotedString) else value
-
-
-def _nested(key: str, value: Any) -> Any:
-    for part in reversed(key.split(".")):
-        value = {part: value}
-    return value
 
 
 def _spelled(value: Any, hidden: Any, variables: dict[str, str]) -> str:

@@ -15,7 +15,7 @@ from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.problem.inner import inner_folds
 from fdc_tracking.compute.sweeps.choosing import ChoosingPlan
 from fdc_tracking.compute.sweeps.units import Units, make_units, refuse_fixed_columns
-from fdc_tracking.compute.tasks import Cell, Fault, Task, TaskResult, TaskScorer
+from fdc_tracking.compute.tasks import Fault, Task, TaskResult, TaskScorer
 from fdc_tracking.compute.tasks.task import Tables
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
 from fdc_tracking.errors import ConfigError
@@ -67,8 +67,9 @@ class ForwardPlan(ChoosingPlan):
         self, task: Task, scored: TaskResult, chosen: Sequence[int], fault: Fault | None
     ) -> TaskResult:
         """The whole task's, from that of the points which were reached."""
-        empty = Cell(np.full_like(self.problem.baseline[0], np.nan))
-        scores = np.array([*scored.scores, *[empty.scores] * len(task.points)])[: len(task.points)]
+        scores = np.full((len(task.points), *self.problem.baseline.shape[1:]), np.nan)
+        if scored.task.points:
+            scores[: len(scored.task.points)] = scored.scores
         lost = [(point, fault) for point in task.points if fault and self.x[point] > len(chosen)]
         whole = replace(scored, task=task, scores=scores, failures=[*scored.failures, *lost])
         return self.ranked(whole, chosen)
@@ -108,8 +109,8 @@ class ForwardPlan(ChoosingPlan):
         return np.where(np.isnan(scores), -np.inf, np.maximum(scores, np.finfo(float).min))
 
     def used_subsets(self, tables: Tables) -> Subsets:
-        facts: dict[str, Any] = {"n_fixed": len(self.fixed), "costs": self.costs}
-        return replace(super().used_subsets(tables), depth=self.x[-1], **facts)
+        subsets = super().used_subsets(tables)
+        return replace(subsets, depth=self.x[-1], n_fixed=len(self.fixed), costs=self.costs)
 
 
 @dataclass(frozen=True)

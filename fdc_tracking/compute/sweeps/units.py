@@ -13,6 +13,7 @@ from fdc_tracking.compute.arrays import column_labels, column_names
 from fdc_tracking.compute.estimators import parts_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.curve import Axis, IntArray
+from fdc_tracking.curve.subsets import columns_of
 from fdc_tracking.data.columns.names import same_names
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 from fdc_tracking.pca import SelectivePCA, column_positions
@@ -28,9 +29,7 @@ class Units(NamedTuple):
         return Axis(f"n_{self.noun}", self.noun, "units")
 
     def columns(self, units: Sequence[int] | IntArray) -> IntArray:
-        kept = np.zeros(len(self.names), dtype=bool)
-        kept[list(units)] = True
-        return np.flatnonzero(kept[self.of_column])
+        return columns_of(units, self.of_column)
 
     def column_lists(self) -> list[IntArray]:
         """For each unit."""

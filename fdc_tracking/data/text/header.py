@@ -10,7 +10,7 @@ from typing import TypeVar
 from fdc_tracking.data.columns.names import column_per_trial, name_key
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.text.spelling import is_number, is_word, parse_number
-from fdc_tracking.data.text.stacked import Row, join_header
+from fdc_tracking.data.text.stacked import Row, join_header, n_filled
 from fdc_tracking.errors import DataError
 
 HEAD_ROWS = 200
@@ -131,10 +131,6 @@ def extent(row: Row) -> int:
     return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
 def _numbers(row: Row) -> int:
     return sum(map(is_number, row[:HEAD_COLUMNS]))
 
@@ -149,9 +145,9 @@ def _row_with_names(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     keys = {name_key(name) for name in wanted if not is_number(name)}
     if not keys:
         return None
-    least = 0.75 * median_high(map(_filled, lower_half(rows)))
+    least = 0.75 * median_high(map(n_filled, lower_half(rows)))
     for index, row in enumerate(rows):
-        if _filled(row) >= least and keys <= set(map(name_key, row)):
+        if n_filled(row) >= least and keys <= set(map(name_key, row)):
             return index
     return None
 
@@ -167,11 +163,11 @@ def _first_row_of_numbers(rows: Sequence[Row]) -> int:
 
 def _best_row_of_names(rows: Sequence[Row], start: int) -> int | None:
     """Group names above the header, and units below it, repeat more than the header does."""
-    least = median_high(map(_filled, lower_half(rows))) / 2
+    least = median_high(map(n_filled, lower_half(rows))) / 2
     candidates = [
         index
         for index, row in enumerate(rows[:start])
-        if _filled(row) >= max(least, 2) and _names_among_numbers(row, rows[start:])
+        if n_filled(row) >= max(least, 2) and _names_among_numbers(row, rows[start:])
     ]
     return max(candidates, key=lambda i: len({*rows[i]} - {""}) - _numbers(rows[i]), default=None)
 

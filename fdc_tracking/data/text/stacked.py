@@ -22,7 +22,7 @@ def join_header(
     if body < len(rows) - 1 and _numbers_the_repeats(rows[body - 1], rows[body]):
         body += 1
     top = index
-    while top and body - top < MOST_LEVELS and _filled(rows[top - 1]) >= 2:
+    while top and body - top < MOST_LEVELS and n_filled(rows[top - 1]) >= 2:
         needed = _lacks_a_name(rows[top:body], keys, rows[top - 1])
         if not needed and not (_repeats(rows[index]) and _repeats(rows[top - 1])):
             break
@@ -43,12 +43,12 @@ def join_header(
     return None
 
 
-def _filled(row: Row) -> int:
+def n_filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
 def _repeats(row: Row) -> bool:
-    return len(set(row) - {""}) < _filled(row)
+    return len(set(row) - {""}) < n_filled(row)
 
 
 def _has_holes(upper: Row, lower: Row) -> bool:
