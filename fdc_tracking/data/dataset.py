@@ -2,9 +2,12 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from fdc_tracking.errors import DataError
+
+if TYPE_CHECKING:
+    from fdc_tracking.data.recordings.pseudo import PseudoPopulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,18 @@ class Dataset:
         A weight per row, for fitting and scoring.
     units : sequence of str, optional
         A label per column. Columns of one unit are dropped together.
+    times : array, optional
+        For each column, the start of its time bin; NaN for a column that has none.
+    bin_width : float, optional
+        The length of a time bin. By default, the smallest step between ``times``.
+    time_unit : str, optional
+        Such as ``"s"``.
+    conditions : DataFrame, optional
+        Columns that describe the rows and are no features, for :class:`Across`.
+    circular : {"degrees", "radians"}, optional
+        Says that the target is an angle.
+    noun : str, optional
+        What sentences and axes call the features or units, in the plural, such as ``"neurons"``.
     target_names : tuple of str, optional
         The name of each target.
     path : Path, optional
@@ -45,8 +60,8 @@ class Dataset:
         Whether all features are in one unit, so that scaling them would only add noise.
     notes : tuple of str, optional
         Sentences on what was left out, which are printed and recorded.
-    readings : optional
-        Set by `load_dataset`, for `target`.
+    readings, pseudo : optional
+        Set by `load_dataset`: for `target`, and for the further draws of a pseudo-population.
 
     Examples
     --------
@@ -64,11 +79,18 @@ class Dataset:
     groups: Any = None
     weights: Any = None
     units: Any = None
+    times: Any = None
+    bin_width: float | None = None
+    time_unit: str = ""
+    conditions: Any = None
+    circular: Literal["degrees", "radians"] | None = None
+    noun: str | None = None
     target_names: tuple[str, ...] = ()
     path: Path | None = None
     shared_scale: bool = False
     notes: tuple[str, ...] = ()
     readings: Readings | None = field(default=None, repr=False)
+    pseudo: "PseudoPopulation | None" = field(default=None, repr=False)
 
     def target(self, as_classes: bool) -> Any:
         """The target as one kind of estimator needs it.

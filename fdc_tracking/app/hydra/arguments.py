@@ -17,13 +17,15 @@ from fdc_tracking.redaction import is_secret
 # Their values are names, whatever they look like: NO2(GT), 007, ${price}.
 NAME_KEYS = {
     *dataset_keys.NAME_KEYS,
+    "by",
+    "cv.column",
     "holdout.path",
     "positive_label",
     "tracking.uri",
     "tracking.experiment",
     "tracking.run_name",
 }
-NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "sweep.fixed"}
+NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "cv.test", "cv.train", "sweep.fixed"}
 BY_NAME_KEYS = {"sweep.costs"}
 _GROUPS = groups()
 _SHORT_OPTIONS = {

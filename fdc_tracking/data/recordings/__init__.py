@@ -1,0 +1,1 @@
+"""From recordings to rows: windows and bins, lags, and several files."""
