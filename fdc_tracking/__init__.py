@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fdc_tracking.analysis import compare, summarize
     from fdc_tracking.api import compute_curve
     from fdc_tracking.app.hydra.from_python import run as run
+    from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonNB
     from fdc_tracking.compute.sweeps import (
         CellPlan,
         Dropping,
@@ -40,8 +41,10 @@ _HOMES = {
     "FdcError": "errors",
     "Forward": "compute.sweeps",
     "Learning": "compute.sweeps",
+    "MaxCorrelationClassifier": "classifiers",
     "NoSweep": "compute.sweeps",
     "Outage": "compute.sweeps",
+    "PoissonNB": "classifiers",
     "SelectivePCA": "pca",
     "Validation": "compute.sweeps",
     "compare": "analysis",
@@ -66,8 +69,10 @@ __all__ = [
     "FdcError",
     "Forward",
     "Learning",
+    "MaxCorrelationClassifier",
     "NoSweep",
     "Outage",
+    "PoissonNB",
     "SelectivePCA",
     "Validation",
     "compare",

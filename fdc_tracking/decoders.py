@@ -1,4 +1,4 @@
-"""The default models. Stored configs name this path.
+"""The default models, and others that always need scaling. Stored configs name this path.
 
 Each expects scaled features, which the command gives it under ``preprocess=auto``.
 """
@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+
+from fdc_tracking.classifiers import MaxCorrelationClassifier
 
 
 def shrunk_lda(**settings: Any) -> LinearDiscriminantAnalysis:
@@ -23,3 +25,8 @@ def ridge_cv(**settings: Any) -> RidgeCV:
 def ridge_classifier_cv(**settings: Any) -> RidgeClassifierCV:
     """The same for classes. Its memory does not grow with the square of the features."""
     return RidgeClassifierCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)
+
+
+def max_correlation(**settings: Any) -> MaxCorrelationClassifier:
+    """The class mean with the highest correlation. Unscaled, the busiest neurons would decide."""
+    return MaxCorrelationClassifier().set_params(**settings)

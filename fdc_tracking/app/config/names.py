@@ -13,6 +13,7 @@ ESTIMATOR_NAMES = {
     "LogisticRegression": "logistic",
     "MultinomialNB": "multinomial_nb",
     "NearestCentroid": "nearest_centroid",
+    "PoissonNB": "poisson_nb",
     "RandomForestClassifier": "random_forest",
     "Ridge": "ridge",
     "RidgeClassifier": "ridge_classifier",

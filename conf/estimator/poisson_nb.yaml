@@ -1,0 +1,2 @@
+_target_: fdc_tracking.classifiers.PoissonNB
+fit_prior: true

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from scipy import sparse, stats
+from scipy.special import softmax
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from fdc_tracking import FdcError, MaxCorrelationClassifier, PoissonNB
+
+
+@pytest.fixture
+def counts():
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 120, p=[0.1, 0.2, 0.3, 0.4])
+    return rng.poisson(rng.uniform(1, 6, (4, 9))[y]), y
+
+
+def class_means(X, y):
+    return np.array([X[y == label].mean(axis=0) for label in np.unique(y)])
+
+
+@parametrize_with_checks([MaxCorrelationClassifier(), PoissonNB()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_decisions_are_pearson_correlations_with_the_class_means(counts):
+    X, y = counts
+    expected = np.corrcoef(X, class_means(X, y))[: len(X), len(X) :]
+    model = MaxCorrelationClassifier().fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-12)
+    np.testing.assert_array_equal(model.predict(X), expected.argmax(axis=1))
+
+
+def test_an_undefined_correlation_is_zero_and_the_first_class_wins(counts):
+    X, y = counts
+    constant = np.array([[0.1] * 9, [1e12 / 3] * 9, [0.3] * 8 + [0.1 + 0.2]])
+    model = MaxCorrelationClassifier().fit(X, y)
+    assert not model.decision_function(constant).any()
+    assert not model.predict(constant).any()
+    assert not MaxCorrelationClassifier().fit(X[:, :1], y).predict(X[:, :1]).any()
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (0.1, 0.7), (1e-9, 0), (np.pi, 1e4)])
+def test_two_features_give_the_first_class_that_slopes_as_the_row_does(counts, scale, shift):
+    X, y = counts[0][:, 2:4], counts[1]
+    expected = np.sign(np.diff(X) * np.diff(class_means(X, y)).T)
+    assert len(np.unique(expected.argmax(axis=1))) == 2
+    model = MaxCorrelationClassifier().fit(X * scale + shift, y)
+    np.testing.assert_array_equal(model.decision_function(X * scale + shift), expected)
+    np.testing.assert_array_equal(model.predict(X * scale + shift), expected.argmax(axis=1))
+
+
+@pytest.mark.parametrize("fit_prior", [True, False])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_probabilities_follow_bayes_rule_on_poisson_counts(counts, fit_prior, container):
+    X, y = counts
+    joint = stats.poisson.logpmf(X[:, None], class_means(X, y)).sum(axis=2)
+    expected = softmax(joint + fit_prior * np.log(np.bincount(y)), axis=1)
+    model = PoissonNB(fit_prior).fit(container(X), y)
+    np.testing.assert_allclose(model.predict_proba(container(X)), expected, rtol=1e-9)
+
+
+def test_a_count_from_a_silent_neuron_does_not_rule_its_class_out():
+    model = PoissonNB().fit([[20, 0], [22, 0], [18, 0], [2, 1], [4, 1]], list("aaabb"))
+    assert model.rates_[0, 1] == 1 / 4
+    assert model.predict([[20, 1]]) == ["a"]
+
+
+def test_equal_likelihoods_go_to_the_first_class_whatever_the_rounding():
+    X = [[0.1, 0.2], [0.15, 0.15]]  # in floating point, the first sum is the larger
+    assert PoissonNB(fit_prior=False).fit(np.multiply(X, 11), [0, 1]).predict([[0, 0]]) == [0]
+    assert PoissonNB().fit(X, [0, 1]).predict([[0, 0]]) == [0]
+
+
+def test_negative_counts_are_refused_in_fitting_and_in_predicting(counts):
+    X, y = counts
+    with pytest.raises(FdcError, match=r"needs counts.*preprocess=none"):
+        PoissonNB().fit(X - 1, y)
+    with pytest.raises(FdcError, match="needs counts"):
+        PoissonNB().fit(X, y).predict(X - 1)
