@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.speed_timing import DRAWS, TWENTY_SIZES
-from fdc_tracking import Dropping, Outage, Validation
+from fdc_tracking import Dropping, MaxCorrelationClassifier, Outage, PoissonNB, Validation
 from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
 
 
@@ -64,6 +64,8 @@ BARE = [
     Row("lda, three scorers", "A", LDA, scoring=THREE_SCORERS),
     Row("lda", "zd_it_objects", LDA),
     Row("gaussian_nb", "zd_it_objects", GaussianNB()),
+    *(Row("poisson_nb", data, PoissonNB(), 15) for data in ("A", "B", "zd_it_objects")),
+    Row("poisson_nb, neg_log_loss", "B", PoissonNB(), 15, scoring=["neg_log_loss"]),
     Row("ridge", "reach", Ridge(100)),
     Row("linear", "reach", LinearRegression()),
     Row(
@@ -77,7 +79,7 @@ BARE = [
 
 def preprocessed(row: Row) -> Row:
     """The same curve behind an imputer and a scaler."""
-    scaler = StandardScaler(with_mean=not isinstance(row.estimator, MultinomialNB))
+    scaler = StandardScaler(with_mean=not isinstance(row.estimator, MultinomialNB | PoissonNB))
     pipeline, sweep = make_pipeline(SimpleImputer(), scaler, row.estimator), row.sweep
     if isinstance(sweep, Validation):
         sweep = replace(sweep, param=f"{pipeline.steps[-1][0]}__{sweep.param}")
@@ -94,6 +96,11 @@ BARE_OR_SCALED = [
     Row("shrunk_lda", "B", shrunk_lda(), 25),
     Row("ridge_cv", "D", ridge_cv(), 7),
     Row("ridge_classifier_cv", "D8", ridge_classifier_cv(), 7),
+    *(
+        Row("max_correlation", data, MaxCorrelationClassifier(), 15)
+        for data in ("A", "B", "zd_it_objects")
+    ),
+    graded("max_correlation", MaxCorrelationClassifier(), "roc_auc", "B2"),
     graded("shrunk_lda", shrunk_lda(), "roc_auc", "A2"),
     graded("shrunk_lda", shrunk_lda(), "roc_auc_ovr", "B"),
     graded("lda", LDA, "roc_auc", "A2"),

@@ -1,10 +1,13 @@
+import mlflow
 import numpy as np
 import pytest
 from scipy import sparse, stats
 from scipy.special import softmax
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fdc_tracking import FdcError, MaxCorrelationClassifier, PoissonNB
+from fdc_tracking import FdcError, MaxCorrelationClassifier, PoissonNB, load_dataset
 
 
 @pytest.fixture
@@ -78,3 +81,24 @@ def test_negative_counts_are_refused_in_fitting_and_in_predicting(counts):
         PoissonNB().fit(X - 1, y)
     with pytest.raises(FdcError, match="needs counts"):
         PoissonNB().fit(X, y).predict(X - 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "plain"),
+    [
+        ("max_correlation", make_pipeline(StandardScaler(), MaxCorrelationClassifier())),
+        ("poisson_nb", PoissonNB()),
+    ],
+)
+def test_the_command_logs_a_model_that_loads_and_predicts(finished, name, plain):
+    run = finished("dataset=spikes", f"estimator={name}", "sweep=none", "refit=true")
+    data = load_dataset("spikes")
+    model = mlflow.pyfunc.load_model(f"{run.info.artifact_uri}/model")
+    np.testing.assert_array_equal(model.predict(data.X), plain.fit(data.X, data.y).predict(data.X))
+    assert run.info.run_name.startswith(name)
+
+
+def test_the_command_says_why_scaled_counts_are_refused(fdc):
+    outcome = fdc("dataset=iris", "estimator=poisson_nb", "preprocess=scale", "sweep.draws=1")
+    assert outcome.code != 0
+    assert "needs counts" in outcome.err

@@ -13,8 +13,10 @@ from fdc_tracking.compute.shortcuts.evaluators import (
 from fdc_tracking.compute.shortcuts.families import (
     bayes,
     centroids,
+    correlation,
     discriminant,
     neighbours,
+    poisson,
     ridge,
     ridge_cv,
     shrunk,
@@ -44,6 +46,8 @@ CATALOGUE = (
     centroids.NEAREST_CENTROID,
     bayes.GAUSSIAN_NB,
     bayes.MULTINOMIAL_NB,
+    poisson.POISSON_NB,
+    correlation.MAX_CORRELATION,
     neighbours.KNN,
     svc.RBF_SVC,
 )

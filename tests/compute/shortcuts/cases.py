@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from fdc_tracking import MaxCorrelationClassifier, PoissonNB
 from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
 
 # Keyed by the evaluator's name, and after a colon the variant.
@@ -28,6 +29,8 @@ ESTIMATORS = {
     "nearest_centroid": NearestCentroid(),
     "gaussian_nb": GaussianNB(),
     "multinomial_nb": MultinomialNB(),
+    "poisson_nb": PoissonNB(),
+    "max_correlation": MaxCorrelationClassifier(),
     "knn": KNeighborsClassifier(),
     "svc": SVC(),
 }
@@ -47,7 +50,7 @@ def splits_of(X, n_folds=3):
 
 
 def behind_preprocessing(estimator):
-    scaler = StandardScaler(with_mean=not isinstance(estimator, MultinomialNB))
+    scaler = StandardScaler(with_mean=not isinstance(estimator, MultinomialNB | PoissonNB))
     return make_pipeline(SimpleImputer(keep_empty_features=True), scaler, estimator)
 
 

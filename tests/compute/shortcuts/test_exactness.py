@@ -100,7 +100,9 @@ def test_alphas_whose_errors_are_within_rounding_are_left_to_a_refit():
 
 
 @pytest.mark.parametrize("spoil", [cases.lone_spikes, cases.small_counts, cases.wild_offsets])
-@pytest.mark.parametrize("name", ["linear", "lda", "ridge_classifier", "nearest_centroid"])
+@pytest.mark.parametrize(
+    "name", ["linear", "lda", "ridge_classifier", "nearest_centroid", "poisson_nb"]
+)
 def test_outages_on_awkward_data(name, spoil):
     rng, estimator = np.random.default_rng(0), ESTIMATORS[name]
     X, y = spoil(rng, *population(rng, estimator, n_classes=2))
@@ -129,7 +131,7 @@ def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "knn", *DEFAULTS]
+    "name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "max_correlation", "knn", *DEFAULTS]
 )
 def test_rows_taken_in_several_blocks_score_the_same(name):
     X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_rows=2500, n_columns=6)
@@ -144,6 +146,7 @@ def test_rows_taken_in_several_blocks_score_the_same(name):
         ("lda:shrunk", {"shrinkage": 1.0}),
         ("gaussian_nb", {"var_smoothing": 0.5}),
         ("multinomial_nb", {"alpha": 20.0, "fit_prior": False}),
+        ("poisson_nb", {"fit_prior": False}),
         ("knn", {"n_neighbors": 2, "metric": "euclidean"}),
         ("svc", {"C": 30, "gamma": "auto", "random_state": 3}),
         ("svc", {"C": 0.3, "gamma": 0.01, "class_weight": "balanced"}),
@@ -162,6 +165,15 @@ def test_near_ties_on_sparse_counts_are_refitted():
     curve = checked_curve(ESTIMATORS["nearest_centroid"], X, y, [1, 2, 12], draws=6)
     assert curve.evaluation.evaluator == "nearest_centroid"
     assert 0 < curve.evaluation.refits < curve.lead.valid.size
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize("name", ["max_correlation", "poisson_nb"])
+def test_ties_that_the_model_settles_by_rule_cost_no_refit(name, scaled):
+    X, y = population(np.random.default_rng(0), ESTIMATORS[name], n_classes=6)
+    X = np.random.default_rng(0).poisson(X / 10)
+    estimator = cases.behind_preprocessing(ESTIMATORS[name]) if scaled else ESTIMATORS[name]
+    assert_served(checked_curve(estimator, X, y, [1, 2, 3, 4], draws=3), name, most_refitted=0)
 
 
 def test_tied_neighbours_are_left_to_scikit_learn_row_by_row():

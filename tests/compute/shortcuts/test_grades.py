@@ -10,8 +10,9 @@ from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 
-RANKING = ["ridge_classifier", "ridge_classifier_cv"]
+RANKING = ["ridge_classifier", "ridge_classifier_cv", "max_correlation"]
 GRADED = ["lda", "lda:shrunk", "shrunk_lda", "nearest_centroid", "gaussian_nb", "multinomial_nb"]
+GRADED += ["poisson_nb"]
 LOSSES = ["neg_log_loss", "neg_brier_score"]
 MULTICLASS = ["roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo", "roc_auc_ovo_weighted"]
 

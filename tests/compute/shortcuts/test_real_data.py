@@ -26,7 +26,10 @@ def test_digits(name):
     assert_served_exactly(name, ESTIMATORS[name], X, y, StratifiedKFold().split(X, y))
 
 
-@pytest.mark.parametrize("name", ["lda", "shrunk_lda", "ridge_classifier_cv", "gaussian_nb"])
+@pytest.mark.parametrize(
+    "name",
+    ["lda", "shrunk_lda", "ridge_classifier_cv", "gaussian_nb", "max_correlation", "poisson_nb"],
+)
 def test_objects_from_temporal_cortex(name, real_data):
     table = pd.read_csv(real_data("zd_it_objects.csv"))
     X, y = table.filter(regex=r"^n\d").to_numpy(), table["object"].to_numpy()

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.rows import FoldRows
@@ -73,6 +74,14 @@ class ClassTally:
         else:
             self.unsure[point] = True
 
+    def predict_with_ties(
+        self, point: int, rows: slice, outputs: FloatArray, tie: float, margin: Margin
+    ) -> None:
+        """For a model that picks the first class within ``tie`` of the leader."""
+        if self._counted:
+            self.predicted[point, rows], is_unsure = _first_of_ties(outputs, tie, margin)
+            self.unsure[point] |= is_unsure
+
     def scores(self) -> FloatArray:
         """(point, side, scorer); NaN where a refit must decide."""
         data = self._data
@@ -96,10 +105,37 @@ def validation_scores(
     leading = outputs >= (thresholds - margins[:, None])[:, None]
     codes = np.arange(outputs.shape[1], dtype=np.min_scalar_type(outputs.shape[1]))[:, None]
     predicted = np.maximum.reduce(leading.view(np.uint8) * codes, axis=1)
-    truth = data.codes[data.n_train :].astype(codes.dtype)
-    scores = _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
-    is_sure = [np.count_nonzero(of_model) == len(truth) for of_model in leading]
-    return np.where(is_sure, scores, np.nan)
+    is_sure = [np.count_nonzero(of_model) == outputs.shape[2] for of_model in leading]
+    return np.where(is_sure, _validation_scores(data, predicted), np.nan)
+
+
+def validation_scores_with_ties(
+    data: FoldRows, outputs: FloatArray, tie: float, margins: FloatArray
+) -> FloatArray:
+    """The same, for models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
+    predicted, is_unsure = _first_of_ties(outputs, tie, margins[:, None])
+    is_unsure = is_unsure | np.isnan(margins).any(axis=1)
+    return np.where(is_unsure, np.nan, _validation_scores(data, predicted))
+
+
+def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
+    truth = data.codes[data.n_train :].astype(predicted.dtype)
+    return _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
+
+
+def _first_of_ties(
+    outputs: FloatArray, tie: float, margin: Margin
+) -> tuple[IntArray, NDArray[np.bool_] | bool]:
+    """Each row's class, of decisions as (..., class, row); and whether rounding may change one."""
+    last = outputs.shape[-2] - 1
+    edge = np.maximum.reduce(outputs, axis=-2, keepdims=True) - tie
+    leading = outputs >= edge - margin
+    backwards = np.arange(last, -1, -1, dtype=np.min_scalar_type(last + 1))[:, None]
+    predicted = last - np.maximum.reduce(leading.view(np.uint8) * backwards, axis=-2)
+    if np.count_nonzero(leading) == edge.size:
+        return predicted, False
+    on_edge = leading & (outputs < edge + margin)
+    return predicted, np.any(on_edge.any(axis=-2) & (leading.sum(axis=-2) > 1), axis=-1)
 
 
 class _Counts:
