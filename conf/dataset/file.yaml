@@ -1,12 +1,12 @@
 name: file
-path: ???
+path: ??? # a file, a glob or a list
 target: null # a column, or a list of them
 features: null # names or globs; by default every numeric column
 exclude: []
 groups: null # a column whose rows stay on one side of every split
 groups_from: null # a pattern whose first group finds the group in that column's text
 weights: null # a column of row weights
-units: null # a pattern whose first group names the unit that a column belongs to
+units: null # a pattern whose first group names the unit that a column belongs to; a second, its time
 max_gaps: 0.5 # a column with a larger share of gaps is left out
 missing: null # codes that stand for a gap, such as [-200]
 format: null # where the file's name does not tell
@@ -15,3 +15,13 @@ encoding: null
 names: null # of the columns, for a file without a header
 transpose: false # true for a file with a column per trial
 axes: null # of a 3-D array, such as [units,bins,trials]
+where: {} # dataset.where.NAME=VALUE keeps the trials, units or files with that value
+noun: null # what reports call the features, such as neurons
+trials: null # NWB: the table of intervals; by default the one with the target
+align: null # NWB: its column of times from which the window counts; by default start_time
+window: null # [from,to], without its end
+bin: null # the length of a time bin
+lags: 0 # previous rows to add to each row
+circular: null # degrees or radians, for a target that is an angle; false for one that is not
+combine: null # of several files: rows or pseudo
+pseudo_trials: null # per class; by default as many as every file has

@@ -7,3 +7,5 @@ groups_from: null
 weights: null
 units: null
 max_gaps: 0.5
+where: {}
+noun: null

@@ -51,5 +51,5 @@ def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) ->
         [*X.T, y],
         np.arange(len(y)),
         missing=(),
-        not_features=(BUNDLED_TARGET,),
+        barred=frozenset({X.shape[1]}),
     )

@@ -6,16 +6,29 @@ from pathlib import Path
 
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.load import read_dataset
-from fdc_tracking.data.settings import DatasetSettings, FileSettings
+from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings
 from fdc_tracking.data.table import listed
-from fdc_tracking.errors import DataError
+from fdc_tracking.errors import ConfigError, DataError
 
 
 def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: Path) -> Dataset:
     """Its features are those of ``first``, whatever they would pass for in this file alone."""
     shared = {key: value for key, value in settings if key in FileSettings.model_fields}
-    own = {"name": "file", "path": path, "features": tuple(first.X.columns), "exclude": ()}
-    second = FileSettings(name="file", path=path).model_copy(update=shared | own | {"units": None})
+    second = FileSettings(name="file", path=path).model_copy(update=shared)
+    if second.combine == "pseudo":
+        raise ConfigError(
+            "holdout.path cannot test a pseudo-population, whose units no one file has. Remove it."
+        )
+    own = {
+        "name": "file",
+        "path": path,
+        "features": tuple(first.X.columns[: first.X.shape[1] // (second.lags + 1)]),
+        "exclude": (),
+        "units": second.units if second.window or second.bin else None,
+        "where": {name: values for name, values in second.where.items() if name != FILE},
+        "conditions": (),
+    }
+    second = second.model_copy(update=own)
     if first.groups is not None:
         with suppress(DataError):  # it is never split, so it can do without groups
             return _noting_shared_groups(read_dataset(second, folder), first)

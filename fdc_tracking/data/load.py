@@ -1,14 +1,15 @@
 """The two doors to a dataset: keywords in Python, and typed settings from a config."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from types import EllipsisType
-from typing import Any
+from typing import Any, Literal
 
 from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.settings import DATASETS, DatasetSettings, FileSettings
+from fdc_tracking.data.settings import DATASETS, FILE, DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.sections import read_choice
 
@@ -16,7 +17,7 @@ OneOrMore = str | Iterable[str] | None
 
 
 def load_dataset(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     target: OneOrMore | EllipsisType = ...,
     features: OneOrMore = None,
@@ -33,6 +34,18 @@ def load_dataset(
     names: OneOrMore = None,
     transpose: bool = False,
     axes: OneOrMore = None,
+    where: Mapping[str, Any] | None = None,
+    conditions: OneOrMore = (),
+    noun: str | None = None,
+    trials: str | None = None,
+    align: str | None = None,
+    window: Sequence[float] | None = None,
+    bin: float | None = None,
+    lags: int = 0,
+    circular: Literal["degrees", "radians", False] | None = None,
+    combine: Literal["rows", "pseudo"] | None = None,
+    pseudo_trials: int | None = None,
+    seed: int = 0,
     **simulation: int,
 ) -> Dataset:
     """Read a file or a bundled set, and give each column its part.
@@ -41,9 +54,9 @@ def load_dataset(
 
     Parameters
     ----------
-    path : str or Path
-        A file, or one of ``"digits"``, ``"iris"``, ``"wine"``, ``"breast_cancer"``,
-        ``"diabetes"`` and ``"spikes"``.
+    path : str, Path or list of them
+        A file, a glob or a list, or one of ``"digits"``, ``"iris"``, ``"wine"``,
+        ``"breast_cancer"``, ``"diabetes"`` and ``"spikes"``.
     target : str, list of str or None
         The columns to predict. By default a file has none, and a bundled set has its own.
     features : str or list of str, optional
@@ -57,7 +70,8 @@ def load_dataset(
     weights : str, optional
         A column of row weights.
     units : str, optional
-        A regular expression whose first group finds the unit in a column's name.
+        A regular expression whose first group finds the unit in a column's name. A second
+        group finds the start of its time bin.
     max_gaps : float, default=0.5
         A column with a larger share of gaps is left out, unless ``features`` names it.
     missing : number, str or list of them, optional
@@ -74,8 +88,33 @@ def load_dataset(
         Whether the file has a column per trial.
     axes : list of str, optional
         The order of a 3-D array's axes, such as ``["units", "bins", "trials"]``.
+    where : dict, optional
+        A value, or a list of them, for each name. Only the trials, units or files that have one
+        of the values are kept.
+    conditions : str or list of str, optional
+        Columns that describe the trials. They go to ``Dataset.conditions``, and are no features.
+    noun : str, optional
+        What reports call the features or units, in the plural.
+    trials : str, optional
+        The table of intervals in an NWB file. By default, the one that has the target.
+    align : str, optional
+        Its column of times from which ``window`` counts. By default, ``"start_time"``.
+    window : (float, float), optional
+        The part of each trial to use, without its end. For NWB and MNE it is in seconds.
+    bin : float, optional
+        The length of a time bin, in the same unit.
+    lags : int, default=0
+        How many previous rows of each feature to add.
+    circular : {"degrees", "radians", False}, optional
+        Whether the target is an angle. By default, only an NWB compass direction is.
+    combine : {"rows", "pseudo"}, optional
+        Whether several files are stacked, or joined into a pseudo-population.
+    pseudo_trials : int, optional
+        The trials per class that a pseudo-population takes. By default, as many as every file has.
+    seed : int, default=0
+        Of a pseudo-population, or of ``"spikes"``.
     **simulation : int
-        For ``"spikes"``: ``n_trials``, ``n_neurons``, ``n_classes`` and ``seed``.
+        For ``"spikes"``: ``n_trials``, ``n_neurons`` and ``n_classes``.
 
     Returns
     -------
@@ -105,15 +144,43 @@ def load_dataset(
 def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
     """The dataset that ``settings`` describe. A relative path starts at ``folder``."""
     # Imported here, so that checking a config does not wait for pandas.
-    from fdc_tracking.data.assembly import assemble
+    from fdc_tracking.data.assembly import assemble, prepared
+    from fdc_tracking.data.recordings.several import read_files
 
     if isinstance(settings, FileSettings):
-        path = folder / Path(settings.path).expanduser()
-        settings = settings.model_copy(update={"path": str(path)})
-    return assemble(settings)
+        return read_files(settings, folder)
+    return assemble(prepared(settings, settings.name), settings)
 
 
-def _source(path: Any) -> dict[str, str]:
+def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> list[str]:
+    """The values of ``file``, or of a column of trials or of units, that ``where`` keeps.
+
+    They are in natural order, and spelled so that ``where[name] = value`` keeps just that one.
+    """
+    from fdc_tracking.data.recordings.several import names_several, sources_of
+    from fdc_tracking.data.recordings.values import values_kept
+    from fdc_tracking.data.recordings.where import in_order
+
+    sources: Mapping[str, DatasetSettings] = {settings.name: settings}
+    if isinstance(settings, FileSettings):
+        sources = sources_of(settings, folder)
+    where = next(iter(sources.values())).where
+    if name == FILE and isinstance(settings, FileSettings):
+        if not names_several(settings, folder):
+            with suppress(DataError):  # a single file may have a column of its own so called
+                return in_order(values_kept(sources, where, name).popitem()[1][1])
+        return in_order(list(values_kept(sources, where)))
+    kept = values_kept(sources, where, name).values()
+    if not (values := in_order([value for _, values in kept for value in values])):
+        raise DataError(f"The column {name!r} has no values. Name another.")
+    return values
+
+
+def _source(path: Any) -> dict[str, Any]:
+    if isinstance(path, list | tuple | Iterator):
+        path = list(path)
+        if all(isinstance(each, str | os.PathLike) for each in path):
+            return {"name": "file", "path": tuple(map(os.fspath, path))}
     if not isinstance(path, str | os.PathLike):
         raise ConfigError(
             f"dataset.path should be a file or a bundled set's name, not {type(path).__name__}. "

@@ -1,7 +1,9 @@
 """The ``dataset`` keys as typed values, for the command line and for Python alike."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 from pydantic_core import PydanticCustomError
@@ -10,12 +12,42 @@ from fdc_tracking.sections import Choice, Count, Names, Seed, as_list
 
 BUNDLED = ("digits", "iris", "wine", "breast_cancer", "diabetes")
 BUNDLED_TARGET = "target"
+FILE = "file"  # the column that tells several files apart
 AXES = ("trials", "units", "bins")
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
 def _as_codes(value: Any) -> list[Any]:
     """The command line turns the words NULL and NaN into values, and they are meant as words."""
     return ["null" if code is None else "nan" if code != code else code for code in as_list(value)]
+
+
+def as_key(name: str) -> str:
+    """A column's name as part of a config's key, with odd characters spelled as XML does."""
+    return re.sub(r"^[^A-Za-z_]|[^A-Za-z0-9_-]", lambda odd: f"_x{ord(odd[0]):04X}_", name)
+
+
+def from_key(key: str) -> str:
+    return re.sub(r"_x([0-9A-F]{4,5})_", lambda code: chr(int(code[1], 16)), key)
+
+
+def _as_where(given: Any, prefix: str = "") -> Any:
+    """Texts by name. A name with dots may come as mappings in mappings, and null takes it back."""
+    if not isinstance(given, Mapping):
+        return {} if given is None else given
+    where = {}
+    for key, values in given.items():
+        name = prefix + from_key(str(key))
+        if isinstance(values, Mapping):
+            where |= _as_where(values, f"{name}.")
+        elif values is None:
+            where.pop(name, None)
+        elif not (texts := tuple(map(str, as_list(values)))):
+            raise PydanticCustomError("where", "give each name a value, or a list of them")
+        else:
+            where[name] = texts
+    return where
 
 
 class DatasetSettings(Choice):
@@ -29,11 +61,15 @@ class DatasetSettings(Choice):
     weights: str | None = None
     units: str | None = None
     max_gaps: Annotated[float, Field(ge=0, le=1)] = 0.5
+    where: Annotated[dict[str, tuple[str, ...]], BeforeValidator(_as_where)] = Field(default={})
+    conditions: Names = ()
+    noun: str | None = None
 
     @property
     def label_columns(self) -> tuple[str, ...]:
-        """The names of the target, the groups and the weights."""
-        return (*self.target, *(name for name in (self.groups, self.weights) if name is not None))
+        """The names of the columns that describe the rows, the target's first."""
+        single = (name for name in (self.groups, self.weights) if name is not None)
+        return (*self.target, *single, *self.conditions, *self.where)
 
 
 class SpikesSettings(DatasetSettings):
@@ -46,9 +82,9 @@ class SpikesSettings(DatasetSettings):
 
 
 class FileSettings(DatasetSettings):
-    """A user's file, and how to read it."""
+    """A user's files, and how to read them."""
 
-    path: str
+    path: str | tuple[str, ...]
     target: Names = ()
     sheet: str | None = None
     # None: nothing is declared. (): there are no codes.
@@ -58,6 +94,29 @@ class FileSettings(DatasetSettings):
     format: str | None = None
     transpose: bool = False
     axes: Names | None = None
+    trials: str | None = None
+    align: str | None = None
+    window: tuple[Finite, Finite] | None = None
+    bin: Annotated[Finite, Field(gt=0)] | None = None
+    lags: Annotated[int, Field(ge=0)] = 0
+    circular: Literal["degrees", "radians", False] | None = None
+    combine: Literal["rows", "pseudo"] | None = None
+    pseudo_trials: Count | None = None
+    seed: Seed = 0
+
+    @field_validator("path")
+    @classmethod
+    def _names_a_file(cls, path: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        if path == ():
+            raise PydanticCustomError("path", "give at least one file")
+        return path
+
+    @field_validator("window")
+    @classmethod
+    def _runs_forward(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
+        if window is not None and window[0] >= window[1]:
+            raise PydanticCustomError("window", "give [from,to], with from before to")
+        return window
 
     @field_validator("axes")
     @classmethod
@@ -68,7 +127,8 @@ class FileSettings(DatasetSettings):
 
     @property
     def file(self) -> Path:
-        return Path(self.path)
+        """Of settings that have been narrowed to one file, as a reader's are."""
+        return Path(str(self.path))
 
 
 DATASETS: dict[str, type[DatasetSettings]] = {
@@ -85,4 +145,4 @@ def _keys_of_type(*types: object) -> frozenset[str]:
 
 # The keys whose values are kept as typed, whatever they look like: NO2(GT), 007, ${price}.
 NAME_KEYS = _keys_of_type(str, str | None)
-NAME_LIST_KEYS = _keys_of_type(tuple[str, ...], Names | None)
+NAME_LIST_KEYS = _keys_of_type(tuple[str, ...], Names | None, str | tuple[str, ...])

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fdc_tracking.data.text.spelling import name_key
 
 MOST_NAMES_LISTED = 8
 
@@ -25,14 +28,40 @@ class Table:
     aliases: Mapping[str, Sequence[int]] = field(default_factory=dict)  # tried if no name fits
     units: Sequence[str] | None = None  # a label per column, if an array's axes give them
     target: str | None = None  # if the format says which column it is
-    not_features: tuple[str, ...] = ()
+    barred: frozenset[int] = frozenset()  # columns that are never features
+    measured: range = range(0)  # columns that the format knows for measurements, and has binned
+    kinds: Mapping[int, str] = field(default_factory=dict)  # columns known to be none, and why
+    times: Sequence[float] | None = None  # for each column, its bin's start or NaN
+    bin_width: float | None = None
+    time_unit: str = ""
+    circular: Literal["degrees", "radians"] | None = None
+    of_units: frozenset[str] = frozenset()  # the names in `where` that have chosen units
+    wanted: NDArray[np.bool_] | None = None  # the other rows serve only as history
+    origins: NDArray[np.object_] | None = None  # each row's file, if there are several
+    spans: NDArray[np.float64] | None = None  # each trial's window, on its file's clock
     transposed: bool = False  # the user's editor shows each row as a column
     notes: tuple[str, ...] = ()
+
+    @property
+    def wanted_rows(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.rows), dtype=bool) if self.wanted is None else self.wanted
+
+    @cached_property
+    def positions(self) -> Mapping[str, list[int]]:
+        """The columns of each name."""
+        return _positions(self.names)
+
+    @cached_property
+    def positions_by_key(self) -> Mapping[str, list[int]]:
+        return _positions(map(name_key, self.names))
+
+    def file_of(self, row: int) -> str:
+        return self.name if self.origins is None else str(self.origins[row])
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is, to open a message with."""
         across = "row" if self.transposed else "column"
-        return f"{self.name}, {self.line(row)}, {across} {self.names[column]!r}"
+        return f"{self.file_of(row)}, {self.line(row)}, {across} {self.names[column]!r}"
 
     def line(self, row: int) -> str:
         """What the user's editor calls a row of this table."""
@@ -42,10 +71,19 @@ class Table:
         """The table with only the marked rows."""
         if rows.all():
             return self
-        return replace(self, columns=[cells[rows] for cells in self.columns], rows=self.rows[rows])
+        by_row = {key: getattr(self, key) for key in ("rows", "wanted", "origins", "spans")}
+        kept = {key: values[rows] for key, values in by_row.items() if values is not None}
+        return replace(self, columns=[cells[rows] for cells in self.columns], **kept)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+
+def _positions(names: Iterable[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        found.setdefault(name, []).append(position)
+    return found
 
 
 def as_cells(array: NDArray[Any]) -> NDArray[Any]:

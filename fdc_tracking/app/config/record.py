@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fdc_tracking.data.settings import from_key
 from fdc_tracking.redaction import redact, redact_config
 
 SECRET_VARIABLE = "FDC_SECRET_"  # followed by a number; holds a secret of the command line
@@ -24,6 +25,8 @@ class Config:
         dataset, tracking = record.get("dataset"), record.get("tracking")
         if isinstance(dataset, dict) and dataset.get("name") == "file" and dataset.get("path"):
             _make_absolute(dataset, folder)
+        if isinstance(dataset, dict) and isinstance(where := dataset.get("where"), dict):
+            dataset["where"] = {from_key(str(key)): values for key, values in where.items()}
         if isinstance(holdout := record.get("holdout"), dict) and holdout.get("path"):
             _make_absolute(holdout, folder)
         uri = tracking.get("uri") if isinstance(tracking, dict) else None
@@ -33,7 +36,11 @@ class Config:
 
 
 def _make_absolute(section: dict[str, Any], folder: Path) -> None:
-    section["path"] = str((folder / Path(str(section["path"])).expanduser()).resolve())
+    path = section["path"]
+    if isinstance(path, list):  # links are not followed: their names are the values of `file`
+        section["path"] = [str(folder.resolve() / Path(str(each)).expanduser()) for each in path]
+    else:
+        section["path"] = str((folder / Path(str(path)).expanduser()).resolve())
 
 
 def _with_references(hidden: Any, value: Any, written: Any) -> Any:

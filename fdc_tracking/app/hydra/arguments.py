@@ -26,6 +26,7 @@ NAME_KEYS = {
     "tracking.run_name",
 }
 NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "cv.test", "cv.train", "sweep.fixed"}
+WHERE = "dataset.where."  # followed by a column's name
 BY_NAME_KEYS = {"sweep.costs"}
 _GROUPS = groups()
 _SHORT_OPTIONS = {
@@ -78,6 +79,8 @@ def _override(setting: str, multirun: bool) -> str:
     typed_key, equals, value = setting.partition("=")
     if setting.startswith("~"):
         return setting
+    if column := typed_key.lstrip("+").partition(WHERE)[2]:
+        typed_key = typed_key.removesuffix(column) + dataset_keys.as_key(column)
     if not equals or not re.fullmatch(r"\+{0,2}[\w./@$-]+", typed_key):
         raise ConfigError(
             f"{setting!r} is not KEY=VALUE. Quote a value that holds spaces, and see fdc --help."
@@ -95,6 +98,10 @@ def _override(setting: str, multirun: bool) -> str:
     return f"{'++' + key if nested else typed_key}={value}"
 
 
+def holds_names(key: str) -> bool:
+    return key in NAME_KEYS | NAME_LIST_KEYS or key.startswith(WHERE)
+
+
 def _is_text(key: str, value: str, *, multirun: bool) -> bool:
     """Whether the value is a name or a password, whatever Hydra would make of it."""
     if "${oc.env:" in value and key == "tracking.uri":
@@ -104,7 +111,7 @@ def _is_text(key: str, value: str, *, multirun: bool) -> bool:
     except HydraException:
         return True
     has_commas = parsed.is_sweep_override() and not multirun
-    return key in NAME_KEYS | NAME_LIST_KEYS or (has_commas and is_secret(key, value))
+    return holds_names(key) or (has_commas and is_secret(key, value))
 
 
 def _own_groups(arguments: Arguments) -> list[str]:

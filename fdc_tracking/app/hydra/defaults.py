@@ -8,7 +8,7 @@ import numpy as np
 from omegaconf import DictConfig, OmegaConf
 
 from fdc_tracking.app.config.choices import groups, primary, read_choice_file
-from fdc_tracking.app.hydra.arguments import NAME_KEYS, NAME_LIST_KEYS
+from fdc_tracking.app.hydra.arguments import holds_names
 from fdc_tracking.app.hydra.configs import as_written, escaped, resolved, under
 from fdc_tracking.errors import ConfigError
 
@@ -82,7 +82,7 @@ def _plain(value: Any, key: str) -> Any:
     if isinstance(value, list | tuple | range) or OmegaConf.is_list(value):
         return [_plain(item, key) for item in value]
     if isinstance(value, str | os.PathLike):
-        is_name = key in NAME_KEYS | NAME_LIST_KEYS and "${oc.env:" not in str(value)
+        is_name = holds_names(key) and "${oc.env:" not in str(value)
         return escaped(os.fspath(value)) if is_name else os.fspath(value)
     if value is None or isinstance(value, int | float):
         return value

@@ -34,16 +34,21 @@ class Features:
     notes: Sequence[str]
 
 
-def choose_features(table: Table, settings: DatasetSettings, labels: Collection[int]) -> Features:
+def choose_features(
+    table: Table, settings: DatasetSettings, labels: Collection[int], conditions: Collection[int]
+) -> Features:
     """The features among the columns other than ``labels``, in the file's order."""
     barred = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
-    barred |= {p for p, name in enumerate(table.names) if name in table.not_features}
+    barred |= table.barred
     patterns: Sequence[str | None] = (None,) if settings.features is None else settings.features
     chosen: dict[int, Column] = {}
     reasons: dict[int, str] = {}
     for pattern in patterns:
         found = range(len(table.names)) if pattern is None else find_columns(table, pattern)
         columns = {p: read_column(table, p) for p in found if p not in barred}
+        for position in columns.keys() & conditions:
+            if pattern is None or not _is_named(columns[position], pattern):
+                del columns[position]
         unfit = _unfit(columns, pattern, settings.max_gaps)
         chosen |= {p: column.in_seconds() for p, column in columns.items() if p not in unfit}
         reasons |= unfit
@@ -56,7 +61,7 @@ def choose_features(table: Table, settings: DatasetSettings, labels: Collection[
     positions = sorted(chosen)
     check_distinct(table, [*positions, *labels])
     kept = [chosen[p] for p in positions]
-    return Features(_frame(table, kept), positions, [*notes, *_gap_notes(table, kept)])
+    return Features(frame_of(table, kept), positions, [*notes, *_gap_notes(table, kept)])
 
 
 def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> dict[int, str]:
@@ -65,7 +70,7 @@ def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> 
     empty = {p: EMPTY for p, share in shares.items() if share == 1}
     if pattern is not None and all(_is_named(column, pattern) for column in columns.values()):
         return empty
-    kinds = {p: kind for p, c in columns.items() if p not in empty and (kind := _other_kind(c))}
+    kinds = {p: kind for p, c in columns.items() if p not in empty and (kind := other_kind(c))}
     steady = [p for p, kind in kinds.items() if kind == STEADY]
     if len(steady) > max(MOST_CLOCKS, len(columns) / 2):  # ranks, or sensors that drift together
         kinds = {p: kind for p, kind in kinds.items() if kind != STEADY}
@@ -80,9 +85,13 @@ def _is_named(column: Column, pattern: str) -> bool:
     return bool(same_names(pattern, [table.names[position], *aliases]))
 
 
-def _other_kind(column: Column) -> str | None:
+def other_kind(column: Column) -> str | None:
     """What the column is, if it is no measurement."""
     name, numbers = column.table.names[column.position], column.numbers
+    if column.position in column.table.measured:
+        return None
+    if column.position in column.table.kinds:
+        return column.table.kinds[column.position]
     if column.position in column.table.unnamed:
         return "columns without a name"
     if column.is_text:
@@ -114,10 +123,10 @@ def _notes(table: Table, reasons: dict[int, str]) -> list[str]:
     return [f"Left out {reason}: {listed(columns)}." for reason, columns in names.items()]
 
 
-def _frame(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
+def frame_of(table: Table, columns: Sequence[Column]) -> pd.DataFrame:
     way_out = ", or leave the column out with dataset.exclude"
     numeric = {c.position: c.checked_numbers(way_out) for c in columns if not c.is_text}
-    check_for_codes(table, numeric)
+    check_for_codes(table, {p: cells for p, cells in numeric.items() if p not in table.measured})
     block = np.array(list(numeric.values()), dtype=float).reshape(len(numeric), len(table.rows))
     frame = pd.DataFrame(block.T, columns=[table.names[p] for p in numeric], copy=False)
     if len(numeric) == len(columns):

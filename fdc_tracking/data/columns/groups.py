@@ -21,13 +21,17 @@ def read_groups(column: Column, pattern: str | None) -> tuple[NDArray[Any], list
     """A group per row, and notes. ``pattern`` finds it in the cell's text."""
     if pattern is not None:
         return _extracted(column, pattern), []
-    numbers = column.numbers
-    if column.words.empty and is_whole(numbers) and np.abs(numbers).max() < 2**53:
-        groups = column.checked_labels() if is_spelled(column) else numbers.astype(np.int64)
-    else:
-        groups = column.checked_labels()
+    groups = read_labels(column)
     _check_that_rows_share(column, groups)
     return groups, twin_notes(column, "groups")
+
+
+def read_labels(column: Column) -> NDArray[Any]:
+    """Whole numbers that are written plainly, or else the text."""
+    numbers = column.numbers
+    if column.words.empty and is_whole(numbers) and np.abs(numbers).max() < 2**53:
+        return column.checked_labels() if is_spelled(column) else numbers.astype(np.int64)
+    return column.checked_labels()
 
 
 def _extracted(column: Column, pattern: str) -> NDArray[Any]:

@@ -21,16 +21,16 @@ LEAST_CLASS = 3  # rows with one gap word, for it to pass for a class
 
 def labelled_rows(
     table: Table, target: Sequence[int], groups: Sequence[int]
-) -> tuple[Table, dict[int, Column], DataError | None]:
-    """The table without the rows that lack a target or a group, and those columns.
+) -> tuple[Table, dict[int, Column], DataError | None, NDArray[np.bool_]]:
+    """The table without the rows that lack a target or a group, those columns, and the rows kept.
 
     The error is for whoever takes the target as classes: a gap word might be one of them.
     """
     columns, doubt, keep = {}, None, np.ones(len(table.rows), dtype=bool)
-    for position in (*target, *groups):
+    for position in dict.fromkeys([*target, *groups]):
         # Trial 999 is a group even where 999 is the sensors' code for a gap.
         column = read_column(table, position, numeric_codes=position in target)
-        name, words = table.names[position], _gap_words(column)
+        name, words = table.names[position], gap_words(column)
         among_words, common = not column.words.empty, _as_common_as_labels(column, words)
         if table.missing == ():
             column = column.with_words(words if among_words else common)
@@ -50,10 +50,10 @@ def labelled_rows(
             )
         keep &= ~gaps
     table = table.keeping(keep)
-    return table, {p: column.keeping(table, keep) for p, column in columns.items()}, doubt
+    return table, {p: column.keeping(table, keep) for p, column in columns.items()}, doubt, keep
 
 
-def _gap_words(column: Column) -> pd.Series:
+def gap_words(column: Column) -> pd.Series:
     """The cells that are gaps only by custom, as NA is, and not because they were declared so."""
     rows = np.flatnonzero(column.gaps)
     cells = zip(rows, column.table.columns[column.position][rows], strict=True)

@@ -16,6 +16,13 @@ REPEAT = regex.compile(r"(\)\s*)?\{\s*(\d+)")
 
 def first_groups(key: str, pattern: str, texts: Collection[str], example: str) -> dict[str, str]:
     """What the pattern's first group finds in each text that it matches. ``key`` holds it."""
+    return {text: found[1] for text, found in searched(key, pattern, texts, example).items()}
+
+
+def searched(
+    key: str, pattern: str, texts: Collection[str], example: str
+) -> dict[str, "regex.Match[str]"]:
+    """The match in each text in which the pattern's first group finds anything."""
     setting = f"dataset.{key}={pattern[:200]!r}"
     too_slow = DataError(
         f"{setting} takes too long to match. Write it without a repeat inside a repeat, "
@@ -45,5 +52,5 @@ def first_groups(key: str, pattern: str, texts: Collection[str], example: str) -
         if left <= 0:
             raise too_slow
         if found and found[1]:
-            groups[text] = found[1]
+            groups[text] = found
     return groups

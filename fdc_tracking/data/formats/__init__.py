@@ -1,9 +1,16 @@
-"""A reader per file format. Each is a module with ``read(source: FileSettings) -> Table``."""
+"""A reader per file format. Each is a module with ``read(source: FileSettings) -> Table``.
+
+That of a recording has ``describe(source)`` too: see ``describe_file``.
+"""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.settings import FileSettings
@@ -18,6 +25,7 @@ class Format:
     suffixes: tuple[str, ...]
     keys: tuple[str, ...] = ()  # the settings that only some formats take
     opening: bytes | None = None  # a pattern for its first bytes, where the suffix says nothing
+    library: str | None = None  # of a recording, which is read in parts; an extra installs it
 
 
 FORMATS = {
@@ -40,12 +48,35 @@ OPENING_BYTES = 1_000_000
 
 def read_table(source: FileSettings) -> Table:
     """The file's cells. The names of columns only help to find the sheet, header or variables."""
+    with _reader(source) as (_, reader):
+        table: Table = reader.read(source)
+    if not len(table.rows):
+        raise DataError(f"{source.file.name} has a header but no rows of data.")
+    circular = table.circular if source.circular is None else source.circular or None
+    return replace(table, missing=source.missing, circular=circular)
+
+
+def describe_file(source: FileSettings) -> Mapping[str, Table]:
+    """For each name in ``where``, a recording's table of trials or of units that has it."""
+    with _reader(source) as (format, reader):
+        return reader.describe(source) if format.library else {}
+
+
+@contextmanager
+def _reader(source: FileSettings) -> Iterator[tuple[Format, ModuleType]]:
     name = source.file.name
     try:
         _check_file(source.file)
-        chosen = _format_of(source)
+        format = FORMATS[chosen := _format_of(source)]
         _check_keys(source, chosen)
-        table: Table = import_module(f"{__name__}.{FORMATS[chosen].module}").read(source)
+        if format.library is None:
+            limits.check_bytes(name, source.file.stat().st_size)
+        elif find_spec(format.library) is None:
+            raise DataError(
+                f"Reading {name} needs {format.library}, which the extra '{chosen}' holds. "
+                f"Install it with: pip install {format.library}"
+            )
+        yield format, import_module(f"{__name__}.{format.module}")
     except DataError:
         raise
     except MemoryError:
@@ -59,21 +90,19 @@ def read_table(source: FileSettings) -> Table:
             f"{name} is cut short, damaged, or not the format that {sign} says "
             f"({cause_of(error)}). Fetch or save it again, or set dataset.format."
         ) from error
-    if not len(table.rows):
-        raise DataError(f"{name} has a header but no rows of data.")
-    return replace(table, missing=source.missing)
 
 
 def _check_file(path: Path) -> None:
     if path.is_dir():
-        raise DataError(f"{path} is a folder. Set dataset.path to one file.")
+        raise DataError(
+            f"{path} is a folder. Set dataset.path to one file, or a glob such as *.csv."
+        )
     if not path.exists():
         siblings = sorted(other.name for other in path.parent.glob("*.*") if other.is_file())
         hint = did_you_mean(path.name, siblings) if siblings else "Check dataset.path."
         raise DataError(f"There is no file {path}. {hint}")
     if path.is_file() and path.stat().st_size == 0:
         raise DataError(f"{path.name} is empty.")
-    limits.check_bytes(path.name, path.stat().st_size)
 
 
 def _format_of(source: FileSettings) -> str:
@@ -100,7 +129,7 @@ def _format_of(source: FileSettings) -> str:
 
 
 def _check_keys(source: FileSettings, chosen: str) -> None:
-    for key in {key for format in FORMATS.values() for key in format.keys}:
+    for key in dict.fromkeys(key for format in FORMATS.values() for key in format.keys):
         if getattr(source, key) and key not in FORMATS[chosen].keys:
             takers = ", ".join(name for name, format in FORMATS.items() if key in format.keys)
             raise DataError(

@@ -68,6 +68,7 @@ def table_of_arrays(
         )
     names: list[str] = []
     units: list[str] = []
+    times: list[float] = []
     columns: list[NDArray[Any]] = []
     positions: dict[str, range] = dict.fromkeys(variables, range(0))
     for key, array in used.items():
@@ -76,6 +77,7 @@ def table_of_arrays(
         for index in np.ndindex(array.shape[1:]):
             units.append(f"{key}_{index[0] + first}" if index else key)
             names.append(units[-1] + "".join(f"_t{step + first}" for step in index[1:]))
+            times.append(index[1] + first if len(index) > 1 else np.nan)
         positions[key] = range(len(columns), len(names))
         columns.extend(array.reshape(n_rows, -1).T)
     return Table(
@@ -89,6 +91,7 @@ def table_of_arrays(
             for alias, keys in aliases.items()
         },
         units=units if units != names else None,
+        times=times,
         notes=tuple(notes),
     )
 

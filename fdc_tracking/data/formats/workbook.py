@@ -12,13 +12,13 @@ from python_calamine import (
 )
 
 from fdc_tracking.data import limits
-from fdc_tracking.data.columns.names import matches, name_key
+from fdc_tracking.data.columns.names import matches
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table, listed
 from fdc_tracking.data.text.footers import without_footers
 from fdc_tracking.data.text.grid import table_of_grid
 from fdc_tracking.data.text.header import HEAD_ROWS
-from fdc_tracking.data.text.spelling import cell_text, is_number
+from fdc_tracking.data.text.spelling import cell_text, is_number, name_key
 from fdc_tracking.errors import DataError, cause_of, did_you_mean
 
 

@@ -7,9 +7,9 @@ from math import isclose
 from statistics import median_high
 from typing import TypeVar
 
-from fdc_tracking.data.columns.names import column_per_trial, name_key
+from fdc_tracking.data.columns.names import column_per_trial
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.text.spelling import is_number, is_word, parse_number
+from fdc_tracking.data.text.spelling import is_number, is_word, name_key, parse_number
 from fdc_tracking.data.text.stacked import Row, join_header, n_filled
 from fdc_tracking.errors import DataError
 

@@ -75,6 +75,17 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def name_key(name: str) -> str:
+    """Equal for names that differ only in how they were typed. numpy.savetxt adds the "# "."""
+    return folded(name).removeprefix("# ")
+
+
+def natural_order(text: str) -> tuple[list[str | float], str]:
+    """A key that sorts day2 before day10."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)], text
+
+
 def parse_number(text: str, decimal: str) -> float | None:
     """The number that ``text`` spells with this decimal mark, if it spells one."""
     parts = NUMBER[decimal].fullmatch(text)

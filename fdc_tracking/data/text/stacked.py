@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from fdc_tracking.data.columns.names import name_key
+from fdc_tracking.data.text.spelling import name_key
 
 Row = Sequence[str]
 MOST_LEVELS = 4
