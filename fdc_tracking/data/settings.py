@@ -36,7 +36,7 @@ def _as_where(given: Any, prefix: str = "") -> Any:
     """Texts by name. A name with dots may come as mappings in mappings, and null takes it back."""
     if not isinstance(given, Mapping):
         return {} if given is None else given
-    where = {}
+    where: dict[str, tuple[str, ...]] = {}
     for key, values in given.items():
         name = prefix + from_key(str(key))
         if isinstance(values, Mapping):

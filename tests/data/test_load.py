@@ -28,7 +28,8 @@ def test_python_takes_and_explains_every_key():
 def test_a_config_shows_every_key_with_its_default(name):
     shown = yaml.safe_load((ROOT / "conf" / "dataset" / f"{name}.yaml").read_text())
     given = {key: shown[key] for key in ("name", "path") if key in shown}
-    assert shown.keys() == DATASETS[name].model_fields.keys()
+    set_by_the_job = {"conditions", "seed"} if name == "file" else {"conditions"}
+    assert shown.keys() == DATASETS[name].model_fields.keys() - set_by_the_job
     assert DATASETS[name](**shown) == DATASETS[name](**given)
 
 

@@ -24,7 +24,7 @@ def overlap_notes(table: Table, groups: NDArray[Any] | None, target: Any) -> lis
     shares[files[before] != files[after]] = 0
     if groups is not None:
         shares[groups[before] == groups[after]] = 0
-    if not (count := np.count_nonzero(shares > DUST)):
+    if not (count := int(np.sum(shares > DUST))):
         return []
     if _mostly_alike(target, before, after, shares > MOST_SHARED + DUST):
         worst = int(shares.argmax())

@@ -25,7 +25,8 @@ def values_kept(
     of ``name`` that are left. A value that no source has is refused."""
     asked = {**({} if name is None else {name: ()}), **where}
     there: dict[str, set[str]] = {key: set() for key in asked}
-    matched, kept = set(), {}
+    kept: dict[str, tuple[Where, list[str]]] = {}
+    matched = set()
     for label, source in sources.items():
         tables = _tables(source.model_copy(update={"where": asked}))
         cells = {key: values_in(table, key) for key, table in tables.items()}

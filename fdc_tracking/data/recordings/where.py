@@ -1,6 +1,7 @@
 """``dataset.where``: the rows of a table of trials or of units that have the given values."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,7 @@ def _meant(value: str, there: Sequence[str]) -> list[str]:
     if (number := _number(value)) is None:
         return [text for text in there if folded(text) == folded(value)]
     numbers = np.array([_number(text) for text in there], dtype=float)
-    return [there[i] for i in np.flatnonzero(np.isclose(numbers, number, rtol=1e-14, atol=0))]
+    return list(compress(there, np.isclose(numbers, number, rtol=1e-14, atol=0)))
 
 
 def _number(text: str) -> float | None:
