@@ -1,0 +1,1 @@
+"""The outage curve of a model that is already deployed, for ``mlflow.models.evaluate``."""

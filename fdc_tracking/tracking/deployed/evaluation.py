@@ -1,0 +1,126 @@
+"""From the arguments of ``mlflow.models.evaluate`` to a curve in the active run."""
+
+import json
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import numpy as np
+import pandas as pd
+from mlflow.models.evaluation import EvaluationDataset, EvaluationResult, artifacts
+from PIL import Image
+
+from fdc_tracking.api import compute_curve
+from fdc_tracking.compute.arrays import column_names
+from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.errors import ConfigError
+from fdc_tracking.report import Report, build_report
+from fdc_tracking.tracking.contents import single_metrics
+from fdc_tracking.tracking.deployed.columns import ROUNDED, Columns
+from fdc_tracking.tracking.deployed.models import DeployedClassifier, DeployedRegressor
+from fdc_tracking.tracking.deployed.settings import read_settings
+from fdc_tracking.tracking.deployed.sweep import DeployedOutage, as_untrained, refuse_graded
+from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.logging_curves import record_report
+from fdc_tracking.tracking.runs import RunWriter
+
+MODEL_TYPES = {"classifier": DeployedClassifier, "regressor": DeployedRegressor}
+FAILED_VALUES = "failed_values"
+
+
+def evaluate_outage(
+    pyfunc: Any,
+    model_type: str | None,
+    dataset: EvaluationDataset,
+    config: Mapping[str, Any],
+    output: str | None,
+) -> EvaluationResult:
+    if model_type not in MODEL_TYPES:
+        raise ConfigError(
+            f"the fdc evaluator needs model_type 'classifier' or 'regressor', not {model_type!r}."
+        )
+    if pyfunc is None:
+        raise ConfigError("the fdc evaluator changes the features, so it needs the model itself.")
+    settings = read_settings(config)
+    refuse_graded(settings.scoring)
+    destination = Destination.for_python(Path.cwd())  # first, since it refuses a run with a curve
+
+    takes_array = isinstance(dataset.features_data, np.ndarray)
+    table = pd.DataFrame(
+        dataset.features_data, columns=dataset.feature_names if takes_array else None
+    )
+    schema = pyfunc.metadata.get_input_schema() if hasattr(pyfunc, "metadata") else None
+    columns = Columns.of(table, schema, by_name=not takes_array)
+    failed, sources = columns.failed(settings.failed_value)
+    model = MODEL_TYPES[model_type](pyfunc, takes_array, output)
+    units = columns.units(settings.units)
+    curve = compute_curve(
+        model,
+        columns.X,
+        dataset.labels_data,
+        sweep=DeployedOutage(settings.sizes, settings.draws, settings.seed, units, failed=failed),
+        cv="none",
+        scoring=settings.scoring,
+        positive_label=settings.positive_label,
+        goal=settings.goal,
+        n_jobs=1,  # a loaded model may not survive the trip to a worker
+        shortcuts=False,
+    )
+    report = build_report(as_untrained(curve, model.label), settings.goal)
+
+    values = failed.astype(object).iloc[0].tolist()
+    record = pd.DataFrame({"feature": column_names(failed), "value": values, "source": sources})
+    notes = tuple(_notes(columns, record))
+    for note in notes:
+        warnings.warn(note, stacklevel=1)
+    report = replace(
+        report,
+        sentences=(*report.sentences, *notes),
+        tables={**report.tables, FAILED_VALUES: record},
+    )
+    return _record(destination.start(model.label), report, notes)
+
+
+def _notes(columns: Columns, record: pd.DataFrame) -> Iterator[str]:
+    names = column_names(columns.table)
+    if unused := [name for at, name in enumerate(names) if at not in columns.types]:
+        yield f"Left out, since the model's signature does not take them: {_some(unused)}."
+    if rounded := record["feature"][record["source"] == ROUNDED].tolist():
+        yield (
+            f"The model's signature takes no fractions for {_some(rounded)}, so a failed one reads "
+            f"as its rounded mean. {FAILED_VALUES}.csv has the values; failed_value sets others."
+        )
+
+
+def _some(names: list[str], most: int = 5) -> str:
+    rest = len(names) - most
+    return ", ".join(map(repr, names[:most])) + (f" and {rest} more" if rest > 0 else "")
+
+
+def _record(writer: RunWriter, report: Report, notes: tuple[str, ...]) -> EvaluationResult:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_curve_files(report.curve, folder)
+        report.save(folder)
+        writer.log_versions()
+        record_report(writer, report, folder)
+        if notes:
+            writer.log_tags({"fdc.data_notes": " ".join(notes)})
+        with Image.open(folder / "curve.png") as image:
+            plot = image.copy()
+        summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    uri = mlflow.get_artifact_uri
+    files = {
+        "curve_plot": artifacts.ImageEvaluationArtifact(uri("curve.png"), plot),
+        "summary": artifacts.JsonEvaluationArtifact(uri("summary.json"), summary),
+        **{
+            stem: artifacts.CsvEvaluationArtifact(uri(f"{stem}.csv"), table)
+            for stem, table in report.tables.items()
+        },
+    }
+    metrics = {key: value for key, value, _ in single_metrics(report.figures) if np.isfinite(value)}
+    return EvaluationResult(metrics, files, writer.id)
