@@ -72,7 +72,7 @@ def evaluate_outage(
     )
     report = build_report(as_untrained(curve, model.label), settings.goal)
 
-    values = failed.astype(object).iloc[0].tolist()
+    values = pd.Series([column.iloc[0] for _, column in failed.items()], dtype=object)
     record = pd.DataFrame({"feature": column_names(failed), "value": values, "source": sources})
     notes = tuple(_notes(columns, record))
     for note in notes:

@@ -25,7 +25,7 @@ class PoissonBayes:
         if data.X.min() < 0:
             raise Declined("the data has negative values")
         classes = ClassMoments(data)
-        rates = poisson_rates(classes.sums.T, classes.counts).T
+        rates = poisson_rates(classes.sums.T, classes.counts.astype(float)).T
         shares = classes.counts if estimator.fit_prior else np.ones(len(classes.counts))
         self._data, self._retrained = data, retrained
         self._weights = np.ascontiguousarray(np.log(rates))

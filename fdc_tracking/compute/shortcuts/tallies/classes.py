@@ -114,8 +114,8 @@ def validation_scores_with_ties(
 ) -> FloatArray:
     """The same, for models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
     predicted, is_unsure = _first_of_ties(outputs, tie, margins[:, None])
-    is_unsure = is_unsure | np.isnan(margins).any(axis=1)
-    return np.where(is_unsure, np.nan, _validation_scores(data, predicted))
+    scores = _validation_scores(data, predicted)
+    return np.where(is_unsure | np.isnan(margins).any(axis=1), np.nan, scores)
 
 
 def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
