@@ -1,12 +1,15 @@
 """A second file, read as the first one was."""
 
+import filecmp
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.load import read_dataset
-from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings
+from fdc_tracking.data.recordings.files import Files, find_files
+from fdc_tracking.data.recordings.several import Sources, names_several, sources_of
+from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.data.table import listed
 from fdc_tracking.errors import ConfigError, DataError
 
@@ -19,13 +22,19 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
         raise ConfigError(
             "holdout.path cannot test a pseudo-population, whose units no one file has. Remove it."
         )
+    where = second.where
+    if isinstance(settings, FileSettings):
+        sources = sources_of(settings, folder)
+        where = next(iter(sources.values())).where  # without what has chosen the files
+        if names_several(settings, folder):
+            _refuse_shared_files(find_files(path, folder), sources)
     own = {
         "name": "file",
         "path": path,
         "features": tuple(first.X.columns[: first.X.shape[1] // (second.lags + 1)]),
         "exclude": (),
         "units": second.units if second.window or second.bin else None,
-        "where": {name: values for name, values in second.where.items() if name != FILE},
+        "where": where,
         "conditions": (),
     }
     second = second.model_copy(update=own)
@@ -33,6 +42,16 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
         with suppress(DataError):  # it is never split, so it can do without groups
             return _noting_shared_groups(read_dataset(second, folder), first)
     return read_dataset(second.model_copy(update={"groups": None, "groups_from": None}), folder)
+
+
+def _refuse_shared_files(held: Files, sources: Sources) -> None:
+    for file in filter(Path.is_file, held.values()):
+        for label, source in sources.items():
+            if filecmp.cmp(file, source.file, shallow=False):
+                raise DataError(
+                    f"holdout.path is {label}, which dataset.path names too, so the model would "
+                    "be tested on its training rows. Leave it out of dataset.path."
+                )
 
 
 def _noting_shared_groups(held: Dataset, first: Dataset) -> Dataset:

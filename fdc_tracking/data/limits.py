@@ -13,6 +13,7 @@ MOST_CELLS = MOST_BYTES // 8  # as float64
 MOST_SPARSE_COLUMNS = 1_000_000  # one large index in a small file would make as many
 BLOCK_BYTES = 1 << 16
 WAY_OUT = "Save only the rows and columns that you need."
+FEWER_BINS = "Set a longer dataset.bin or a shorter window, or keep fewer units with dataset.where."
 
 
 def check_bytes(name: str, size: int) -> None:
@@ -20,9 +21,9 @@ def check_bytes(name: str, size: int) -> None:
         raise DataError(f"{name} is past the limit of {MOST_BYTES / 1e9:g} GB unpacked. {WAY_OUT}")
 
 
-def check_cells(name: str, count: int) -> None:
+def check_cells(name: str, count: int, way_out: str = WAY_OUT) -> None:
     if count > MOST_CELLS:
-        raise DataError(f"{name} is past the limit of {MOST_CELLS:,} cells. {WAY_OUT}")
+        raise DataError(f"{name} is past the limit of {MOST_CELLS:,} cells. {way_out}")
 
 
 def check_columns(name: str, count: int) -> None:

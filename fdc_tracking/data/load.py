@@ -159,7 +159,7 @@ def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> li
     """
     from fdc_tracking.data.recordings.several import names_several, sources_of
     from fdc_tracking.data.recordings.values import values_kept
-    from fdc_tracking.data.recordings.where import in_order
+    from fdc_tracking.data.recordings.where import in_order, of_all_files
 
     sources: Mapping[str, DatasetSettings] = {settings.name: settings}
     if isinstance(settings, FileSettings):
@@ -171,7 +171,7 @@ def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> li
                 return in_order(values_kept(sources, where, name).popitem()[1][1])
         return in_order(list(values_kept(sources, where)))
     kept = values_kept(sources, where, name).values()
-    if not (values := in_order([value for _, values in kept for value in values])):
+    if not (values := of_all_files(values for _, values in kept)):
         raise DataError(f"The column {name!r} has no values. Name another.")
     return values
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fdc_tracking.data.text.spelling import name_key
 
 MOST_NAMES_LISTED = 8
+BY_ROW = ("rows", "wanted", "after_gap", "origins", "spans")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Table:
     circular: Literal["degrees", "radians"] | None = None
     of_units: frozenset[str] = frozenset()  # the names in `where` that have chosen units
     wanted: NDArray[np.bool_] | None = None  # the other rows serve only as history
+    after_gap: NDArray[np.bool_] | None = None  # rows whose forerunner is not in the file
     origins: NDArray[np.object_] | None = None  # each row's file, if there are several
     spans: NDArray[np.float64] | None = None  # each trial's window, on its file's clock
     transposed: bool = False  # the user's editor shows each row as a column
@@ -71,8 +73,7 @@ class Table:
         """The table with only the marked rows."""
         if rows.all():
             return self
-        by_row = {key: getattr(self, key) for key in ("rows", "wanted", "origins", "spans")}
-        kept = {key: values[rows] for key, values in by_row.items() if values is not None}
+        kept = {key: values[rows] for key in BY_ROW if (values := getattr(self, key)) is not None}
         return replace(self, columns=[cells[rows] for cells in self.columns], **kept)
 
     def noting(self, *notes: str) -> Self:
@@ -97,11 +98,11 @@ def as_cells(array: NDArray[Any]) -> NDArray[Any]:
     return array if array.dtype.kind in "biuf" else array.astype(object)
 
 
-def listed(names: Iterable[object]) -> str:
+def listed(names: Iterable[object], most: int = MOST_NAMES_LISTED) -> str:
     """The first few names, quoted, and how many more there are."""
     quoted = [repr(str(name)) for name in names]
-    rest = len(quoted) - MOST_NAMES_LISTED
-    return ", ".join(quoted[:MOST_NAMES_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:

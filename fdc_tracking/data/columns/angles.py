@@ -30,6 +30,9 @@ def check_angles(table: Table, position: int, angles: NDArray[np.float64], unit:
     """Refuse values that plainly are not in that unit."""
     row = int(np.nan_to_num(np.abs(angles)).argmax())
     place, largest = table.place(row, position), angles[row]
+    steps = np.abs(np.diff(angles[~np.isnan(angles)]))
+    if abs(largest) > TURN["degrees"] and steps.max(initial=0) < TURN[unit] / 4:
+        return  # they count the turns too
     if abs(largest) > MOST_DEGREES:
         raise DataError(
             f"{place}: {largest:g} is no angle in {unit}. Wrap the angles to one turn, or make it "

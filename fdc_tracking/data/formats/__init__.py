@@ -40,9 +40,11 @@ FORMATS = {
         (".libsvm", ".svm", ".svmlight"),
         opening=rb"(?m)(^[-+]?[\d.]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\r?$\n?){2}",
     ),
+    "nwb": Format("nwb", (".nwb",), ("trials", "align"), library="pynwb"),
+    "mne": Format("epochs", (".fif",), library="mne"),
 }
 USUAL_FORMAT = "csv"
-NOT_READ = (".npy", ".pkl", ".pickle", ".h5", ".hdf5", ".nwb", ".json", ".zip", ".ods", ".rds")
+NOT_READ = (".npy", ".pkl", ".pickle", ".h5", ".hdf5", ".json", ".zip", ".ods", ".rds")
 OPENING_BYTES = 1_000_000
 
 

@@ -25,7 +25,7 @@ def stretches(table: Table, groups: Sequence[int], pattern: str | None) -> NDArr
             found = first_groups("groups_from", pattern, texts, "(.*)_")
             texts = [found.get(text, "") for text in texts]
         keys.append(np.array(texts, dtype=object)[indices])
-    changes = np.zeros(len(table.rows), dtype=bool)
+    changes = np.zeros(len(table.rows), bool) if table.after_gap is None else table.after_gap.copy()
     for key in keys:
         changes[1:] |= key[1:] != key[:-1]
     return np.cumsum(changes)

@@ -10,6 +10,7 @@ from fdc_tracking.data.table import Table, counted
 from fdc_tracking.errors import DataError
 
 MOST_SHARED = 0.5  # of a window; with more, one row is largely a copy of another
+LONGEST = 30  # seconds; a longer window that overlaps so much was meant in milliseconds
 
 
 def overlap_notes(table: Table, groups: NDArray[Any] | None, target: Any) -> list[str]:
@@ -26,7 +27,8 @@ def overlap_notes(table: Table, groups: NDArray[Any] | None, target: Any) -> lis
         shares[groups[before] == groups[after]] = 0
     if not (count := int(np.sum(shares > DUST))):
         return []
-    if _mostly_alike(target, before, after, shares > MOST_SHARED + DUST):
+    near = shares > MOST_SHARED + DUST
+    if near.any() and (stops[0] - starts[0] > LONGEST or _alike(target, before[near], after[near])):
         worst = int(shares.argmax())
         raise DataError(
             f"{table.file_of(before[worst])}: {table.line(before[worst])} and "
@@ -40,15 +42,15 @@ def overlap_notes(table: Table, groups: NDArray[Any] | None, target: Any) -> lis
     ]
 
 
-def _mostly_alike(
-    target: Any, before: NDArray[np.intp], after: NDArray[np.intp], near: NDArray[np.bool_]
-) -> bool:
-    """Whether near copies share their target more often than other trials do. In a rapid stream
-    of stimuli in random order they do not, and a neighbour tells nothing."""
-    if target is None or not near.any():
+def _alike(target: Any, before: NDArray[np.intp], after: NDArray[np.intp]) -> bool:
+    """Whether these pairs of trials share their target more often than others do.
+
+    In a rapid stream of stimuli in random order they do not, and a neighbour tells nothing.
+    """
+    if target is None:
         return False
     if target.ndim > 1 or target.dtype.kind == "f":
         return True
     chance = np.sum((np.unique(target, return_counts=True)[1] / len(target)) ** 2)
-    alike = np.mean(target[before[near]] == target[after[near]])
-    return bool(alike > chance + 3 * np.sqrt(chance * (1 - chance) / near.sum()))
+    alike = np.mean(target[before] == target[after])
+    return bool(alike > chance + 3 * np.sqrt(chance * (1 - chance) / len(before)))

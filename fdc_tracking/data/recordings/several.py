@@ -30,7 +30,8 @@ Sources = Mapping[str, FileSettings]  # each of one file, by its label
 
 def names_several(settings: FileSettings, folder: Path) -> bool:
     """Whether ``file`` is the files' name. A single file may have a column of its own so called."""
-    return not isinstance(settings.path, str) or is_glob(settings.path, folder)
+    path = settings.path
+    return bool(settings.combine) or not isinstance(path, str) or is_glob(path, folder)
 
 
 def sources_of(settings: FileSettings, folder: Path) -> Sources:
@@ -71,7 +72,7 @@ def read_files(settings: FileSettings, folder: Path) -> Dataset:
     name = path.name if len(files) > 1 else next(iter(files))
     if settings.combine == "pseudo":
         data, of_files = _pseudo(sources, name, settings)
-    elif settings.combine or (names_several(settings, folder) and FILE in settings.label_columns):
+    elif settings.combine or (names_several(settings, folder) and _file_plays_a_part(settings)):
         data, of_files = _rows(sources, name, settings)
     else:
         data, of_files = assemble(prepared(sources[name], name), sources[name]), {}
@@ -104,6 +105,10 @@ def _pseudo(
     return data, {label: data.notes for label, data in files.items()}
 
 
+def _file_plays_a_part(settings: FileSettings) -> bool:
+    return FILE in (*settings.target, *settings.conditions, settings.groups)
+
+
 def _check_pseudo(settings: FileSettings) -> None:
     if settings.combine != "pseudo":
         if settings.pseudo_trials is not None:
@@ -113,7 +118,7 @@ def _check_pseudo(settings: FileSettings) -> None:
             "dataset.combine=pseudo cannot take dataset.lags: a trial could be on one side of a "
             "split, and another's history on the other. Remove dataset.lags, or use by=file."
         )
-    elif FILE in (*settings.target, *settings.conditions, settings.groups):
+    elif _file_plays_a_part(settings):
         raise ConfigError(
             "With dataset.combine=pseudo each row comes from every file, so 'file' is no column. "
             "Name another, or use dataset.combine=rows."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.features import other_kind
-from fdc_tracking.data.columns.names import check_distinct, matching_columns
+from fdc_tracking.data.columns.names import matching_columns
 from fdc_tracking.data.limits import check_cells
 from fdc_tracking.data.settings import FILE, FileSettings
 from fdc_tracking.data.table import Table, listed
@@ -50,7 +50,8 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         kinds=kinds,
         origins=origins,
         wanted=np.concatenate([table.wanted_rows for table in tables]),
-        spans=_spans(tables),
+        after_gap=_of_all([table.after_gap for table in tables]),
+        spans=_of_all([table.spans for table in tables]),
         notes=(),
     )
 
@@ -61,7 +62,6 @@ def _matched(tables: Sequence[Table]) -> list[dict[Table, int]]:
     exact = {name: columns[found[0]] for name, found in tables[0].positions.items()}
     alike = {name_key(name): found for name, found in exact.items()}
     for table in tables[1:]:
-        check_distinct(table, (p for p in range(len(table.names)) if p not in table.barred))
         for position, name in sorted(enumerate(table.names), key=lambda it: it[1] not in exact):
             found = exact.get(name) or alike.get(name_key(name))
             if found is None or table in found:
@@ -105,6 +105,6 @@ def _joined(tables: Sequence[Table], found: Mapping[Table, int]) -> NDArray[Any]
     return np.concatenate(parts)
 
 
-def _spans(tables: Sequence[Table]) -> NDArray[np.float64] | None:
-    spans = [table.spans for table in tables if table.spans is not None]
-    return np.concatenate(spans) if len(spans) == len(tables) else None
+def _of_all(parts: Sequence[NDArray[Any] | None]) -> NDArray[Any] | None:
+    known = [part for part in parts if part is not None]
+    return np.concatenate(known) if len(known) == len(parts) else None

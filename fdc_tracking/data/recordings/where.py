@@ -1,6 +1,6 @@
 """``dataset.where``: the rows of a table of trials or of units that have the given values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -55,6 +55,15 @@ def in_order(values: Sequence[str]) -> list[str]:
     return sorted(
         numbers, key=lambda text: (numbers[text] is None, numbers[text] or 0, natural_order(text))
     )
+
+
+def of_all_files(values: Iterable[Sequence[str]]) -> list[str]:
+    """Each file's values, but only once those that files spell differently, as 0.5 and 0.50."""
+    found: list[str] = []
+    for own in values:
+        known = {text for value in found for text in _meant(value, own)}
+        found += [text for text in own if text not in known]
+    return in_order(found)
 
 
 def no_such_value(source: str, name: str, value: str, there: Sequence[str]) -> DataError:

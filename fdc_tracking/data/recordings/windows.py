@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.errors import DataError
 
-DUST = 1e-6  # of a step
+DUST = 1e-4  # of a step
 ROUNDING = 0.05  # of a step: times in column names are rounded, as 33, 67, 100
 
 Floats = NDArray[np.float64]
@@ -84,4 +84,6 @@ def regroup(times: Floats, source: FileSettings, *, samples: bool) -> Bins:
     edges = start + source.bin * np.arange(count + 1)
     parts = np.split(np.arange(len(times)), np.searchsorted(times, edges - slack))[1:-1]
     notes += rest_notes(edges[-1], stop, source.bin)
-    return Bins(np.array([*map(clean, edges[:-1])]), source.bin, parts, notes)
+    filled = [number for number, part in enumerate(parts) if len(part)]
+    starts = np.array([*map(clean, edges[filled])])
+    return Bins(starts, source.bin, [parts[number] for number in filled], notes)

@@ -1,4 +1,6 @@
-"""What every registered reader must do. A new format needs a line in ``writers.WRITERS``."""
+"""What every reader of tables must do. A new format needs a line in ``writers.WRITERS``."""
+
+import sys
 
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fdc_tracking.data.formats import FORMATS
 from tests.data.writers import CODE, FEATURES, SCORE, WITH_WORDS, X, saved, score, trials
 
-every_format = pytest.mark.parametrize("format", FORMATS)
+TABLES = [name for name, format in FORMATS.items() if format.library is None]
+every_format = pytest.mark.parametrize("format", TABLES)
 with_words = pytest.mark.parametrize("format", WITH_WORDS)
 
 
@@ -119,3 +122,9 @@ def test_a_group_per_row_stops_until_the_subject_is_found(load, refusal, save):
 def test_tesla_are_as_good_as_any_unit(load, save):
     data = load(save(trials(values=X * 1e-13)))
     assert (len(data.X), score(data)) == (90, SCORE)
+
+
+@pytest.mark.parametrize(("name", "library"), [("day.nwb", "pynwb"), ("day-epo.fif", "mne")])
+def test_a_missing_extra_names_what_to_install(refusal, monkeypatch, name, library):
+    monkeypatch.setitem(sys.modules, library, None)
+    assert refusal(b"data", name=name).endswith(f"pip install {library}")

@@ -1,0 +1,60 @@
+"""Figures that plain numpy and scikit-learn give for the public recordings."""
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GroupKFold, KFold, cross_val_predict, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fdc_tracking.data import load_dataset
+
+DEFAULT = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
+
+
+def test_human_units_by_trial(real_data):
+    pytest.importorskip("pynwb", reason="needs the extra nwb")
+    path = real_data("sub-4_ses-4_ecephys+image.nwb")
+    data = load_dataset(path, target="stimCategory", align="boundary1_time", window=[0.2, 0.5])
+    assert cross_val_score(DEFAULT, data.X, data.y).mean() == pytest.approx(0.455556, abs=1e-6)
+
+
+@pytest.mark.parametrize(("area", "error"), [("adn", 13.60), ("ca1", 77.09)])
+def test_head_direction(real_data, area, error):
+    pytest.importorskip("pynwb", reason="needs the extra nwb")
+    data = load_dataset(
+        real_data("A2929-200711.nwb"), target="ry", bin=0.2, where={"location": area}
+    )
+    parts = cross_val_predict(Ridge(), data.X, np.c_[np.sin(data.y), np.cos(data.y)], cv=KFold())
+    misses = np.angle(np.exp(1j * (np.arctan2(*parts.T) - data.y)), deg=True)
+    assert np.abs(misses).mean() == pytest.approx(error, abs=0.005)
+
+
+def test_eeg_over_time(real_data):
+    pytest.importorskip("mne", reason="needs the extra mne")
+    data = load_dataset(real_data("subject04-epo.fif"), target="event", window=[0.34, 0.44])
+    scores = {
+        time: cross_val_score(
+            DEFAULT, data.X.loc[:, data.times == time], data.y, scoring="roc_auc"
+        ).mean()
+        for time in set(data.times)
+    }
+    assert (max(scores, key=scores.get), scores[0.38]) == (0.38, pytest.approx(0.675, abs=5e-4))
+
+
+@pytest.mark.parametrize(("lags", "score"), [(2, 0.695103), (4, 0.709187)])
+def test_reaches_with_history(real_data, lags, score):
+    keys = {"target": ["vel_x", "vel_y"], "features": "u*", "groups": "trial"}
+    data = load_dataset(real_data("reach.csv"), lags=lags, **keys)
+    model = make_pipeline(SimpleImputer(), Ridge(100))
+    scores = cross_val_score(model, data.X.to_numpy(), data.y, groups=data.groups, cv=GroupKFold())
+    assert scores.mean() == pytest.approx(score, abs=1e-6)
+
+
+def test_sessions_one_by_one(real_data):
+    keys = {"target": "object", "units": "(.*)__t(.*)", "window": [100, 250], "bin": 150}
+    days = [load_dataset(file, **keys) for file in real_data("zd_sessions").iterdir()]
+    scores = [cross_val_score(LinearDiscriminantAnalysis(), d.X.to_numpy(), d.y) for d in days]
+    assert np.mean(scores) == pytest.approx(0.287438, abs=1e-6)
