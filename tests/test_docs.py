@@ -16,11 +16,17 @@ from tests.harness import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RECORDING = re.compile(r"""[="]recordings/([\w+.-]+)""")
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text())]
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_examples_run_and_print_what_is_shown(page, fdc, records, folder, monkeypatch, request):
+def test_examples_run_and_print_what_is_shown(
+    page, fdc, records, folder, monkeypatch, request, real_data
+):
+    (folder / "recordings").mkdir()
+    for name in set(RECORDING.findall(page.read_text())):
+        (folder / "recordings" / name).symlink_to(real_data(name))
     monkeypatch.setenv(
         "MLFLOW_EXPERIMENT_ID", records.client.create_experiment("docs", str(folder))
     )

@@ -14,13 +14,6 @@ from fdc_tracking.data import load_dataset
 DEFAULT = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
 
 
-def test_human_units_by_trial(real_data):
-    pytest.importorskip("pynwb", reason="needs the extra nwb")
-    path = real_data("sub-4_ses-4_ecephys+image.nwb")
-    data = load_dataset(path, target="stimCategory", align="boundary1_time", window=[0.2, 0.5])
-    assert cross_val_score(DEFAULT, data.X, data.y).mean() == pytest.approx(0.455556, abs=1e-6)
-
-
 @pytest.mark.parametrize(("area", "error"), [("adn", 13.60), ("ca1", 77.09)])
 def test_head_direction(real_data, area, error):
     pytest.importorskip("pynwb", reason="needs the extra nwb")
