@@ -64,8 +64,11 @@ def main() -> None:
             first = figures if first is None else first
             spikes, seconds, memory = figures / first
             print(
-                f"{minutes} min at {rate:>3} Hz   {n_spikes / 1e6:4.1f} M spikes ({spikes:4.1f}×)   "
-                f"{figures[1]:4.2f} s ({seconds:3.1f}×)   {figures[2] / 1e6:3.0f} MB ({memory:3.1f}×)"
+                f"{minutes} min at {rate:>3} Hz",
+                f"{n_spikes / 1e6:4.1f} M spikes ({spikes:4.1f}×)",
+                f"{figures[1]:4.2f} s ({seconds:3.1f}×)",
+                f"{figures[2] / 1e6:3.0f} MB ({memory:3.1f}×)",
+                sep="   ",
             )
 
 

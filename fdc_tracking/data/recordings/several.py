@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fdc_tracking.data.assembly import assemble, prepared
+from fdc_tracking.data.columns.names import matching_columns
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.recordings.files import (
     Files,
@@ -93,7 +94,14 @@ def _rows(
 def _pseudo(
     sources: Sources, name: str, settings: FileSettings
 ) -> tuple[Dataset, Mapping[str, Sequence[str]]]:
-    files = {label: assemble(prepared(source, label), source) for label, source in sources.items()}
+    files, found = {}, set[str]()
+    for label, source in sources.items():
+        table = prepared(source, label)
+        own = tuple(name for name in source.exclude if matching_columns(table, [name]))
+        files[label] = assemble(table, source.model_copy(update={"exclude": own}))
+        found.update(own)
+    if unknown := [pattern for pattern in settings.exclude if pattern not in found]:
+        raise DataError(f"None of the files has a column {listed(unknown)}. Check dataset.exclude.")
     _refuse_other_scales(files)
     short = {without_suffix(label): data for label, data in files.items()}
     data = pseudo_population(

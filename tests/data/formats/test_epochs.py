@@ -81,6 +81,15 @@ def test_what_cannot_be_read_is_refused_with_what_there_is(refusal, path, keys, 
     assert said in refusal(path, **{"target": "event"} | keys)
 
 
+def test_a_channel_that_is_bad_in_one_file_must_be_excluded_to_stack_them(refusal, path, tmp_path):
+    info, other = mne.create_info(["M1", "Oz", "Pz", "Cz"], 50.0, "eeg"), tmp_path / "b-epo.fif"
+    epochs = mne.EpochsArray(VOLTS[:, [5, 4, 2, 0]], info, tmin=-0.1, verbose="error")
+    epochs.save(other, fmt="double", verbose="error")
+    assert "lacks 'Pz__t-0.1'" in refusal([path, other], "event", combine="rows")
+    data = load_dataset([path, other], target="event", combine="rows", exclude="Pz")
+    assert_allclose(data.X, np.r_[GOOD, VOLTS[:, [0, 4, 5]]].reshape(23, -1))
+
+
 def test_other_fif_files_are_refused(refusal, tmp_path, capfd):
     info = mne.create_info(2, 50.0, "eeg")
     with mne.use_log_level("error"):

@@ -76,6 +76,9 @@ def test_other_sensors_are_refused_and_other_remarks_are_not(days):
     with pytest.raises(DataError, match=r"day1\.csv lacks 'c', which day2\.csv has"):
         of(days, combine="rows")
     assert of(days, combine="rows", exclude="c").X.shape == (36, 4)
+    assert of(days, combine="pseudo", exclude="c").X.shape == (12, 12)
+    with pytest.raises(DataError, match="None of the files has a column 'd'"):
+        of(days, combine="pseudo", exclude="d")
 
 
 def test_a_counter_in_one_file_is_left_out_and_a_constant_is_kept(days):
