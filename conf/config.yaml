@@ -5,8 +5,10 @@ defaults:
   - preprocess: auto
   - sweep: dropping
   - cv: auto
+  - chance: none
   - experiment: null
 
+by: null # file, or a column of trials or units: a run for each value, and their mean
 scoring: null # the estimator's own score; or a name, or a list whose first entry leads
 positive_label: null # the class that f1, precision and recall are about
 goal: null # the score to reach; by default 95% of the way from the baseline to the best

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from fdc_tracking.analysis import compare, summarize
+    from fdc_tracking.analysis import compare, pool, summarize
     from fdc_tracking.api import compute_curve
     from fdc_tracking.app.hydra.from_python import run as run
     from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonNB
+    from fdc_tracking.compute.problem.across import Across
     from fdc_tracking.compute.sweeps import (
         CellPlan,
         Dropping,
@@ -19,17 +20,19 @@ if TYPE_CHECKING:
         Learning,
         NoSweep,
         Outage,
+        Time,
         Validation,
     )
     from fdc_tracking.curve import Axis, Curve
     from fdc_tracking.data import Dataset, load_dataset
     from fdc_tracking.errors import FdcError
     from fdc_tracking.pca import SelectivePCA
-    from fdc_tracking.plots import plot_comparison, plot_curve
+    from fdc_tracking.plots import plot_comparison, plot_curve, plot_pool
     from fdc_tracking.visualizer import DroppingCurve, dropping_curve
 
 # Names are loaded on first use, so that `fdc --help` does not wait for scikit-learn.
 _HOMES = {
+    "Across": "compute.problem.across",
     "Axis": "curve",
     "CellPlan": "compute.sweeps",
     "Curve": "curve",
@@ -46,6 +49,7 @@ _HOMES = {
     "Outage": "compute.sweeps",
     "PoissonNB": "classifiers",
     "SelectivePCA": "pca",
+    "Time": "compute.sweeps",
     "Validation": "compute.sweeps",
     "compare": "analysis",
     "compute_curve": "api",
@@ -53,11 +57,14 @@ _HOMES = {
     "load_dataset": "data",
     "plot_comparison": "plots",
     "plot_curve": "plots",
+    "plot_pool": "plots",
+    "pool": "analysis",
     "run": "app.hydra.from_python",
     "summarize": "analysis",
 }
 # Without ``run``, so that a star import loads neither MLflow nor Hydra.
 __all__ = [
+    "Across",
     "Axis",
     "CellPlan",
     "Curve",
@@ -74,6 +81,7 @@ __all__ = [
     "Outage",
     "PoissonNB",
     "SelectivePCA",
+    "Time",
     "Validation",
     "compare",
     "compute_curve",
@@ -81,6 +89,8 @@ __all__ = [
     "load_dataset",
     "plot_comparison",
     "plot_curve",
+    "plot_pool",
+    "pool",
     "summarize",
 ]
 

@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.compute.chance import Chance
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.problem.folds import Holdout
@@ -35,6 +36,9 @@ def compute_curve(
     groups: Any = None,
     scoring: Any = None,
     positive_label: Any = None,
+    chance: str | Mapping[str, Any] | None = None,
+    train_share: float = 1,
+    seed: int = 0,
     holdout: float | Mapping[str, Any] | Dataset | None = None,
     refit: bool = False,
     select: XValue = "auto",
@@ -58,7 +62,7 @@ def compute_curve(
         The target.
     sweep : sweep, default=Dropping()
         What differs from point to point.
-    cv : int, str, splitter or iterable of splits, default=5
+    cv : int, str, splitter, Across or iterable of splits, default=5
         The folds. A text is one of the command's ``cv`` choices.
     groups : array-like, optional
         A label per row. No group lands on both sides of a split.
@@ -66,6 +70,13 @@ def compute_curve(
         The first scorer leads. By default it is the estimator's own.
     positive_label : optional
         The class that ``f1``, ``precision`` and the like are about.
+    chance : {"permute", "shift"} or dict, optional
+        Repeat the sweep with the target shuffled or rolled, for a chance band and a p-value.
+        ``{"name": "permute", "draws": 1000}`` sets how often; the default is 100.
+    train_share : float, default=1
+        Train on this share of each fold's training rows.
+    seed : int, default=0
+        Of the shuffles and of that share. A sweep has its own.
     holdout : int, float, dict or Dataset, optional
         The last rows to keep out of the sweep, as a count or a fraction. The selected point is
         scored on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
@@ -105,6 +116,9 @@ def compute_curve(
         _as_dataset(X, y, groups),
         sweep or Dropping(),
         cv=cv,
+        train_share=train_share,
+        seed=seed,
+        chance=_as_chance(chance, seed),
         scoring=scoring,
         positive_label=positive_label,
         holdout=_as_holdout(holdout),
@@ -135,6 +149,14 @@ def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
         if given is not None and held is not None:
             raise ConfigError(f"{X.name} already has its {name}. Pass the dataset without {name}.")
     return replace(X, y=X.y if y is None else y, groups=X.groups if groups is None else groups)
+
+
+def _as_chance(chance: Any, seed: int) -> Chance | None:
+    keys = dict(chance) if isinstance(chance, Mapping) else {"name": chance}
+    if keys.keys() - {"draws"} != {"name"}:
+        raise ConfigError(f"chance is {keys}. It takes name, and may take draws.")
+    method = keys.pop("name")
+    return None if method in (None, "none") else Chance(method, **keys, seed=seed)
 
 
 def _as_holdout(holdout: Any) -> Holdout | Dataset | None:

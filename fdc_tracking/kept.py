@@ -1,4 +1,4 @@
-"""The first step of a model that was fitted on some of the columns. Logged models name it."""
+"""The first steps of a model that was fitted on some of the columns. Logged models name them."""
 
 from typing import Any, Self
 
@@ -29,6 +29,24 @@ class KeptColumns(TransformerMixin, BaseEstimator):
         if X.shape[1] != len(self.positions) or (is_frame and isinstance(X.columns[0], str)):
             raise ValueError(f"the model needs all {self.n_columns} columns, or just {self.names}.")
         return X
+
+
+class SummedColumns(TransformerMixin, BaseEstimator):
+    """Sums the columns that share a number in ``sums``, which are numbered from 0."""
+
+    def __init__(self, sums: list[int]) -> None:
+        self.sums = sums
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> Any:
+        order = np.argsort(self.sums, kind="stable")
+        starts = np.searchsorted(np.take(self.sums, order), np.arange(max(self.sums) + 1))
+        return np.add.reduceat(np.asarray(X, dtype=float)[:, order], starts, axis=1)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
 
 def needing_only(model: Any, kept: Any, step: KeptColumns) -> Pipeline:

@@ -1,2 +1,3 @@
 name: kfold
 folds: 5
+train_share: 1 # of each fold's training rows

@@ -60,8 +60,7 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     >>> compare([compute_curve(m, wine) for m in (NearestCentroid(), GaussianNB())]).leader
     'GaussianNB'
     """
-    labelled = dict(curves) if isinstance(curves, Mapping) else _labelled(list(curves))
-    _refuse_mixed(labelled)
+    labelled = by_label(curves)
     common = _common_goal(labelled.values()) if goal is None else goal
     summaries = {label: summarize(curve, common) for label, curve in labelled.items()}
     order = sorted(labelled, key=lambda label: _merit(labelled[label]), reverse=True)
@@ -84,6 +83,17 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
         leader=order[0],
         goal=None if common is None else summaries[order[0]].goal,
     )
+
+
+def by_label(
+    curves: Sequence[Curve] | Mapping[str, Curve], *, by_data: bool = False
+) -> dict[str, Curve]:
+    """Refuses those that share no chart. ``by_data`` names them after their data, if that tells."""
+    if not isinstance(curves, Mapping):
+        named = {curve.source.name: curve for curve in curves}
+        curves = named if by_data and len(named) == len(curves) > 1 else _labelled(list(curves))
+    _refuse_mixed(curves)
+    return dict(curves)
 
 
 def _common_goal(curves: Iterable[Curve]) -> float | None:
@@ -125,7 +135,7 @@ def _merit(curve: Curve) -> tuple[bool, float, float]:
 def _axis(curve: Curve) -> str:
     if curve.axis.role == "parameter":
         return f"the parameter {curve.x_name}"
-    return curve.x_name or "nothing"
+    return f"{curve.x_name} {curve.axis.unit}".strip() or "nothing"
 
 
 def _refuse_mixed(curves: Mapping[str, Curve]) -> None:

@@ -5,7 +5,14 @@ import pandas as pd
 
 from fdc_tracking.analysis.goals import SHARE_OF_GAIN, score_to_beat
 from fdc_tracking.analysis.margins import Margins
-from fdc_tracking.analysis.significance import LEVEL, Chance, beats_chance, fold_variance, margin
+from fdc_tracking.analysis.significance import (
+    LEVEL,
+    Chance,
+    beats_chance,
+    fold_variance,
+    margin,
+    reuse_variance,
+)
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.axis import each_names
 
@@ -15,7 +22,9 @@ def each_table(curve: Curve) -> pd.DataFrame:
     names, by_fold, baseline = each_names(curve.x), curve.lead.by_fold(), score_to_beat(curve)
     alone, without, every = np.split(by_fold, [len(names), 2 * len(names)])
     losses = every - without
-    variances = [fold_variance(loss, curve.rows) for loss in losses]
+    cells = curve.lead.valid[-1] - curve.lead.valid[len(names) : -1]
+    hidden = (reuse_variance(of_loss, curve.rows) for of_loss in cells)
+    variances = [fold_variance(loss, curve.rows, next(hidden)) for loss in losses]
     table = pd.DataFrame(
         {
             "name": names,

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
+from fdc_tracking.analysis.significance import reuse_variance
 from fdc_tracking.curve import Curve, FloatArray, mean_of_scored
 
 COVERAGE = 0.9
@@ -44,6 +45,9 @@ class Margins:
         """Both are variances: of one subset's score, and of the mean from which features we had."""
         by_draw, draws = _variance(curve.lead.by_draw())
         by_fold, folds = _variance(curve.lead.by_fold())
+        by_fold = by_fold.clip(
+            min=[reuse_variance(cells, curve.rows) for cells in curve.lead.valid]
+        )
         of_the_mean = np.nan_to_num(by_draw / draws.clip(min=1)) + of_the_features
         of_the_trials = by_fold / np.minimum(folds.clip(min=1), _separate_folds(curve))
         if curve.rows.class_counts and curve.metric.ceiling == 1:
@@ -71,5 +75,6 @@ def _variance(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 def _separate_folds(curve: Curve) -> float:
     """How many folds the rows can fill. Repeated splits score the same rows, and add no trials."""
-    train, valid = np.array(curve.rows.train_sizes), np.array(curve.rows.valid_sizes)
-    return float((train + valid).max() / valid.mean())
+    rows = curve.rows
+    train, valid = np.array(rows.train_sizes) / rows.train_share, np.array(rows.valid_sizes)
+    return curve.n_folds if rows.pooled_by else float((train + valid).max() / valid.mean())

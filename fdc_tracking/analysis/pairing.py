@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fdc_tracking.analysis.goals import ROUNDING
-from fdc_tracking.analysis.significance import LEVEL, fold_variance, margin
+from fdc_tracking.analysis.significance import LEVEL, fold_variance, margin, reuse_variance
 from fdc_tracking.curve import Curve, FloatArray, XValue, mean_of_scored
 
 Points = tuple[int, int]  # a position in the run's x, and one in the leader's
@@ -104,13 +104,19 @@ def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
     ours, theirs = run.lead.valid[points[0]], leader.lead.valid[points[1]]
     with np.errstate(invalid="ignore"):
         if draws := _shared_draws(run, leader):
-            by_fold, luck = mean_of_scored(ours[:, :draws] - theirs[:, :draws], axis=1), 0.0
+            gaps = ours[:, :draws] - theirs[:, :draws]
+            by_fold, luck, hidden = (
+                mean_of_scored(gaps, axis=1),
+                0.0,
+                reuse_variance(gaps, run.rows),
+            )
         else:
             by_fold = mean_of_scored(ours, axis=1) - mean_of_scored(theirs, axis=1)
             luck = _draw_variance(ours) + _draw_variance(theirs)
+            hidden = reuse_variance(ours, run.rows) + reuse_variance(theirs, leader.rows)
         # Equal scores, summed in another order, must not differ significantly.
         by_fold[np.abs(by_fold) < ROUNDING * np.abs(mean_of_scored(ours, axis=1))] = 0
-        return float(by_fold.mean()), fold_variance(by_fold, run.rows) + luck
+        return float(by_fold.mean()), fold_variance(by_fold, run.rows, hidden) + luck
 
 
 def _shared_draws(run: Curve, leader: Curve) -> int:

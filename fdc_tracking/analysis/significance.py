@@ -8,9 +8,11 @@ from scipy.special import ndtri, stdtrit
 
 from fdc_tracking.analysis.goals import ROUNDING, score_to_beat
 from fdc_tracking.analysis.guessing import guessing_score
+from fdc_tracking.analysis.shuffles import best_of_shuffles, p_value
 from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
 
 LEVEL = 0.05
+FEWEST_SHUFFLES = 19  # with which p can reach that
 LEAST_GAIN, PLAIN_GAIN = 2.5, 3.0  # times what chance gives on as many rows
 # A model without signal adds its own noise to an error, so chance lowers one only a little.
 CHANCE_SHARE_OF_ERROR = 0.4
@@ -41,12 +43,27 @@ class Chance:
         return float(self.by_fold.mean())
 
 
-def fold_variance(by_fold: FloatArray, rows: Rows) -> float:
-    """The variance of a mean over folds whose training rows overlap (Nadeau and Bengio)."""
+def fold_variance(by_fold: FloatArray, rows: Rows, at_least: float = 0) -> float:
+    """The variance of a mean over folds whose training rows overlap (Nadeau and Bengio).
+
+    ``at_least`` bounds that of a single fold.
+    """
     if len(by_fold) < 2 or not np.isfinite(by_fold).all():
         return math.nan
-    overlap = sum(rows.valid_sizes) / sum(rows.train_sizes)
-    return float((1 / len(by_fold) + overlap) * np.var(by_fold, ddof=1))
+    overlap = 0 if rows.pooled_by else sum(rows.valid_sizes) / sum(rows.train_sizes)
+    return float((1 / len(by_fold) + overlap) * max(float(np.var(by_fold, ddof=1)), at_least))
+
+
+def reuse_variance(cells: FloatArray, rows: Rows) -> float:
+    """What a mean over pseudo-populations hides of a fold's variance. ``cells`` is (fold, draw).
+
+    Its folds all come out alike, but its draws take their trials from the same few.
+    """
+    whole = cells[:, np.isfinite(cells).all(axis=0)]
+    if rows.drawn_share is None or len(whole) < 2 or not whole.size:
+        return 0.0
+    left = rows.drawn_share + (1 - rows.drawn_share) / whole.shape[1]
+    return float(whole.var(axis=0, ddof=1).mean()) * left
 
 
 def margin(variance: float, freedom: int, tail: float) -> float:
@@ -71,12 +88,28 @@ def shows_signal(curve: Curve) -> bool | None:
 def beats_chance(curve: Curve, chance: Chance, point: int | None = None) -> bool:
     """Whether a point clearly does; by default, the best."""
     point = curve.lead.best_point() if point is None else point
+    if (p := p_value(curve, point)) is None:
+        return _beats_rival(curve, chance, point)
+    if shuffles_decide(curve):
+        return p <= LEVEL and bool(curve.lead.mean()[point] > chance.score)
+    least = max(LEVEL, 1 / (1 + len(best_of_shuffles(curve))))
+    return p <= least and _beats_rival(curve, chance, point)
+
+
+def shuffles_decide(curve: Curve) -> bool:
+    """They cannot alone if they are too few, or part neighbours that are alike."""
+    shuffles, are_enough = curve.lead.shuffles, len(best_of_shuffles(curve)) >= FEWEST_SHUFFLES
+    return shuffles is not None and are_enough and shuffles.drift <= DRIFTING
+
+
+def _beats_rival(curve: Curve, chance: Chance, point: int) -> bool:
     gains = mean_of_scored(curve.lead.valid[point], axis=1) - chance.by_fold
     level, ceiling = chance.score, curve.metric.ceiling
     gain = float(gains.mean()) / widening(curve)
     if not gain > ROUNDING * abs(level):
         return False
-    steady = gain > margin(fold_variance(gains, curve.rows), curve.n_folds - 1, LEVEL)
+    variance = fold_variance(gains, curve.rows, reuse_variance(curve.lead.valid[point], curve.rows))
+    steady = gain > margin(variance, curve.n_folds - 1, LEVEL)
     if ceiling is None or ceiling < level:
         return steady or curve.n_folds == 1
     luck = _spread_of_a_row(curve, level, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
@@ -84,7 +117,7 @@ def beats_chance(curve: Curve, chance: Chance, point: int | None = None) -> bool
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
         steady = steady or gain > PLAIN_GAIN * luck
     # The best of many points is often steadily, but only slightly, above the baseline.
-    tries = len(curve.x) if curve.axis.role == "each" else 1  # nested subsets count as one
+    tries = len(curve.x) if curve.axis.has_separate_points else 1  # nested subsets count as one
     return steady and gain > max(LEAST_GAIN, float(ndtri(1 - LEVEL / tries))) * luck
 
 

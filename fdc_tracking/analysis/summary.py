@@ -1,6 +1,7 @@
 """A curve's figures, and its answer in words."""
 
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 
 import pandas as pd
 
@@ -9,10 +10,12 @@ from fdc_tracking.analysis.forecast import COLLAPSE, Forecast, forecast, would_c
 from fdc_tracking.analysis.goals import check_goal, goal_or_default, score_to_beat
 from fdc_tracking.analysis.needed import Need, Profile
 from fdc_tracking.analysis.planning import plan
-from fdc_tracking.analysis.prose import sentences, sets, signal, sizes
+from fdc_tracking.analysis.prose import sentences, sets, signal, sizes, timing
 from fdc_tracking.analysis.selection import RULES, Selection
+from fdc_tracking.analysis.shuffles import p_value
 from fdc_tracking.analysis.significance import Chance, shows_signal
 from fdc_tracking.curve import Curve, Subsets, XValue
+from fdc_tracking.curve.scores import BAND
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Summary:
     failed_fits: int
     goal: float | None = None
     beats_chance: bool | None = None
+    p_value: float | None = None  # of the best point, from ``chance``
+    chance_low: float | None = None  # the band at the best point
+    chance_high: float | None = None
     levelled: bool | None = None
     needed: int | None = None
     needed_low: int | None = None
@@ -49,6 +55,7 @@ class Summary:
     planning: tuple[Need, ...] = field(default=(), repr=False)  # for a few round goals
     forecast: Forecast | None = field(default=None, repr=False)  # its whole line, to be drawn
     each: pd.DataFrame | None = field(default=None, repr=False, compare=False)  # a row per feature
+    clear_times: tuple[XValue, ...] = field(default=(), repr=False)  # at which it beats chance
 
 
 def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") -> Summary:
@@ -80,7 +87,8 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     6
     """
     goal = check_goal(curve.metric, goal)
-    summary, final = _answer(curve, goal), curve.final
+    summary, final = _with_chance(_answer(curve, goal), curve), curve.final
+    summary = _noting(summary, *signal.pseudo_notes(curve))
     point = final.point if final and select == "auto" else Selection(select, goal).point(curve)
     if final and final.point != point:  # its scores are another point's
         summary = replace(summary, holdout_score=None, refit_score=None)
@@ -139,11 +147,25 @@ def _answer(curve: Curve, goal: float | None) -> Summary:
     if (table := summary.each) is not None:
         naming = tuple(sets.each_notes(curve, table))
         summary = replace(summary, sentence=sets.each_sentence(curve, table), naming=naming)
+    elif curve.axis.role == "time":
+        clear = timing.above_chance(curve, baseline)
+        summary = replace(summary, clear_times=tuple(compress(curve.x, clear)))
+        notes = (*timing.time_notes(curve, clear), *sentences.goal_notes(curve, goal))
+        summary = _noting(summary, *notes)
     elif curve.subsets is None:
         summary = _noting(summary, *sentences.best_point_notes(curve, goal))
     else:
         summary = _over_features(summary, curve, curve.subsets, baseline)
     return _noting(summary, *signal.drift_notes(curve)) if summary.beats_chance else summary
+
+
+def _with_chance(summary: Summary, curve: Curve) -> Summary:
+    if (shuffles := curve.lead.shuffles) is None:
+        return summary
+    best, notes = curve.lead.best_point(), (*signal.shuffle_notes(curve), *summary.notes)
+    low, high = (float(shuffles.percentile(percent)[best]) for percent in BAND)
+    p = p_value(curve, best)
+    return replace(summary, p_value=p, chance_low=low, chance_high=high, notes=notes)
 
 
 def _over_features(

@@ -25,7 +25,7 @@ LONG_SECONDS, MANY_REFITS = 3.0, 1000  # from which it matters that a curve has 
 
 
 def study(console: Console, parts: Parts, study: Study) -> None:
-    for sentence in (_what_was_read(parts, study), *_data_notes(parts, study)):
+    for sentence in (_what_was_read(parts, study), *data_notes(parts, study)):
         console.say_once(sentence)
     picked = f"  [auto chose {parts.pick.decoder}: {parts.pick.reason}]" if parts.pick else ""
     console.say(f"Model: {describe(study.problem.estimator).description}{picked}")
@@ -39,6 +39,8 @@ def study(console: Console, parts: Parts, study: Study) -> None:
         steps.append(f"{counted(len(plan.x), 'value')} of {plan.axis.name}")
     if plan.draws > 1:
         steps.append(counted(plan.draws, "draw"))
+    if study.chance:
+        steps.append(f"{study.chance.draws} times chance={study.chance.method}")
     if study.n_held_out:
         steps.append(f"{counted(study.n_held_out, 'row')} held out")
     console.say(f"Sweep: {plan.kind}, {', '.join(steps)}.")
@@ -47,7 +49,7 @@ def study(console: Console, parts: Parts, study: Study) -> None:
 def tags(parts: Parts, study: Study) -> dict[str, str]:
     """The same news, for the record."""
     facts = {
-        "fdc.data_notes": " ".join(_data_notes(parts, study)),
+        "fdc.data_notes": " ".join(data_notes(parts, study)),
         "fdc.auto": parts.pick and f"{parts.pick.decoder}: {parts.pick.reason}",
     }
     return {key: value for key, value in facts.items() if value}
@@ -55,7 +57,7 @@ def tags(parts: Parts, study: Study) -> dict[str, str]:
 
 def resuming(console: Console, study: Study, journal: Journal) -> None:
     if done := journal.inherited(study.evaluator.name):
-        tasks = len(study.evaluator.tasks())
+        tasks = len(study.work.tasks())
         console.say(f"Resuming: {len(done)} of {tasks} tasks are done.", even_if_brief=True)
 
 
@@ -121,12 +123,14 @@ def _what_was_read(parts: Parts, study: Study) -> str:
         facts.append(f"target {', '.join(map(repr, dataset.target_names))}")
     if (labels := class_labels(sample.y, study.problem.role)) is not None:
         facts.append(f"{len(np.unique(labels))} classes")
+    if sample.angle:
+        facts.append(f"an angle in {sample.angle.unit}")
     if sample.weights is not None:
         facts.append("weighted")
     return f"Read {dataset.name}: {', '.join(facts)}. Features: {listed(names)}."
 
 
-def _data_notes(parts: Parts, study: Study) -> list[str]:
+def data_notes(parts: Parts, study: Study) -> list[str]:
     notes = list(parts.dataset.notes)
     if isinstance(held := parts.holdout, Dataset):
         notes += [f"{held.name}: {note}" for note in held.notes]

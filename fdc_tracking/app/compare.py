@@ -1,6 +1,5 @@
 """``fdc compare``, and the comparison that a multirun's parent holds."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from fdc_tracking.analysis import Comparison, comparable_groups, compare
 from fdc_tracking.app.config.names import LONGEST_NAME
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
+from fdc_tracking.app.pools import read_pool
 from fdc_tracking.app.recording import (
     Recording,
     new_outputs,
@@ -16,13 +16,14 @@ from fdc_tracking.app.recording import (
     open_journal,
     recording,
 )
+from fdc_tracking.curve import Curve
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 from fdc_tracking.report import report_comparison
 from fdc_tracking.sections import Section, read_section
 from fdc_tracking.tracking.contents import SCORER_TAG, single_metrics
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import runs_meant
+from fdc_tracking.tracking.families import BY_TAG, runs_meant, with_unique_labels
 from fdc_tracking.tracking.links import save_view
 from fdc_tracking.tracking.store import Store, resolve_uri
 from fdc_tracking.tracking.stored_run import StoredRun
@@ -43,9 +44,9 @@ def compare_command(words: Sequence[str]) -> None:
     runs = {run.id: run for word in wanted for run in runs_meant(store, word)}
     if len(runs) < 2:
         raise ConfigError(_TOO_FEW)
-    labelled = _with_unique_labels(list(runs.values()))
+    labelled = with_unique_labels(list(runs.values()))
     # Before the run is made, so that curves which share no chart leave no trace.
-    comparison = compare({label: read_curve(store, run) for label, run in labelled.items()}, goal)
+    comparison = compare({label: _curve_of(store, run) for label, run in labelled.items()}, goal)
 
     name = tracking.run_name or f"compare {', '.join(labelled)}"[:LONGEST_NAME]
     outputs = new_outputs(folder)
@@ -61,8 +62,8 @@ def compare_command(words: Sequence[str]) -> None:
 
 def log_comparison(record: Recording, runs: Sequence[StoredRun], goal: float | None) -> None:
     """A comparison for each scorer and axis."""
-    labelled = _with_unique_labels(runs)
-    curves = {label: read_curve(record.writer.store, run) for label, run in labelled.items()}
+    labelled = with_unique_labels(runs)
+    curves = {label: _curve_of(record.writer.store, run) for label, run in labelled.items()}
     comparisons = [compare(group, goal) for group in comparable_groups(curves)]
     _record(record, comparisons, labelled, of_children=True)
 
@@ -94,9 +95,12 @@ def _record(
     save_view(writer, record.name, ranked, curves, of_children=of_children)
 
 
-def _with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:
-    counts = Counter(run.name for run in runs)
-    return {run.name if counts[run.name] == 1 else f"{run.name} {run.id[:6]}": run for run in runs}
+def _curve_of(store: Store, run: StoredRun) -> Curve:
+    """A job of a multirun may be the parent of a pool."""
+    if BY_TAG not in run.tags:
+        return read_curve(store, run)
+    members = sorted(runs_meant(store, run.id), key=lambda member: member.name)
+    return read_pool(store, members, run.tags[BY_TAG]).as_curve()
 
 
 def _read(words: Sequence[str]) -> tuple[list[str], Tracking, float | None]:

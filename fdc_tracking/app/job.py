@@ -11,7 +11,7 @@ from typing import Any
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.process.endings import INTERRUPTS, explain, has_more_to_tell
+from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, has_more_to_tell
 from fdc_tracking.app.recording import open_journal, recording
 from fdc_tracking.errors import FdcError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
@@ -62,6 +62,19 @@ class Job:
             if self.deserves_run or has_more_to_tell(error):
                 self._record(error)
             raise
+
+    @contextmanager
+    def failure_told(self) -> Iterator[None]:
+        """For one job of several, whose error is shown at once while the others go on."""
+        try:
+            yield
+            return
+        except INTERRUPTS:
+            raise
+        except BaseException as error:
+            self.console.say(f"error: {self.name or 'job'}: {explain(error)}", even_if_brief=True)
+            reported = Reported.of(error)
+        raise reported  # with no context, which a launcher would save
 
     def _record(self, error: BaseException) -> None:
         try:

@@ -1,12 +1,11 @@
-"""The parent run of a multirun."""
+"""The parent run of a multirun, or of the jobs that ``by`` makes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.app.compare import log_comparison
 from fdc_tracking.app.console import Console, said_by_jobs
 from fdc_tracking.app.process.endings import (
     INTERRUPTS,
@@ -21,8 +20,11 @@ from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import close_children, jobs_of, log_failures
 from fdc_tracking.tracking.resuming import close_dead_runs
 from fdc_tracking.tracking.store import impatient
+from fdc_tracking.tracking.stored_run import StoredRun
 
 MOST_FAILURES_NAMED = 10
+
+Conclusion = Callable[[Recording, Sequence[StoredRun]], None]
 
 
 @contextmanager
@@ -34,20 +36,20 @@ def parent_run(
     outputs: Path,
     name: str,
     params: Mapping[str, Any],
-    goal: float | None,
     resume: bool,
-) -> Iterator[str]:
-    """Around all the jobs. Yields the run's id, and compares its children at the end."""
+    conclude: Conclusion,
+) -> Iterator[Recording]:
+    """Around all the jobs. At the end, ``conclude`` is given those that finished."""
     said_by_jobs.clear()
     with open_journal(folder, "parent") as journal:
-        if resume:
+        if resume and destination.parent_id is None:  # or else its own parent has
             close_dead_runs(destination.store, journal.dead_attempts())
             journal.inherit()
         with recording(destination, journal, console, name=name, outputs=outputs) as record:
             record.writer.log_config(params)
             trouble = None
             try:
-                yield record.writer.id
+                yield record
             except INTERRUPTS:
                 with suppress(StoreError), impatient():
                     close_children(record.writer, "KILLED", "interrupted.")
@@ -55,7 +57,7 @@ def parent_run(
             except Exception as error:
                 trouble = error
             try:
-                _conclude(record, trouble, goal, folder)
+                _conclude(record, trouble, conclude, folder)
             except FdcError as error:
                 if trouble and is_resumable(trouble):
                     mark_resumable(error)
@@ -64,9 +66,9 @@ def parent_run(
 
 
 def _conclude(
-    record: Recording, trouble: Exception | None, goal: float | None, folder: Path
+    record: Recording, trouble: Exception | None, conclude: Conclusion, folder: Path
 ) -> None:
-    """Compare the jobs that finished, and fail if any did not."""
+    """Fail if any job did not finish."""
     writer = record.writer
     if isinstance(trouble, BrokenExecutor):
         trouble = FdcError("a job's process died, perhaps for lack of memory. Add resume=true.")
@@ -75,7 +77,7 @@ def _conclude(
     finished = [run for run in runs if run.finished]
     failed = [run for run in runs if not run.finished]
     if finished:
-        log_comparison(record, finished, goal)
+        conclude(record, finished)
     if not failed and trouble is None:
         return
     if finished:

@@ -36,9 +36,13 @@ class Result:
     summary: Summary
     run_id: str
 
+    @property
+    def best_score(self) -> float:
+        return self.summary.best_score
+
 
 @dataclass(frozen=True, eq=False)
-class _Setup:
+class Setup:
     config: Config
     parts: Parts
     study: Study
@@ -50,7 +54,7 @@ class _Setup:
 def run_job(job: Job) -> Result:
     with job.surroundings():
         with job.refusal_recorded():
-            setup = _set_up(job)
+            setup = set_up(job)
         announce.study(job.console, setup.parts, setup.study)
         with open_journal(job.folder, setup.work) as journal:
             earlier = _resume(setup, journal) if setup.parts.settings.resume else None
@@ -72,7 +76,7 @@ def run_job(job: Job) -> Result:
     return Result(report.curve, report.summary, record.writer.id)
 
 
-def _set_up(job: Job) -> _Setup:
+def set_up(job: Job) -> Setup:
     """Everything that can be refused is refused here."""
     config = job.read_config()
     settings = read_settings(config.values)
@@ -84,10 +88,10 @@ def _set_up(job: Job) -> _Setup:
     job.deserves_run = True
     study = build_study(parts)
     config = replace(config, values=config.values | {"estimator": parts.settings.estimator})
-    return _Setup(config, parts, study, work_of(parts, study), label, destination)
+    return Setup(config, parts, study, work_of(parts, study), label, destination)
 
 
-def _resume(setup: _Setup, journal: Journal) -> StoredRun | None:
+def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
     """Take over the finished tasks. Returns the run that has finished them all, if any has."""
     destination = setup.destination
     if destination.parent_id is None:  # or else the parent has
@@ -96,7 +100,7 @@ def _resume(setup: _Setup, journal: Journal) -> StoredRun | None:
     return finished_run(destination.store, destination.experiment_id, setup.work)
 
 
-def _record_setup(job: Job, setup: _Setup, record: Recording) -> None:
+def _record_setup(job: Job, setup: Setup, record: Recording) -> None:
     dataset, sample, writer = setup.parts.dataset, setup.study.sample, record.writer
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
@@ -105,7 +109,7 @@ def _record_setup(job: Job, setup: _Setup, record: Recording) -> None:
     writer.log_tags(announce.tags(setup.parts, setup.study))
 
 
-def _compute(job: Job, setup: _Setup, record: Recording) -> Curve:
+def _compute(job: Job, setup: Setup, record: Recording) -> Curve:
     settings, study = setup.parts.settings, setup.study
     announce.resuming(job.console, study, record.journal)
     with (
@@ -119,10 +123,11 @@ def _compute(job: Job, setup: _Setup, record: Recording) -> Curve:
                 write_curve_files(error.curve, record.files)
             raise
         progress.ended(curve.evaluation)
-    return replace(curve, model=replace(curve.model, label=setup.label))
+    source = replace(curve.source, notes=tuple(announce.data_notes(setup.parts, study)))
+    return replace(curve, model=replace(curve.model, label=setup.label), source=source)
 
 
-def _record_results(job: Job, setup: _Setup, record: Recording, curve: Curve) -> Report:
+def _record_results(job: Job, setup: Setup, record: Recording, curve: Curve) -> Report:
     write_curve_files(curve, record.files)  # before anything else can fail
     report = _report(setup, curve)
     report.save(record.files)
@@ -143,7 +148,7 @@ def _record_results(job: Job, setup: _Setup, record: Recording, curve: Curve) ->
     return report
 
 
-def _reuse(job: Job, setup: _Setup, run: StoredRun) -> Result:
+def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
     destination = setup.destination
     report = _report(setup, read_curve(destination.store, run))
     job.console.say(f"{job.name} is already finished, as run {run.id}.", even_if_brief=True)
@@ -157,6 +162,6 @@ def _reuse(job: Job, setup: _Setup, run: StoredRun) -> Result:
     return Result(report.curve, report.summary, run.id)
 
 
-def _report(setup: _Setup, curve: Curve) -> Report:
+def _report(setup: Setup, curve: Curve) -> Report:
     title = f"{setup.label} on {setup.parts.dataset.name}"
     return build_report(curve, setup.parts.settings.goal, title, setup.parts.settings.select)

@@ -2,27 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from fdc_tracking.compute.chance import Chance
 from fdc_tracking.compute.description import describe
 from fdc_tracking.compute.estimators import name_of
+from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.tasks import Fault, TaskResult
 from fdc_tracking.compute.tasks.task import stacked
-from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, Scores
+from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, Scores, Shuffles
 from fdc_tracking.curve.troubles import is_convergence
 from fdc_tracking.redaction import redact
 
 MOST_WARNINGS_KEPT = 20
 
 
-def assemble(
-    plan: Plan, evaluator: str, declined: str | None, finished: Iterable[TaskResult]
-) -> Curve:
+def assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
     """Raises ``FitError`` where too little has a score for any answer."""
-    results, first_draws = sorted(finished, key=lambda result: result.task), plan.first_draws()
+    plan, every = study.plan, sorted(finished, key=lambda result: result.task)
+    results, first_draws = [r for r in every if r.task.draw < plan.draws], plan.first_draws()
     scores, failures = _scores(plan, results, first_draws), _failures(results, first_draws)
+    if study.chance:
+        shuffled = _shuffled(plan, study.chance, every)
+        scores = {
+            name: replace(scores[name], shuffles=shuffled[at]) for at, name in enumerate(scores)
+        }
     _refuse_remains(plan, list(scores.values()), failures)
     tables = stacked(({"fold": r.task.fold, "draw": r.task.draw}, r.tables) for r in results)
     return Curve(
@@ -34,8 +41,9 @@ def assemble(
         rows=plan.problem.rows(),
         subsets=plan.used_subsets(tables),
         failures=failures,
-        evaluation=_evaluation(evaluator, declined, results),
+        evaluation=_evaluation(study.evaluator.name, study.declined, results),
         tables=tables,
+        source=plan.problem.source,
     )
 
 
@@ -52,6 +60,17 @@ def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) ->
         scorer.name: Scores(scorer.metric, train.copy(), valid.copy(), baseline)
         for scorer, (train, valid), baseline in zip(problem.scorers, cells, baselines, strict=True)
     }
+
+
+def _shuffled(plan: Plan, chance: Chance, results: Sequence[TaskResult]) -> list[Shuffles]:
+    """For each scorer."""
+    n_folds = len(plan.problem.folds)
+    means = np.zeros((len(plan.problem.scorers), len(plan.x), chance.draws))
+    for result in results:
+        if (shuffle := result.task.draw - plan.draws) >= 0:
+            means[:, :, shuffle] += result.scores[:, 1].T / n_folds
+    drift = chance.drift(plan.problem)
+    return [Shuffles(chance.method, of_scorer, drift) for of_scorer in means]
 
 
 def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Failure, ...]:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.assembly import assemble
+from fdc_tracking.compute.chance import Chance
 from fdc_tracking.compute.estimators import Estimator, name_of, role_of
 from fdc_tracking.compute.fitting.autolog import autologging_paused
 from fdc_tracking.compute.fitting.final import fit_final
 from fdc_tracking.compute.memory import refuse_oversized
-from fdc_tracking.compute.problem import make_problem, make_sample
+from fdc_tracking.compute.problem import Sample, make_problem, make_sample
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.held import held_sample
 from fdc_tracking.compute.problem.targets import class_labels
@@ -23,6 +25,7 @@ from fdc_tracking.compute.tasks.progress import Progress
 from fdc_tracking.compute.tasks.workers import Workers, run_tasks
 from fdc_tracking.curve import Curve
 from fdc_tracking.data import Dataset
+from fdc_tracking.data.recordings.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import learn_secrets
 
@@ -33,6 +36,9 @@ def prepare(
     sweep: Sweep,
     *,
     cv: Any,
+    train_share: float = 1,
+    seed: int = 0,
+    chance: Chance | None = None,
     scoring: Any = None,
     positive_label: Any = None,
     holdout: Holdout | Dataset | None = None,
@@ -52,6 +58,8 @@ def prepare(
         )
     labels = class_labels(sample.y, role_of(estimator))
     split, held = None, None
+    if dataset.pseudo:
+        _refuse_what_draws_undo(dataset.pseudo, sample, holdout)
     if isinstance(holdout, Dataset):
         held = held_sample(holdout, sample, role_of(estimator))
     elif holdout:
@@ -60,13 +68,16 @@ def prepare(
         problem = make_problem(
             estimator,
             sample.take(split.train) if split else sample,
+            dataset,
             cv=cv,
+            train_share=train_share,
+            seed=seed,
             scoring=scoring,
             positive_label=positive_label,
-            units=dataset.units,
-            name=dataset.name,
         )
         plan = sweep.plan(problem)
+    if chance:
+        chance.check(plan)
     has_final_model = refit or holdout is not None
     named = selector.check(plan.axis, plan.x, problem.scorers[0].metric) if selector else None
     if has_final_model and named is not None and not plan.has_model_at(named):
@@ -76,7 +87,20 @@ def prepare(
         )
     refuse_oversized(plan, has_final_model=has_final_model)
     evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
-    return Study(plan, evaluator, declined, sample, split, held, refit, selector)
+    return Study(plan, evaluator, declined, sample, split, held, refit, selector, chance)
+
+
+def _refuse_what_draws_undo(pseudo: PseudoPopulation, sample: Sample, holdout: object) -> None:
+    if holdout is not None:
+        raise ConfigError(
+            "the draws of a pseudo-population reuse real trials, so none can be held out. "
+            "Remove holdout."
+        )
+    if digest(sample.X) != digest(pseudo.draw(0)):
+        raise ConfigError(
+            "X was changed, but each draw of a pseudo-population makes its own. Put the change "
+            "into a Pipeline, or set pseudo=None to use this X in every draw."
+        )
 
 
 def evaluate(
@@ -87,12 +111,12 @@ def evaluate(
     If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
     """
     with autologging_paused():
-        evaluator, declined = study.evaluator, study.declined
-        results = _results(evaluator, workers, journal, progress)
-        if difference := find_difference(evaluator, results):
-            evaluator, declined = study.plan, difference
-            results = _results(evaluator, workers, journal, progress)
-        curve = assemble(study.plan, evaluator.name, declined, results)
+        results = _results(study.work, workers, journal, progress)
+        unshuffled = [result for result in results if result.task.draw < study.plan.draws]
+        if difference := find_difference(study.evaluator, unshuffled):
+            study = replace(study, evaluator=study.plan, declined=difference)
+            results = _results(study.work, workers, journal, progress)
+        curve = assemble(study, results)
         return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
 
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from fdc_tracking.compute.chance import Chance
+from fdc_tracking.compute.draws import ByDraw, PlanEvaluator
 from fdc_tracking.compute.problem import Problem, Sample
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.sweeps import Plan
-from fdc_tracking.compute.tasks import Evaluator
 from fdc_tracking.curve import Axis, Curve, Metric, XValue
 
 
@@ -22,13 +23,19 @@ class Selector(Protocol):
 @dataclass(frozen=True, eq=False)
 class Study:
     plan: Plan
-    evaluator: Evaluator  # a shortcut, or the plan itself
+    evaluator: PlanEvaluator  # a shortcut, or the plan itself
     declined: str | None  # why it is no shortcut
     sample: Sample  # every row, those of ``holdout`` too
     holdout: Fold | None
     held: Sample | None  # held-out rows that came as a dataset of their own
     refit: bool
     selector: Selector | None
+    chance: Chance | None = None
+
+    @property
+    def work(self) -> ByDraw:
+        """All the tasks, and what scores them."""
+        return ByDraw(self.evaluator, self.plan, self.chance)
 
     @property
     def problem(self) -> Problem:

@@ -2,9 +2,9 @@
 
 from fdc_tracking.curve.axis import NO_AXIS, Axis, XValue
 from fdc_tracking.curve.curve import Curve
-from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Order, Rows
+from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Order, Rows, Source
 from fdc_tracking.curve.metric import Metric
-from fdc_tracking.curve.scores import FloatArray, IntArray, Scores, mean_of_scored
+from fdc_tracking.curve.scores import FloatArray, IntArray, Scores, Shuffles, mean_of_scored
 from fdc_tracking.curve.subsets import Subsets
 
 __all__ = [
@@ -21,6 +21,8 @@ __all__ = [
     "Order",
     "Rows",
     "Scores",
+    "Shuffles",
+    "Source",
     "Subsets",
     "XValue",
     "mean_of_scored",

@@ -17,9 +17,13 @@ class Axis:
         As in metric keys and tables, such as ``n_features`` or ``C``.
     noun : str, optional
         What x counts, in the plural, such as ``features``.
-    role : {"parameter", "units", "rows", "each", "none"}
-        Whether x is a setting, a number of features, a number of training rows, or each feature
-        alone and left out; or whether nothing is swept.
+    role : {"parameter", "units", "rows", "time", "each", "none"}
+        Whether x is a setting, a number of features, a number of training rows, a time, or each
+        feature alone and left out; or whether nothing is swept.
+    unit : str, optional
+        Of a time, such as ``s``.
+    width : float, optional
+        The length of the window that starts at a time, if it is more than one bin.
 
     Examples
     --------
@@ -30,11 +34,18 @@ class Axis:
 
     name: str
     noun: str = ""
-    role: Literal["parameter", "units", "rows", "each", "none"] = "parameter"
+    role: Literal["parameter", "units", "rows", "time", "each", "none"] = "parameter"
+    unit: str = ""
+    width: float | None = None
 
     @property
     def is_count(self) -> bool:
         return self.role in ("units", "rows")
+
+    @property
+    def has_separate_points(self) -> bool:
+        """Whether each point has features of its own, and so its own try at beating chance."""
+        return self.role in ("time", "each")
 
     @property
     def is_swept(self) -> bool:

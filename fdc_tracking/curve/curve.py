@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.curve.axis import Axis, XValue
-from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows
+from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
-from fdc_tracking.curve.scores import FloatArray, IntArray, Scores
+from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores
 from fdc_tracking.curve.subsets import Subsets
 from fdc_tracking.errors import ConfigError, did_you_mean
 
@@ -39,6 +39,8 @@ class Curve:
         The final model's scores, after ``holdout`` or ``refit``.
     tables : mapping
         Whatever else the sweep measured, as a DataFrame for each name.
+    source
+        The data and the folds in words.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Curve:
     evaluation: Evaluation = field(default_factory=Evaluation)
     final: Final | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+    source: Source = field(default_factory=Source, repr=False)
 
     @property
     def x_name(self) -> str:
@@ -189,9 +192,12 @@ class Curve:
         Returns
         -------
         DataFrame
-            A row per point: its means, both spreads, and how many cells have a score.
+            A row per point: its means, both spreads, how many cells have a score, and any chance
+            band.
         """
         scores = self.scores_of(scorer)
+        shuffles = scores.shuffles
+        band = {f"chance_p{p}": shuffles.percentile(p) for p in BAND} if shuffles else {}
         return pd.DataFrame(
             {
                 "x": pd.Series(self._x_column(), dtype=self._x_column().dtype),
@@ -202,6 +208,7 @@ class Curve:
                 "train_mean": scores.mean("train"),
                 "train_std": scores.std("train"),
                 "cells": scores.cells(),
+                **band,
             }
         )
 

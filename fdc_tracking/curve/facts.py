@@ -42,6 +42,30 @@ class Rows:
     tiny_values: bool = False  # and no step of the model scales them
     # By scorer, what each fold's own best constant scores, where that is the rival to beat.
     constants: dict[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
+    fold_names: tuple[str, ...] = ()  # what each is tested on, where that has a name
+    train_share: float = 1.0  # of its rows that a fold trains on; the digest is of them all
+    drawn_share: float | None = None  # of the real trials, where each draw takes its own
+    pooled_by: str = ""  # such as "file", where each fold stands for a whole curve of its own
+
+    @property
+    def trained(self) -> bool:
+        """False for a model that came fitted, which has no training scores."""
+        return any(self.train_sizes)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The data and the folds in words, for a report. Curves of format version 1 have none."""
+
+    name: str = ""
+    n_rows: int = 0
+    n_columns: int = 0
+    n_units: int = 0  # none where each column stands alone
+    n_groups: int = 0
+    noun: str = ""  # the user's word for the features or units
+    targets: tuple[str, ...] = ()
+    folds: str = ""  # such as "stratified 5-fold cross-validation"
+    notes: tuple[str, ...] = ()  # on what was left out or filled in
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+IN_DEGREES = "_in_degrees"  # ends the measure of an error that is taken around a circle
 _EXPLAINED_SHARE = r"(pooled_)?r2|explained_variance|d2_\w+"
 _AT_MOST_ONE = re.compile(
     rf"({_EXPLAINED_SHARE}|(balanced_|matched_|top_k_)?accuracy|(average_)?precision|recall|f1"
@@ -32,6 +33,10 @@ class Metric:
     def is_explained_share(self) -> bool:
         """R² and its kin, which are 0 for the best constant."""
         return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", self.measure or ""))
+
+    @property
+    def is_angular(self) -> bool:
+        return (self.measure or "").endswith(IN_DEGREES)
 
     @property
     def is_pooled(self) -> bool:

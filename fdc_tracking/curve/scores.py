@@ -10,12 +10,33 @@ from fdc_tracking.curve.metric import Metric
 
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
+BAND = (5, 95)  # the percentiles of a chance band
 
 
 def mean_of_scored(values: FloatArray, axis: int) -> FloatArray:
     """``nanmean`` that is quiet about an all-NaN slice, which is an ordinary failed point."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))
+
+
+def _percentile(rows: FloatArray, percent: float) -> FloatArray:
+    result = np.full(len(rows), np.nan)
+    scored = ~np.isnan(rows).all(axis=1)
+    with np.errstate(invalid="ignore"):
+        result[scored] = np.nanpercentile(rows[scored], percent, axis=1)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffles:
+    """Validation scores with the target parted from its features, averaged over folds."""
+
+    method: Literal["permute", "shift"]
+    scores: FloatArray  # (point, shuffle); NaN where a fold has none
+    drift: float = 1.0  # Bartlett's factor for what was shuffled, which a shuffle does not keep
+
+    def percentile(self, percent: float) -> FloatArray:
+        return _percentile(self.scores, percent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +47,7 @@ class Scores:
     train: FloatArray
     valid: FloatArray
     baseline: float | None = None  # the dummy model's mean validation score
+    shuffles: Shuffles | None = None
 
     def __post_init__(self) -> None:
         self.train.flags.writeable = self.valid.flags.writeable = False
@@ -49,12 +71,7 @@ class Scores:
 
     def percentile(self, percent: float) -> FloatArray:
         """The spread across draws."""
-        draws = self.by_draw()
-        result = np.full(len(draws), np.nan)
-        scored = ~np.isnan(draws).all(axis=1)
-        with np.errstate(invalid="ignore"):
-            result[scored] = np.nanpercentile(draws[scored], percent, axis=1)
-        return result
+        return _percentile(self.by_draw(), percent)
 
     def cells(self) -> IntArray:
         """How many cells each point's mean used."""

@@ -38,6 +38,7 @@ def draw_each(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
         entries.append((marks.lines[0], label + ", 90% interval" * (curve.n_folds > 1)))
     line = ax.axvline(every, color=BLACK, linewidth=0.8)
     entries.append((line, f"all {len(whole)} {curve.axis.noun}, {number(every, digits=3)}"))
+    entries += frame.chance_span(ax, curve, slice(len(whole)), upright=True)
     marks_at = summary.baseline_score, summary.goal
     entries += frame.reference_lines(ax, *marks_at, close_up=False, upright=True)
     values = np.array([*table["alone"], *table["without"], every, *marks_at], dtype=float)

@@ -1,24 +1,27 @@
 """Whole figures: on a user's axes, or saved to files."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fdc_tracking.analysis import Comparison, Summary, summarize
+from fdc_tracking.analysis import Comparison, Pool, Summary, summarize
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots.each import draw_each, rows_shown
 from fdc_tracking.plots.folds import MOST_ROWS, draw_folds, draw_ranking, draw_ranking_differences
 from fdc_tracking.plots.frame import tidy
 from fdc_tracking.plots.overlay import draw_differences, draw_overlay
+from fdc_tracking.plots.pool import MOST_ROWS_NAMED, draw_members, draw_pool, has_lines
 from fdc_tracking.plots.single import draw_curve
 from fdc_tracking.plots.text import Entry, set_heading, set_legend
 
 WIDTH, HEIGHT, ROW_HEIGHT = 9.0, 4.4, 0.34  # inches
 DPI = 160
+WITHOUT_A_LINE: dict[str, Callable[..., list[Entry]]] = {"each": draw_each, "none": draw_folds}
 
 
 def plot_curve(
@@ -94,6 +97,47 @@ def plot_comparison(
     return ax
 
 
+def plot_pool(pool: Pool, ax: Axes | None = None, *, title: str | None = None) -> Axes:
+    """Draw pooled curves and their mean.
+
+    Parameters
+    ----------
+    pool : Pool
+        From :func:`pool`.
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
+    title : str, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset, plot_pool, pool
+    >>> days = [load_dataset("spikes", n_neurons=4, seed=day) for day in range(3)]
+    >>> plot_pool(pool([compute_curve(GaussianNB(), day) for day in days])).get_xlabel()
+    'Number of features'
+    """
+    ax = ax or _new_axes(_pool_height(pool))
+    tidy(ax)
+    set_legend(ax, (draw_pool if has_lines(pool) else draw_members)(ax, pool))
+    set_heading(ax, title or "", pool.sentences[0])
+    return ax
+
+
+def save_pool_plot(pool: Pool, folder: Path, title: str) -> None:
+    figure = Figure((WIDTH, _pool_height(pool)), layout="constrained")
+    plot_pool(pool, figure.subplots(), title=title)
+    _save(figure, folder, "curve")
+
+
+def _pool_height(pool: Pool) -> float:
+    rows = 0 if has_lines(pool) else min(len(pool.curves), MOST_ROWS_NAMED)
+    return max(HEIGHT, 1.6 + 0.2 * rows)
+
+
 def save_curve_plot(curve: Curve, summaries: Sequence[Summary], folder: Path, title: str) -> None:
     """Write ``curve.png`` and ``curve.svg``, with a panel for each scorer's summary."""
     height = _panel_height(curve) * (1 + 0.8 * (len(summaries) - 1))
@@ -128,12 +172,8 @@ def save_comparison_plot(
 
 def _draw_panel(ax: Axes, curve: Curve, summary: Summary, title: str, logx: bool | None) -> None:
     tidy(ax)
-    if curve.axis.role == "each":
-        set_legend(ax, draw_each(ax, curve, summary))
-    elif curve.axis.is_swept:
-        set_legend(ax, draw_curve(ax, curve, summary, logx))
-    else:
-        set_legend(ax, draw_folds(ax, curve, summary))
+    draw = WITHOUT_A_LINE.get(curve.axis.role, partial(draw_curve, logx=logx))
+    set_legend(ax, draw(ax, curve, summary))
     set_heading(ax, title, summary.sentence)
 
 

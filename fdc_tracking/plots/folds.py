@@ -6,12 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Comparison, Summary
-from fdc_tracking.analysis.prose.wording import number
+from fdc_tracking.analysis.prose.wording import number, plural
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, GREY, INTERVAL, ORANGE, SKY, finite
 from fdc_tracking.plots.overlay import DIFFERENCE_LABEL, shared_baseline
-from fdc_tracking.plots.scales import limits_without_wild, lowest_difference_shown, lowest_shown
+from fdc_tracking.plots.scales import (
+    XAxis,
+    limits_without_wild,
+    lowest_difference_shown,
+    lowest_shown,
+)
 from fdc_tracking.plots.text import SMALL, Entry, literal, set_labels, wrapped
 
 MOST_ROWS = 25
@@ -34,12 +39,15 @@ def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
         line = ax.axhline(mean, color=BLUE, linewidth=1.2, label="mean")
         band = ax.axhspan(low[0], high[0], color=BLUE, alpha=0.15, linewidth=0)
         entries += [(line, f"mean, {number(mean, digits=3)}"), (band, INTERVAL)]
+    entries += frame.chance_span(ax, curve, slice(None))
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=True)
     others = np.array([*train, summary.baseline_score, summary.goal], dtype=float)
     entries += frame.cut_off_wild(ax, folds, valid, others, lowest_shown(curve))
     ax.set_xlim(-0.5, curve.n_folds - 0.5)
     ax.xaxis.set_major_locator(frame.whole_ticks())
-    set_labels(ax, "Fold", frame.score_label(curve))
+    if curve.rows.fold_names:
+        frame.set_x_axis(ax, XAxis("", "linear", curve.rows.fold_names, categorical=True))
+    set_labels(ax, "Tested on" if curve.rows.fold_names else "Fold", frame.score_label(curve))
     return entries
 
 
@@ -56,7 +64,9 @@ def draw_ranking(ax: Axes, comparison: Comparison) -> list[Entry]:
     bars = ax.errorbar(means, rows, xerr=spreads, fmt="D", color=BLUE, markersize=5, capsize=2)
     entries: list[Entry] = [(bars.lines[0], "mean")]
     if any(curve.n_folds > 1 for curve in curves):
-        entries = [(bars.lines[0], f"mean, {INTERVAL}"), (dots, "one fold")]
+        by = curves[0].rows.pooled_by
+        interval = f"90% interval across {plural(by)}" if by else INTERVAL
+        entries = [(bars.lines[0], f"mean, {interval}"), (dots, f"one {by or 'fold'}")]
     baseline = shared_baseline(curves)
     entries += frame.reference_lines(ax, baseline, comparison.goal, close_up=True, upright=True)
     shown = np.array([*scores, baseline, comparison.goal], dtype=float)

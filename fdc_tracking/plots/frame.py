@@ -1,5 +1,6 @@
 """What all charts share: colours, axes, and the lines that scores are read against."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from fdc_tracking.analysis.margins import Margins
 from fdc_tracking.analysis.prose.wording import number, x_text
-from fdc_tracking.curve import Curve, FloatArray
+from fdc_tracking.curve import Curve, FloatArray, Shuffles
+from fdc_tracking.curve.scores import BAND
 from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
 from fdc_tracking.plots.text import Entry, literal, wrapped
 
@@ -67,6 +69,30 @@ def band(
             x, (low + high) / 2, (high - low) / 2, fmt="none", c=colour, lw=1, capsize=3
         )
     return ax.fill_between(x, low, high, color=colour, alpha=0.17, linewidth=0)
+
+
+def chance_band(
+    ax: Axes, axis: XAxis, x: FloatArray, points: Mapping[str, FloatArray], shuffles: Shuffles
+) -> Entry:
+    shade = band(ax, axis, x, points["chance_p5"], points["chance_p95"], GREY)
+    return shade, _chance_label(shuffles)
+
+
+def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False) -> list[Entry]:
+    """One band for all of ``points``, across a chart that has no x."""
+    if (shuffles := curve.lead.shuffles) is None:
+        return []
+    scores = shuffles.scores[points]
+    if not len(scores := scores[np.isfinite(scores)]):
+        return []
+    draw = ax.axvspan if upright else ax.axhspan
+    low, high = np.percentile(scores, BAND)
+    return [(draw(low, high, color=GREY, alpha=0.17, linewidth=0), _chance_label(shuffles))]
+
+
+def _chance_label(shuffles: Shuffles) -> str:
+    how = "shuffled labels" if shuffles.method == "permute" else "shifted target"
+    return f"{how}, 5th–95th percentile"
 
 
 def set_x_axis(ax: Axes, axis: XAxis) -> None:

@@ -1,5 +1,6 @@
 """Where values fall on the axes, worked out apart from any drawing."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ import numpy as np
 
 from fdc_tracking.analysis.goals import score_to_beat
 from fdc_tracking.analysis.pairing import x_key
+from fdc_tracking.analysis.prose.wording import time_text
 from fdc_tracking.curve import Curve, FloatArray, IntArray, XValue
 
 Scale = Literal["linear", "log", "symlog"]
@@ -32,7 +34,9 @@ class XAxis:
     def of(cls, curves: Sequence[Curve], logx: bool | None = None) -> "XAxis":
         first = curves[0]
         values = tuple({x_key(x): x for curve in curves for x in curve.x}.values())
-        if not first.axis.is_count:
+        if first.axis.role == "time":
+            label, span = _time_label(curves), math.inf
+        elif not first.axis.is_count:
             label, span = first.x_name, LOG_SPAN_OF_PARAMETERS
         else:
             working = "working " * all(c.subsets and not c.subsets.retrained for c in curves)
@@ -52,6 +56,15 @@ class XAxis:
         positions = np.array(list(x), dtype=float)
         order = np.argsort(positions, kind="stable")
         return positions[order], order
+
+
+def _time_label(curves: Sequence[Curve]) -> str:
+    axis = curves[0].axis
+    if not any(curve.axis.width for curve in curves):
+        return "Time" + f" ({axis.unit})" * bool(axis.unit)
+    is_shared = all(curve.axis.width == axis.width for curve in curves)
+    length = f" of {time_text(curves[0], axis.width)}" if is_shared else ""
+    return f"Start of a window{length}"
 
 
 def _is_geometric(grid: FloatArray, span: float) -> bool:

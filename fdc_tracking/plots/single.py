@@ -25,14 +25,18 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
     entries = _scores(ax, curve, axis, x, points)
-    tuning = curve.axis.role == "parameter"
+    tuning = curve.axis.role == "parameter" and not curve.lead.shuffles
     entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
     entries += _needed(ax, summary, x.max())
     if summary.selected_score is not None and summary.beats_chance is not False:
         at, label = axis.place([summary.selected_x])[0][0], place(curve, summary.selected_x)
         entries.append(_mark(ax, at, summary.selected_score, "*", BLACK, f"selected{label}"))
-    if tuning:
+    if not curve.axis.is_count:
         entries += _best(ax, curve, axis, summary)
+    if curve.lead.shuffles:
+        entries.append(frame.chance_band(ax, axis, x, points, curve.lead.shuffles))
+    clear = axis.place(summary.clear_times)[0]
+    entries += frame.mark_on_floor(ax, clear, "|", BLACK, "beats chance")
     if summary.forecast is not None:
         entries += _forecast(ax, curve, summary.forecast, summary)
     entries += _failures(ax, curve, x, points, curve.lead.complete()[order])
@@ -41,6 +45,7 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     lowest = lowest_shown(curve)
     tops = np.where(points["low"] >= lowest, points["high"], np.nan)
     others = np.array([*points["train_mean"], *points["low"], *tops, *marks], dtype=float)
+    others = np.append(others, points.get("chance_p95", []))
     entries += frame.cut_off_wild(ax, x, table["valid_mean"].to_numpy(), others, lowest)
     set_labels(ax, axis.label, frame.score_label(curve))
     return entries
@@ -52,6 +57,8 @@ def _scores(
     sides = [("valid", "validation", BLUE, "o", 3.0), ("train", "training", ORANGE, "s", 2.5)]
     if curve.rows.in_sample:
         sides = [("valid", "training", BLUE, "o", 3.0)]
+    elif not curve.rows.trained:
+        sides = [("valid", "mean", BLUE, "o", 3.0)]
     lines: list[Entry] = []
     spreads: list[Entry] = []
     for side, label, colour, marker, height in sides:
@@ -66,7 +73,7 @@ def _scores(
         low, high = points["valid_p10"], points["valid_p90"]
         style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
         edge, _ = ax.plot(x, low, x, high, marker="_" if len(x) == 1 else "", **style)
-        across = "subsets" if curve.axis.is_count else "draws"
+        across = "subsets" if curve.axis.is_count and not curve.rows.drawn_share else "draws"
         spreads.append((edge, f"10th–90th percentile across {across}"))
     return lines + spreads
 

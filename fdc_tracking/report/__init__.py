@@ -2,5 +2,13 @@
 
 from fdc_tracking.report.comparisons import ComparisonReport, report_comparison
 from fdc_tracking.report.curves import Report, build_report
+from fdc_tracking.report.pools import PoolReport, report_pool
 
-__all__ = ["ComparisonReport", "Report", "build_report", "report_comparison"]
+__all__ = [
+    "ComparisonReport",
+    "PoolReport",
+    "Report",
+    "build_report",
+    "report_comparison",
+    "report_pool",
+]

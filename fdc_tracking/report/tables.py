@@ -12,6 +12,7 @@ from fdc_tracking.analysis.prose.wording import x_text
 from fdc_tracking.curve import Curve, XValue
 
 MOST_TABLE_ROWS = 16
+MOST_FOLDS_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,11 @@ def _curve_table(curve: Curve, selected: XValue) -> TextTable:
         columns["± folds"] = list(points["valid_std"])
     if curve.n_draws > 1:
         spans = zip(points["valid_p10"], points["valid_p90"], strict=True)
-        columns["10-90% of draws"] = [
-            f"{cell_text(low)} to {cell_text(high)}" for low, high in spans
-        ]
-    if not curve.rows.in_sample:
+        columns["10-90% of draws"] = [_span(low, high) for low, high in spans]
+    if curve.lead.shuffles:
+        spans = zip(points["chance_p5"], points["chance_p95"], strict=True)
+        columns["5-95% by chance"] = [_span(low, high) for low, high in spans]
+    if curve.rows.trained and not curve.rows.in_sample:
         columns["train"] = list(points["train_mean"])
     for other, scores in list(curve.scores.items())[1:]:
         columns[other] = list(scores.mean())
@@ -80,6 +82,10 @@ def _curve_table(curve: Curve, selected: XValue) -> TextTable:
     )
 
 
+def _span(low: float, high: float) -> str:
+    return f"{cell_text(low)} to {cell_text(high)}"
+
+
 def _fold_table(curve: Curve) -> TextTable:
     scores, in_sample = curve.scores.values(), curve.rows.in_sample
     columns: dict[str, Sequence[Any]] = {"scorer": list(curve.scores)}
@@ -89,4 +95,6 @@ def _fold_table(curve: Curve) -> TextTable:
     if not in_sample:
         columns["train"] = [each.mean("train")[0] for each in scores]
     columns["baseline"] = [each.baseline for each in scores]
+    names = curve.rows.fold_names if 1 < curve.n_folds <= MOST_FOLDS_NAMED else ()
+    columns |= {f"on {n}": [each.by_fold()[0, at] for each in scores] for at, n in enumerate(names)}
     return TextTable.of(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])

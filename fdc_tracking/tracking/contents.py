@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fdc_tracking.compute.tasks.sources import library_versions
-from fdc_tracking.curve import Curve
-from fdc_tracking.report import Report
+from fdc_tracking.curve import Curve, FloatArray
+from fdc_tracking.report import PoolReport, Report
 from fdc_tracking.tracking.keys import metric_section
 
 Point = tuple[str, float, int]  # key, value, step
@@ -24,8 +24,20 @@ def versions() -> dict[str, str]:
 
 
 def metrics(report: Report) -> list[Point]:
-    points = (*_curve_metrics(report.curve), *single_metrics(report.figures))
-    # A SQL store would turn infinity into 1.8e308.
+    return _storable([*_curve_metrics(report.curve), *single_metrics(report.figures)])
+
+
+def pool_metrics(report: PoolReport) -> list[Point]:
+    """The mean curve is under its children's key, so that one chart shows them all."""
+    first, points = report.pool.first, report.pool.points
+    series = {"valid_mean": points["mean"], "mean_low": points["low"], "mean_high": points["high"]}
+    x = None if first.numeric_x is None else points["x"].to_numpy(float)
+    curve = _series_metrics(metric_section(first, first.scorer), x, series)
+    return _storable([*curve, *single_metrics(report.figures)])
+
+
+def _storable(points: list[Point]) -> list[Point]:
+    """A SQL store would turn infinity into 1.8e308."""
     return [point for point in points if not math.isinf(point[1])]
 
 
@@ -39,21 +51,23 @@ def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
 
 
 def _curve_metrics(curve: Curve) -> Iterator[Point]:
-    x = curve.numeric_x
-    whole = x is not None and bool(np.all((x == np.round(x)) & (np.abs(x) < 2**53)))
-    steps = [int(step) for step in (x if x is not None and whole else range(len(curve.x)))]
     for scorer, scores in curve.scores.items():
         series = dict(curve.points(scorer).drop(columns=["x", "cells"]).items())
-        if x is not None:
-            series["x"] = x
         if curve.n_folds <= MOST_FOLDS_AS_METRICS:
             for side in ("valid", "train"):
                 by_fold = enumerate(scores.by_fold(side).T)
                 series |= {f"folds/{side}_{fold}": values for fold, values in by_fold}
-        section = metric_section(curve, scorer)
-        for name, values in series.items():
-            for step, value in zip(steps, values, strict=True):
-                yield f"{section}/{name}", float(value), step
+        if not curve.rows.trained:
+            series = {name: values for name, values in series.items() if "train" not in name}
+        yield from _series_metrics(metric_section(curve, scorer), curve.numeric_x, series)
+
+
+def _series_metrics(section: str, x: FloatArray | None, series: dict[str, Any]) -> Iterator[Point]:
+    whole = x is not None and bool(np.all((x == np.round(x)) & (np.abs(x) < 2**53)))
+    for name, values in (series if x is None else series | {"x": x}).items():
+        for point, value in enumerate(values):
+            step = int(x[point]) if x is not None and whole else point
+            yield f"{section}/{name}", float(value), step
 
 
 def tags(curve: Curve) -> dict[str, str]:

@@ -74,6 +74,9 @@ class Destination:
         """A new child of a parent that another process may have opened."""
         return cls(Store(uri, create=False), experiment_id, parent_id)
 
+    def for_children_of(self, parent_id: str) -> "Destination":
+        return Destination(self.store, self.experiment_id, parent_id)
+
     @classmethod
     def _borrow(cls, store: Store, run_id: str) -> "Destination":
         run = store.get(run_id)

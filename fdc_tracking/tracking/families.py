@@ -1,6 +1,7 @@
 """A parent run and the runs of its jobs."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fdc_tracking.tracking.lookup import find_run
@@ -8,6 +9,7 @@ from fdc_tracking.tracking.runs import Ending, RunWriter
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.stored_run import PARENT_TAG, StoredRun
 
+BY_TAG = "fdc.by"  # on a parent whose children are pooled: what tells them apart
 # On a parent, each followed by a run's id.
 REUSED_TAG = "fdc.reused."  # the value is the job's name
 FAILED_TAG = "fdc.failed."  # the value is the cause
@@ -36,11 +38,18 @@ def runs_meant(store: Store, id_or_name: str) -> list[StoredRun]:
     return [job for job in jobs_of(store, run.id) if job.finished] or [run]
 
 
+def with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:
+    counts = Counter(run.name for run in runs)
+    return {run.name if counts[run.name] == 1 else f"{run.name} {run.id[:6]}": run for run in runs}
+
+
 def close_children(parent: RunWriter, status: Ending, cause: str) -> None:
     """End those that are still RUNNING, once their processes are gone."""
     running = f"{children_filter(parent.id)} AND attributes.status = 'RUNNING'"
     for run in parent.store.search(running, parent.experiment_id):
-        RunWriter(parent.store, run.id, run.experiment_id).abort(status, cause)
+        child = RunWriter(parent.store, run.id, run.experiment_id)
+        close_children(child, status, cause)
+        child.abort(status, cause)
 
 
 def log_failures(parent: RunWriter, failed: Iterable[StoredRun]) -> None:

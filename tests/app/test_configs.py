@@ -29,7 +29,11 @@ CHOICES = [
     for group in groups()
     for file in sorted((ROOT / "conf" / group).glob("*.yaml"))
 ]
-REQUIRED = {"file": ["dataset.path=a.csv"], "validation": ["sweep.param=C"]}
+REQUIRED = {
+    "file": ["dataset.path=a.csv"],
+    "validation": ["sweep.param=C"],
+    "across": ["cv.column=day"],
+}
 
 
 def settings_of(*typed):

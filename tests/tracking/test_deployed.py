@@ -110,6 +110,7 @@ def test_a_logged_scikit_learn_model_gets_a_whole_run_and_no_training_score(reco
     assert result.metrics["best_score"] == pytest.approx(model.score(X, y))
     assert {"needed", "baseline_score"} <= result.metrics.keys()
     assert result.metrics.items() <= stored.data.metrics.items()
+    assert not [key for key in stored.data.metrics if "train" in key]
     assert "training score" not in stored.data.tags["mlflow.note.content"]
     result.save(folder / "result")
     again = EvaluationResult.load(folder / "result").artifacts
@@ -242,7 +243,8 @@ def test_either_may_be_imported_first(folder, first):
     script = (
         f"import sys, {first}, mlflow\n"
         "print(sorted({'sklearn', 'matplotlib', 'fdc_tracking'} & set(sys.modules)))\n"
-        "assert 'fdc' in mlflow.models.list_evaluators()"
+        "assert 'fdc' in mlflow.models.list_evaluators()\n"
+        "assert 'fdc_tracking.compute' not in sys.modules"
     )
     outcome = run([sys.executable, "-c", script], folder)
     assert outcome.code == 0, outcome.err

@@ -55,10 +55,15 @@ def _ending(curve: Curve, point: int) -> str:
     return f" (90% interval on new trials: {span})." if span else "."
 
 
+def goal_notes(curve: Curve, goal: float | None) -> Iterator[str]:
+    if goal is not None:
+        best = curve.lead.mean()[curve.lead.best_point()]
+        yield f"That {'reaches' if best >= goal else 'falls short of'} the goal of {goal:g}."
+
+
 def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
     mean, best, x = curve.lead.mean(), curve.lead.best_point(), curve.numeric_x
-    if goal is not None:
-        yield f"That {'reaches' if mean[best] >= goal else 'falls short of'} the goal of {goal:g}."
+    yield from goal_notes(curve, goal)
     scored = np.flatnonzero(curve.lead.complete())
     if x is None or len(scored) < 3:
         return

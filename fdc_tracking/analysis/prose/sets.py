@@ -1,11 +1,11 @@
 """The sentences that name features: a chosen set, or what each one is worth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis.prose.wording import counted, number, score_text
+from fdc_tracking.analysis.prose.wording import counted, listed, number, score_text
 from fdc_tracking.curve import Curve, Subsets
 
 MOST_KEPT_NAMED, MOST_OTHERS_NAMED = 20, 8
@@ -27,12 +27,12 @@ def named_set(curve: Curve, subsets: Subsets, size: int) -> Iterator[str]:
     kept = with_votes(table[table["keep"]].sort_index())
     costing = "It costs" if size == 1 else "Together they cost"
     price = f" {costing} {subsets.cost(size):.10g}." if subsets.costs else ""
-    names = _listed(kept, MOST_KEPT_NAMED, "ranking.csv")
+    names = listed(kept, MOST_KEPT_NAMED, "more in ranking.csv")
     yield f"Keep {f'all {size} {noun}' if size == len(table) > 1 else names}.{price}"
     if others := with_votes(table[~table["keep"] & (table["folds_kept"] > 0)]):
         yield (
             f"The folds chose different {noun}, so others would do as well: "
-            f"{_listed(others, MOST_OTHERS_NAMED, 'ranking.csv')}."
+            f"{listed(others, MOST_OTHERS_NAMED, 'more in ranking.csv')}."
         )
 
 
@@ -67,17 +67,12 @@ def each_notes(curve: Curve, table: pd.DataFrame) -> Iterator[str]:
     by_loss = table.sort_values("loss", ascending=False)
     telling, needed = table[table["informative"]], by_loss[by_loss["irreplaceable"]]
     if len(telling):
-        yield f"Informative alone: {_listed(list(telling['name']), MOST_OTHERS_NAMED, 'each.csv')}."
+        names = listed(list(telling["name"]), MOST_OTHERS_NAMED, "more in each.csv")
+        yield f"Informative alone: {names}."
     else:
         yield "None is shown to beat chance alone."
     if len(needed):
-        names = _listed(list(needed["name"]), MOST_OTHERS_NAMED, "each.csv")
+        names = listed(list(needed["name"]), MOST_OTHERS_NAMED, "more in each.csv")
         yield f"The others cannot replace {names}."
     else:
         yield "No single one is clearly missed, though several at once may be."
-
-
-def _listed(names: Sequence[str], most: int, file: str) -> str:
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most} more in {file}"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -5,9 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.analysis.prose.sentences import best_text
-from fdc_tracking.analysis.prose.wording import number
-from fdc_tracking.analysis.significance import DRIFTING, Chance, widening
+from fdc_tracking.analysis.prose.wording import number, place
+from fdc_tracking.analysis.shuffles import best_of_shuffles, p_value
+from fdc_tracking.analysis.significance import (
+    DRIFTING,
+    FEWEST_SHUFFLES,
+    LEVEL,
+    Chance,
+    shuffles_decide,
+    widening,
+)
 from fdc_tracking.curve import Curve
+from fdc_tracking.curve.scores import BAND
 
 RARE_SHARE = 0.8  # of the rows in the commonest class
 UNLIKE_FOLDS = 0.25  # of the target's variance
@@ -16,16 +25,53 @@ LEARNT_NOTHING = 0.05  # of the way from the baseline to a perfect score
 
 def not_shown(curve: Curve, chance: Chance) -> str:
     best, level = best_text(curve, chance.score), number(chance.score, digits=3)
+    p = p_value(curve, curve.lead.best_point())
+    by_shuffles = f" (p = {p:.2g})" if p is not None and p > LEVEL else ""
     return (
-        f"The model is not shown to beat chance: its best score is {best}, "
+        f"The model is not shown to beat chance{by_shuffles}: its best score is {best}, "
         f"against {level} for {chance.rival}."
     )
 
 
-def drift_notes(curve: Curve) -> Iterator[str]:
-    if (factor := widening(curve)) == 1:
+def shuffle_notes(curve: Curve) -> Iterator[str]:
+    shuffles, best = curve.lead.shuffles, curve.lead.best_point()
+    if shuffles is None:
         return
-    if curve.rows.order.shuffled and curve.rows.grouped:
+    how = "shuffled labels" if shuffles.method == "permute" else "the target shifted"
+    if (p := p_value(curve, best)) is None:
+        yield f"No fit has a score with {how}, so there is no chance band."
+        return
+    low, high = (float(shuffles.percentile(percent)[best]) for percent in BAND)
+    tries = f", allowing for the best of {len(curve.x)} points" * (len(curve.x) > 1)
+    count = len(best_of_shuffles(curve))
+    yield (
+        f"With {how}, the 5th to 95th percentile of {count} scores{place(curve, curve.x[best])} "
+        f"is {number(low, high)} to {number(high, low)}; p = {p:.2g}{tries}."
+    )
+    if shuffles.drift > DRIFTING:
+        yield (
+            "Neighbouring rows are alike, which shuffling undoes, so that band may be too narrow "
+            "and p alone does not decide. For a continuous recording, use chance=shift."
+        )
+    elif count < FEWEST_SHUFFLES:
+        yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide. Raise chance.draws."
+
+
+def pseudo_notes(curve: Curve) -> Iterator[str]:
+    if curve.rows.drawn_share is not None:
+        yield (
+            "This is a pseudo-population: correlations between files are lost, so "
+            f"{curve.source.noun or 'units'} that are recorded together may score otherwise."
+        )
+
+
+def drift_notes(curve: Curve) -> Iterator[str]:
+    if (factor := widening(curve)) == 1 or shuffles_decide(curve):
+        return
+    if curve.rows.drawn_share is not None:
+        cause = "a pseudo-population mixes them across its folds"
+        way_out = "Score each file by itself with by=file."
+    elif curve.rows.order.shuffled and curve.rows.grouped:
         cause = "the folds train on the groups next to their test groups"
         way_out = "Keep neighbours together with cv=time, or with larger groups."
     elif curve.rows.order.shuffled:

@@ -1,6 +1,8 @@
 """Numbers and names as sentences and plots give them."""
 
 import math
+import re
+from collections.abc import Sequence
 
 from fdc_tracking.curve import Curve, Subsets, XValue
 
@@ -51,6 +53,19 @@ def counted(count: object, noun: str) -> str:
     return f"{count} {noun.removesuffix('s') if count == 1 else noun}"
 
 
+def plural(noun: str) -> str:
+    """Of a column's name, which may be no English word."""
+    return (
+        f"{noun}s" if re.fullmatch(r"[a-z]+([a-gi-rt-w]|[aeiou]y)", noun) else f"values of {noun}"
+    )
+
+
+def listed(names: Sequence[str], most: int, rest: str = "more") -> str:
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most} {rest}"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def some_of(curve: Curve, subsets: Subsets, size: object) -> str:
     """Such as "7 of 30 features, chosen by elimination,"."""
     subject = f"{size} of {counted(len(subsets.unit_names), curve.axis.noun)}"
@@ -63,12 +78,20 @@ def x_text(value: XValue) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
+def time_text(curve: Curve, time: XValue) -> str:
+    return f"{time:.9g} {curve.axis.unit}".rstrip()
+
+
 def place(curve: Curve, x: XValue) -> str:
     """Such as " at 64 features" or " at C=0.1"; nothing where nothing was swept."""
     if not curve.axis.is_swept:
         return ""
     if curve.axis.role == "each":
         return f" {x}" if str(x).startswith("without ") else f" with {x}"
+    if curve.axis.role == "time" and curve.axis.width:
+        return f" from {x} to {time_text(curve, float(str(x)) + curve.axis.width)}"
+    if curve.axis.role == "time":
+        return f" at {'time ' * (not curve.axis.unit)}{time_text(curve, x)}"
     if not curve.axis.is_count:
         return f" at {curve.x_name}={x_text(x)}"
     return f" at {counted(x, curve.axis.noun)}"

@@ -51,19 +51,24 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
     return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
 
-def pick_decoder(dataset: Dataset, n_folds: int) -> Pick:
+def pick_decoder(dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = False) -> Pick:
     """Once for the whole curve, so that every size is scored with the same model."""
     if dataset.y is None:
         raise DataError(
             f"{dataset.name} needs a target to predict. Set dataset.target, or find clusters "
             "with estimator=kmeans."
         )
+    if dataset.circular:
+        return Pick("ridge_cv", "the target is an angle")
     if not _holds_classes(dataset, n_folds):
         return Pick("ridge_cv", "the target is a measurement")
     X = as_matrix(dataset.X)
     if sparse.issparse(X):
         return Pick("ridge_classifier_cv", "the target is classes, and the features are sparse")
-    if X.ndim > 1 and X.shape[1] > MOST_COLUMNS_FOR_LDA:
+    width = X.shape[1] if X.ndim > 1 else 0
+    if one_bin_at_a_time and dataset.times is not None:
+        width = np.unique(dataset.times, return_counts=True)[1].max()
+    if width > MOST_COLUMNS_FOR_LDA:
         many = f"there are over {MOST_COLUMNS_FOR_LDA:,} columns"
         return Pick("ridge_classifier_cv", f"the target is classes, and {many}")
     return Pick("shrunk_lda", "the target is classes")

@@ -8,10 +8,13 @@ from typing import Any
 
 from fdc_tracking.app.config.choices import choices, read_choice_file
 from fdc_tracking.app.config.instantiate import TARGET, instantiate, locate
-from fdc_tracking.app.config.settings import Settings
+from fdc_tracking.app.config.settings import Conditions, Settings, Shuffling
+from fdc_tracking.compute.chance import Chance
+from fdc_tracking.compute.problem.across import Across
 from fdc_tracking.compute.problem.folds import Holdout, Scheme
 from fdc_tracking.data import Dataset, read_dataset
 from fdc_tracking.data.holdout import read_holdout
+from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError
 
 
@@ -28,7 +31,7 @@ def build_own(section: Mapping[str, Any], group: str, **unless_set: Any) -> Any:
 
 def load_data(settings: Settings, folder: Path) -> Dataset:
     if not isinstance(settings.dataset, dict):
-        return read_dataset(settings.dataset, folder)
+        return read_dataset(_with_other_keys(settings.dataset, settings), folder)
     loaded, function = build_own(settings.dataset, "dataset"), settings.dataset[TARGET]
     if isinstance(loaded, tuple) and len(loaded) == 2:
         loaded = Dataset(*loaded)
@@ -40,6 +43,16 @@ def load_data(settings: Settings, folder: Path) -> Dataset:
         )
     is_unnamed = loaded.name == Dataset(None).name
     return replace(loaded, name=function.rpartition(".")[2]) if is_unnamed else loaded
+
+
+def _with_other_keys(dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
+    """What the loader must know of the other sections."""
+    keys: dict[str, Any] = {}
+    if isinstance(settings.cv, Conditions):
+        keys["conditions"] = (*dataset.conditions, settings.cv.column)
+    if isinstance(dataset, FileSettings) and "seed" not in dataset.model_fields_set:
+        keys["seed"] = settings.seed
+    return dataset.model_copy(update=keys)
 
 
 def build_holdout(settings: Settings, dataset: Dataset, folder: Path) -> Holdout | Dataset | None:
@@ -57,12 +70,22 @@ def build_holdout(settings: Settings, dataset: Dataset, folder: Path) -> Holdout
 
 
 def build_cv(settings: Settings) -> Any:
+    keys = {key: value for key, value in dict(settings.cv).items() if key != "train_share"}
+    if isinstance(settings.cv, Conditions):
+        return Across(settings.cv.column, settings.cv.train, settings.cv.test)
     if not isinstance(settings.cv, dict):
-        return Scheme(**settings.cv.model_dump(), seed=settings.seed)
-    splitter = build_own(settings.cv, "cv", seed=settings.seed)
+        return Scheme(**keys, seed=settings.seed)
+    splitter = build_own(keys, "cv", seed=settings.seed)
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = settings.seed
     return splitter
+
+
+def build_chance(settings: Settings) -> Chance | None:
+    if not isinstance(settings.chance, Shuffling):
+        return None
+    method: Any = settings.chance.name
+    return Chance(method, settings.chance.draws, settings.seed)
 
 
 def build_scoring(settings: Settings) -> dict[str, Any] | None:

@@ -22,13 +22,27 @@ class Components(Choice):
     weight: bool = False
 
 
-class Folds(Choice):
+class Splitting(Choice):
+    train_share: float = 1
+
+
+class Folds(Splitting):
     folds: int
 
 
-class Split(Choice):
+class Split(Splitting):
     test_size: Size
     shuffle: bool
+
+
+class Conditions(Splitting):
+    column: str
+    train: Names = ()
+    test: Names = ()
+
+
+class Shuffling(Choice):
+    draws: int = 100
 
 
 class Holdout(Section):
@@ -53,6 +67,8 @@ class Settings(Section):
     preprocess: SkipValidation[SerializeAsAny[Choice] | Own]
     sweep: dict[str, Any]  # a sweep's keys are its arguments
     cv: SkipValidation[SerializeAsAny[Choice] | Own]
+    chance: SkipValidation[SerializeAsAny[Choice]]
+    by: str | None = None
     scoring: dict[str, str] | Names = ()
     positive_label: str | bool | int | float | None = None
     goal: float | None = None
@@ -92,9 +108,11 @@ _CHOICES: dict[str, Mapping[str, type[Choice]]] = {
     "cv": {
         **dict.fromkeys(("auto", "kfold", "shuffled", "time"), Folds),
         "split": Split,
+        "across": Conditions,
         "none": Choice,
     },
 }
+_CHANCES: Mapping[str, type[Choice]] = {"none": Choice, "permute": Shuffling, "shift": Shuffling}
 
 
 def read_settings(config: Mapping[str, Any]) -> Settings:
@@ -107,6 +125,7 @@ def read_settings(config: Mapping[str, Any]) -> Settings:
         section = config.get(group)
         is_own = isinstance(section, Mapping) and "_target_" in section
         values[group] = section if is_own else read_choice(group, types, section)
+    values["chance"] = read_choice("chance", _CHANCES, config.get("chance", {"name": "none"}))
     for name, type_ in _SECTIONS.items():
         values[name] = read_section(type_, config.get(name, {}), f"{name}.")
     return read_section(Settings, values)

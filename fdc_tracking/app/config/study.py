@@ -9,7 +9,13 @@ import numpy as np
 from fdc_tracking.analysis.selection import Selection
 from fdc_tracking.app.config.estimators import Pick, build_estimator, is_auto, pick_decoder
 from fdc_tracking.app.config.instantiate import TARGET, targets_in
-from fdc_tracking.app.config.parts import build_cv, build_holdout, build_scoring, load_data
+from fdc_tracking.app.config.parts import (
+    build_chance,
+    build_cv,
+    build_holdout,
+    build_scoring,
+    load_data,
+)
 from fdc_tracking.app.config.pipelines import build_pipeline, count_gaps, needs_column_names
 from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.app.config.sweeps import aimed_at, build_sweep
@@ -18,7 +24,7 @@ from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.problem import Sample
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.sweeps import Sweep
+from fdc_tracking.compute.sweeps import Sweep, Time
 from fdc_tracking.compute.tasks.fingerprint import fingerprint
 from fdc_tracking.data import Dataset
 
@@ -47,7 +53,8 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
         estimator = build_estimator(settings.estimator, settings.seed)
     dataset = load_data(settings, folder)
     if estimator is None:
-        pick = pick_decoder(dataset, n_folds=getattr(settings.cv, "folds", 1))
+        n_folds = getattr(settings.cv, "folds", 1)
+        pick = pick_decoder(dataset, n_folds, one_bin_at_a_time=isinstance(sweep, Time))
         section = settings.estimator | {TARGET: pick.target}
         settings = settings.model_copy(update={"estimator": section})
         estimator = build_estimator(section, settings.seed)
@@ -64,6 +71,9 @@ def build_study(parts: Parts) -> Study:
         parts.dataset,
         aimed_at(parts.sweep, parts.estimator, model),
         cv=parts.cv,
+        train_share=dict(settings.cv).get("train_share", 1),
+        seed=settings.seed,
+        chance=build_chance(settings),
         scoring=parts.scoring,
         positive_label=settings.positive_label,
         holdout=held,

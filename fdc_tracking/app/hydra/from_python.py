@@ -8,17 +8,18 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import OmegaConf
 
+from fdc_tracking.app.by import PoolResult, run_all
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import read_config
 from fdc_tracking.app.hydra.defaults import with_defaults
 from fdc_tracking.app.job import Job
 from fdc_tracking.app.recording import new_outputs
-from fdc_tracking.app.run import Result, run_job
+from fdc_tracking.app.run import Result
 from fdc_tracking.redaction import secrets_unprinted
 from fdc_tracking.tracking.destination import Destination
 
 
-def run(cfg: Mapping[Any, Any] | None = None) -> Result:
+def run(cfg: Mapping[Any, Any] | None = None) -> Result | PoolResult:
     """Compute one curve and record it, as the ``fdc`` command does.
 
     It logs into the active MLflow run if there is one, and leaves that run open.
@@ -33,7 +34,8 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result:
     Returns
     -------
     Result
-        With the ``curve``, its ``summary`` and MLflow's ``run_id``.
+        With the ``curve``, its ``summary`` and MLflow's ``run_id``. Under ``by``, it has the
+        ``pool`` of the children and the parent's ``run_id``.
 
     Examples
     --------
@@ -61,4 +63,4 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result:
         ),
     )
     with secrets_unprinted():
-        return run_job(job)
+        return run_all(job)

@@ -7,14 +7,13 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from fdc_tracking.app.by import run_all
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import as_written, blank_secrets, read_config
 from fdc_tracking.app.hydra.multirun import Multirun
 from fdc_tracking.app.hydra.overrides import job_name
 from fdc_tracking.app.job import Job
-from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain
 from fdc_tracking.app.recording import open_destination
-from fdc_tracking.app.run import run_job
 from fdc_tracking.redaction import secrets_unprinted
 from fdc_tracking.tracking.destination import RUN_ID_VARIABLE, Destination
 
@@ -32,21 +31,15 @@ def run_hydra_job(config: DictConfig) -> float:
         deserves_run=RUN_ID_VARIABLE in os.environ,
     )
     if multirun is None:
-        return run_job(job).summary.best_score
+        return run_all(job).best_score
 
     job.name = job_name(as_written(hydra.overrides.task), multirun.swept_keys)
     job.parent_name, job.jobs_at_once = multirun.run_name, multirun.jobs_at_once
     job.destination = Destination.for_job(multirun.uri, multirun.experiment_id, multirun.parent_id)
     job.deserves_run = True
     try:
-        with secrets_unprinted():  # this may be a launcher's process, whose output is kept
-            return run_job(job).summary.best_score
-    except INTERRUPTS:
-        raise
-    except BaseException as error:
-        # Hydra goes on with the other jobs, and would show only the first failure, at the end.
-        job.console.say(f"error: {job.name or 'job'}: {explain(error)}", even_if_brief=True)
-        reported = Reported.of(error)
+        # This may be a launcher's process, whose output is kept.
+        with secrets_unprinted(), job.failure_told():
+            return run_all(job).best_score
     finally:
         blank_secrets(config)  # a launcher may save it with the job's result
-    raise reported

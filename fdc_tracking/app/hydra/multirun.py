@@ -5,10 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from omegaconf import DictConfig
 
+from fdc_tracking.app.compare import log_comparison
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import blank_secrets, resolved
@@ -50,6 +52,8 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
         console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
     tie_launchers_workers()
+    # Where the goal is swept, no single one holds for the comparison.
+    goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
     with parent_run(
         destination,
         console,
@@ -57,14 +61,13 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         outputs=folder / config.hydra.sweep.dir,
         name=tracking.run_name or parent_name(swept),
         params=redact_config({each.key_or_group: value_text(each) for each in overrides}),
-        # Where the goal is swept, no single one holds for the comparison.
-        goal=config.get("goal") if isinstance(config.get("goal"), int | float) else None,
+        conclude=partial(log_comparison, goal=goal),
         resume=bool(config.get("resume")),
-    ) as parent_id:
+    ) as parent:
         multirun = Multirun(
             destination.store.uri,
             destination.experiment_id,
-            parent_id,
+            parent.writer.id,
             tracking.run_name,
             [override.key_or_group for override in swept],
             jobs_at_once(config.hydra.launcher, swept),

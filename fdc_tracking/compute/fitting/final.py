@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fdc_tracking.angles import AnglePredictor
 from fdc_tracking.compute.arrays import column_names, take_columns
 from fdc_tracking.compute.fitting.refit import TRAIN, VALID, Refitter
 from fdc_tracking.compute.problem.folds import Fold
@@ -32,6 +33,8 @@ def fit_final(study: Study, curve: Curve) -> Final:
         error.curve = curve
         raise error
     features = take_columns(refitter.X[TRAIN], columns)
+    if angle := study.sample.angle:
+        model = AnglePredictor(model, angle.unit, angle.signed)
     if columns is not None:
         names = column_names(study.problem.X)
         step = KeptColumns(columns.tolist(), [names[at] for at in columns], len(names))

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from fdc_tracking.boosters import BoosterAdapter, needs_adapter
 from fdc_tracking.compute.arrays import copy_of
-from fdc_tracking.compute.estimators import Estimator, name_of
+from fdc_tracking.compute.estimators import Estimator, name_of, steps_of
 from fdc_tracking.compute.problem import Sample
 from fdc_tracking.compute.problem.weights import weights_param
 from fdc_tracking.errors import FitError
@@ -21,7 +23,9 @@ def fit(model: Estimator, sample: Sample) -> Estimator:
     if sample.weights is not None:
         params[weights_param(model)] = sample.weights.copy()
     if needs_adapter(model, sample.X, sample.y):
-        model = _with_adapter(model)
+        model = _wrapped(model, BoosterAdapter)
+    if sample.angle and not get_tags(steps_of(model)[-1]).target_tags.multi_output:
+        model = _wrapped(model, MultiOutputRegressor)
     try:
         with _inner_folds_by(model, sample.groups):
             model.fit(copy_of(sample.X), copy_of(sample.y), **params)
@@ -30,12 +34,12 @@ def fit(model: Estimator, sample: Sample) -> Estimator:
     return model
 
 
-def _with_adapter(model: Estimator) -> Estimator:
+def _wrapped(model: Estimator, wrapper: type) -> Estimator:
     """Around the last step alone, since earlier ones may name columns or classes."""
     if not isinstance(model, Pipeline):
-        return BoosterAdapter(model)
+        return wrapper(model)
     name, last = model.steps[-1]
-    model.steps[-1] = (name, _with_adapter(last))
+    model.steps[-1] = (name, _wrapped(last, wrapper))
     return model
 
 

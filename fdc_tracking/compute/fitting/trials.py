@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -110,4 +110,4 @@ def _without_names(problem: Problem) -> Problem:
         return problem
     if len(set(X.dtypes)) > 1:  # a subset's type would depend on the columns that it leaves out
         return problem
-    return replace(problem, sample=replace(problem.sample, X=X.to_numpy()))
+    return problem.with_features(X.to_numpy())

@@ -10,12 +10,14 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from fdc_tracking.angles import as_sine_and_cosine
 from fdc_tracking.compute.estimators import Estimator, Role
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.problem.sample import Sample
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.curve import FloatArray
 
+DEGREES_APART = 10  # of the constant angles that are tried
 FEWEST_ROWS = 5  # in a fold; a constant fits fewer too well to be a fair rival
 
 Centre = Callable[[FloatArray, FloatArray], float]  # of one target's values, with their weights
@@ -90,8 +92,11 @@ def _best_score(scorer: Scorer, role: Role, sample: Sample, fold: Fold) -> float
     else:
         targets = sample.y[fold.valid].reshape(len(valid), -1).T.astype(float)
         usual = (_mean,) if scorer.standard else (_mean, _median)
-        for centre in _CENTRES.get(scorer.metric.measure, usual):
-            constant = [centre(values, weights) for values in targets]
+        centres = _CENTRES.get(scorer.metric.measure, usual)
+        constants = [[centre(values, weights) for values in targets] for centre in centres]
+        if scorer.metric.is_angular:  # the middle of angles has no formula
+            constants += as_sine_and_cosine(range(0, 360, DEGREES_APART), "degrees").tolist()
+        for constant in constants:
             dummy = DummyRegressor(strategy="constant", constant=constant)
             models.append(dummy.fit(valid.X, valid.y))
     return max(scorer.score(model, valid) for model in models)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fdc_tracking.angles import as_sine_and_cosine
 from fdc_tracking.compute.arrays import Matrix, as_matrix, digest
 from fdc_tracking.compute.estimators import Role
 from fdc_tracking.compute.problem.classes import find_class
@@ -23,6 +24,8 @@ def held_sample(held: Dataset, training: Sample, role: Role) -> Sample:
             "Give other rows, or set some aside with holdout.size."
         )
     y = None if training.y is None else _matching_target(held, training, role, X.shape[0])
+    if training.angle:
+        y = as_sine_and_cosine(y, held.circular or training.angle.unit)
     return Sample(X, y, weights=as_weights(held.weights, X.shape[0]))
 
 

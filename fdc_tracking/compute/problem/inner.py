@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fdc_tracking.compute.problem.across import Across
 from fdc_tracking.compute.problem.baseline import refuse_undefined
 from fdc_tracking.compute.problem.folds import Fold, Scheme, k_folds, make_folds
 from fdc_tracking.compute.problem.problem import Problem
@@ -30,6 +31,8 @@ def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
         with suppress(FdcError), warnings.catch_warnings(action="ignore"):
             if isinstance(cv, Scheme):
                 within = k_folds(cv, len(rows), labels, groups)
+            elif isinstance(cv, Across):
+                within = tuple(cv.named_folds(problem.sample.take(rows), labels).values())
             else:
                 within = make_folds(cv, problem.sample.take(rows).X, y, labels, groups)
             folds = (Fold(rows[train], rows[valid]) for train, valid in within)
@@ -44,6 +47,8 @@ def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
 
 def _of_the_outer_kind(problem: Problem) -> Iterator[Any]:
     outer = problem.cv
+    if isinstance(outer, Across):
+        yield Across(outer.column)
     for count in range(INNER_FOLDS, 1, -1):
         if hasattr(outer, "n_splits"):
             splitter = copy(outer)

@@ -5,8 +5,10 @@ import pandas as pd
 from scipy import fft, sparse
 
 from fdc_tracking.compute.problem.folds import Fold, is_in_sample
+from fdc_tracking.compute.problem.glance import some_columns
 from fdc_tracking.compute.problem.sample import Sample
 from fdc_tracking.curve import FloatArray, IntArray, Order
+from fdc_tracking.data.recordings.pseudo import PseudoPopulation
 
 MOST_TARGETS = 8  # classes or outputs whose order is looked at
 FEWEST_STEPS = 20  # rows or groups, below which an autocorrelation is all luck
@@ -50,6 +52,19 @@ def measure_order(
         shuffled=_are_shuffled(folds, steps),
         few_blocks=bool(blocks < max(len(folds), FEWEST_BLOCKS)),
     )
+
+
+def order_of_sources(pseudo: PseudoPopulation) -> Order:
+    """Joining at random hides the drift within each file, and mixes neighbours across folds."""
+    drifts = []
+    for source in pseudo.sources:
+        kinds = np.empty(len(source.X), dtype=np.intp)
+        for kind, rows in enumerate(source.rows):
+            kinds[rows] = kind
+        halves = (Fold(np.arange(0, len(kinds), 2), np.arange(1, len(kinds), 2)),)
+        sample = Sample(source.X, kinds)
+        drifts.append(measure_order(some_columns(source.X), sample, halves, are_classes=True).drift)
+    return Order(drift=round(float(np.mean(drifts)), 3), shuffled=True)
 
 
 def _standardized(series: FloatArray) -> FloatArray:

@@ -11,10 +11,11 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
 from fdc_tracking.compute.estimators import Estimator, Role, is_search, steps_of
+from fdc_tracking.compute.problem.angular import USUAL_SCORER, angular_scorer
 from fdc_tracking.compute.problem.named_scorers import SILHOUETTE, Call, named_scorer, scorer_names
 from fdc_tracking.compute.problem.sample import Sample
-from fdc_tracking.compute.problem.targets import Target
 from fdc_tracking.curve import Metric
+from fdc_tracking.curve.metric import IN_DEGREES
 from fdc_tracking.errors import ConfigError, did_you_mean
 
 OWN_SCORE = "score"
@@ -47,10 +48,12 @@ class Scorer:
 
 
 def make_scorers(
-    scoring: Any, estimator: Estimator, role: Role, y: Target, positive_label: Any = None
+    scoring: Any, estimator: Estimator, role: Role, sample: Sample, positive_label: Any = None
 ) -> tuple[Scorer, ...]:
-    if scoring is None and role == "clusterer":
-        scoring = SILHOUETTE if y is None else "adjusted_rand_score"
+    if scoring is None and sample.angle:
+        scoring = USUAL_SCORER
+    elif scoring is None and role == "clusterer":
+        scoring = SILHOUETTE if sample.y is None else "adjusted_rand_score"
     elif scoring is None:
         scoring = _own_measure(estimator) or OWN_SCORE
     if isinstance(scoring, Mapping):
@@ -65,20 +68,22 @@ def make_scorers(
     return tuple(
         Scorer(_metric_of(name, entry), entry, standard=False)
         if callable(entry)
-        else _by_name(name, entry, estimator, role, y, positive_label)
+        else _by_name(name, entry, estimator, role, sample, positive_label)
         for name, entry in entries
     )
 
 
 def _by_name(
-    name: str, measure: Any, estimator: Estimator, role: Role, y: Target, positive_label: Any
+    name: str, measure: Any, estimator: Estimator, role: Role, sample: Sample, positive_label: Any
 ) -> Scorer:
     known = [*scorer_names(), OWN_SCORE]
     if measure not in known:
         raise ConfigError(f"there is no scorer {measure!r}. {did_you_mean(measure, known)}")
     if measure == OWN_SCORE and (measure := _own_measure(estimator)) is None:
         return Scorer(Metric(name), _own_score, standard=False)
-    call, positive = named_scorer(measure, estimator, role, y, positive_label)
+    if sample.angle and (in_degrees := angular_scorer(measure)):
+        return Scorer(Metric.of(name, measure + IN_DEGREES), in_degrees)
+    call, positive = named_scorer(measure, estimator, role, sample.y, positive_label)
     return Scorer(Metric.of(name, measure), call, positive_label=positive)
 
 

@@ -9,6 +9,7 @@ from fdc_tracking.compute.shortcuts.evaluators import (
     GridShortcut,
     OutageShortcut,
     Shortcut,
+    TimeShortcut,
 )
 from fdc_tracking.compute.shortcuts.families import (
     bayes,
@@ -30,6 +31,7 @@ from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
 from fdc_tracking.compute.sweeps.forward import ForwardPlan
 from fdc_tracking.compute.sweeps.outage import OutagePlan
+from fdc_tracking.compute.sweeps.time import TimePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 
 CHEAP_GRAM_COLUMNS = 500
@@ -68,6 +70,8 @@ def shortcut_for(plan: Plan) -> Shortcut | ForwardShortcut:
         return OutageShortcut(family.name, plan, family.outage)
     if type(plan) is ForwardPlan and family.forward:
         return ForwardShortcut(family.name, plan, family)
+    if type(plan) is TimePlan:
+        return TimeShortcut(family.name, plan, family.dropping)
     if type(plan) is ValidationPlan:
         return _grid_shortcut(plan, family)
     raise Declined(f"no shortcut serves sweep={plan.kind} with {type(estimator).__name__}")

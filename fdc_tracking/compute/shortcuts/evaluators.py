@@ -2,21 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import ForGrid, ForSubsets
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES, with_quick_ranks
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan, SubsetPlan
+from fdc_tracking.compute.sweeps.time import TimePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray
@@ -45,9 +48,16 @@ class Shortcut(ABC):
     def tasks(self) -> list[Task]:
         return self.plan.whole_tasks()
 
+    def on(self, problem: Problem) -> Self:
+        return replace(self, plan=self.plan.on(problem))
+
+    @property
+    def _fitted_problem(self) -> Problem:
+        return self.plan.problem
+
     def shared(self, fold: int) -> Shared:
         """The shortcut alone, with no refits. It may raise ``Declined``, now or for a task."""
-        problem = self.plan.problem
+        problem = self._fitted_problem
         is_graded = any(scorer.metric.measure in GRADED_MEASURES for scorer in problem.scorers)
         # A division by zero leaves NaN, and so ends in a refit.
         with np.errstate(all="ignore"):
@@ -66,7 +76,7 @@ class Shortcut(ABC):
 
         @cache
         def refit() -> TaskScorer:
-            return replace(self.plan, problem=with_quick_ranks(self.plan.problem)).for_fold(fold)
+            return self.plan.on(with_quick_ranks(self.plan.problem)).for_fold(fold)
 
         def score(task: Task) -> TaskResult:
             try:
@@ -136,6 +146,32 @@ class OutageShortcut(Shortcut):
         data.allow_for_resting()
         family = self.family(data, steps_of(model)[-1])
         return lambda task: family.scores(*_nested_columns(self.plan, task))
+
+
+@dataclass(frozen=True, eq=False)
+class TimeShortcut(Shortcut):
+    """The windows share their filling and scaling, and each is a family's only subset."""
+
+    plan: TimePlan
+    family: ForSubsets
+
+    @property
+    def _fitted_problem(self) -> Problem:
+        return self.plan.fitted_problem
+
+    def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
+        unsure = np.full_like(data.problem.baseline[data.fold], np.nan)
+
+        def scores(point: int) -> FloatArray:
+            window = data.narrowed(self.plan.fitted_columns[point])
+            if not window.constant.all():
+                with suppress(Declined):
+                    return np.asarray(
+                        self.family(window, estimator).scores(*window.all_columns(1))[0]
+                    )
+            return unsure
+
+        return lambda task: np.array([scores(point) for point in task.points])
 
 
 @dataclass(frozen=True, eq=False)

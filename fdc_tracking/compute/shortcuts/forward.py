@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,9 @@ class ForwardShortcut:
     def tasks(self) -> list[Task]:
         return self.plan.tasks()
 
+    def on(self, problem: Problem) -> Self:
+        return replace(self, plan=self.plan.on(problem))
+
     def for_fold(self, fold: int) -> TaskScorer:
         plan = self.plan
 
@@ -63,8 +67,8 @@ class ForwardShortcut:
             np.searchsorted(units, plan.units.of_column[columns]),
             np.searchsorted(units, [chosen]),
         )
-        sample = replace(problem.sample, X=take_columns(problem.X, columns))
-        nested = DroppingPlan(replace(problem, sample=sample), plan.axis, plan.x, 1, subsets)
+        narrow = replace(problem.with_features(take_columns(problem.X, columns)), pseudo=None)
+        nested = DroppingPlan(narrow, plan.axis, plan.x, 1, subsets)
         return DroppingShortcut(self.name, nested, self.family.dropping)
 
 

@@ -1,6 +1,7 @@
 """One fold's rows, as the last step of the pipeline sees them."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.declined import Declined
@@ -92,6 +94,18 @@ class FoldRows:
     @cached_property
     def _given(self) -> NDArray[Any]:
         return np.asarray(self.problem.X)
+
+    def narrowed(self, columns: IntArray) -> "FoldRows":
+        """A copy with these columns alone, of rows that no family has moved yet."""
+        other = copy(self)
+        other.problem = self.problem.with_features(take_columns(self.problem.X, columns))
+        other.X, other._given = self.X[:, columns], self._given[:, columns]
+        other.y, other.positions = self.y.copy(), self.positions.copy()
+        if self.has_classes:
+            other.classes, other.codes = self.classes, self.codes.copy()
+        for name in ("constant", "dead", "imputed", "magnitude", "_given_magnitude"):
+            setattr(other, name, getattr(self, name)[columns])
+        return other
 
     def all_columns(self, n_points: int) -> tuple[IntArray, IntArray]:
         """The order and widths of a curve that drops none."""

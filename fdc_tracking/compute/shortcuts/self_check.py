@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fdc_tracking.compute.draws import ByDraw
 from fdc_tracking.compute.fitting.refit import VALID
 from fdc_tracking.compute.fitting.trials import Trials
 from fdc_tracking.compute.shortcuts.evaluators import Shortcut
@@ -35,7 +36,7 @@ def find_difference(
     if not isinstance(evaluator, Shortcut):
         return None
     plan, cells = evaluator.plan, _cells_to_check(evaluator, results, places)
-    for refitted in run_tasks(plan, sorted(cells), Workers(n_jobs=1)):
+    for refitted in run_tasks(ByDraw(plan, plan), sorted(cells), Workers(n_jobs=1)):
         (fold, _, (point,)), (expected,) = refitted.task, refitted.scores
         found = cells[refitted.task]
         for side, at in np.argwhere(
@@ -73,7 +74,7 @@ def _own_points(shortcut: Shortcut, result: TaskResult) -> list[int]:
     task, scores = result.task, result.scores
     if result.refits:  # a result does not say which they were
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            scores = shortcut.shared(task.fold)(task)
+            scores = shortcut.on(shortcut.plan.problem.drawn(task.draw)).shared(task.fold)(task)
     is_baseline = np.all(result.scores == shortcut.plan.problem.baseline[task.fold], axis=(1, 2))
     is_own = np.isfinite(scores).all(axis=(1, 2))
     points = np.array(task.points)[is_own & ~is_baseline].tolist()

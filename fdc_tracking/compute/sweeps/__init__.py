@@ -10,6 +10,7 @@ from fdc_tracking.compute.sweeps.learning import Learning
 from fdc_tracking.compute.sweeps.no_sweep import NoSweep
 from fdc_tracking.compute.sweeps.outage import Outage
 from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, Sweep
+from fdc_tracking.compute.sweeps.time import Time
 from fdc_tracking.compute.sweeps.validation import Validation
 
 # By their names in ``conf/sweep``. A sweep's keys there are its arguments.
@@ -19,6 +20,7 @@ SWEEPS: dict[str, Callable[..., Sweep]] = {
     "rfe": Elimination,
     "forward": Forward,
     "each": Each,
+    "time": Time,
     "validation": Validation,
     "learning": Learning,
     "none": NoSweep,
@@ -36,5 +38,6 @@ __all__ = [
     "Outage",
     "Plan",
     "Sweep",
+    "Time",
     "Validation",
 ]

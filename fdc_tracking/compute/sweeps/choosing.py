@@ -44,7 +44,7 @@ class ChoosingPlan(Plan):
         n_folds = len(self.problem.folds)
         rankings = np.array(tables[RANKING]["unit"]).reshape(-1, len(self.units.names))
         overall = rankings[n_folds] if len(rankings) > n_folds else None
-        names, of_column, _ = self.units
+        names, of_column = self.units.names, self.units.of_column
         return Subsets(names, of_column, rankings[:n_folds], "fold", self.chosen_by, True, overall)
 
     def has_model_at(self, point: int) -> bool:

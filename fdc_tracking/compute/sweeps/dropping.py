@@ -30,6 +30,8 @@ class SubsetPlan(Plan):
         return self.subsets.columns(self.x[point], draw)
 
     def first_draws(self) -> IntArray:
+        if self.problem.pseudo:  # the same subset is other data in each draw
+            return super().first_draws()
         places = np.argsort(self.subsets.rankings, axis=1)
         first = np.empty((len(self.x), self.draws), dtype=np.intp)
         for point, size in enumerate(self.x):

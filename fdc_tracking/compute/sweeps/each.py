@@ -59,5 +59,5 @@ class Each:
         refuse_fixed_columns(problem)
         if len(units.names) < 2:
             raise ConfigError(f"sweep=each needs two or more {units.noun}. Use sweep=none.")
-        axis = Axis(units.noun, units.noun, "each")
-        return EachPlan(problem, axis, each_points(units.names), 1, units)
+        axis = Axis(units.kind, units.noun, "each")
+        return EachPlan(problem, axis, each_points(units.names), problem.usual_draws, units)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import get_tags
 
 from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
+from fdc_tracking.compute.problem.shares import stratified_order
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.sweeps.plan import CellPlan
 from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes, resolve_sizes
@@ -27,15 +27,9 @@ class LearningPlan(CellPlan):
         return refitter.cell(rows=np.sort(self._order(refitter, draw)[: self.x[point]]))
 
     def _order(self, refitter: Refitter, draw: int) -> IntArray:
-        """The fold's training rows, shuffled so that any first few hold each class in its share."""
         n_rows = len(self.problem.folds[refitter.fold].train)
-        order = np.random.default_rng([self.seed, refitter.fold, draw]).permutation(n_rows)
         labels = class_labels(refitter.sides[TRAIN].y, self.problem.role)
-        if labels is None:
-            return order
-        classes = pd.Series(order).groupby(labels[order])
-        place_in_class = classes.cumcount() / classes.transform("size")
-        return order[np.argsort(place_in_class.to_numpy(), kind="stable")]
+        return stratified_order(n_rows, labels, [self.seed, refitter.fold, draw])
 
 
 @dataclass(frozen=True)

@@ -30,4 +30,4 @@ class NoSweep:
     """
 
     def plan(self, problem: Problem) -> SinglePlan:
-        return SinglePlan(problem, NO_AXIS, (None,), 1)
+        return SinglePlan(problem, NO_AXIS, (None,), problem.usual_draws)

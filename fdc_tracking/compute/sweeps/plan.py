@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -51,6 +52,12 @@ class Plan(ABC):
     @abstractmethod
     def for_fold(self, fold: int) -> TaskScorer:
         """Do the work that a fold's tasks share."""
+
+    def on(self, problem: Problem) -> Self:
+        """For other values in the same rows, columns and folds."""
+        other = copy(self)  # a user's plan may have a constructor of its own
+        object.__setattr__(other, "problem", problem)
+        return other
 
     def first_draws(self) -> IntArray:
         """(point, draw): the first draw with the very same cell, which alone is computed."""
@@ -117,12 +124,17 @@ class CellPlan(Plan):
 
     kind = "custom"
 
+    @property
+    def fitted_problem(self) -> Problem:
+        """Whose rows the refitter holds."""
+        return self.problem
+
     @abstractmethod
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         """Fit and score one cell."""
 
     def for_fold(self, fold: int) -> TaskScorer:
-        refitter = Refitter(self.problem, fold)
+        refitter = Refitter(self.fitted_problem, fold)
         return lambda task: TaskResult.of_cells(
             task, [self.refit(refitter, point, task.draw) for point in task.points]
         )
@@ -140,12 +152,12 @@ class Sweep(Protocol):
         """Lay out the points, refusing whatever this problem cannot give."""
 
 
-def check_size(problem: Problem, points: int, draws: int) -> None:
+def check_size(problem: Problem, points: int, draws: int, shuffles: int = 0) -> None:
     if not points:
         raise ConfigError("the sweep has no points. Give it one or more values of x.")
     if not isinstance(draws, Integral) or not 1 <= draws <= MOST_DRAWS:
         raise ConfigError(f"sweep.draws is {draws!r}; it must be from 1 to {MOST_DRAWS:,}.")
-    cells = points * len(problem.folds) * draws * len(problem.scorers)
+    cells = points * len(problem.folds) * (draws + shuffles) * len(problem.scorers)
     if cells > MOST_CELLS:
         raise ConfigError(
             f"this curve would have {cells:,} cells (points × folds × draws × scorers), past the "

@@ -22,11 +22,12 @@ from fdc_tracking.pca import SelectivePCA, column_positions
 class Units(NamedTuple):
     names: tuple[str, ...]
     of_column: IntArray
-    noun: str
+    kind: str  # "features" or "units", as in metric keys
+    noun: str  # the same, unless the user has a word for them
 
     @property
     def axis(self) -> Axis:
-        return Axis(f"n_{self.noun}", self.noun, "units")
+        return Axis(f"n_{self.kind}", self.noun, "units")
 
     def columns(self, units: Sequence[int] | IntArray) -> IntArray:
         return columns_of(units, self.of_column)
@@ -58,12 +59,14 @@ def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:
             "the columns of a precomputed kernel are not features. Pass the features."
         )
     n_columns, labels = problem.X.shape[1], problem.units if labels is None else labels
+    kind = "features" if labels is None else "units"
+    noun = problem.source.noun or kind
     if labels is None:
-        return Units(column_names(problem.X), np.arange(n_columns), "features")
+        return Units(column_names(problem.X), np.arange(n_columns), kind, noun)
     if isinstance(labels, str) or len(labels) != n_columns:
         raise ConfigError(f"units must hold one label for each of the {n_columns} columns.")
     of_column, names = pd.factorize(pd.Series(list(labels)), use_na_sentinel=False)
-    return Units(tuple(str(name) for name in names), of_column, "units")
+    return Units(tuple(str(name) for name in names), of_column, kind, noun)
 
 
 def refuse_fixed_columns(problem: Problem) -> None:

@@ -76,7 +76,7 @@ class Validation:
         grid = self._listed() if self.logspace is None else self._spaced(problem, self.logspace)
         learn_secrets(grid, self.param)
         axis = Axis(self.param.rpartition("__")[2])
-        return ValidationPlan(problem, axis, grid, 1, self.param, grid)
+        return ValidationPlan(problem, axis, grid, problem.usual_draws, self.param, grid)
 
     def _listed(self) -> tuple[Any, ...]:
         grid = tuple(self.grid) if isinstance(self.grid, Iterable) else ()

@@ -31,9 +31,12 @@ def fingerprint(study: Study, *also: Any) -> str:
     layout = {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
     held = study.held and digest(study.held.X, study.held.y, study.held.weights)
     rows = (problem.folds, study.holdout, held, sample.weights, sample.params)
+    sources = [(digest(s.X), s.rows) for s in problem.pseudo.sources] if problem.pseudo else None
+    conditions = digest(sample.conditions) if study.chance else None
+    draws = (sources, problem.pseudo and problem.pseudo.seed, study.chance, conditions)
     walk = _Walk()
     walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), dtypes)
-    walk.visit((clone(problem.estimator), problem.scorers, type(plan), layout, rows, also))
+    walk.visit((clone(problem.estimator), problem.scorers, type(plan), layout, rows, draws, also))
     versions = library_versions() | code_versions(walk.modules)
     walk.note(sorted(item for item in versions.items() if item[1]))
     return walk.hasher.hexdigest()[:24]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidat
 
 from fdc_tracking.curve.axis import Axis, XValue
 from fdc_tracking.curve.curve import Curve
-from fdc_tracking.curve.facts import Evaluation, Model, Rows
+from fdc_tracking.curve.facts import Evaluation, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
 from fdc_tracking.curve.scores import IntArray
 
@@ -26,15 +26,27 @@ Positions = Annotated[
     PlainValidator(lambda rows: np.asarray(rows, dtype=np.intp)),
     PlainSerializer(_row_by_row, return_type=Any),
 ]
+Numbers = Annotated[
+    Any,
+    PlainValidator(lambda rows: np.asarray(rows, dtype=float)),
+    PlainSerializer(np.ndarray.tolist, return_type=list[list[float]]),
+]
 
 
 class Stored(BaseModel):
     model_config = ConfigDict(from_attributes=True, ser_json_inf_nan="constants", defer_build=True)
 
 
+class StoredShuffles(Stored):
+    method: Literal["permute", "shift"]
+    scores: Numbers
+    drift: float
+
+
 class StoredScorer(Stored):
     metric: Metric
     baseline: float | None
+    shuffles: StoredShuffles | None = None
 
 
 class StoredSubsets(Stored):
@@ -77,6 +89,7 @@ class Description(Stored):
     evaluation: Evaluation
     final: StoredFinal | None
     tables: tuple[str, ...]  # their names; the files are numbered in this order
+    source: Source = Source()
 
     @classmethod
     def of(cls, curve: Curve) -> Self:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from fdc_tracking.curve.curve import Curve
 from fdc_tracking.curve.facts import Failure, Final
-from fdc_tracking.curve.scores import Scores
+from fdc_tracking.curve.scores import Scores, Shuffles
 from fdc_tracking.curve.storage.cells import cells_of_table, table_of_cells
 from fdc_tracking.curve.storage.description import Description
 from fdc_tracking.curve.storage.migrations import SUMMARY_FILE, migrated
@@ -48,7 +48,13 @@ def read_curve_files(folder: Path) -> Curve:
         axis=stored.axis,
         x=stored.x,
         scores={
-            scorer.metric.name: Scores(scorer.metric, train[i], valid[i], scorer.baseline)
+            scorer.metric.name: Scores(
+                scorer.metric,
+                train[i],
+                valid[i],
+                scorer.baseline,
+                Shuffles(**dict(scorer.shuffles)) if scorer.shuffles else None,
+            )
             for i, scorer in enumerate(stored.scorers)
         },
         model=stored.model,
@@ -58,6 +64,7 @@ def read_curve_files(folder: Path) -> Curve:
         evaluation=stored.evaluation,
         final=Final(**dict(stored.final)) if stored.final else None,
         tables=tables,
+        source=stored.source,
     )
 
 

@@ -1,6 +1,7 @@
 """What holds for every sweep."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from fdc_tracking.compute.sweeps import SWEEPS
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files
 from fdc_tracking.report import build_report
 
-DATA = load_dataset("diabetes")
+DATA = replace(load_dataset("diabetes"), times=[0] * 10)  # one bin, for sweep=time
 SCORING = ["r2", "neg_mean_absolute_error"]
 REQUIRED = {"validation": {"param": "alpha", "grid": [10, 0.1]}}
 

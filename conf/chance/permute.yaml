@@ -1,0 +1,2 @@
+name: permute
+draws: 100

@@ -1,0 +1,2 @@
+name: shift
+draws: 100

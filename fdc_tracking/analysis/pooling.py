@@ -1,0 +1,167 @@
+"""Curves of several files, subjects or areas: their mean, and how far it may be off."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from fdc_tracking.analysis.comparison import by_label, compare
+from fdc_tracking.analysis.margins import COVERAGE
+from fdc_tracking.analysis.pairing import why_unpaired, x_key
+from fdc_tracking.analysis.prose import pools
+from fdc_tracking.analysis.summary import summarize
+from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
+from fdc_tracking.errors import ConfigError
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Each curve counts once. ``low`` and ``high`` are a 90% interval across the curves."""
+
+    curves: dict[str, Curve] = field(repr=False)
+    by: str  # what each curve is, such as "file"
+    x: XValue  # where ``mean`` is taken; None where each curve has all of its features or rows
+    mean: float
+    low: float | None
+    high: float | None
+    members: pd.DataFrame = field(repr=False)  # a row per curve, with its score there
+    points: pd.DataFrame = field(repr=False)  # the mean curve: x, mean, low, high, curves
+    sentences: tuple[str, ...]  # the first is the headline
+    goal: float | None = None
+
+    @property
+    def first(self) -> Curve:
+        """It has the axis and the scorer of all."""
+        return next(iter(self.curves.values()))
+
+    def as_curve(self) -> Curve:
+        """One point with a fold for each curve, so that pools can be compared."""
+        first, count = self.first, len(self.curves)
+        valid, train = (
+            self.members[side].to_numpy(float).reshape(1, count, 1) for side in ("score", "train")
+        )
+        baseline = float(self.members["baseline"].astype(float).mean(skipna=False))
+        scores = Scores(first.metric, train, valid, None if math.isnan(baseline) else baseline)
+        facts = [curve.rows for curve in self.curves.values()]
+        rows = Rows(
+            data_digest=" ".join(each.data_digest for each in facts),
+            target_digest=" ".join(each.target_digest for each in facts),
+            folds_digest=" ".join(self.curves),
+            train_sizes=tuple(max(each.train_sizes) for each in facts),
+            valid_sizes=tuple(sum(each.valid_sizes) for each in facts),
+            train_share=first.rows.train_share,
+            pooled_by=self.by,
+        )
+        return Curve("none", NO_AXIS, (None,), {first.scorer: scores}, first.model, rows)
+
+
+def pool(
+    curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None, *, by: str = "curve"
+) -> Pool:
+    """The mean of several curves, such as one for each session, with an interval across them.
+
+    Parameters
+    ----------
+    curves : sequence or mapping of Curve
+        Curves of one scorer over one axis. A mapping gives their labels.
+    goal : float, optional
+        As for :func:`summarize`.
+    by : str, default="curve"
+        What each curve is, for the sentences.
+
+    Returns
+    -------
+    Pool
+        With ``mean``, ``low``, ``high``, ``sentences``, and the tables ``members`` and ``points``.
+        Over features or rows, ``mean`` is of each curve at its largest size. Over time or a
+        parameter, it is the peak of the mean curve.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset, pool
+    >>> days = [load_dataset("spikes", n_neurons=n, seed=n) for n in (8, 10, 12)]
+    >>> pooled = pool([compute_curve(GaussianNB(), day) for day in days])
+    >>> pooled.members["x"].tolist(), pooled.low < pooled.mean < pooled.high
+    ([8, 10, 12], True)
+    """
+    labelled = by_label(curves, by_data=True)
+    first = next(iter(labelled.values()))
+    points = _mean_curve(list(labelled.values()))
+    x = None if first.axis.is_count else _peak(points, first, len(labelled))
+    members = pd.DataFrame([_member(label, curve, x, goal) for label, curve in labelled.items()])
+    members["needed"] = members["needed"].astype("Int64")
+    mean, low, high = _interval(members["score"].to_numpy(), first)
+    goal = summarize(first, goal).goal if goal is not None else None
+    said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, by, members)]
+    said += pools.needs(first, by, members, goal) if goal is not None else []
+    if len(labelled) > 1 and not any(why_unpaired(each, first) for each in labelled.values()):
+        said += compare(labelled).verdicts[:1]  # on the same trials, so they can be tested
+    ends = (None if math.isnan(end) else end for end in (low, high))
+    return Pool(labelled, by, x, mean, next(ends), next(ends), members, points, tuple(said), goal)
+
+
+def _mean_curve(curves: Sequence[Curve]) -> pd.DataFrame:
+    """Between its sizes a curve is a straight line, so those with other sizes can be averaged."""
+    first, rows = curves[0], []
+    scored = [
+        {x_key(c.x[at]): c.lead.mean()[at] for at in np.flatnonzero(c.lead.complete())}
+        for c in curves
+    ]
+    values: list[XValue] = list({x_key(x): x for curve in curves for x in curve.x}.values())
+    if all(curve.numeric_x is not None for curve in curves):
+        values.sort(key=lambda x: float(str(x)))
+    for x in ["all"] if first.axis.role == "each" else values:
+        scores = np.array([each.get(x_key(x), np.nan) for each in scored])
+        if first.axis.is_count:
+            scores = np.array([_between_sizes(curve, float(str(x))) for curve in curves])
+        if len(known := scores[~np.isnan(scores)]):
+            rows.append((x, *_interval(known, first), len(known)))
+    table = pd.DataFrame(rows, columns=["x", "mean", "low", "high", "curves"], dtype=object)
+    return table.infer_objects().assign(**({"x": table["x"]} if first.numeric_x is None else {}))
+
+
+def _between_sizes(curve: Curve, size: float) -> float:
+    sizes, means = (of[curve.lead.complete()] for of in (np.array(curve.x), curve.lead.mean()))
+    order = np.argsort(sizes)
+    return float(np.interp(size, sizes[order], means[order], np.nan, np.nan))
+
+
+def _peak(points: pd.DataFrame, first: Curve, count: int) -> XValue:
+    shared = points[points["curves"] == count]
+    if shared.empty:
+        raise ConfigError(
+            f"the curves have no {first.x_name} at which all have a score, so there is no mean. "
+            "Give them the same points."
+        )
+    peak: XValue = shared["x"].tolist()[int(shared["mean"].argmax())]
+    return peak
+
+
+def _member(label: str, curve: Curve, x: XValue, goal: float | None) -> dict[str, object]:
+    scored, summary = np.flatnonzero(curve.lead.complete()).tolist(), summarize(curve, goal)
+    if curve.axis.is_count:
+        point = max(scored, key=lambda at: float(str(curve.x[at])))
+    else:
+        point = next(at for at in scored if x_key(curve.x[at]) == x_key(x))
+    return {
+        "run": label,
+        "x": curve.x[point],
+        "score": float(curve.lead.mean()[point]),
+        "train": float(curve.lead.mean("train")[point]),
+        "baseline": curve.lead.baseline,
+        "beats_chance": summary.beats_chance,
+        "needed": summary.needed if goal is not None else None,
+    }
+
+
+def _interval(scores: FloatArray, first: Curve) -> tuple[float, float, float]:
+    mean, count = float(scores.mean()), len(scores)
+    if count < 2 or not math.isfinite(mean):
+        return mean, math.nan, math.nan
+    reach = float(stdtrit(count - 1, (1 + COVERAGE) / 2) * scores.std(ddof=1)) / math.sqrt(count)
+    ceiling = math.inf if first.metric.ceiling is None else max(first.metric.ceiling, mean)
+    return mean, mean - reach, min(mean + reach, ceiling)

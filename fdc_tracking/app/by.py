@@ -1,0 +1,133 @@
+"""``by``: a job for each file, or for each value of a column, under one parent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fdc_tracking.analysis import Pool
+from fdc_tracking.app.config.names import LONGEST_NAME, run_name
+from fdc_tracking.app.config.record import Config
+from fdc_tracking.app.config.settings import Settings, read_settings
+from fdc_tracking.app.console import Console
+from fdc_tracking.app.hydra.configs import as_yaml
+from fdc_tracking.app.job import Job
+from fdc_tracking.app.parent import parent_run
+from fdc_tracking.app.pools import log_pool, read_pool
+from fdc_tracking.app.process.endings import Reported
+from fdc_tracking.app.recording import Recording
+from fdc_tracking.app.run import Result, Setup, run_job, set_up
+from fdc_tracking.data.load import values_of
+from fdc_tracking.data.settings import FILE, as_key
+from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.stored_run import StoredRun
+
+MOST_VALUES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class PoolResult:
+    pool: Pool
+    run_id: str  # the parent's
+
+    @property
+    def best_score(self) -> float:
+        return self.pool.mean
+
+
+def run_all(job: Job) -> Result | PoolResult:
+    """The job itself or, under ``by``, one for each value."""
+    if job.written.get("by") is None:
+        return run_job(job)
+    with job.surroundings(), job.refusal_recorded():
+        config = job.read_config()
+        settings = read_settings(config.values)
+        destination = job.destination_for(settings.tracking)
+        children = _children(job, config, settings)
+        first = _first_that_runs(children)
+    by, data, pools = str(settings.by), first.parts.dataset, []
+    name = data.path.resolve().parent.name if by == FILE and data.path else data.name
+
+    def conclude(record: Recording, runs: Sequence[StoredRun]) -> None:
+        places = {child.name: place for place, child in enumerate(children)}
+        runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
+        pools.append(read_pool(destination.store, runs, by, settings.goal))
+        log_pool(record, pools[0], runs, f"{first.label} on {name}, by {by}")
+
+    usual = settings.tracking.run_name or f"{run_name(settings, first.label, name)} by {by}"
+    recorded = config.for_the_record(job.folder)
+    with parent_run(
+        destination,
+        job.console,
+        folder=job.folder,
+        outputs=job.outputs,
+        name=job.name or usual[:LONGEST_NAME],
+        params=recorded,
+        resume=settings.resume,
+        conclude=conclude,
+    ) as parent:
+        (parent.files / "config.yaml").write_text(as_yaml(recorded), encoding="utf-8")
+        _run_each(children, destination.for_children_of(parent.writer.id))
+    return PoolResult(pools[0], parent.writer.id)
+
+
+def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
+    by = str(settings.by)
+    if isinstance(settings.dataset, dict):
+        raise ConfigError(
+            "by picks rows or units from a file, and a dataset._target_ has none. Sweep one of its "
+            "arguments with -m, or pass your curves to pool() in Python."
+        )
+    values = values_of(settings.dataset, by, job.folder)
+    if len(values) > MOST_VALUES:
+        raise DataError(
+            f"by={by} would make {len(values):,} runs, past the limit of {MOST_VALUES}. "
+            "Name a column with fewer values, or keep some with dataset.where."
+        )
+    stems = [
+        str(Path(value).with_suffix("")) if by == FILE else f"{by}={value}" for value in values
+    ]
+    return [
+        replace(
+            job,
+            outputs=job.outputs / str(number),
+            console=Console(brief=True),
+            read_config=partial(_keeping, config, by, value),
+            name=name[:LONGEST_NAME],
+            parent_name=settings.tracking.run_name,
+            deserves_run=True,
+        )
+        for number, (value, name) in enumerate(zip(values, stems, strict=True))
+    ]
+
+
+def _keeping(config: Config, by: str, value: str) -> Config:
+    """What a user would write to run this one child."""
+    dataset = config.values["dataset"]
+    dataset = dataset | {"where": (dataset.get("where") or {}) | {as_key(by): value}}
+    return replace(config, values=config.values | {"by": None, "dataset": dataset})
+
+
+def _first_that_runs(children: Sequence[Job]) -> Setup:
+    """A slip that would stop them all is told once, and makes no runs."""
+    refusals = []
+    for child in children:
+        try:
+            return set_up(child)
+        except (ConfigError, DataError) as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _run_each(children: Sequence[Job], destination: Destination) -> None:
+    """One that fails does not stop the others."""
+    failures = []
+    for child in children:
+        try:
+            with child.failure_told():
+                run_job(replace(child, destination=destination))
+        except Reported as failure:
+            failures.append(failure)
+    if failures:
+        raise failures[0]
