@@ -102,3 +102,10 @@ def finished(fdc, records):
         return records.client.get_run(outcome.printed("Run"))
 
     return call
+
+
+@pytest.fixture(autouse=True)
+def no_figure_stays_open():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
