@@ -8,9 +8,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/.installed
 	$(BIN)/fdc -m dataset=spikes estimator=lda,gaussian_nb,knn goal=0.8
 
-# Without its job runners, the UI takes a quarter of the memory.
 ui: .venv/.installed
-	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false $(BIN)/mlflow ui --workers 1 --host 127.0.0.1
+	$(BIN)/fdc ui $(if $(PORT),port=$(PORT))
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal

@@ -63,7 +63,7 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     labelled = by_label(curves)
     common = _common_goal(labelled.values()) if goal is None else goal
     summaries = {label: summarize(curve, common) for label, curve in labelled.items()}
-    order = sorted(labelled, key=lambda label: _merit(labelled[label]), reverse=True)
+    order = sorted(labelled, key=lambda label: merit(labelled[label]), reverse=True)
     ranked = {label: labelled[label] for label in order}
     leader = ranked[order[0]]
 
@@ -122,14 +122,20 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
     """The curves that can share a chart, the largest group first."""
     groups: dict[tuple[str, str], dict[str, Curve]] = {}
     for label, curve in curves.items():
-        groups.setdefault((curve.metric.scale, _axis(curve)), {})[label] = curve
+        groups.setdefault(chart_of(curve), {})[label] = curve
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def _merit(curve: Curve) -> tuple[bool, float, float]:
+def merit(curve: Curve) -> tuple[bool, float, float]:
     """A training score never outranks a held-out one. Of equal peaks, the higher curve wins."""
     means = curve.lead.mean()[curve.lead.complete()]
-    return not curve.rows.in_sample, float(f"{means.max():.12g}"), float(np.median(means))
+    peak, median = (float(f"{score:.12g}") for score in (means.max(), np.median(means)))
+    return not curve.rows.in_sample, peak, median
+
+
+def chart_of(curve: Curve) -> tuple[str, str]:
+    """Equal for curves that can share one."""
+    return curve.metric.scale, _axis(curve)
 
 
 def _axis(curve: Curve) -> str:
@@ -186,7 +192,7 @@ def _ranking(
     outcomes: Mapping[str, str],
 ) -> pd.DataFrame:
     figures = ("best_score", "best_x", "goal", *_SIZES)
-    standings = [_merit(curve)[:2] for curve in ranked.values()]
+    standings = [merit(curve)[:2] for curve in ranked.values()]
     rows = [
         (
             standings.index(standing) + 1,

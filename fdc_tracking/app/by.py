@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from fdc_tracking.analysis import Pool
-from fdc_tracking.app.config.names import LONGEST_NAME, run_name
+from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, run_name
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import Settings, read_settings
 from fdc_tracking.app.console import Console
@@ -67,6 +67,7 @@ def run_all(job: Job) -> Result | PoolResult:
         resume=settings.resume,
         conclude=conclude,
     ) as parent:
+        parent.writer.log_choices(first.choices | choice_params(recorded, job.picked))
         (parent.files / "config.yaml").write_text(as_yaml(recorded), encoding="utf-8")
         _run_each(children, destination.for_children_of(parent.writer.id))
     return PoolResult(pools[0], parent.writer.id)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
@@ -14,6 +15,12 @@ from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, is_r
 from fdc_tracking.app.process.libraries import configure_libraries
 from fdc_tracking.app.process.signals import if_stuck, signals_as_interrupts
 from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
+
+# Each takes the words after its name. Any other command line is Hydra's.
+_COMMANDS = {
+    "compare": "fdc_tracking.app.compare:compare_command",
+    "ui": "fdc_tracking.app.ui:ui_command",
+}
 
 
 def main(
@@ -46,11 +53,9 @@ def _dispatch(arguments: list[str], configs: Path | None) -> None:
         print(usage())
     elif "--version" in arguments:
         print(f"fdc-tracking {__version__}")
-    elif arguments[:1] == ["compare"]:
+    elif command := _command(arguments):
         configure_libraries()
-        from fdc_tracking.app.compare import compare_command
-
-        compare_command(arguments[1:])
+        resolve_name(command)(arguments[1:])
     else:
         configure_libraries()
         from fdc_tracking.app.hydra.launch import launch
@@ -58,8 +63,12 @@ def _dispatch(arguments: list[str], configs: Path | None) -> None:
         launch(arguments, configs)
 
 
+def _command(arguments: list[str]) -> str | None:
+    return _COMMANDS.get(arguments[0]) if arguments else None
+
+
 def _how_to_go_on(arguments: list[str], again: str | None) -> str:
-    if arguments[:1] == ["compare"]:
+    if _command(arguments):
         return ""
     kept = [redact(argument) for argument in arguments if not argument.startswith("resume=")]
     return f"To go on: {again or shlex.join(['fdc', *kept, 'resume=true'])}"

@@ -1,11 +1,12 @@
 """``fdc compare``, and the comparison that a multirun's parent holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fdc_tracking.analysis import Comparison, comparable_groups, compare
-from fdc_tracking.app.config.names import LONGEST_NAME
+from fdc_tracking.app.config.choices import groups
+from fdc_tracking.app.config.names import on_data
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.pools import read_pool
@@ -19,14 +20,16 @@ from fdc_tracking.app.recording import (
 from fdc_tracking.curve import Curve
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
-from fdc_tracking.report import report_comparison
+from fdc_tracking.report import ComparisonReport, report_comparison
+from fdc_tracking.report.tables import TextTable
 from fdc_tracking.sections import Section, read_section
 from fdc_tracking.tracking.contents import SCORER_TAG, single_metrics
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import BY_TAG, runs_meant, with_unique_labels
-from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.ordering import earlier_first
 from fdc_tracking.tracking.store import Store, resolve_uri
 from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.views import save_view
 
 _KEYS = ("goal", "tracking.uri", "tracking.experiment", "tracking.run_name")
 _TOO_FEW = "fdc compare takes two or more runs, by id or name, or a multirun."
@@ -44,11 +47,13 @@ def compare_command(words: Sequence[str]) -> None:
     runs = {run.id: run for word in wanted for run in runs_meant(store, word)}
     if len(runs) < 2:
         raise ConfigError(_TOO_FEW)
-    labelled = with_unique_labels(list(runs.values()))
+    labelled = with_unique_labels(earlier_first(runs.values()))
     # Before the run is made, so that curves which share no chart leave no trace.
     comparison = compare({label: _curve_of(store, run) for label, run in labelled.items()}, goal)
 
-    name = tracking.run_name or f"compare {', '.join(labelled)}"[:LONGEST_NAME]
+    name = tracking.run_name or on_data(
+        f"compare {', '.join(with_unique_labels(list(runs.values())))}", data_of(runs.values())
+    )
     outputs = new_outputs(folder)
     destination = open_destination(tracking, folder)
     with (
@@ -62,7 +67,7 @@ def compare_command(words: Sequence[str]) -> None:
 
 def log_comparison(record: Recording, runs: Sequence[StoredRun], goal: float | None) -> None:
     """A comparison for each scorer and axis."""
-    labelled = with_unique_labels(runs)
+    labelled = with_unique_labels(earlier_first(runs))
     curves = {label: _curve_of(record.writer.store, run) for label, run in labelled.items()}
     comparisons = [compare(group, goal) for group in comparable_groups(curves)]
     _record(record, comparisons, labelled, of_children=True)
@@ -89,10 +94,35 @@ def _record(
     writer.log_metrics(single_metrics(reports[0].figures))
     first = comparisons[0]
     writer.log_tags({SCORER_TAG: first.curves[first.leader].scorer, "fdc.leader": first.leader})
-    writer.describe(*(verdict for comparison in comparisons for verdict in comparison.verdicts))
-    ranked = [ids[label] for comparison in comparisons for label in comparison.ranking["run"]]
-    curves = [comparison.curves[comparison.leader] for comparison in comparisons]
-    save_view(writer, record.name, ranked, curves, of_children=of_children)
+    writer.log_choices(_choices_of(runs.values()))
+    writer.describe(*(block for report in reports for block in _description(report)))
+    ranked = [runs[label] for comparison in comparisons for label in comparison.ranking["run"]]
+    curves = [charted_curve(writer.store, runs[each.leader]) for each in comparisons]
+    save_view(writer, ranked, curves)
+
+
+def _description(report: ComparisonReport) -> tuple[str, TextTable]:
+    """A word in each row stands for the sentence on that run."""
+    table, verdicts = report.overview, report.comparison.ranking["verdict"]
+    rows = tuple((*row, verdict) for row, verdict in zip(table.rows, verdicts, strict=False))
+    return report.sentences[0], replace(table, header=(*table.header, "verdict"), rows=rows)
+
+
+def data_of(runs: Iterable[StoredRun]) -> list[str]:
+    return [run.params["dataset"] for run in runs if "dataset" in run.params]
+
+
+def _choices_of(runs: Collection[StoredRun]) -> dict[str, str]:
+    """Each group's choice or, where the runs differ, their list."""
+    found = {
+        group: {run.params[group] for run in runs if group in run.params} for group in groups()
+    }
+    return {group: ",".join(sorted(names)) for group, names in found.items() if names}
+
+
+def charted_curve(store: Store, run: StoredRun) -> Curve:
+    """One with the axis of the run's metrics, which for a pool is that of its members."""
+    return read_curve(store, runs_meant(store, run.id)[0] if BY_TAG in run.tags else run)
 
 
 def _curve_of(store: Store, run: StoredRun) -> Curve:

@@ -2,9 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ class Job:
     read_config: Callable[[], Config]
     open_destination: Callable[[Tracking], Destination]
     destination: Destination | None = None
-    estimator_choice: str | None = None  # its name in Hydra's group
+    picked: Mapping[str, str | None] = field(default_factory=dict)  # each group's config file
     name: str = ""
     parent_name: str | None = None  # where the user gave the multirun one
     jobs_at_once: int = 1  # on this machine

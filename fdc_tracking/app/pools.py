@@ -8,9 +8,10 @@ from fdc_tracking.report import report_pool
 from fdc_tracking.tracking.contents import SCORER_TAG, pool_metrics
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import BY_TAG, with_unique_labels
-from fdc_tracking.tracking.links import save_view
+from fdc_tracking.tracking.ordering import ORDER_TAG, order_key
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.views import save_view
 
 
 def read_pool(store: Store, runs: Sequence[StoredRun], by: str, goal: float | None = None) -> Pool:
@@ -28,6 +29,9 @@ def log_pool(record: Recording, pooled: Pool, runs: Sequence[StoredRun], title: 
     record.keep_files()
     writer.log_folder(record.files)
     writer.log_metrics(pool_metrics(report))
-    writer.log_tags({SCORER_TAG: pooled.first.scorer, BY_TAG: pooled.by})
-    writer.describe(*report.sentences)
-    save_view(writer, record.name, list(ids.values()), [pooled.first], of_children=True)
+    order = order_key(pooled.as_curve())
+    writer.log_tags({SCORER_TAG: pooled.first.scorer, BY_TAG: pooled.by, ORDER_TAG: order})
+    headline, *notes = report.sentences
+    writer.describe(headline, report.overview, *notes)
+    if not record.console.brief:  # a job of a multirun prints no link
+        save_view(writer, runs, [pooled.first])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.app import announce
-from fdc_tracking.app.config.names import estimator_name, run_name
+from fdc_tracking.app.config.names import choice_params, estimator_name, run_name
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import read_settings
 from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_of
@@ -23,11 +23,11 @@ from fdc_tracking.report import Report, build_report
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import hand_to_parent
-from fdc_tracking.tracking.links import save_view
 from fdc_tracking.tracking.logging_curves import record_model, record_report
 from fdc_tracking.tracking.resuming import WORK_TAG, close_dead_runs, finished_run
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.views import save_view
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Setup:
     study: Study
     work: str  # the fingerprint
     label: str  # of the estimator
+    choices: dict[str, str]  # as params
     destination: Destination
 
 
@@ -82,13 +83,15 @@ def set_up(job: Job) -> Setup:
     settings = read_settings(config.values)
     destination = job.destination_for(settings.tracking)
     parts = build_parts(settings, job.folder)
-    label = estimator_name(parts.settings, job.estimator_choice)
+    label = estimator_name(parts.settings, job.picked.get("estimator"))
     if not job.name or settings.tracking.run_name != job.parent_name:
         job.name = run_name(settings, label, parts.dataset.name)
     job.deserves_run = True
     study = build_study(parts)
+    choices = choice_params(config.for_the_record(job.folder), job.picked)
+    choices |= {"estimator.chosen": label} if parts.pick else {}
     config = replace(config, values=config.values | {"estimator": parts.settings.estimator})
-    return Setup(config, parts, study, work_of(parts, study), label, destination)
+    return Setup(config, parts, study, work_of(parts, study), label, choices, destination)
 
 
 def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
@@ -105,6 +108,7 @@ def _record_setup(job: Job, setup: Setup, record: Recording) -> None:
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
     writer.log_config(config)
+    writer.log_choices(setup.choices)
     writer.log_input(dataset.name, digest(sample.X, sample.y), dataset.path)
     writer.log_tags(announce.tags(setup.parts, setup.study))
 
@@ -144,7 +148,7 @@ def _record_results(job: Job, setup: Setup, record: Recording, curve: Curve) -> 
     else:
         record.writer.log_tags({WORK_TAG: setup.work})
     if setup.destination.parent_id is None:
-        save_view(record.writer, job.name, [record.writer.id], [curve])
+        save_view(record.writer, [], [curve])
     return report
 
 
@@ -157,7 +161,7 @@ def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
     if destination.parent_id:
         hand_to_parent(destination.store, destination.parent_id, run, job.name)
     else:
-        save_view(writer, job.name, [run.id], [report.curve])
+        save_view(writer, [], [report.curve])
     show_run(writer, job.console, job.folder)
     return Result(report.curve, report.summary, run.id)
 

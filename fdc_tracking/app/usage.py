@@ -9,6 +9,8 @@ How many features does a model need, and what would more buy? Results go to MLfl
 
 usage: fdc [-m] [--config-dir FOLDER] [KEY=VALUE ...]
        fdc compare RUN RUN... [goal=SCORE] [tracking.uri=URI]
+       fdc report RUN [goal=SCORE] [plot.style=paper]
+       fdc ui [RUN] [port=5000] [tracking.uri=URI]
 
 Examples:
   fdc                                     a dropping curve of the digits
@@ -18,7 +20,7 @@ Examples:
   fdc -m estimator=lda,gaussian_nb,knn    one parent run, a child each
   fdc experiment=digits_grid_search       a preset
   fdc compare RUN_ID RUN_ID               overlay, rank and test finished runs
-  mlflow ui                               then open the link that a run printed
+  fdc ui                                  start MLflow's UI, and link to the latest result
 
 Choices (the first is the default):
 {choices}
@@ -26,14 +28,23 @@ Choices (the first is the default):
 Common keys:
   dataset.features, .exclude    column names or globs: 'dataset.features=[u*]'
   dataset.groups, .units        rows that stay together; columns that drop together
+  dataset.window, .bin, .align  of a recording: '[from,to]'; a bin's length; time zero
+  dataset.where.NAME            keep the trials, units or files that have this value
+  dataset.lags, .circular       previous rows to add; degrees or radians, for an angle
+  dataset.combine, .noun        several files as rows or pseudo; your word for features
+  by                            file, or a column: a run for each value, and their mean
+  chance, chance.draws          shuffle the target, for a band of chance scores; 100
   estimator.NAME                any constructor parameter: estimator.C=10
   estimator._target_            any other class: sklearn.ensemble.ExtraTreesClassifier
   cv._target_, sweep._target_   your own; likewise for dataset and preprocess
   sweep.sizes, sweep.draws      auto, all, or counts or fractions; 20
   cv.folds, scoring, goal       5; the estimator's own score; the score to reach
+  cv.column, cv.train_share     for across: the condition; the share of rows to train on
+  sweep.width, sweep.step       for time: a window's length, and how far it moves
   sweep.fixed, sweep.costs      for forward: names that are in every set; their prices
   select                        the point to name, test and save: auto, best or a size
   holdout.size, holdout.path    rows, or a second file, to test that point on
+  plot.style=paper              a figure for print
   refit=true                    log the final model
   seed, n_jobs, resume=true     0; all cores; go on after an interruption
   tracking.uri, .experiment     mlflow.db in this folder; fdc

@@ -10,7 +10,8 @@ import numpy as np
 from fdc_tracking.compute.tasks.sources import library_versions
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.report import PoolReport, Report
-from fdc_tracking.tracking.keys import metric_section
+from fdc_tracking.tracking.keys import metric_section, safe_key
+from fdc_tracking.tracking.ordering import ORDER_TAG, order_key
 
 Point = tuple[str, float, int]  # key, value, step
 
@@ -24,7 +25,11 @@ def versions() -> dict[str, str]:
 
 
 def metrics(report: Report) -> list[Point]:
-    return _storable([*_curve_metrics(report.curve), *single_metrics(report.figures)])
+    curve, figures = report.curve, {**report.figures, "goal": report.summary.goal}
+    front = _front(
+        curve, {name: scores.mean() for name, scores in curve.scores.items()}, curve.numeric_x
+    )
+    return _storable([*_curve_metrics(curve), *front, *single_metrics(figures)])
 
 
 def pool_metrics(report: PoolReport) -> list[Point]:
@@ -33,7 +38,20 @@ def pool_metrics(report: PoolReport) -> list[Point]:
     series = {"valid_mean": points["mean"], "mean_low": points["low"], "mean_high": points["high"]}
     x = None if first.numeric_x is None else points["x"].to_numpy(float)
     curve = _series_metrics(metric_section(first, first.scorer), x, series)
-    return _storable([*curve, *single_metrics(report.figures)])
+    front = _front(first, {first.scorer: points["mean"]}, x)
+    return _storable([*curve, *front, *single_metrics(report.figures)])
+
+
+def _front(curve: Curve, means: Mapping[str, Any], x: FloatArray | None) -> Iterator[Point]:
+    """Each scorer's curve once more, for the charts that the UI draws unless it is given a view.
+
+    It sorts their sections by name, and shows a section's name whole but cuts a chart's title.
+    """
+    along = f" by {safe_key(curve.x_name, 80)}" * curve.axis.is_swept
+    for number, (scorer, values) in enumerate(means.items(), start=1):
+        section = f"{number}. {safe_key(scorer)}{along}"
+        points = _series_metrics(section, x, {"mean": values})
+        yield from (point for point in points if point[0] != f"{section}/x")
 
 
 def _storable(points: list[Point]) -> list[Point]:
@@ -74,6 +92,7 @@ def tags(curve: Curve) -> dict[str, str]:
     facts = {
         KIND_TAG: curve.kind,
         SCORER_TAG: curve.scorer,
+        ORDER_TAG: order_key(curve),
         "fdc.model": curve.model.description,
         "fdc.evaluator": curve.evaluation.evaluator,
         "fdc.shortcut_declined": curve.evaluation.declined,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from fdc_tracking.tracking.contents import SCORER_TAG
 from fdc_tracking.tracking.lookup import find_run
 from fdc_tracking.tracking.runs import Ending, RunWriter
 from fdc_tracking.tracking.store import Store
@@ -36,6 +37,18 @@ def runs_meant(store: Store, id_or_name: str) -> list[StoredRun]:
     """The run itself, unless it is a parent, which stands for its finished jobs."""
     run = find_run(store, id_or_name)
     return [job for job in jobs_of(store, run.id) if job.finished] or [run]
+
+
+def latest_result(store: Store) -> StoredRun | None:
+    """The newest run that holds results, or the outermost parent that has concluded from it."""
+    with_results = f"tags.`{SCORER_TAG}` LIKE '%'"
+    run = next(store.newest(with_results, store.experiment_ids(), at_a_time=1), None)
+    while run and run.parent_id:
+        parent = store.get(run.parent_id)
+        if parent is None or parent.deleted or SCORER_TAG not in parent.tags:
+            break
+        run = parent
+    return run
 
 
 def with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:

@@ -13,6 +13,7 @@ from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.report import Report, build_report
 from fdc_tracking.tracking import contents
+from fdc_tracking.tracking.choices import choices_of_curve
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
@@ -66,7 +67,8 @@ def log_curve(
         write_curve_files(curve, Path(files))
         report.save(Path(files))
         writer.log_versions()
-        writer.log_input("data", curve.rows.data_digest)
+        writer.log_config(choices_of_curve(curve))
+        writer.log_input(curve.source.name or "data", curve.rows.data_digest)
         record_model(writer, curve)
         record_report(writer, report, Path(files))
     return writer.id

@@ -2,7 +2,6 @@
 
 import getpass
 import json
-import re
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -13,12 +12,15 @@ from typing import Any, Literal
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
 
 from fdc_tracking.redaction import redact
+from fdc_tracking.report.tables import TextTable
 from fdc_tracking.tracking.contents import Point, versions
+from fdc_tracking.tracking.descriptions import as_markdown
 from fdc_tracking.tracking.keys import flatten, shorten
 from fdc_tracking.tracking.store import Store, impatient
-from fdc_tracking.tracking.stored_run import ERROR_TAG
+from fdc_tracking.tracking.stored_run import ERROR_TAG, NAME_TAG
 
 Ending = Literal["FAILED", "KILLED"]
+SOURCE_TAG = "mlflow.source.name"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class RunWriter:
 
     @classmethod
     def start(cls, store: Store, experiment_id: str, tags: Mapping[str, str]) -> "RunWriter":
-        origin = {"mlflow.source.name": "fdc", "mlflow.source.type": "LOCAL"}
+        origin = {SOURCE_TAG: "fdc", "mlflow.source.type": "LOCAL"}
         with suppress(KeyError, OSError):  # a container's user may have no name
             origin["mlflow.user"] = getpass.getuser()
         with store.explained():
@@ -45,6 +47,13 @@ class RunWriter:
         with self.store.explained():
             logged = self.store.client.get_run(self.id).data.params
         self._log(params=[Param(key, value) for key, value in flatten(config) if key not in logged])
+
+    def log_choices(self, choices: Mapping[str, str]) -> None:
+        """The sweep goes into Source too, one of the few columns that the UI always shows."""
+        self.log_config(choices)
+        run = self.store.get(self.id)
+        if run and run.tags.get(SOURCE_TAG) == "fdc" and "sweep" in choices:
+            self.log_tags({SOURCE_TAG: f"fdc sweep={choices['sweep']}"})
 
     def log_versions(self) -> None:
         self.log_tags({f"fdc.version.{name}": value for name, value in versions().items()})
@@ -64,10 +73,11 @@ class RunWriter:
         with self.store.explained():
             self.store.client.log_artifacts(self.id, str(folder))
 
-    def describe(self, *paragraphs: str) -> None:
-        """The UI reads a description as Markdown, and users' text in it must stay text."""
-        escaped = (re.sub(r"[\\`*<>\[\]$&~|#]|(?<!\w)_", _entity, text) for text in paragraphs)
-        self.log_tags({"mlflow.note.content": "\n\n".join(escaped)})
+    def describe(self, *blocks: str | TextTable) -> None:
+        self.log_tags({"mlflow.note.content": as_markdown(blocks)})
+
+    def rename(self, name: str) -> None:
+        self.log_tags({NAME_TAG: name})
 
     def finish(self) -> None:
         if not self.borrowed:
@@ -91,7 +101,3 @@ class RunWriter:
 
 def _clean(tags: Mapping[str, str]) -> dict[str, str]:
     return {key: shorten(redact(value)) for key, value in tags.items()}
-
-
-def _entity(match: re.Match[str]) -> str:
-    return f"&#{ord(match[0])};"

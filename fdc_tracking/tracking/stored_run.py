@@ -19,6 +19,7 @@ class StoredRun:
     deleted: bool
     location: str  # of its artifacts
     tags: Mapping[str, str]
+    params: Mapping[str, str]
 
     @classmethod
     def of(cls, run: Run) -> "StoredRun":
@@ -30,6 +31,7 @@ class StoredRun:
             deleted=run.info.lifecycle_stage == "deleted",
             location=run.info.artifact_uri,
             tags=run.data.tags,
+            params=run.data.params,
         )
 
     @property

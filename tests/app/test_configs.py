@@ -17,11 +17,11 @@ from sklearn.svm import SVC
 
 from fdc_tracking.app.config.choices import groups
 from fdc_tracking.app.config.estimators import build_estimator
-from fdc_tracking.app.config.names import ESTIMATOR_NAMES
 from fdc_tracking.app.config.settings import read_settings
 from fdc_tracking.app.config.sweeps import build_sweep
 from fdc_tracking.app.hydra.arguments import read_arguments
 from fdc_tracking.app.hydra.configs import resolved
+from fdc_tracking.tracking.choices import ESTIMATOR_NAMES
 from tests.harness import ROOT, run
 
 CHOICES = [

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import hand_to_parent, runs_meant
-from fdc_tracking.tracking.links import MOST_RUNS_NAMED, save_view
+from fdc_tracking.tracking.views import MOST_RUNS_NAMED, save_view
 from tests.harness import QUICK
 
 
@@ -39,7 +39,7 @@ def test_a_job_taken_from_a_failed_parent_counts_for_both_until_it_is_deleted(fo
 
 def test_the_view_of_a_large_family_selects_every_child(folder, records):
     parent, jobs = start_family(folder, MOST_RUNS_NAMED + 1)
-    save_view(parent, "all", [job.id for job in jobs], [])
+    save_view(parent, [parent.store.get(job.id) for job in jobs], [])
     (view,) = records.client.get_experiment(parent.experiment_id).tags.values()
     condition = json.loads(json.loads(view)["state"])["searchFilter"]
     assert len(records.client.search_runs([parent.experiment_id], condition)) == len(jobs)

@@ -1,32 +1,24 @@
-"""Readable names for runs."""
+"""Readable names for runs, and for the choices that made them."""
 
-from fdc_tracking.app.config.choices import choices
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from fdc_tracking.app.config.choices import choices, groups
 from fdc_tracking.app.config.settings import Settings
+from fdc_tracking.data.settings import FILE
+from fdc_tracking.tracking.choices import ESTIMATOR_NAMES
 
 LONGEST_NAME = 200
-ESTIMATOR_NAMES = {
-    "GaussianNB": "gaussian_nb",
-    "KMeans": "kmeans",
-    "KNeighborsClassifier": "knn",
-    "LinearDiscriminantAnalysis": "lda",
-    "LinearRegression": "linear",
-    "LogisticRegression": "logistic",
-    "MultinomialNB": "multinomial_nb",
-    "NearestCentroid": "nearest_centroid",
-    "PoissonNB": "poisson_nb",
-    "RandomForestClassifier": "random_forest",
-    "Ridge": "ridge",
-    "RidgeClassifier": "ridge_classifier",
-    "SVC": "svc",
-}
+LONGEST_DATA_NAME = 80
 
 
 def estimator_name(settings: Settings, choice: str | None) -> str:
     """Its name in the config group, unless ``_target_`` has made it another class."""
     if choice and choice not in choices("estimator"):
         return choice.rpartition("/")[2]
-    class_name = str(settings.estimator["_target_"]).rpartition(".")[2]
-    return ESTIMATOR_NAMES.get(class_name, class_name)
+    return _choice("estimator", settings.estimator)
 
 
 def run_name(settings: Settings, estimator: str, data: str) -> str:
@@ -35,3 +27,41 @@ def run_name(settings: Settings, estimator: str, data: str) -> str:
     swept = own or sweep.get("param") or sweep["name"].replace("none", "cv")
     name = f"{estimator}-{data.partition('.')[0]}-{swept}"
     return settings.tracking.run_name or name[:LONGEST_NAME]
+
+
+def on_data(name: str, data: Iterable[str]) -> str:
+    """``name``, with the data that it does not yet mention. A long one is cut before its data."""
+    mentioned = set(re.split(r"[ ,=/']", name[: LONGEST_NAME - LONGEST_DATA_NAME - len(" on ")]))
+    rest = ", ".join(each for each in dict.fromkeys(data) if each and each not in mentioned)
+    ending = f" on {rest[:LONGEST_DATA_NAME]}" if rest else ""
+    return name[: LONGEST_NAME - len(ending)] + ending
+
+
+def choice_params(config: Mapping[str, Any], picked: Mapping[str, str | None]) -> dict[str, str]:
+    """Each group's choice. ``picked`` has the names of the config files, where they are known."""
+    params = {}
+    for group in groups():
+        name, section = picked.get(group), config.get(group)
+        if name and (group == "experiment" or name not in choices(group)):
+            params[group] = name
+        elif isinstance(section, Mapping) and (choice := _choice(group, section)):
+            params[group] = choice
+    return params
+
+
+def _choice(group: str, section: Mapping[str, Any]) -> str:
+    if "_target_" in section:
+        own = str(section["_target_"]).rpartition(".")[2]
+        return ESTIMATOR_NAMES.get(own, own) if group == "estimator" else own
+    if group != "dataset" or section.get("name") != "file":
+        return str(section.get("name", ""))
+    where = section.get("where")
+    paths = (where.get(FILE) if isinstance(where, Mapping) else None) or section.get("path") or []
+    return ", ".join(map(_file_name, paths if isinstance(paths, list) else [paths]))
+
+
+def _file_name(path: object) -> str:
+    """A glob keeps its folder, since ``*.nwb`` alone says little."""
+    parts = Path(str(path)).parts
+    wild = [at for at, part in enumerate(parts) if "*" in part or "?" in part]
+    return "/".join(parts[max(wild[0] - 1, 0) if wild else -1 :])

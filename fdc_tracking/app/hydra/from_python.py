@@ -57,6 +57,7 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result | PoolResult:
         outputs=Path(hydra.runtime.output_dir, "fdc") if hydra else new_outputs(folder),
         console=Console(),
         written=written,
+        picked={"experiment": (cfg or {}).get("experiment")},
         read_config=partial(read_config, config, written),
         open_destination=lambda tracking: Destination.for_python(
             folder, uri=tracking.uri, experiment=tracking.experiment

@@ -27,7 +27,7 @@ def run_hydra_job(config: DictConfig) -> float:
         written=as_written(config),
         read_config=partial(read_config, config),
         open_destination=partial(open_destination, folder=Path(hydra.runtime.cwd)),
-        estimator_choice=hydra.runtime.choices.get("estimator"),
+        picked=dict(hydra.runtime.choices),
         deserves_run=RUN_ID_VARIABLE in os.environ,
     )
     if multirun is None:

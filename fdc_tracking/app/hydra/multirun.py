@@ -2,25 +2,28 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
+from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
-from fdc_tracking.app.compare import log_comparison
+from fdc_tracking.app.compare import data_of, log_comparison
+from fdc_tracking.app.config.names import choice_params, on_data
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.hydra.configs import blank_secrets, resolved
+from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved
 from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, parent_name, value_text
 from fdc_tracking.app.parent import parent_run
 from fdc_tracking.app.process.workers import tie_launchers_workers
-from fdc_tracking.app.recording import open_destination
+from fdc_tracking.app.recording import Recording, open_destination
 from fdc_tracking.environment import environment
 from fdc_tracking.redaction import learn_secrets, redact_config
 from fdc_tracking.sections import read_section
+from fdc_tracking.tracking.families import jobs_of
+from fdc_tracking.tracking.stored_run import StoredRun
 
 VARIABLE = "FDC_MULTIRUN"  # the environment reaches the jobs of every launcher
 
@@ -54,14 +57,24 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     tie_launchers_workers()
     # Where the goal is swept, no single one holds for the comparison.
     goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
+    params = {each.key_or_group: value_text(each) for each in overrides}
+    if params.get("dataset") == "file":
+        del params["dataset"]  # the jobs tell the file's name
+
+    def conclude(record: Recording, runs: Sequence[StoredRun]) -> None:
+        if not (tracking.run_name or destination.given_name):
+            jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
+            record.writer.rename(on_data(parent_name(swept), data_of(jobs)))
+        log_comparison(record, runs, goal)
+
     with parent_run(
         destination,
         console,
         folder=folder,
         outputs=folder / config.hydra.sweep.dir,
-        name=tracking.run_name or parent_name(swept),
-        params=redact_config({each.key_or_group: value_text(each) for each in overrides}),
-        conclude=partial(log_comparison, goal=goal),
+        name=tracking.run_name or on_data(parent_name(swept), _data_foreseen(config, swept)),
+        params=redact_config(params),
+        conclude=conclude,
         resume=bool(config.get("resume")),
     ) as parent:
         multirun = Multirun(
@@ -74,3 +87,12 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         )
         with environment({VARIABLE: json.dumps(asdict(multirun))}):
             yield
+
+
+def _data_foreseen(config: DictConfig, swept: Sequence[Override]) -> list[str]:
+    """Nothing, where only the jobs can tell."""
+    deciding = {"dataset", "dataset.path", "dataset._target_", "dataset.where.file", "experiment"}
+    if deciding & {override.key_or_group for override in swept}:
+        return []
+    params = choice_params(as_written(config), dict(config.hydra.runtime.choices))
+    return [params.get("dataset", "")]

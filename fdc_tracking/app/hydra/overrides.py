@@ -12,6 +12,7 @@ from omegaconf import DictConfig
 from fdc_tracking.app.config.names import LONGEST_NAME
 from fdc_tracking.app.config.record import SECRET_VARIABLE
 from fdc_tracking.app.hydra.configs import as_written
+from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import HIDDEN
 
@@ -43,8 +44,9 @@ def value_text(override: Override) -> str:
 
 
 def parent_name(swept: Sequence[Override]) -> str:
-    words = [f"{override.key_or_group}={value_text(override)}" for override in swept]
-    return " ".join(["multirun", *words])[:LONGEST_NAME]
+    """Still without its data, and at any length."""
+    words = [f"{from_key(override.key_or_group)}={value_text(override)}" for override in swept]
+    return " ".join(["multirun", *words])
 
 
 def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
@@ -55,7 +57,7 @@ def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
         if key in swept_keys and key in _SAY_ENOUGH_ALONE:
             words.append(text.rpartition("." if key.endswith("_target_") else "/")[2])
         elif key in swept_keys:
-            words.append(f"{key.rpartition('.')[2]}={text}")
+            words.append(f"{from_key(key.rpartition('.')[2])}={text}")
     return " ".join(words)[:LONGEST_NAME]
 
 

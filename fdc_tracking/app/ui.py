@@ -1,0 +1,87 @@
+"""``fdc ui``: MLflow's UI for a store, and the link to a result in it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from fdc_tracking.app.compare import charted_curve
+from fdc_tracking.app.console import Console
+from fdc_tracking.app.process.endings import INTERRUPTS
+from fdc_tracking.errors import ConfigError, FdcError, did_you_mean
+from fdc_tracking.redaction import learn_secrets
+from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.families import jobs_of, latest_result
+from fdc_tracking.tracking.links import HOST, PORT, run_link, server_of, view_link
+from fdc_tracking.tracking.lookup import find_run
+from fdc_tracking.tracking.ordering import ORDER_TAG
+from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.server import serving
+from fdc_tracking.tracking.store import Store, resolve_uri
+from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.views import has_view, save_view
+
+_KEYS = ("port", "tracking.uri")
+MOST_CURVES_READ = 20
+
+
+def ui_command(words: Sequence[str]) -> None:
+    wanted, uri, port = _read(words)
+    learn_secrets(uri)
+    store, console = Store(resolve_uri(uri, Path.cwd()), create=False), Console()
+    run = find_run(store, wanted) if wanted else latest_result(store)
+    address = server_of(store) or f"http://{HOST}:{port}"
+    lines = [f"Run:  {run.name}"] if run else []
+    lines.append(f"UI:   {_link(store, run, address) if run else address}")
+    if server_of(store):
+        console.result("\n".join(lines))
+        return
+    with suppress(*INTERRUPTS), serving(store, port) as wait:
+        console.result("\n".join(lines))
+        console.say(f"Showing {store}. Press Ctrl-C to stop.")
+        wait()
+
+
+def _link(store: Store, run: StoredRun, address: str) -> str:
+    """To the run's view, or to its own page where none can be saved, as in a read-only store."""
+    writer = RunWriter(store, run.id, run.experiment_id)
+    try:
+        if not has_view(writer):
+            _save_again(writer, run)
+    except FdcError:
+        return run_link(writer, address)
+    return view_link(writer, address)
+
+
+def _save_again(writer: RunWriter, run: StoredRun) -> None:
+    store = writer.store
+    shown = [job for job in jobs_of(store, run.id) if job.finished]
+    if not shown and "fdc.leader" in run.tags:  # a comparison
+        compared = map(store.get, re.findall(r"[0-9a-f]{32}", run.params.get("runs", "")))
+        shown = [each for each in compared if each]
+    if not shown:
+        save_view(writer, [], [read_curve(store, run)])
+        return
+    shown.sort(key=lambda each: each.tags.get(ORDER_TAG, ""), reverse=True)
+    save_view(writer, shown, [charted_curve(store, each) for each in shown[:MOST_CURVES_READ]])
+
+
+def _read(words: Sequence[str]) -> tuple[str | None, str | None, int]:
+    """The run, the store's URI and the port. A run's name may hold "="."""
+    wanted, values, rest = [], {}, iter(words)
+    for word in rest:
+        key, equals, value = word.partition("=")
+        if key == "--port":
+            values["port"] = value if equals else next(rest, "")
+        elif equals and key in _KEYS:
+            values[key] = value
+        elif key.startswith(("-", "tracking.")) or key == "host":
+            raise ConfigError(f"fdc ui has no key {key!r}. {did_you_mean(key, _KEYS)}")
+        else:
+            wanted.append(word)
+    if len(wanted) > 1:
+        raise ConfigError("fdc ui takes one run at most. To see several, use fdc compare.")
+    port = values.get("port", str(PORT))
+    if not (port.isdecimal() and len(port) <= 5 and 0 < int(port) < 2**16):
+        raise ConfigError(f"port is {port!r}. Give a number from 1 to 65535, such as port=5001.")
+    return next(iter(wanted), None), values.get("tracking.uri"), int(port)

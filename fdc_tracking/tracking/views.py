@@ -1,0 +1,147 @@
+"""The saved views that links open.
+
+Their format is not documented. Browser tests guard it, and nothing else reads it.
+"""
+
+import json
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from fdc_tracking.curve import Curve
+from fdc_tracking.errors import StoreError
+from fdc_tracking.plots.scales import XAxis
+from fdc_tracking.tracking.families import BY_TAG, children_filter
+from fdc_tracking.tracking.keys import metric_section
+from fdc_tracking.tracking.ordering import ORDER_TAG
+from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.stored_run import StoredRun
+
+VIEW_TAG = "mlflow.sharedViewState."  # on an experiment, followed by the view's key
+MOST_RUNS_NAMED = 60  # a view must fit into one tag
+MOST_CHARTS = 4
+MOST_VIEWS = 20  # in an experiment
+_OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
+
+
+def save_view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> None:
+    """A view of ``runs`` for the writer's run, with a chart for each axis of ``curves``.
+
+    Without ``runs``, it shows that run itself. The oldest of our views make room for it.
+    """
+    with writer.store.explained():
+        owner = StoredRun.of(writer.store.client.get_run(writer.id))
+    sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
+    charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
+    order, ascending = _order(owner, runs)
+    state = {
+        "searchFilter": _selecting(writer, [run.id for run in runs or [owner]]),
+        "orderByKey": order,  # sorting also unfolds the nested runs
+        "orderByAsc": ascending,
+        "selectedColumns": _columns(owner, runs, curves),
+        "runsHiddenMode": "FIRST_20_RUNS",
+        "isAccordionReordered": True,
+        "compareRunSections": [
+            {
+                "uuid": "curves",
+                "name": "Curves",
+                "display": True,
+                "isReordered": True,
+                "columns": 1,
+                "cardHeight": 400,
+            }
+        ],
+        # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
+        "compareRunCharts": [*charts, _bars("best_score")],
+    }
+    now = int(time.time() * 1000)
+    view = json.dumps({"name": owner.name[:100], "createdAt": now, "state": json.dumps(state)})
+    with writer.store.explained():
+        writer.store.client.set_experiment_tag(writer.experiment_id, VIEW_TAG + writer.id, view)
+    _prune(writer)
+
+
+def has_view(writer: RunWriter) -> bool:
+    return VIEW_TAG + writer.id in _our_views(writer)
+
+
+def _our_views(writer: RunWriter) -> dict[str, int]:
+    """When each was saved. One that a user saved has another key, or other sections."""
+    with writer.store.explained():
+        tags = writer.store.client.get_experiment(writer.experiment_id).tags
+    views = {}
+    for key in filter(_OUR_KEY.fullmatch, tags):
+        with suppress(ValueError, LookupError, TypeError):
+            view = json.loads(tags[key])
+            if json.loads(view["state"])["compareRunSections"][0]["uuid"] == "curves":
+                views[key] = int(view["createdAt"])
+    return views
+
+
+def _prune(writer: RunWriter) -> None:
+    """Another job may be quicker, and a server may forbid it. Neither is the run's concern."""
+    with suppress(StoreError):
+        others = _our_views(writer)
+        others.pop(VIEW_TAG + writer.id, None)
+        for key in sorted(others, key=others.__getitem__, reverse=True)[MOST_VIEWS - 1 :]:
+            with writer.store.explained():
+                writer.store.client.delete_experiment_tag(writer.experiment_id, key)
+
+
+def _order(owner: StoredRun, runs: Sequence[StoredRun]) -> tuple[str, bool]:
+    """That of the table on the console."""
+    if BY_TAG in owner.tags:
+        return "attributes.end_time", True
+    if runs and all(ORDER_TAG in run.tags for run in runs):
+        return f"tags.`{ORDER_TAG}`", False
+    return "metrics.`best_score`", False
+
+
+def _columns(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> list[str]:
+    is_multirun = bool(runs) and BY_TAG not in owner.tags and "runs" not in owner.params
+    metrics = ["rank"] * is_multirun + ["best_score"]
+    if any(curve.subsets for curve in curves):
+        metrics += ["goal", "needed"]
+        if is_multirun and len({run.params.get("goal") for run in runs} - {"null"}) != 1:
+            metrics += ["common_goal", "needed_for_common_goal"]
+    return [*(f"metrics.`{key}`" for key in metrics), "params.`dataset`", "params.`sweep`"]
+
+
+def _selecting(writer: RunWriter, run_ids: Sequence[str]) -> str:
+    if len(run_ids) > MOST_RUNS_NAMED:
+        children = children_filter(writer.id)
+        if set(run_ids) <= {run.id for run in writer.store.search(children, writer.experiment_id)}:
+            return children
+    return f"attributes.run_id IN ({', '.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
+
+
+def _bars(metric: str) -> dict[str, Any]:
+    return {
+        "type": "BAR",
+        "uuid": metric,
+        "metricSectionId": "curves",
+        "isGenerated": False,
+        "deleted": False,
+        "displayName": metric,
+        "metricKey": metric,
+        "selectedMetricKeys": [metric],
+    }
+
+
+def _chart(section: str, curve: Curve) -> dict[str, Any]:
+    chart = _bars(f"{section}/valid_mean")
+    if not curve.axis.is_swept:
+        return chart
+    numeric = curve.numeric_x is not None
+    return chart | {
+        "type": "LINE",
+        "xAxisKey": "metric" if numeric else "step",
+        "selectedXAxisMetricKey": f"{section}/x" if numeric else "",
+        "xAxisScaleType": "log" if XAxis.of([curve]).scale == "log" else "linear",
+        "useGlobalXaxisKey": False,
+        "scaleType": "linear",
+        "lineSmoothness": 0,
+        "displayPoints": True,
+    }
