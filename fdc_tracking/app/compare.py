@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fdc_tracking.analysis import Comparison, comparable_groups, compare
 from fdc_tracking.app.config.choices import groups
-from fdc_tracking.app.config.names import on_data
+from fdc_tracking.app.config.names import parent_name
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.pools import read_pool
@@ -51,9 +51,8 @@ def compare_command(words: Sequence[str]) -> None:
     # Before the run is made, so that curves which share no chart leave no trace.
     comparison = compare({label: _curve_of(store, run) for label, run in labelled.items()}, goal)
 
-    name = tracking.run_name or on_data(
-        f"compare {', '.join(with_unique_labels(list(runs.values())))}", data_of(runs.values())
-    )
+    as_typed = ", ".join(with_unique_labels(list(runs.values())))
+    name = tracking.run_name or parent_name("compare", data_of(runs.values()), as_typed)
     outputs = new_outputs(folder)
     destination = open_destination(tracking, folder)
     with (

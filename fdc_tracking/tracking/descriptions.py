@@ -28,13 +28,13 @@ def _text(text: str) -> str:
 
 
 def _table(table: TextTable) -> str:
-    lines = [_row(table.header), "|" + " --- |" * len(table.header), *map(_row, table.rows)]
+    lines = [_row(table.header), "|" + " :-- |" * len(table.header), *map(_row, table.rows)]
     return "\n".join([*lines, "", _text(table.footnote)]).rstrip()
 
 
 def _row(cells: Iterable[str]) -> str:
     short = (cell if len(cell) <= LONGEST_CELL else _ends_of(cell) for cell in map(redact, cells))
-    return f"| {' | '.join(map(_text, short))} |"
+    return f"| {'&emsp; | '.join(map(_text, short))} |"  # the UI leaves no gap between columns
 
 
 def _ends_of(cell: str) -> str:

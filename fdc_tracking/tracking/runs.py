@@ -53,7 +53,7 @@ class RunWriter:
         self.log_config(choices)
         run = self.store.get(self.id)
         if run and run.tags.get(SOURCE_TAG) == "fdc" and "sweep" in choices:
-            self.log_tags({SOURCE_TAG: f"fdc sweep={choices['sweep']}"})
+            self.log_tags({SOURCE_TAG: f"{choices['sweep']} (fdc)"})
 
     def log_versions(self) -> None:
         self.log_tags({f"fdc.version.{name}": value for name, value in versions().items()})

@@ -19,8 +19,9 @@ from fdc_tracking.tracking.links import LOCAL_UI
 from tests.harness import FDC, Outcome, Records, free_port, start, stop
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE = 60_000
+PATIENCE = 25_000
 HOSTILE = "<script>alert(1)</script>|*a*[x](y)"
+RUN_NAMES = ".ag-cell a[href*='/runs/']"
 LINES = """names => {
     const plot = document.querySelector('.js-plotly-plot');
     const lines = Object.fromEntries((plot?.data ?? []).map(line => [line.name, [line.x, line.y]]));
@@ -111,15 +112,22 @@ def assert_charted(site, runs, scale="linear"):
         assert chart["lines"][name] == [pytest.approx(curve.x), pytest.approx(curve.lead.mean())]
 
 
-def column(site, key, rows):
+def texts(cells, rows):
     """From top to bottom."""
-    cells = site.page.locator(f".ag-cell[col-id$='{key}']")
     expect(cells).to_have_count(rows)
     return [cell.inner_text() for cell in sorted(cells.all(), key=lambda c: c.bounding_box()["y"])]
 
 
+def cells_of(site, key):
+    return site.page.locator(f".ag-cell[col-id$='`{key}`']")
+
+
+def column(site, key, rows):
+    return texts(cells_of(site, key), rows)
+
+
 def names(site, rows):
-    return column(site, "`Run Name`", rows)
+    return texts(site.page.locator(RUN_NAMES), rows)
 
 
 def show_table(site):
@@ -140,9 +148,11 @@ def described(site, name):
     site.page.goto(f"{site.address}{run_page}?workflowType=machine_learning")
     table = site.page.locator("table", has=site.page.locator("th"))
     rows = table.first.locator("tbody tr")
-    rows.first.wait_for()
+    site.page.get_by_text("Show more").first.click()
     shoot(site, f"description-{name}")
-    return [row.locator("td").all_inner_texts() for row in rows.all()], table.first
+    return [
+        [cell.strip() for cell in row.locator("td").all_inner_texts()] for row in rows.all()
+    ], table.first
 
 
 def check_multirun(site):
@@ -169,18 +179,15 @@ def check_multirun(site):
 
     open_link(site, "multirun")
     show_table(site)
-    assert column(site, "-rank", 3) == ["1", "1", "3"]
+    assert column(site, "rank", 3) == ["1", "1", "3"]
     shoot(site, "table")
-    assert column(site, "-goal", 3) == ["0.9"] * 3
-    assert column(site, "-needed", 3) == [str(size) for size in ranking["needed"]]
-    assert (column(site, "-dataset", 3), column(site, "-sweep", 3)) == (
+    assert column(site, "goal", 3) == ["0.9"] * 3
+    assert column(site, "needed", 3) == [str(size) for size in ranking["needed"]]
+    assert (column(site, "dataset", 3), column(site, "sweep", 3)) == (
         ["iris"] * 3,
         ["dropping"] * 3,
     )
-    goal, needed = (
-        page.locator(f".ag-cell[col-id$='-{key}']").first.bounding_box()
-        for key in ("goal", "needed")
-    )
+    goal, needed = (cells_of(site, key).first.bounding_box() for key in ("goal", "needed"))
     assert abs(goal["x"] - needed["x"]) == pytest.approx(
         min(goal, needed, key=lambda b: b["x"])["width"]
     )
@@ -188,23 +195,24 @@ def check_multirun(site):
 
 def check_filters(site):
     site.page.goto("about:blank")
-    site.page.goto(f"{site.address}/#/experiments/1/runs?workflowType=machine_learning")
-    search = site.page.get_by_test_id("search-box")
+    unfolded = "workflowType=machine_learning&orderByKey=metrics.`best_score`"
+    site.page.goto(f"{site.address}/#/experiments/1/runs?{unfolded}")
+    search = site.page.locator("input[placeholder*='metrics.rmse']")
     for condition, name in [
         ('params.estimator = "lda"', "lda"),
         ('params.dataset = "wine"', "svc-wine-C"),
         (
             'params.sweep = "dropping" and params.estimator LIKE "g%,knn"',
-            "multirun estimator=gaussian_nb,lda,knn on iris",
+            "multirun on iris: estimator=gaussian_nb,lda,knn",
         ),
     ]:
         search.fill(condition)
         search.press("Enter")
-        expect(site.page.locator(".ag-cell[col-id$='`Run Name`']")).to_have_text([name])
+        expect(site.page.locator(RUN_NAMES)).to_have_text([name])
     search.fill('params.dataset = "flowers.csv"')
     search.press("Enter")
     assert "gaussian_nb-flowers-dropping by site" in names(site, 3)
-    assert set(column(site, "`Source`", 3)) == {"fdc sweep=dropping"}
+    assert site.page.locator(".ag-cell", has_text="dropping (fdc)").count() == 3
     shoot(site, "filtered")
 
 
@@ -233,7 +241,7 @@ def check_other_links(site):
     site.page.goto(site.printed.printed("UI"))
     children = site.records.children(run_of(site, "multirun"))
     assert_charted(site, {name: children[name] for name in ("lda", "knn")})
-    assert site.printed.printed("Run") == "compare knn, lda on iris"
+    assert site.printed.printed("Run") == "compare on iris: knn, lda"
     order = list(ranking_of(site, "compare")["run"])
     assert names(site, 2) == order == list(ranking_of(site, "multirun")["run"])[:2]
 

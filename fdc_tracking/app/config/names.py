@@ -29,12 +29,13 @@ def run_name(settings: Settings, estimator: str, data: str) -> str:
     return settings.tracking.run_name or name[:LONGEST_NAME]
 
 
-def on_data(name: str, data: Iterable[str]) -> str:
-    """``name``, with the data that it does not yet mention. A long one is cut before its data."""
-    mentioned = set(re.split(r"[ ,=/']", name[: LONGEST_NAME - LONGEST_DATA_NAME - len(" on ")]))
-    rest = ", ".join(each for each in dict.fromkeys(data) if each and each not in mentioned)
-    ending = f" on {rest[:LONGEST_DATA_NAME]}" if rest else ""
-    return name[: LONGEST_NAME - len(ending)] + ending
+def parent_name(kind: str, data: Iterable[str], rest: str) -> str:
+    """The data comes early, where the UI does not cut it, unless ``rest`` opens with it."""
+    names = [name for name in dict.fromkeys(data) if name]
+    if set(names) <= set(re.split("[=,]", rest.partition(" ")[0])):
+        return f"{kind} {rest}".strip()[:LONGEST_NAME]
+    opening = f"{kind} on {', '.join(names)[:LONGEST_DATA_NAME]}"
+    return (f"{opening}: {rest}" if rest else opening)[:LONGEST_NAME]
 
 
 def choice_params(config: Mapping[str, Any], picked: Mapping[str, str | None]) -> dict[str, str]:

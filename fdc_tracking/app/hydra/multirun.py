@@ -11,11 +11,11 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
 from fdc_tracking.app.compare import data_of, log_comparison
-from fdc_tracking.app.config.names import choice_params, on_data
+from fdc_tracking.app.config.names import choice_params, parent_name
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved
-from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, parent_name, value_text
+from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, swept_text, value_text
 from fdc_tracking.app.parent import parent_run
 from fdc_tracking.app.process.workers import tie_launchers_workers
 from fdc_tracking.app.recording import Recording, open_destination
@@ -61,10 +61,12 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     if params.get("dataset") == "file":
         del params["dataset"]  # the jobs tell the file's name
 
+    name = parent_name("multirun", _data_foreseen(config, swept), swept_text(swept))
+
     def conclude(record: Recording, runs: Sequence[StoredRun]) -> None:
         if not (tracking.run_name or destination.given_name):
             jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
-            record.writer.rename(on_data(parent_name(swept), data_of(jobs)))
+            record.writer.rename(parent_name("multirun", data_of(jobs), swept_text(swept)))
         log_comparison(record, runs, goal)
 
     with parent_run(
@@ -72,7 +74,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         console,
         folder=folder,
         outputs=folder / config.hydra.sweep.dir,
-        name=tracking.run_name or on_data(parent_name(swept), _data_foreseen(config, swept)),
+        name=tracking.run_name or name,
         params=redact_config(params),
         conclude=conclude,
         resume=bool(config.get("resume")),

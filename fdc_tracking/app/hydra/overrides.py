@@ -43,10 +43,8 @@ def value_text(override: Override) -> str:
     return _SET_ASIDE.sub(HIDDEN, text)
 
 
-def parent_name(swept: Sequence[Override]) -> str:
-    """Still without its data, and at any length."""
-    words = [f"{from_key(override.key_or_group)}={value_text(override)}" for override in swept]
-    return " ".join(["multirun", *words])
+def swept_text(swept: Sequence[Override]) -> str:
+    return " ".join(f"{from_key(each.key_or_group)}={value_text(each)}" for each in swept)
 
 
 def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:

@@ -1,0 +1,51 @@
+"""Saved views, and what else the UI reads."""
+
+import html
+import sqlite3
+from contextlib import closing
+
+from fdc_tracking.report.tables import TextTable
+from fdc_tracking.tracking.descriptions import as_markdown
+from fdc_tracking.tracking.keys import LONGEST_VALUE
+from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.views import VIEW_TAG, save_view
+
+
+def test_only_our_oldest_views_are_pruned(records, monkeypatch):
+    monkeypatch.setattr("fdc_tracking.tracking.views.MOST_VIEWS", 2)
+    store = Store(records.uri)
+    writers = [RunWriter.start(store, "0", {}) for _ in range(3)]
+    save_view(writers[0], [], [])
+    ours = store.client.get_experiment("0").tags[VIEW_TAG + writers[0].id]
+    own = {f"{VIEW_TAG}my-copy": ours, VIEW_TAG + "a" * 32: "deflate;abc", "note": "mine"}
+    for key, value in own.items():
+        store.client.set_experiment_tag("0", key, value)
+    for writer in writers[1:]:
+        save_view(writer, [], [])
+    kept = {VIEW_TAG + writer.id for writer in writers[1:]}
+    assert set(store.client.get_experiment("0").tags) == kept | set(own)
+
+
+def test_a_store_that_forbids_deleting_keeps_its_views(records, folder, monkeypatch):
+    monkeypatch.setattr("fdc_tracking.tracking.views.MOST_VIEWS", 1)
+    with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+        database.execute(
+            "CREATE TRIGGER kept BEFORE DELETE ON experiment_tags "
+            "BEGIN SELECT RAISE(ABORT, 'forbidden'); END"
+        )
+    store = Store(records.uri)
+    for _ in range(2):
+        save_view(RunWriter.start(store, "0", {}), [], [])
+    assert len(store.client.get_experiment("0").tags) == 2
+
+
+def test_a_long_table_loses_whole_rows_and_its_cells_stay_text():
+    name = "<b>|*a*[x](y) http://a.b"
+    text = as_markdown(["The verdict.", TextTable.of(["run", "n"], [[name, 1]] * 500)])
+    verdict, table, ending = text.split("\n\n")
+    assert len(text) <= LONGEST_VALUE
+    assert (verdict, ending) == ("The verdict.", "The rest is in the artifacts.")
+    (row,) = set(table.splitlines()[2:])
+    assert [html.unescape(cell).strip() for cell in row.split("|")[1:-1]] == [name, "1"]
+    assert not set("<*[:") & set(row)
