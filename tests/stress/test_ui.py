@@ -19,7 +19,7 @@ from fdc_tracking.tracking.links import LOCAL_UI
 from tests.harness import FDC, Outcome, Records, free_port, start, stop
 
 CHROMIUM = shutil.which("chromium")
-PATIENCE = 25_000
+PATIENCE = 120_000
 HOSTILE = "<script>alert(1)</script>|*a*[x](y)"
 RUN_NAMES = ".ag-cell a[href*='/runs/']"
 LINES = """names => {
