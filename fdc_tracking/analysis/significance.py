@@ -14,12 +14,14 @@ from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
 LEVEL = 0.05
 FEWEST_SHUFFLES = 19  # with which p can reach that
 LEAST_GAIN, PLAIN_GAIN = 2.5, 3.0  # times what chance gives on as many rows
+OVERLAP = 1.15  # folds train on each other's test rows, so a lucky pattern counts more than once
 # A model without signal adds its own noise to an error, so chance lowers one only a little.
 CHANCE_SHARE_OF_ERROR = 0.4
 AUC_SPREAD = 2 / 3  # 1 / sqrt(12 p q), where a quarter of the rows are positive
 FEWEST_FOLDS_TO_TEST = 3
 DRIFTING = 1.5  # Bartlett's factor, from which neighbouring rows are too alike to be mixed
 HOPELESS_IF_SHUFFLED = 4  # nearest neighbours can then be perfect on drift alone
+FEWEST_STRETCHES = 50  # independent ones, with which a roll's seam makes no difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,12 @@ def reuse_variance(cells: FloatArray, rows: Rows) -> float:
     whole = cells[:, np.isfinite(cells).all(axis=0)]
     if rows.drawn_share is None or len(whole) < 2 or not whole.size:
         return 0.0
-    left = rows.drawn_share + (1 - rows.drawn_share) / whole.shape[1]
-    return float(whole.var(axis=0, ddof=1).mean()) * left
+    return float(whole.var(axis=0, ddof=1).mean()) * _left_after(whole.shape[1], rows)
+
+
+def _left_after(draws: int, rows: Rows) -> float:
+    """The share of one draw's variance that remains in the mean of several."""
+    return 1 if rows.drawn_share is None else rows.drawn_share + (1 - rows.drawn_share) / draws
 
 
 def margin(variance: float, freedom: int, tail: float) -> float:
@@ -97,9 +103,20 @@ def beats_chance(curve: Curve, chance: Chance, point: int | None = None) -> bool
 
 
 def shuffles_decide(curve: Curve) -> bool:
-    """They cannot alone if they are too few, or part neighbours that are alike."""
+    """They cannot alone if they are too few, or undo a drift that the real rows have."""
     shuffles, are_enough = curve.lead.shuffles, len(best_of_shuffles(curve)) >= FEWEST_SHUFFLES
-    return shuffles is not None and are_enough and shuffles.drift <= DRIFTING
+    if shuffles is None or not are_enough:
+        return False
+    return shuffles.drift <= DRIFTING and not too_slow_to_shift(curve)
+
+
+def too_slow_to_shift(curve: Curve) -> bool:
+    """A roll joins the last row to the first, and so breaks a trend that the real rows keep."""
+    rows, shuffles = curve.rows, curve.lead.shuffles
+    if shuffles is None or shuffles.method != "shift" or rows.order.drift <= DRIFTING:
+        return False
+    count = rows.train_sizes[-1] / rows.train_share + rows.valid_sizes[-1]
+    return rows.grouped or count / rows.order.drift < FEWEST_STRETCHES
 
 
 def _beats_rival(curve: Curve, chance: Chance, point: int) -> bool:
@@ -112,13 +129,14 @@ def _beats_rival(curve: Curve, chance: Chance, point: int) -> bool:
     steady = gain > margin(variance, curve.n_folds - 1, LEVEL)
     if ceiling is None or ceiling < level:
         return steady or curve.n_folds == 1
-    luck = _spread_of_a_row(curve, level, ceiling) / math.sqrt(sum(curve.rows.valid_sizes))
+    trials = sum(curve.rows.valid_sizes) / _left_after(curve.n_draws, curve.rows)
+    luck = _spread_of_a_row(curve, level, ceiling) / math.sqrt(trials)
     # Two folds say next to nothing of their spread, and an error's spread is mostly the target's.
     if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
         steady = steady or gain > PLAIN_GAIN * luck
     # The best of many points is often steadily, but only slightly, above the baseline.
     tries = len(curve.x) if curve.axis.has_separate_points else 1  # nested subsets count as one
-    return steady and gain > max(LEAST_GAIN, float(ndtri(1 - LEVEL / tries))) * luck
+    return steady and gain > max(LEAST_GAIN, OVERLAP * float(ndtri(1 - LEVEL / tries))) * luck
 
 
 def _spread_of_a_row(curve: Curve, baseline: float, ceiling: float) -> float:

@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import cross_val_score, permutation_test_score
-from sklearn.naive_bayes import GaussianNB
+from sklearn.model_selection import StratifiedKFold, cross_val_score, permutation_test_score
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
 from fdc_tracking import (
     Dataset,
@@ -19,6 +20,7 @@ from fdc_tracking import (
     plot_curve,
     summarize,
 )
+from fdc_tracking.analysis.significance import shuffles_decide
 from fdc_tracking.compute.chance import Chance
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files
@@ -108,6 +110,38 @@ def test_shuffles_alone_do_not_decide_on_rows_that_drift():
     assert summary.p_value == 0.05
     assert summary.beats_chance is False
     assert "use chance=shift" in " ".join(summary.notes)
+
+
+def test_shifts_alone_decide_on_a_short_memory_but_not_on_random_walks():
+    def shifted(series):
+        options = {"sweep": Dropping([5], 1), "cv": "shuffled", "chance": few(19, "shift")}
+        return compute_curve(Ridge(), series[:, 1:], series[:, 0], **options)
+
+    steps = np.random.default_rng(2).normal(size=(600, 6))
+    smoothed = shifted(steps[2:] + steps[1:-1] + steps[:-2])
+    assert smoothed.rows.order.drift > 1.5
+    assert shuffles_decide(smoothed)
+    walks = [summarize(shifted(part.cumsum(axis=0))) for part in np.split(steps, 4)]
+    assert any(summary.p_value <= 0.05 for summary in walks)
+    assert not any(summary.beats_chance for summary in walks)
+
+
+def test_weights_stay_with_their_labels_and_sparse_rows_move_as_dense_ones():
+    weights = np.random.default_rng(0).uniform(0.1, 2, len(Y))
+    data = Dataset(sparse.csr_array(X), Y, weights=weights)
+    curve = compute_curve(MultinomialNB(), data, sweep=NoSweep(), cv=3, chance=few(1))
+    moved, plain = shuffled(Dataset(X, Y)).X, []
+    for train, test in StratifiedKFold(3).split(X, Y):
+        model = MultinomialNB().fit(moved[train], Y[train], weights[train])
+        plain.append(model.score(moved[test], Y[test], weights[test]))
+    assert curve.lead.shuffles.scores.item() == pytest.approx(np.mean(plain))
+
+
+@pytest.mark.stress
+def test_the_shuffles_do_not_depend_on_the_workers():
+    options = {"sweep": Dropping([2, 5], 2), "chance": few(60), "shortcuts": False}
+    one, two = (compute_curve(GaussianNB(), X, Y, n_jobs=n, **options) for n in (1, 2))
+    assert np.array_equal(one.lead.shuffles.scores, two.lead.shuffles.scores)
 
 
 def test_the_shuffles_are_stored_resumed_and_drawn(tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -42,6 +43,16 @@ def test_a_draw_takes_whole_trials_of_the_right_class_and_none_twice():
     assert not data.X.equals(joined(files, seed=1).X)
 
 
+def test_a_column_of_text_stays_with_its_trial():
+    files = {
+        label: replace(day, X=day.X.assign(sign=np.where(day.X["n1"] > 0, "+", "-")))
+        for label, day in sessions(1).items()
+    }
+    X = joined(files).pseudo.draw(1)
+    assert np.array_equal(X["day1/sign"] == "+", X["day1/n1"] > 0)
+    pd.testing.assert_frame_equal(X.filter(regex="/n"), joined(sessions(1)).pseudo.draw(1))
+
+
 @pytest.mark.parametrize("shortcuts", [True, False])
 def test_each_draw_is_scored_on_its_own_population(shortcuts):
     data = joined(sessions(0.5))
@@ -61,6 +72,23 @@ def test_without_signal_even_a_model_that_memorises_stays_at_chance():
     ]
     assert np.mean([curve.lead.mean() for curve in curves]) == pytest.approx(0.5, abs=0.06)
     assert not any(summarize(curve).beats_chance for curve in curves)
+
+
+def test_small_draws_from_many_trials_can_show_a_signal():
+    data = joined(sessions(0.85, per_class=(60, 60, 60)))
+    curve = compute_curve(GaussianNB(), data, sweep=Dropping([9], 20))
+    assert curve.lead.mean() < 0.5 + 2.5 * 0.5 / np.sqrt(20)  # too little for one draw's 20 rows
+    assert summarize(curve).beats_chance
+
+
+@pytest.mark.parametrize(("memory", "effect"), [(0.4, 0), (0, 0.4)])
+def test_a_little_drift_in_many_units_is_no_signal_where_classes_come_in_blocks(memory, effect):
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], 40)
+    noise = lfilter([1], [1, -memory], rng.normal(size=(4, 80, 50)), axis=1)
+    files = {str(n): Dataset(pd.DataFrame(X + effect * y[:, None]), y) for n, X in enumerate(noise)}
+    curve = compute_curve(GaussianNB(), joined(files, trials=40), sweep=Dropping([200], 4))
+    assert curve.lead.mean() > 0.8
+    assert summarize(curve).beats_chance == bool(effect)
 
 
 def test_a_sweep_without_draws_averages_several_and_says_what_is_lost():

@@ -18,7 +18,12 @@ ROUNDING = 1e-10
 
 
 def measure_order(
-    columns: FloatArray, sample: Sample, folds: tuple[Fold, ...], *, are_classes: bool
+    columns: FloatArray,
+    sample: Sample,
+    folds: tuple[Fold, ...],
+    *,
+    are_classes: bool,
+    least_drift: float = 1,
 ) -> Order:
     """``columns`` is (column, row). Groups stay whole, so each is one step of the sequence."""
     assert sample.y is not None
@@ -47,7 +52,7 @@ def measure_order(
     # Past the first lag without a likeness, the estimates are noise.
     lags = slice(1, int(np.argmax(np.append(of_features, 0) <= 0)))
     return Order(
-        drift=round(max(1 + 2 * float(of_target[lags] @ of_features[lags]), 1), 3),
+        drift=round(max(1 + 2 * float(of_target[lags] @ of_features[lags]), least_drift), 3),
         between_folds=round(_share_between(targets, folds), 3),
         shuffled=_are_shuffled(folds, steps),
         few_blocks=bool(blocks < max(len(folds), FEWEST_BLOCKS)),
@@ -55,16 +60,22 @@ def measure_order(
 
 
 def order_of_sources(pseudo: PseudoPopulation) -> Order:
-    """Joining at random hides the drift within each file, and mixes neighbours across folds."""
+    """Joining at random hides the drift within each file, and mixes neighbours across folds.
+
+    What drift adds to the gap between classes grows with the columns, and luck with their root.
+    """
     drifts = []
     for source in pseudo.sources:
         kinds = np.empty(len(source.X), dtype=np.intp)
         for kind, rows in enumerate(source.rows):
             kinds[rows] = kind
         halves = (Fold(np.arange(0, len(kinds), 2), np.arange(1, len(kinds), 2)),)
-        sample = Sample(source.X, kinds)
-        drifts.append(measure_order(some_columns(source.X), sample, halves, are_classes=True).drift)
-    return Order(drift=round(float(np.mean(drifts)), 3), shuffled=True)
+        columns, sample = some_columns(source.X), Sample(source.X, kinds)
+        # Factors under 1 must count too, or the noise of many files would add up.
+        drifts.append(measure_order(columns, sample, halves, are_classes=True, least_drift=0).drift)
+    widths = [source.X.shape[1] for source in pseudo.sources]
+    excess = max(float(np.average(drifts, weights=widths)) - 1, 0)
+    return Order(drift=round(1 + excess * max(sum(widths) / 2, 1) ** 0.5, 3), shuffled=True)
 
 
 def _standardized(series: FloatArray) -> FloatArray:

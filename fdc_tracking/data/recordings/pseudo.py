@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,18 @@ class PseudoPopulation:
         rng, parts = np.random.default_rng([self.seed, number]), []
         for source in self.sources:
             taken = np.column_stack([rng.permutation(rows)[: self.trials] for rows in source.rows])
-            parts.append(source.X.take(taken.ravel()).reset_index(drop=True))
-        return pd.concat(parts, axis=1)
+            parts.append((source.X, taken.ravel()))
+        if self._float_columns is None:
+            return pd.concat([X.take(rows).reset_index(drop=True) for X, rows in parts], axis=1)
+        # Every task makes a draw, and pandas would take longer over it than the fits do.
+        joined = np.vstack([X.to_numpy()[rows].T for X, rows in parts])
+        return pd.DataFrame(joined.T, columns=self._float_columns, copy=False)
+
+    @cached_property
+    def _float_columns(self) -> pd.Index | None:
+        """The names of all columns, if all are float64."""
+        dtypes = pd.concat([source.X.dtypes for source in self.sources])
+        return dtypes.index if (dtypes == np.float64).all() else None
 
 
 def pseudo_population(

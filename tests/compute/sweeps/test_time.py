@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
@@ -104,3 +105,12 @@ def test_the_final_model_sums_its_window_itself():
 def test_what_gives_no_windows_is_refused(sweep, changes, message):
     with pytest.raises(FdcError, match=message):
         compute_curve(GaussianNB(), replace(recording()[1], **changes), sweep=sweep)
+
+
+def test_a_peak_that_is_the_luck_of_many_bins_does_not_beat_chance():
+    rng, times = np.random.default_rng(1000), np.tile(np.arange(40), 4)
+    y = rng.permutation(120) % 2
+    noise = Dataset(rng.standard_normal((120, len(times))), y, times=times)
+    curve = compute_curve(GaussianNB(), noise, sweep=Time())
+    assert curve.lead.mean().max() > 0.5 + norm.isf(0.05 / 40) * 0.5 / np.sqrt(120)
+    assert not summarize(curve).beats_chance
