@@ -100,6 +100,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         time_unit=table.time_unit if timed else "",
         conditions=pd.DataFrame(described) if described else None,
         circular=table.circular,
+        continuous=table.continuous,
         noun=settings.noun,
         target_names=tuple(table.names[position] for position in target),
         shared_scale=settings.name in SHARED_SCALE,

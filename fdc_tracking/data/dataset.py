@@ -50,6 +50,9 @@ class Dataset:
         Columns that describe the rows and are no features, for :class:`Across`.
     circular : {"degrees", "radians"}, optional
         Says that the target is an angle.
+    continuous : bool, default=False
+        Says that the rows follow each other in time, so that ``cv="auto"`` keeps them in blocks
+        and does not ask whether they may be shuffled.
     noun : str, optional
         What sentences and axes call the features or units, in the plural, such as ``"neurons"``.
     target_names : tuple of str, optional
@@ -84,6 +87,7 @@ class Dataset:
     time_unit: str = ""
     conditions: Any = None
     circular: Literal["degrees", "radians"] | None = None
+    continuous: bool = False
     noun: str | None = None
     target_names: tuple[str, ...] = ()
     path: Path | None = None

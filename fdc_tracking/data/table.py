@@ -36,6 +36,7 @@ class Table:
     bin_width: float | None = None
     time_unit: str = ""
     circular: Literal["degrees", "radians"] | None = None
+    continuous: bool = False  # its rows are bins of one recording
     of_units: frozenset[str] = frozenset()  # the names in `where` that have chosen units
     wanted: NDArray[np.bool_] | None = None  # the other rows serve only as history
     after_gap: NDArray[np.bool_] | None = None  # rows whose forerunner is not in the file

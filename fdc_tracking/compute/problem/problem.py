@@ -164,7 +164,8 @@ def make_problem(
     scorers = _for_folds(scorers, sample, folds)
     if target is not None and role != "clusterer":
         is_auto = isinstance(scheme, Scheme) and scheme.name == "auto"
-        if role == "regressor" and is_auto and not scorers[0].metric.is_pooled:
+        is_settled = scorers[0].metric.is_pooled or (dataset.continuous and sample.groups is None)
+        if role == "regressor" and is_auto and not is_settled:
             refuse_ordered_rows(target, whole, grouped=sample.groups is not None)
         for scorer in scorers:
             if scorer.standard:

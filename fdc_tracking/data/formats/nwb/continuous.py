@@ -56,6 +56,7 @@ def by_time(source: FileSettings, contents: Contents, units: Units) -> Table:
     return replace(
         with_measurements(table, units.names, counts, None),
         circular=next(filter(None, (each.circular for each in series)), None),
+        continuous=True,
         wanted=wanted,
         notes=(*(f"Left out {note}." for note in notes), *(n for s in series for n in s.notes)),
     )
