@@ -40,7 +40,7 @@ class Trials:
 
     @cached_property
     def _refitters(self) -> list[Refitter]:
-        plain = _without_names(self.problem)
+        plain = without_names(self.problem)
         return [Refitter(plain, fold, scored=(VALID,)) for fold in range(len(plain.folds))]
 
     def refit(self, columns: IntArray, fold: int) -> float:
@@ -98,7 +98,7 @@ class Step:
             self.scores[at, fold] = self.trials.refit(columns, fold)
 
 
-def _without_names(problem: Problem) -> Problem:
+def without_names(problem: Problem) -> Problem:
     """scikit-learn spends longer on checking a frame than on a small fit."""
     X = problem.X
     might_read_names = not problem.scorers[0].standard or any(

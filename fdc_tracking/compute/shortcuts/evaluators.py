@@ -12,6 +12,7 @@ from sklearn import config_context
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.fitting.trials import without_names
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import ForGrid, ForSubsets
@@ -157,7 +158,7 @@ class TimeShortcut(Shortcut):
 
     @property
     def _fitted_problem(self) -> Problem:
-        return self.plan.fitted_problem
+        return without_names(self.plan.fitted_problem)
 
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
         unsure = np.full_like(data.problem.baseline[data.fold], np.nan)
