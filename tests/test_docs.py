@@ -20,13 +20,17 @@ RECORDING = re.compile(r"""[="]recordings/([\w+.-]+)""")
 WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text())]
 
 
+def link_recordings(page, folder, real_data):
+    (folder / "recordings").mkdir()
+    for name in set(RECORDING.findall(page.read_text())):
+        (folder / "recordings" / name).symlink_to(real_data(name))
+
+
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run_and_print_what_is_shown(
     page, fdc, records, folder, monkeypatch, request, real_data
 ):
-    (folder / "recordings").mkdir()
-    for name in set(RECORDING.findall(page.read_text())):
-        (folder / "recordings" / name).symlink_to(real_data(name))
+    link_recordings(page, folder, real_data)
     monkeypatch.setenv(
         "MLFLOW_EXPERIMENT_ID", records.client.create_experiment("docs", str(folder))
     )
@@ -46,6 +50,17 @@ def test_examples_run_and_print_what_is_shown(
                 assert outcome.code == 0, f"{line}\n{outcome.err}"
             else:
                 assert line in outcome.out + outcome.err
+
+
+@pytest.mark.stress
+def test_the_slower_panels_run(finished, records, folder, real_data):
+    page = ROOT / "docs/panels.md"
+    link_recordings(page, folder, real_data)
+    commands = re.findall(r"^```sh\nfdc (.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    assert len(commands) == page.read_text().count("```sh") > 0
+    for command in commands:
+        panel = finished(*shlex.split(command.replace("\\\n", " ")), "n_jobs=1")
+        assert records.artifacts(panel) >= {"curve.png", "curve.svg", "curve.csv"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
