@@ -24,6 +24,11 @@ holdout:
   shuffle: false
   path: null # or a second file, read like the first
 
+plot:
+  style: screen # or paper: one column wide, with no title, and also as PDF
+  title: null # by default the model and the data
+  logx: null # by default the values of x decide
+
 tracking:
   uri: null # else MLFLOW_TRACKING_URI, else mlflow.db in the launch folder
   experiment: null # else MLFLOW_EXPERIMENT_NAME or MLFLOW_EXPERIMENT_ID, else fdc

@@ -26,6 +26,7 @@ ARTIFACTS = {
     "curve.json",
     "curve.png",
     "curve.svg",
+    "report.html",
     "run.log",
     "scores.parquet",
     "summary.json",

@@ -18,6 +18,7 @@ from fdc_tracking.analysis.pairing import (
 from fdc_tracking.analysis.prose.verdicts import verdicts
 from fdc_tracking.analysis.summary import Summary, summarize
 from fdc_tracking.curve import Curve
+from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.errors import ConfigError
 
 _SIZES = ("needed", "needed_low", "needed_high", "needed_safe")
@@ -25,7 +26,7 @@ _INTERVAL = ("difference", "low", "high")
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Displayed):
     """Differences are a run's score less the leader's, with 95% intervals that hold together."""
 
     curves: dict[str, Curve] = field(repr=False)

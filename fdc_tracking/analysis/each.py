@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis.goals import SHARE_OF_GAIN, score_to_beat
+from fdc_tracking.analysis.goals import ROUNDING, SHARE_OF_GAIN, score_to_beat
 from fdc_tracking.analysis.margins import Margins
 from fdc_tracking.analysis.significance import (
     LEVEL,
@@ -31,7 +31,9 @@ def each_table(curve: Curve) -> pd.DataFrame:
             "alone": alone.mean(axis=1),
             "alone_margin": Margins.on_new_trials(curve).interval[: len(names)],
             "without": without.mean(axis=1),
-            "loss": losses.mean(axis=1),
+            "loss": np.where(
+                np.isclose(without.mean(axis=1), every.mean(), ROUNDING, 0), 0, losses.mean(axis=1)
+            ),
             "loss_margin": [margin(variance, curve.n_folds - 1, LEVEL) for variance in variances],
         }
     )

@@ -62,7 +62,7 @@ def forecast(curve: Curve, profile: Profile) -> Forecast | str:
     """The forecast of a dropping curve, or the reason that it has none."""
     sizes, mean, ceiling = profile.sizes, profile.mean, curve.metric.ceiling
     if ceiling is None or mean.max() > ceiling:
-        return f"{curve.scorer} has no known ceiling."
+        return f"{curve.metric.label} has no known ceiling."
     if would_collapse(curve, HORIZON * sizes[-1]):
         return COLLAPSE
     if not curve.lead.complete()[-1]:

@@ -14,11 +14,12 @@ from fdc_tracking.analysis.pairing import why_unpaired, x_key
 from fdc_tracking.analysis.prose import pools
 from fdc_tracking.analysis.summary import summarize
 from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
+from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.errors import ConfigError
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Pool(Displayed):
     """Each curve counts once. ``low`` and ``high`` are a 90% interval across the curves."""
 
     curves: dict[str, Curve] = field(repr=False)
@@ -99,7 +100,8 @@ def pool(
     said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, by, members)]
     said += pools.needs(first, by, members, goal) if goal is not None else []
     if len(labelled) > 1 and not any(why_unpaired(each, first) for each in labelled.values()):
-        said += compare(labelled).verdicts[:1]  # on the same trials, so they can be tested
+        # On the same trials they can be tested, which for two says more than their mean.
+        said.insert(len(said) * (len(labelled) > 2), compare(labelled).verdicts[0])
     ends = (None if math.isnan(end) else end for end in (low, high))
     return Pool(labelled, by, x, mean, next(ends), next(ends), members, points, tuple(said), goal)
 
@@ -164,4 +166,5 @@ def _interval(scores: FloatArray, first: Curve) -> tuple[float, float, float]:
         return mean, math.nan, math.nan
     reach = float(stdtrit(count - 1, (1 + COVERAGE) / 2) * scores.std(ddof=1)) / math.sqrt(count)
     ceiling = math.inf if first.metric.ceiling is None else max(first.metric.ceiling, mean)
-    return mean, mean - reach, min(mean + reach, ceiling)
+    floor = -180 if first.metric.unit == "°" else -math.inf
+    return mean, max(mean - reach, floor), min(mean + reach, ceiling)

@@ -52,7 +52,9 @@ def fold_variance(by_fold: FloatArray, rows: Rows, at_least: float = 0) -> float
     """
     if len(by_fold) < 2 or not np.isfinite(by_fold).all():
         return math.nan
-    overlap = 0 if rows.pooled_by else sum(rows.valid_sizes) / sum(rows.train_sizes)
+    overlap = (
+        0 if rows.pooled_by else rows.train_share * sum(rows.valid_sizes) / sum(rows.train_sizes)
+    )
     return float((1 / len(by_fold) + overlap) * max(float(np.var(by_fold, ddof=1)), at_least))
 
 

@@ -15,11 +15,12 @@ from fdc_tracking.analysis.selection import RULES, Selection
 from fdc_tracking.analysis.shuffles import p_value
 from fdc_tracking.analysis.significance import Chance, shows_signal
 from fdc_tracking.curve import Curve, Subsets, XValue
+from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.curve.scores import BAND
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Displayed):
     """The leading scorer's figures. Each is None where it does not apply."""
 
     scorer: str
@@ -27,6 +28,7 @@ class Summary:
     best_x: XValue
     baseline_score: float | None
     failed_fits: int
+    curve: Curve = field(repr=False, compare=False)
     goal: float | None = None
     beats_chance: bool | None = None
     p_value: float | None = None  # of the best point, from ``chance``
@@ -133,6 +135,7 @@ def _answer(curve: Curve, goal: float | None) -> Summary:
         best_x=curve.x[best],
         baseline_score=curve.lead.baseline,
         failed_fits=sum(failure.cells for failure in curve.failures),
+        curve=curve,
         goal=goal,
         beats_chance=shows_signal(curve),
         holdout_score=curve.final.holdout_score if curve.final else None,

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from fdc_tracking.analysis import Pool
+from fdc_tracking.app.config.command import command_for
 from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, run_name
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import Settings, read_settings
@@ -53,7 +54,7 @@ def run_all(job: Job) -> Result | PoolResult:
         places = {child.name: place for place, child in enumerate(children)}
         runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
         pools.append(read_pool(destination.store, runs, by, settings.goal))
-        log_pool(record, pools[0], runs, f"{first.label} on {name}, by {by}")
+        log_pool(record, pools[0], runs, name, settings.plot, command_for(recorded))
 
     usual = settings.tracking.run_name or f"{run_name(settings, first.label, name)} by {by}"
     recorded = config.for_the_record(job.folder)

@@ -19,6 +19,7 @@ from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
 # Each takes the words after its name. Any other command line is Hydra's.
 _COMMANDS = {
     "compare": "fdc_tracking.app.compare:compare_command",
+    "report": "fdc_tracking.app.report:report_command",
     "ui": "fdc_tracking.app.ui:ui_command",
 }
 

@@ -1,17 +1,33 @@
 """The mean over a parent's children, which ``by`` has made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from fdc_tracking.analysis import Pool, pool
+from fdc_tracking.app.config.parts import build_look
+from fdc_tracking.app.config.settings import Plot
 from fdc_tracking.app.recording import Recording
-from fdc_tracking.report import report_pool
+from fdc_tracking.curve import Curve
+from fdc_tracking.report import Origin, report_pool
 from fdc_tracking.tracking.contents import SCORER_TAG, pool_metrics
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import BY_TAG, with_unique_labels
+from fdc_tracking.tracking.families import BY_TAG, runs_meant, with_unique_labels
 from fdc_tracking.tracking.ordering import ORDER_TAG, order_key
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.stored_run import StoredRun
 from fdc_tracking.tracking.views import save_view
+
+
+def curves_of(store: Store, runs: Mapping[str, StoredRun]) -> dict[str, Curve]:
+    """By label. A job of a multirun may be the parent of a pool, which is then one curve."""
+    return {label: _curve_of(store, run) for label, run in runs.items()}
+
+
+def _curve_of(store: Store, run: StoredRun) -> Curve:
+    if BY_TAG not in run.tags:
+        return read_curve(store, run)
+    members = sorted(runs_meant(store, run.id), key=attrgetter("name"))
+    return read_pool(store, members, run.tags[BY_TAG]).as_curve()
 
 
 def read_pool(store: Store, runs: Sequence[StoredRun], by: str, goal: float | None = None) -> Pool:
@@ -19,10 +35,16 @@ def read_pool(store: Store, runs: Sequence[StoredRun], by: str, goal: float | No
     return pool(curves, goal, by=by)
 
 
-def log_pool(record: Recording, pooled: Pool, runs: Sequence[StoredRun], title: str) -> None:
+def pool_title(pooled: Pool, data: str) -> str:
+    return f"{pooled.first.model.label} on {data}, by {pooled.by}"
+
+
+def log_pool(
+    record: Recording, pooled: Pool, runs: Sequence[StoredRun], data: str, plot: Plot, command: str
+) -> None:
     writer, ids = record.writer, {label: run.id for label, run in with_unique_labels(runs).items()}
-    report = report_pool(pooled, title, ids)
-    report.save(record.files)
+    report = report_pool(pooled, plot.title or pool_title(pooled, data), ids)
+    report.save(record.files, build_look(plot), Origin(command, writer.id))
     record.console.show(report.overview, report.sentences)
     if record.console.brief:
         record.console.say(f"{record.name}: {report.sentences[0]}", even_if_brief=True)

@@ -17,6 +17,7 @@ from fdc_tracking.app.process.endings import INTERRUPTS, explain, has_more_to_te
 from fdc_tracking.app.process.signals import if_stuck
 from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.errors import ConfigError, FitError, StoreError
+from fdc_tracking.report.page import PAGE_FILE
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.links import ui_command, view_link
 from fdc_tracking.tracking.runs import RunWriter
@@ -60,9 +61,14 @@ class Recording:
         shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
 
     def show_links(self, folder: Path) -> None:
-        if (self.outputs / "curve.png").exists():
-            self.console.result(f"Plot: {os.path.relpath(self.outputs / 'curve.png', folder)}")
+        show_files(self.outputs, self.console, folder)
         show_run(self.writer, self.console, folder)
+
+
+def show_files(outputs: Path, console: Console, folder: Path) -> None:
+    for label, name in (("Plot", "curve.png"), ("Report", PAGE_FILE)):
+        if (outputs / name).exists():
+            console.result(f"{label}: {os.path.relpath(outputs / name, folder)}")
 
 
 def show_run(writer: RunWriter, console: Console, folder: Path) -> None:

@@ -1,25 +1,29 @@
 """One job, from top to bottom: its config, its study, its curve and its record."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.app import announce
+from fdc_tracking.app.config.command import command_for
 from fdc_tracking.app.config.names import choice_params, estimator_name, run_name
+from fdc_tracking.app.config.parts import build_look
 from fdc_tracking.app.config.record import Config
-from fdc_tracking.app.config.settings import read_settings
+from fdc_tracking.app.config.settings import Plot, read_settings
 from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_of
 from fdc_tracking.app.hydra.configs import as_yaml
 from fdc_tracking.app.job import Job
 from fdc_tracking.app.process.workers import workers_for
-from fdc_tracking.app.recording import Recording, open_journal, recording, show_run
+from fdc_tracking.app.recording import Recording, open_journal, recording, show_files, show_run
 from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.engine import evaluate
 from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.data.settings import FILE
 from fdc_tracking.errors import FitError
-from fdc_tracking.report import Report, build_report
+from fdc_tracking.report import Origin, Report, build_report
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import hand_to_parent
@@ -134,7 +138,7 @@ def _compute(job: Job, setup: Setup, record: Recording) -> Curve:
 def _record_results(job: Job, setup: Setup, record: Recording, curve: Curve) -> Report:
     write_curve_files(curve, record.files)  # before anything else can fail
     report = _report(setup, curve)
-    report.save(record.files)
+    _save(job, setup, report, record.files, record.writer.id)
     missing = getattr(setup.parts.settings.dataset, "missing", None) or ()
     origin = {"source": setup.parts.dataset.path, "missing": missing}
     for sentence in record_model(record.writer, curve, copy_to=record.outputs, **origin):
@@ -162,10 +166,20 @@ def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
         hand_to_parent(destination.store, destination.parent_id, run, job.name)
     else:
         save_view(writer, [], [report.curve])
+    if setup.parts.settings.plot != Plot():  # which the stored run may not have had
+        _save(job, setup, report, job.outputs, run.id)
+        show_files(job.outputs, job.console, job.folder)
     show_run(writer, job.console, job.folder)
     return Result(report.curve, report.summary, run.id)
 
 
 def _report(setup: Setup, curve: Curve) -> Report:
-    title = f"{setup.label} on {setup.parts.dataset.name}"
-    return build_report(curve, setup.parts.settings.goal, title, setup.parts.settings.select)
+    settings, where = setup.parts.settings, getattr(setup.parts.settings.dataset, "where", {})
+    kept = (f"{name}={','.join(values)}" for name, values in where.items() if name != FILE)
+    title = ", ".join([f"{setup.label} on {setup.parts.dataset.name}", *kept])
+    return build_report(curve, settings.goal, settings.plot.title or title, settings.select)
+
+
+def _save(job: Job, setup: Setup, report: Report, folder: Path, run_id: str) -> None:
+    origin = Origin(command_for(setup.config.for_the_record(job.folder)), run_id)
+    report.save(folder, build_look(setup.parts.settings.plot), origin)

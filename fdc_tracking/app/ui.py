@@ -1,6 +1,5 @@
 """``fdc ui``: MLflow's UI for a store, and the link to a result in it."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from fdc_tracking.app.process.endings import INTERRUPTS
 from fdc_tracking.errors import ConfigError, FdcError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import jobs_of, latest_result
+from fdc_tracking.tracking.families import compared_runs, latest_result
 from fdc_tracking.tracking.links import HOST, PORT, run_link, server_of, view_link
 from fdc_tracking.tracking.lookup import find_run
 from fdc_tracking.tracking.ordering import ORDER_TAG
@@ -55,11 +54,7 @@ def _link(store: Store, run: StoredRun, address: str) -> str:
 
 def _save_again(writer: RunWriter, run: StoredRun) -> None:
     store = writer.store
-    shown = [job for job in jobs_of(store, run.id) if job.finished]
-    if not shown and "fdc.leader" in run.tags:  # a comparison
-        compared = map(store.get, re.findall(r"[0-9a-f]{32}", run.params.get("runs", "")))
-        shown = [each for each in compared if each]
-    if not shown:
+    if not (shown := compared_runs(store, run)):
         save_view(writer, [], [read_curve(store, run)])
         return
     shown.sort(key=lambda each: each.tags.get(ORDER_TAG, ""), reverse=True)

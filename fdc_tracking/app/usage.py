@@ -9,7 +9,7 @@ How many features does a model need, and what would more buy? Results go to MLfl
 
 usage: fdc [-m] [--config-dir FOLDER] [KEY=VALUE ...]
        fdc compare RUN RUN... [goal=SCORE] [tracking.uri=URI]
-       fdc report RUN [goal=SCORE] [plot.style=paper]
+       fdc report RUN [goal=SCORE] [plot.style=paper] [out=FOLDER]
        fdc ui [RUN] [port=5000] [tracking.uri=URI]
 
 Examples:

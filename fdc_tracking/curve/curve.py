@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.curve.axis import Axis, XValue
+from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
 from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores
@@ -17,7 +18,7 @@ from fdc_tracking.errors import ConfigError, did_you_mean
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(Displayed):
     """Training and validation scores for every point, fold and draw of a sweep.
 
     It comes from :func:`compute_curve`, :func:`run` or :func:`tracking.load_curve`.
@@ -112,6 +113,13 @@ class Curve:
         """The curve of one scorer alone. The final model was scored by the leading one."""
         final = self.final if scorer in (None, self.scorer) else None
         return replace(self, scores={scorer or self.scorer: self.scores_of(scorer)}, final=final)
+
+    def called(self, noun: str | None) -> "Curve":
+        """With another word for its features or units, such as "neurons"."""
+        if not noun:
+            return self
+        axis = replace(self.axis, noun=noun) if self.axis.role in ("units", "each") else self.axis
+        return replace(self, axis=axis, source=replace(self.source, noun=noun))
 
     def subset(self, size: int, draw: int = 0, *, fold: int = 0) -> IntArray:
         """The columns of one subset.

@@ -64,6 +64,7 @@ class Source:
     n_groups: int = 0
     noun: str = ""  # the user's word for the features or units
     targets: tuple[str, ...] = ()
+    bins: str = ""  # such as "taken in 4 time bins of 0.1 s from 0 to 0.4 s"
     folds: str = ""  # such as "stratified 5-fold cross-validation"
     notes: tuple[str, ...] = ()  # on what was left out or filled in
 

@@ -2,7 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
+
+from fdc_tracking.curve.labels import in_words
+
+Score = TypeVar("Score")  # a number, or an array of them
 
 IN_DEGREES = "_in_degrees"  # ends the measure of an error that is taken around a circle
 _EXPLAINED_SHARE = r"(pooled_)?r2|explained_variance|d2_\w+"
@@ -28,6 +32,25 @@ class Metric:
         if measure.startswith("neg_"):
             return cls(name, measure, ceiling=0.0, is_error=True)
         return cls(name, measure, ceiling=1.0 if _AT_MOST_ONE.fullmatch(measure) else None)
+
+    @property
+    def label(self) -> str:
+        """For sentences: in words, unless the user has given it a name of their own."""
+        measure = (self.measure or "").removesuffix(IN_DEGREES)
+        if measure and self.name.removesuffix("_score") in (
+            measure.removesuffix("_score"),
+            "score",
+        ):
+            return in_words(measure)
+        return self.name.removeprefix("neg_") if self.is_error else self.name
+
+    @property
+    def unit(self) -> str:
+        return "°" * self.is_angular + "²" * (self.is_angular and "neg_mean_sq" in self.scale)
+
+    def shown(self, score: Score) -> Score:
+        """As people read it, with an error positive."""
+        return 0.0 - score if self.is_error and score is not None else score  # type: ignore[operator, return-value]
 
     @property
     def is_explained_share(self) -> bool:

@@ -1,27 +1,14 @@
-"""Whole figures: on a user's axes, or saved to files."""
+"""Figures for Python: on a user's axes, or in a new pyplot window."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 
-from matplotlib import rc_context
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from fdc_tracking.analysis import Comparison, Pool, Summary, summarize
+from fdc_tracking.analysis import Comparison, Pool, summarize
 from fdc_tracking.curve import Curve
-from fdc_tracking.plots.each import draw_each, rows_shown
-from fdc_tracking.plots.folds import MOST_ROWS, draw_folds, draw_ranking, draw_ranking_differences
-from fdc_tracking.plots.frame import tidy
-from fdc_tracking.plots.overlay import draw_differences, draw_overlay
-from fdc_tracking.plots.pool import MOST_ROWS_NAMED, draw_members, draw_pool, has_lines
-from fdc_tracking.plots.single import draw_curve
-from fdc_tracking.plots.text import Entry, set_heading, set_legend
-
-WIDTH, HEIGHT, ROW_HEIGHT = 9.0, 4.4, 0.34  # inches
-DPI = 160
-WITHOUT_A_LINE: dict[str, Callable[..., list[Entry]]] = {"each": draw_each, "none": draw_folds}
+from fdc_tracking.plots import panels
+from fdc_tracking.plots.style import Look, Style, StyleName, style_named
+from fdc_tracking.plots.text import Entry, set_legend
 
 
 def plot_curve(
@@ -32,6 +19,7 @@ def plot_curve(
     goal: float | None = None,
     title: str | None = None,
     logx: bool | None = None,
+    style: StyleName = "screen",
 ) -> Axes:
     """Draw one scorer's curve and its answer.
 
@@ -48,6 +36,8 @@ def plot_curve(
         By default, the model's name.
     logx : bool, optional
         By default, the values of x decide.
+    style : {"screen", "paper"}, default="screen"
+        "paper" is one column wide, and has no title or sentence.
 
     Returns
     -------
@@ -60,14 +50,20 @@ def plot_curve(
     >>> plot_curve(compute_curve(GaussianNB(), load_dataset("iris"))).get_xlabel()
     'Number of features'
     """
-    curve = curve.led_by(scorer)
-    summary, ax = summarize(curve, goal), ax or _new_axes(_panel_height(curve))
-    _draw_panel(ax, curve, summary, curve.model.label if title is None else title, logx)
-    return ax
+    curve, look = curve.led_by(scorer), Look(style_named(style), logx)
+    summary, heading = summarize(curve, goal), curve.model.label if title is None else title
+    height = panels.curve_height(curve, look.style)
+    return _on(
+        ax, look.style, height, lambda ax: panels.curve_panel(ax, curve, summary, heading, look)
+    )
 
 
 def plot_comparison(
-    comparison: Comparison, ax: Axes | None = None, *, title: str | None = None
+    comparison: Comparison,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    style: StyleName = "screen",
 ) -> Axes:
     """Overlay the validation means of compared curves.
 
@@ -78,6 +74,7 @@ def plot_comparison(
     ax : Axes, optional
         By default, those of a new pyplot figure.
     title : str, optional
+    style : {"screen", "paper"}, default="screen"
 
     Returns
     -------
@@ -90,14 +87,21 @@ def plot_comparison(
     >>> iris = load_dataset("iris")
     >>> curves = [compute_curve(model, iris) for model in (GaussianNB(), MultinomialNB())]
     >>> plot_comparison(compare(curves)).get_ylabel()
-    'accuracy'
+    'Accuracy'
     """
-    ax = ax or _new_axes(_height(comparison))
-    set_legend(ax, _draw_runs(ax, comparison, title))
-    return ax
+    look = Look(style_named(style))
+    height = panels.comparison_height(comparison, look.style)
+    return _on(
+        ax,
+        look.style,
+        height,
+        lambda ax: panels.comparison_panel(ax, comparison, title or "", look),
+    )
 
 
-def plot_pool(pool: Pool, ax: Axes | None = None, *, title: str | None = None) -> Axes:
+def plot_pool(
+    pool: Pool, ax: Axes | None = None, *, title: str | None = None, style: StyleName = "screen"
+) -> Axes:
     """Draw pooled curves and their mean.
 
     Parameters
@@ -107,6 +111,7 @@ def plot_pool(pool: Pool, ax: Axes | None = None, *, title: str | None = None) -
     ax : Axes, optional
         By default, those of a new pyplot figure.
     title : str, optional
+    style : {"screen", "paper"}, default="screen"
 
     Returns
     -------
@@ -120,96 +125,17 @@ def plot_pool(pool: Pool, ax: Axes | None = None, *, title: str | None = None) -
     >>> plot_pool(pool([compute_curve(GaussianNB(), day) for day in days])).get_xlabel()
     'Number of features'
     """
-    ax = ax or _new_axes(_pool_height(pool))
-    tidy(ax)
-    set_legend(ax, (draw_pool if has_lines(pool) else draw_members)(ax, pool))
-    set_heading(ax, title or "", pool.sentences[0])
-    return ax
+    look = Look(style_named(style))
+    height = panels.pool_height(pool, look.style)
+    return _on(ax, look.style, height, lambda ax: panels.pool_panel(ax, pool, title or "", look))
 
 
-def save_pool_plot(pool: Pool, folder: Path, title: str) -> None:
-    figure = Figure((WIDTH, _pool_height(pool)), layout="constrained")
-    plot_pool(pool, figure.subplots(), title=title)
-    _save(figure, folder, "curve")
-
-
-def _pool_height(pool: Pool) -> float:
-    rows = 0 if has_lines(pool) else min(len(pool.curves), MOST_ROWS_NAMED)
-    return max(HEIGHT, 1.6 + 0.2 * rows)
-
-
-def save_curve_plot(curve: Curve, summaries: Sequence[Summary], folder: Path, title: str) -> None:
-    """Write ``curve.png`` and ``curve.svg``, with a panel for each scorer's summary."""
-    height = _panel_height(curve) * (1 + 0.8 * (len(summaries) - 1))
-    figure = Figure((WIDTH, height), layout="constrained")
-    panels = figure.subplots(len(summaries), squeeze=False)[:, 0]
-    for ax, summary in zip(panels, summaries, strict=True):
-        _draw_panel(ax, curve.led_by(summary.scorer), summary, title * (ax is panels[0]), None)
-    _save(figure, folder, "curve")
-
-
-def save_comparison_plot(
-    comparison: Comparison, folder: Path, *, stem: str = "curve", title: str | None = None
-) -> None:
-    """Write ``<stem>.png`` and ``<stem>.svg``: the overlay and, where paired, the differences."""
-    figure = Figure((WIDTH, _height(comparison)), layout="constrained")
-    if comparison.differences.empty:
-        plot_comparison(comparison, figure.subplots(), title=title)
-    elif _is_unswept(comparison):
-        figure.set_figwidth(1.25 * WIDTH)
-        scores, differences = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
-        draw_ranking_differences(differences, comparison)
-        set_legend(differences, _draw_runs(scores, comparison, title))
-        tidy(differences)
-    else:
-        figure.set_figheight(1.45 * HEIGHT)
-        scores, differences = figure.subplots(2, sharex=True, height_ratios=(2, 1))
-        plot_comparison(comparison, scores, title=title).set_xlabel("")
-        draw_differences(differences, comparison)
-        tidy(differences)
-    _save(figure, folder, stem)
-
-
-def _draw_panel(ax: Axes, curve: Curve, summary: Summary, title: str, logx: bool | None) -> None:
-    tidy(ax)
-    draw = WITHOUT_A_LINE.get(curve.axis.role, partial(draw_curve, logx=logx))
-    set_legend(ax, draw(ax, curve, summary))
-    set_heading(ax, title, summary.sentence)
-
-
-def _draw_runs(ax: Axes, comparison: Comparison, title: str | None) -> list[Entry]:
-    tidy(ax)
-    set_heading(ax, title or "", comparison.verdicts[0])
-    return (draw_ranking if _is_unswept(comparison) else draw_overlay)(ax, comparison)
-
-
-def _is_unswept(comparison: Comparison) -> bool:
-    return not comparison.curves[comparison.leader].axis.is_swept
-
-
-def _panel_height(curve: Curve) -> float:
-    return max(HEIGHT, 1.6 + 0.22 * rows_shown(curve)) if curve.axis.role == "each" else HEIGHT
-
-
-def _height(comparison: Comparison) -> float:
-    if _is_unswept(comparison):
-        return 2.2 + ROW_HEIGHT * min(len(comparison.curves), MOST_ROWS)
-    return HEIGHT
-
-
-def _new_axes(height: float) -> Axes:
+def _on(ax: Axes | None, style: Style, height: float, draw: Callable[[Axes], list[Entry]]) -> Axes:
+    if ax is not None:
+        set_legend(ax, draw(ax))
+        return ax
     from matplotlib import pyplot  # which picks a backend, so only when asked for a window
 
-    return pyplot.subplots(figsize=(WIDTH, height), layout="constrained")[1]
-
-
-def _save(figure: Figure, folder: Path, stem: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    # Text stays text in the SVG, so it can be edited and its viewer can supply any script.
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": stem}), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not"
-        )
-        figure.savefig(folder / f"{stem}.png", dpi=DPI)
-        figure.set_layout_engine("none")  # one layout serves both files
-        figure.savefig(folder / f"{stem}.svg", metadata={"Date": None})
+    own: Axes = pyplot.subplots(figsize=(style.width, height), layout="constrained")[1]
+    set_legend(own, draw(own), style)
+    return own

@@ -1,14 +1,16 @@
 """What all charts share: colours, axes, and the lines that scores are read against."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from fdc_tracking.analysis import Summary
+from fdc_tracking.analysis.goals import score_to_beat
 from fdc_tracking.analysis.margins import Margins
-from fdc_tracking.analysis.prose.wording import number, x_text
+from fdc_tracking.analysis.prose.wording import capital, figure, x_text
+from fdc_tracking.analysis.significance import Chance
 from fdc_tracking.curve import Curve, FloatArray, Shuffles
 from fdc_tracking.curve.scores import BAND
 from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
@@ -26,13 +28,19 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
 )
 GREY, PALE = "#666666", "#C4C4C4"
 INTERVAL = "90% interval on new trials"
+# Hatched, so that it is told from an interval in grey too.
+HATCHED: dict[str, Any] = {"facecolor": "none", "edgecolor": PALE, "hatch": "/////", "lw": 0.5}
 MOST_MARKERS = 32
 MOST_CATEGORY_TICKS = 30
 LETTERS_ACROSS = 64
 
 
 def score_label(curve: Curve) -> str:
-    return curve.scorer + " (training score)" * curve.rows.in_sample
+    metric = curve.metric
+    label = metric.label if metric.label == metric.name != metric.measure else capital(metric.label)
+    return (
+        label + f" ({metric.unit})" * bool(metric.unit) + " (training score)" * curve.rows.in_sample
+    )
 
 
 def finite(values: FloatArray) -> FloatArray:
@@ -44,6 +52,12 @@ def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
     mean, margin = finite(curve.lead.mean()), Margins.on_new_trials(curve).interval
     ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
     return mean - margin, np.minimum(mean + margin, np.maximum(mean, ceiling))
+
+
+def reach(curve: Curve, worse: Any, better: Any) -> FloatArray:
+    """The lengths of error bars: towards smaller figures, and then towards larger ones."""
+    lengths = np.array([better, worse] if curve.metric.is_error else [worse, better], dtype=float)
+    return lengths.reshape(2, -1)
 
 
 def tidy(ax: Axes) -> None:
@@ -66,16 +80,17 @@ def band(
     low, high = finite(low), finite(high)
     if axis.categorical or len(x) == 1:
         return ax.errorbar(
-            x, (low + high) / 2, (high - low) / 2, fmt="none", c=colour, lw=1, capsize=3
+            x, (low + high) / 2, abs(high - low) / 2, fmt="none", c=colour, lw=1, capsize=3
         )
     return ax.fill_between(x, low, high, color=colour, alpha=0.17, linewidth=0)
 
 
 def chance_band(
-    ax: Axes, axis: XAxis, x: FloatArray, points: Mapping[str, FloatArray], shuffles: Shuffles
+    ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, shuffles: Shuffles
 ) -> Entry:
-    shade = band(ax, axis, x, points["chance_p5"], points["chance_p95"], GREY)
-    return shade, _chance_label(shuffles)
+    if axis.categorical or len(x) == 1:
+        return band(ax, axis, x, low, high, GREY), _chance_label(shuffles)
+    return ax.fill_between(x, low, high, **HATCHED), _chance_label(shuffles)
 
 
 def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False) -> list[Entry]:
@@ -86,8 +101,8 @@ def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False)
     if not len(scores := scores[np.isfinite(scores)]):
         return []
     draw = ax.axvspan if upright else ax.axhspan
-    low, high = np.percentile(scores, BAND)
-    return [(draw(low, high, color=GREY, alpha=0.17, linewidth=0), _chance_label(shuffles))]
+    low, high = np.percentile(curve.metric.shown(scores), BAND)
+    return [(draw(low, high, **HATCHED), _chance_label(shuffles))]
 
 
 def _chance_label(shuffles: Shuffles) -> str:
@@ -131,42 +146,70 @@ def _set_categories(ax: Axes, axis: XAxis) -> None:
 
 
 def reference_lines(
-    ax: Axes, baseline: float | None, goal: float | None, *, close_up: bool, upright: bool = False
+    ax: Axes,
+    curve: Curve,
+    baseline: float | None,
+    goal: float | None,
+    *,
+    close_up: bool,
+    upright: bool = False,
 ) -> list[Entry]:
     """Draw the scores first. With ``close_up``, a distant baseline does not squeeze them."""
     draw, limits = (ax.axvline, ax.get_xlim) if upright else (ax.axhline, ax.get_ylim)
+    shown = curve.metric.shown
     entries: list[Entry] = []
     if goal is not None:
-        line = draw(goal, color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
-        entries.append((line, f"goal, {float(number(goal, baseline, digits=3)):g}"))
+        line = draw(shown(goal), color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
+        entries.append((line, f"goal, {float(figure(curve, goal, baseline, digits=3)):g}"))
     if baseline is not None:
         low, high = limits()
-        far = close_up and bool(low - baseline > FAR * (high - low))
-        line = draw(baseline, color=GREY, linestyle=":", linewidth=1.3, label="baseline")
-        entries.append((line, f"baseline, {number(baseline, goal)}" + " (off the axis)" * far))
+        far = close_up and bool(min(shown(low), shown(high)) - baseline > FAR * (high - low))
+        line = draw(shown(baseline), color=GREY, linestyle=":", linewidth=1.3, label="baseline")
+        entries.append(
+            (line, f"baseline, {figure(curve, baseline, goal)}" + " (off the axis)" * far)
+        )
         if far:
             (ax.set_xlim if upright else ax.set_ylim)(low, high)
     return entries
 
 
-def mark_on_floor(ax: Axes, x: FloatArray, marker: str, colour: str, label: str) -> list[Entry]:
-    """Marks along the bottom edge, for points that have no place on the chart."""
+def rival_line(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
+    """What the sentence holds a model against, where that is not the baseline."""
+    if summary.beats_chance is not False or (baseline := score_to_beat(curve)) is None:
+        return []
+    chance = Chance.of(curve, baseline)
+    if chance.score == baseline:
+        return []
+    line = ax.axhline(curve.metric.shown(chance.score), color=BLACK, linestyle=":", linewidth=1)
+    return [(line, f"{chance.rival.removeprefix('the ')}, {figure(curve, chance.score)}")]
+
+
+def mark_on_edge(
+    ax: Axes, x: FloatArray, marker: str, colour: str, label: str, *, top: bool = False
+) -> list[Entry]:
+    """Marks along the bottom or top, for points that have no place on the chart."""
     if not len(x):
         return []
     style: dict[str, Any] = {"marker": marker, "color": colour, "linestyle": "none", "zorder": 4}
-    floor = ax.get_xaxis_transform()
-    (marks,) = ax.plot(x, np.full(len(x), 0.025), transform=floor, label=label, **style)
+    height = np.full(len(x), 0.975 if top else 0.025)
+    (marks,) = ax.plot(x, height, transform=ax.get_xaxis_transform(), label=label, **style)
     return [(marks, label)]
 
 
 def cut_off_wild(
-    ax: Axes, x: FloatArray, scores: FloatArray, others: FloatArray, lowest: float
+    ax: Axes, curve: Curve, x: FloatArray, scores: FloatArray, others: FloatArray, lowest: float
 ) -> list[Entry]:
     """Keep the y-axis to the scores and ``others`` that matter, and mark the scores cut off."""
     limits = limits_without_wild(np.concatenate([scores, others]), lowest)
     if limits is None:
         return []
-    ax.set_ylim(limits)
-    wild = scores < lowest
-    label = f"below the axis, down to {number(min(scores[wild], default=0))}"
-    return mark_on_floor(ax, x[wild], "v", GREY, label)
+    ax.set_ylim(shown_limits(curve, limits))
+    wild, is_error = scores < lowest, curve.metric.is_error
+    marker, where = ("^", "above the axis, up") if is_error else ("v", "below the axis, down")
+    label = f"{where} to {figure(curve, min(scores[wild], default=0))}"
+    return mark_on_edge(ax, x[wild], marker, GREY, label, top=is_error)
+
+
+def shown_limits(curve: Curve, limits: tuple[float, float]) -> tuple[float, float]:
+    low, high = sorted(map(curve.metric.shown, limits))
+    return low, high

@@ -25,9 +25,9 @@ def shared_baseline(curves: Sequence[Curve]) -> float | None:
     return float(baselines[0]) if np.allclose(baselines, baselines[0], atol=0) else None
 
 
-def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
+def draw_overlay(ax: Axes, comparison: Comparison, logx: bool | None) -> list[Entry]:
     curves = list(comparison.curves.values())
-    axis = XAxis.of(curves)
+    axis = XAxis.of(curves, logx)
     frame.set_x_axis(ax, axis)
     entries: list[Entry] = []
     spreads: list[Entry] = []
@@ -37,7 +37,8 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
         x, order = axis.place(curve.x)
         # A mean over some of the folds cannot be held against one over all of them.
         mean = np.where(curve.lead.complete(), curve.lead.mean(), np.nan)[order]
-        (line,) = ax.plot(x + shift, finite(mean), label=label, **style)
+        shown = curve.metric.shown
+        (line,) = ax.plot(x + shift, shown(finite(mean)), label=label, **style)
         drawn.append((x + shift, mean))
         if rank < len(COLOURS):
             entries.append((line, label))
@@ -46,21 +47,27 @@ def draw_overlay(ax: Axes, comparison: Comparison) -> list[Entry]:
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
             low, high = np.where(curve.lead.complete(), frame.interval(curve), np.nan)[:, order]
-            band = frame.band(ax, axis, x + shift, low, high, style["color"])
+            band = frame.band(ax, axis, x + shift, shown(low), shown(high), style["color"])
             spreads.append((band, frame.INTERVAL))
     baseline = shared_baseline(curves)
     leader = comparison.curves[comparison.leader]
     tuning = leader.axis.role == "parameter"
-    entries += spreads[:1] + frame.reference_lines(ax, baseline, comparison.goal, close_up=tuning)
+    entries += spreads[:1] + frame.reference_lines(
+        ax, leader, baseline, comparison.goal, close_up=tuning
+    )
     x, means = np.concatenate(drawn, axis=1)
     others = np.array([baseline, comparison.goal], dtype=float)
-    entries += frame.cut_off_wild(ax, x, means, others, lowest_shown(leader))
+    entries += frame.cut_off_wild(ax, leader, x, means, others, lowest_shown(leader))
     set_labels(ax, axis.label, frame.score_label(leader))
     return entries
 
 
-def draw_differences(ax: Axes, comparison: Comparison) -> None:
-    axis = XAxis.of(list(comparison.curves.values()))
+def draw_differences(ax: Axes, comparison: Comparison, logx: bool | None) -> None:
+    axis, leader = (
+        XAxis.of(list(comparison.curves.values()), logx),
+        comparison.curves[comparison.leader],
+    )
+    shown = leader.metric.shown
     frame.set_x_axis(ax, axis)
     ax.axhline(0, color=COLOURS[0], linewidth=1.2)
     by_run = dict(list(comparison.differences.groupby("run")))
@@ -70,14 +77,14 @@ def draw_differences(ax: Axes, comparison: Comparison) -> None:
             continue
         x, order = axis.place(by_run[label]["x"].tolist())
         mean, low, high = by_run[label][["difference", "low", "high"]].to_numpy()[order].T
-        ax.plot(x + shift, finite(mean), label=label, **style)
+        ax.plot(x + shift, shown(finite(mean)), label=label, **style)
         drawn.append((x + shift, mean))
         if rank < len(COLOURS):
-            frame.band(ax, axis, x + shift, low, high, style["color"])
+            frame.band(ax, axis, x + shift, shown(low), shown(high), style["color"])
             ends.append(low)
-    lowest = lowest_difference_shown(comparison.curves[comparison.leader])
+    lowest = lowest_difference_shown(leader)
     x, means = np.concatenate(drawn, axis=1)
-    frame.cut_off_wild(ax, x, means, np.concatenate(ends), lowest)
+    frame.cut_off_wild(ax, leader, x, means, np.concatenate(ends), lowest)
     set_labels(ax, axis.label, "")
     ax.set_ylabel(DIFFERENCE_LABEL)
 

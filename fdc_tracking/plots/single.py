@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.analysis.forecast import Forecast
-from fdc_tracking.analysis.prose.wording import number, place, score_range, size_range
+from fdc_tracking.analysis.prose.wording import figure, place, score_range, size_range
 from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import BLACK, BLUE, GREEN, ORANGE, VERMILION, finite
@@ -24,19 +24,24 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     table = curve.points().drop(columns="x").assign(low=low, high=high).iloc[order]
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
-    entries = _scores(ax, curve, axis, x, points)
+    shown = {name: curve.metric.shown(values) for name, values in points.items()}
+    entries = _scores(ax, curve, axis, x, shown)
     tuning = curve.axis.role == "parameter" and not curve.lead.shuffles
-    entries += frame.reference_lines(ax, summary.baseline_score, summary.goal, close_up=tuning)
-    entries += _needed(ax, summary, x.max())
+    entries += frame.reference_lines(
+        ax, curve, summary.baseline_score, summary.goal, close_up=tuning
+    )
+    entries += frame.rival_line(ax, curve, summary)
+    entries += _needed(ax, curve, summary, x.max())
     if summary.selected_score is not None and summary.beats_chance is not False:
         at, label = axis.place([summary.selected_x])[0][0], place(curve, summary.selected_x)
-        entries.append(_mark(ax, at, summary.selected_score, "*", BLACK, f"selected{label}"))
+        entries.append(_mark(ax, curve, at, summary.selected_score, "*", BLACK, f"selected{label}"))
     if not curve.axis.is_count:
         entries += _best(ax, curve, axis, summary)
     if curve.lead.shuffles:
-        entries.append(frame.chance_band(ax, axis, x, points, curve.lead.shuffles))
+        ends = shown["chance_p5"], shown["chance_p95"]
+        entries.append(frame.chance_band(ax, axis, x, *ends, curve.lead.shuffles))
     clear = axis.place(summary.clear_times)[0]
-    entries += frame.mark_on_floor(ax, clear, "|", BLACK, "beats chance")
+    entries += frame.mark_on_edge(ax, clear, "|", BLACK, "beats chance")
     if summary.forecast is not None:
         entries += _forecast(ax, curve, summary.forecast, summary)
     entries += _failures(ax, curve, x, points, curve.lead.complete()[order])
@@ -46,7 +51,7 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     tops = np.where(points["low"] >= lowest, points["high"], np.nan)
     others = np.array([*points["train_mean"], *points["low"], *tops, *marks], dtype=float)
     others = np.append(others, points.get("chance_p95", []))
-    entries += frame.cut_off_wild(ax, x, table["valid_mean"].to_numpy(), others, lowest)
+    entries += frame.cut_off_wild(ax, curve, x, table["valid_mean"].to_numpy(), others, lowest)
     set_labels(ax, axis.label, frame.score_label(curve))
     return entries
 
@@ -78,7 +83,7 @@ def _scores(
     return lines + spreads
 
 
-def _needed(ax: Axes, summary: Summary, largest: float) -> list[Entry]:
+def _needed(ax: Axes, curve: Curve, summary: Summary, largest: float) -> list[Entry]:
     if summary.needed is None or summary.goal is None:
         return []
     label = f"needed: {summary.needed}"
@@ -87,34 +92,39 @@ def _needed(ax: Axes, summary: Summary, largest: float) -> list[Entry]:
         span = [summary.needed_low, summary.needed_high or largest]
         ends = [0, 1] if summary.needed_high else [0]
         style: dict[str, Any] = {"color": VERMILION, "lw": 2, "markersize": 9, "zorder": 4}
-        ax.plot(span, [summary.goal] * 2, "|-", markevery=ends, **style)
+        ax.plot(span, [curve.metric.shown(summary.goal)] * 2, "|-", markevery=ends, **style)
     ax.axvline(summary.needed, color=VERMILION, linewidth=0.7, zorder=1)
-    entries = [_mark(ax, summary.needed, summary.goal, "D", VERMILION, label)]
+    entries = [_mark(ax, curve, summary.needed, summary.goal, "D", VERMILION, label)]
     if summary.needed_safe is not None:
         label = f"safe: {summary.needed_safe}"
-        entries.append(_mark(ax, summary.needed_safe, summary.goal, "^", GREEN, label))
+        entries.append(_mark(ax, curve, summary.needed_safe, summary.goal, "^", GREEN, label))
     return entries
 
 
 def _best(ax: Axes, curve: Curve, axis: XAxis, summary: Summary) -> list[Entry]:
     label = f"best{place(curve, summary.best_x)}"
     return [
-        _mark(ax, axis.place([summary.best_x])[0][0], summary.best_score, "D", VERMILION, label)
+        _mark(
+            ax, curve, axis.place([summary.best_x])[0][0], summary.best_score, "D", VERMILION, label
+        )
     ]
 
 
 def _forecast(ax: Axes, curve: Curve, ahead: Forecast, summary: Summary) -> list[Entry]:
     sizes = np.linspace(ahead.trend.size, max(ahead.size, summary.forecast_needed or 0), 33)
-    (line,) = ax.plot(sizes, ahead.trend.scores_at(sizes), "--", color=BLUE, label="forecast")
-    label = f"forecast: {number(ahead.score)}"
+    shown = curve.metric.shown
+    (line,) = ax.plot(sizes, shown(ahead.trend.scores_at(sizes)), "--", c=BLUE, label="forecast")
+    label = f"forecast: {figure(curve, ahead.score)}"
     if ahead.error is not None:
-        reach = [[ahead.error], [min(ahead.error, ahead.trend.ceiling - ahead.score)]]
-        ax.errorbar(ahead.size, ahead.score, reach, fmt="none", c=BLUE, capsize=3)
+        reach = frame.reach(curve, ahead.error, min(ahead.error, ahead.trend.ceiling - ahead.score))
+        ax.errorbar(ahead.size, shown(ahead.score), reach, fmt="none", c=BLUE, capsize=3)
         label += f" (90%: {score_range(curve, ahead.score, ahead.error)})"
     entries: list[Entry] = [(line, label)]
     if summary.forecast_needed is not None and summary.goal is not None:
         label = f"forecast to need {summary.forecast_needed}"
-        entries.append(_mark(ax, summary.forecast_needed, summary.goal, "d", VERMILION, label))
+        entries.append(
+            _mark(ax, curve, summary.forecast_needed, summary.goal, "d", VERMILION, label)
+        )
     return entries
 
 
@@ -122,20 +132,25 @@ def _failures(
     ax: Axes, curve: Curve, x: FloatArray, points: dict[str, FloatArray], complete: np.ndarray
 ) -> list[Entry]:
     lost = points["cells"] == 0
-    entries = frame.mark_on_floor(ax, x[lost], "x", BLACK, "no score")
+    entries = frame.mark_on_edge(ax, x[lost], "x", BLACK, "no score")
     partly = ~lost & (~complete | (points["cells"] < curve.n_folds * curve.n_draws))
     if partly.any():
         label = "some fits failed"
         style: dict[str, Any] = {"color": BLACK, "markersize": 10, "fillstyle": "none"}
-        (rings,) = ax.plot(x[partly], points["valid_mean"][partly], "o", label=label, **style)
+        means = curve.metric.shown(points["valid_mean"][partly])
+        (rings,) = ax.plot(x[partly], means, "o", label=label, **style)
         entries.append((rings, label))
     return entries
 
 
-def _mark(ax: Axes, x: float, y: float, marker: str, colour: str, label: str) -> Entry:
+def _mark(
+    ax: Axes, curve: Curve, x: float, score: float, marker: str, colour: str, label: str
+) -> Entry:
     style: dict[str, Any] = {"markersize": 8, "markeredgecolor": "white", "zorder": 5}
     if marker == "^":  # beneath and around the diamond, where the two sizes are equal
         style |= {"markersize": 11, "zorder": 4.5}
     if marker == "*":
         style |= {"markersize": 13, "zorder": 6}
-    return ax.plot([x], [y], marker, color=colour, label=label, **style)[0], label
+    return ax.plot([x], [curve.metric.shown(score)], marker, color=colour, label=label, **style)[
+        0
+    ], label

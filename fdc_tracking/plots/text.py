@@ -11,6 +11,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
+from fdc_tracking.plots.style import Style
+
 Entry = tuple[Artist | tuple[Artist, ...], str]  # one line of a legend
 
 SMALL, TINY = 8.5, 7.0  # points
@@ -94,16 +96,31 @@ def set_labels(ax: Axes, x: str, y: str) -> None:
     literal(ax.set_ylabel(wrapped(y, 40)))
 
 
-def set_legend(ax: Axes, entries: Sequence[Entry]) -> None:
-    """Beside the axes, where it covers nothing, if the figure will make room for it."""
-    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False}
-    legend = ax.legend(
-        [handle for handle, _ in entries],
-        [wrapped(label, lines=max(LEGEND_LINES // len(entries), 2)) for _, label in entries],
-        fontsize=SMALL,
-        handlelength=2.6,
-        **(beside if _makes_room(ax) else {"loc": "best"}),
-    )
+def set_legend(ax: Axes, entries: Sequence[Entry], style: Style | None = None) -> None:
+    """Where it covers nothing, if the figure will make room: beside the axes, or beneath them.
+
+    ``style`` is that of a figure of our own, which may grow.
+    """
+    handles: list[Any] = [handle for handle, _ in entries]
+    size = SMALL * (style.scale if style else 1)
+    options: dict[str, Any] = {"fontsize": size, "handlelength": 2.6}
+    if style and style.is_narrow:
+        letters = int((style.width * 72 / 2 - 4.5 * size) / (size * _LETTER_WIDTH))
+        labels = [wrapped(label, letters) for _, label in entries]
+        options |= {"ncols": 2, "columnspacing": 1, "handlelength": 2, "frameon": False}
+        options["loc"] = "outside lower center"
+        legend = ax.figure.legend(handles, labels, **options)
+        root, lines = ax.get_figure(root=True), sum(label.count("\n") + 1.4 for label in labels)
+        assert root is not None
+        root.set_figheight(root.get_figheight() + (lines / 2 + 1) * size / 72)
+    else:
+        beside: dict[str, Any] = {
+            "loc": "upper left",
+            "bbox_to_anchor": (1.01, 1),
+            "frameon": False,
+        }
+        labels = [wrapped(text, lines=max(LEGEND_LINES // len(entries), 2)) for _, text in entries]
+        legend = ax.legend(handles, labels, **options | (beside if _makes_room(ax) else {}))
     for text in legend.get_texts():
         literal(text)
 

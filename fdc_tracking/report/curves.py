@@ -1,21 +1,26 @@
 """The report of one curve."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from fdc_tracking.analysis import Summary, summarize
+from fdc_tracking.analysis.prose.wording import listed
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.troubles import convergence_notes, failure_notes
-from fdc_tracking.plots import save_curve_plot
+from fdc_tracking.plots.files import curve_figure, save_figure
+from fdc_tracking.plots.style import PAGE, USUAL, Look
 from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.report.methods import curve_methods
+from fdc_tracking.report.page import Origin, Picture, Section, write_page
 from fdc_tracking.report.planning import planning_overview, planning_table
 from fdc_tracking.report.sets import each_overview, sets_table, with_sets
 from fdc_tracking.report.tables import TextTable, all_points, cell_text, overview
 
+MOST_NAMED = 5
 FIGURES = (
     "best_score",
     "best_x",
@@ -60,22 +65,70 @@ class Report:
         """Of the leading scorer."""
         return self.summaries[0]
 
-    def save(self, folder: Path) -> None:
-        """Write the tables, ``summary.json`` and the plot."""
+    def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
+        """Write the tables, ``summary.json``, the plot and the page."""
         for stem, table in self.tables.items():
             write_csv(table, folder / f"{stem}.csv")
         words = ("goal", "scorer", "sentence", "naming", "notes")
         content = {**self.figures, **{name: getattr(self.summary, name) for name in words}}
         content |= {"selected": self.summary.selected} if self.summary.selected else {}
         write_json(content, folder / "summary.json")
-        save_curve_plot(self.curve, self.summaries, folder, self.title)
+        figure = curve_figure(self.curve, self.summaries, self.title, look)
+        save_figure(figure, folder, "curve", look.style)
+        origin = origin or Origin()
+        sections = [
+            self.opening(look),
+            *self.advice(),
+            Section("Scores", table=self.overview),
+            data_section([self.curve], self.cautions),
+            Section("Methods", paragraphs=[curve_methods(self.curve, origin.versions)]),
+        ]
+        write_page(folder, self.title, sections, origin)
+
+    def opening(self, look: Look = USUAL, suffix: str = "svg") -> Section:
+        figure = curve_figure(self.curve, self.summaries, "", replace(look, style=PAGE))
+        answer, *rest = self.sentences
+        notes = [
+            note for note in rest if not (self.summary.selected and note in self.summary.naming)
+        ]
+        return Section("", answer, [Picture.of(figure, f"Plot. {answer}", suffix)], notes)
+
+    def advice(self, whose: str = "") -> Iterator[Section]:
+        """Which features to keep, and how many each goal needs."""
+        noun, summary = self.curve.axis.noun, self.summary
+        if summary.selected:
+            heading = f"Which {noun} to keep{whose}"
+            yield Section(heading, paragraphs=summary.naming, names=summary.selected)
+        if self.planning:
+            yield Section(f"How many {noun} each goal needs{whose}", table=self.planning)
+
+
+def data_section(curves: Sequence[Curve], cautions: Sequence[str] = ()) -> Section:
+    """A note that only some of the datasets have says which."""
+    notes: dict[str, dict[str, None]] = {}
+    for curve in curves:
+        for note in curve.source.notes:
+            notes.setdefault(note, {})[curve.source.name] = None
+    count = len({curve.source.name for curve in curves})
+    said = [
+        note if len(names) == count else f"{listed(list(names), MOST_NAMED)}: {note}"
+        for note, names in notes.items()
+    ]
+    if not said:
+        is_known = all(curve.source.name for curve in curves)
+        said = ["Nothing was left out." if is_known else "Nothing is recorded as left out."]
+    return Section("What was left out of the data", paragraphs=[*said, *cautions])
 
 
 def build_report(
     curve: Curve, goal: float | None = None, title: str | None = None, select: XValue = "auto"
 ) -> Report:
     """``goal`` is a score of the leading scorer."""
-    summary = summarize(curve, goal, select)
+    return report_of(summarize(curve, goal, select), title)
+
+
+def report_of(summary: Summary, title: str | None = None) -> Report:
+    curve = summary.curve
     same_point = "auto" if summary.selected_score is None else summary.selected_x
     others = (summarize(curve.led_by(name), None, same_point) for name in list(curve.scores)[1:])
     tables, short = {"curve": all_points(curve)}, overview(curve, summary.selected_x)
@@ -92,7 +145,7 @@ def build_report(
         tables["each"], short = summary.each, each_overview(curve, summary.each)
     return Report(
         curve=curve,
-        title=curve.model.label if title is None else title,
+        title=title_of(curve) if title is None else title,
         summaries=(summary, *others),
         figures={name: value for name in FIGURES if (value := getattr(summary, name)) is not None},
         overview=short,
@@ -103,8 +156,15 @@ def build_report(
     )
 
 
+def title_of(curve: Curve) -> str:
+    data = curve.source.name
+    return curve.model.label + f" on {data}" * (data not in ("", "data", "the data"))
+
+
 def _final_sentences(summary: Summary) -> Iterator[str]:
+    metric = summary.curve.metric
     if summary.holdout_score is not None:
-        yield f"On the held-out rows, {summary.scorer} is {cell_text(summary.holdout_score)}."
+        score = cell_text(metric.shown(summary.holdout_score))
+        yield f"On the held-out rows, {metric.label} is {score}{metric.unit}."
     if summary.refit_score is not None:
-        yield f"The final model's training score is {cell_text(summary.refit_score)}."
+        yield f"The final model's training score is {cell_text(metric.shown(summary.refit_score))}."

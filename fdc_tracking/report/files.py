@@ -14,6 +14,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         # A spreadsheet would run this as a formula; the apostrophe is its mark for text.
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
+    path.parent.mkdir(parents=True, exist_ok=True)
     safe = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = pd.Series([as_text(cell) for cell in table[name]], table.index, dtype=object)

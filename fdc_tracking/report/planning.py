@@ -20,7 +20,7 @@ def planning_table(needs: Sequence[Need]) -> pd.DataFrame:
 def planning_overview(curve: Curve, needs: Sequence[Need]) -> TextTable:
     noun = curve.axis.noun
     columns: dict[str, Sequence[object]] = {
-        f"for {curve.scorer}": [f"{need.goal:.12g}" for need in needs],
+        f"for {curve.metric.label}": [f"{curve.metric.shown(need.goal):.12g}" for need in needs],
         f"{noun} needed": [need.needed for need in needs],
     }
     legend = []

@@ -1,6 +1,6 @@
 """The report of a mean over several curves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,8 +9,12 @@ import pandas as pd
 from fdc_tracking.analysis import Pool
 from fdc_tracking.analysis.prose.wording import x_text
 from fdc_tracking.curve import XValue
-from fdc_tracking.plots import save_pool_plot
+from fdc_tracking.plots.files import pool_figure, save_figure
+from fdc_tracking.plots.style import PAGE, USUAL, Look
+from fdc_tracking.report.curves import build_report, data_section
 from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.report.methods import pool_methods
+from fdc_tracking.report.page import Origin, Picture, Section, write_page
 from fdc_tracking.report.tables import TextTable
 
 MOST_MEMBERS_SHOWN = 40
@@ -25,13 +29,33 @@ class PoolReport:
     tables: Mapping[str, pd.DataFrame]  # by the stem of their files
     figures: Mapping[str, XValue]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
         for stem, table in self.tables.items():
             write_csv(table, folder / f"{stem}.csv")
         words = {"scorer": self.pool.first.scorer, "by": self.pool.by}
         words |= {"sentence": self.sentences[0]}
         write_json({**self.figures, **words, "notes": self.sentences[1:]}, folder / "summary.json")
-        save_pool_plot(self.pool, folder, self.title)
+        save_figure(pool_figure(self.pool, self.title, look), folder, "curve", look.style)
+        origin, curves = origin or Origin(), self.pool.curves
+        sections = [
+            self.opening(look),
+            data_section(list(curves.values())),
+            Section("Methods", paragraphs=[pool_methods(self.pool, origin.versions)]),
+            *_advice(self.pool),
+        ]
+        write_page(folder, self.title, sections, origin)
+
+    def opening(self, look: Look = USUAL, suffix: str = "svg") -> Section:
+        answer, *notes = self.sentences
+        figure = pool_figure(self.pool, "", replace(look, style=PAGE))
+        picture = Picture.of(figure, f"Plot. {answer}", suffix)
+        return Section("", answer, [picture], notes, table=self.overview)
+
+
+def _advice(pool: Pool) -> Iterator[Section]:
+    """Each curve has features of its own, so each has its own set and its own plan."""
+    for label, curve in list(pool.curves.items())[:MOST_MEMBERS_SHOWN]:
+        yield from build_report(curve, pool.goal).advice(f", for {label}")
 
 
 def report_pool(pool: Pool, title: str, run_ids: Mapping[str, str]) -> PoolReport:
@@ -56,7 +80,8 @@ def _overview(pool: Pool) -> TextTable:
     columns = {pool.by: list(shown["run"])}
     if first.axis.is_count:
         columns[first.axis.noun] = list(map(x_text, shown["x"]))
-    columns |= {first.scorer: list(shown["score"]), "baseline": list(shown["baseline"])}
+    for header, name in ((first.metric.label, "score"), ("baseline", "baseline")):
+        columns[header] = list(first.metric.shown(shown[name].astype(float)))
     columns["beats chance"] = [
         {True: "yes", False: "not shown"}.get(b) for b in shown["beats_chance"]
     ]

@@ -36,10 +36,12 @@ def with_sets(overview: TextTable, sets: pd.DataFrame) -> TextTable:
 
 
 def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:
-    shown = table.head(MOST_TABLE_ROWS)
-    header = [curve.axis.noun, f"{curve.scorer} alone", "all without it", "loss"]
-    cells = shown[["name", "alone", "without", "loss"]].astype(object).to_numpy()
+    shown, metric = table.head(MOST_TABLE_ROWS), curve.metric
+    header = [curve.axis.noun, f"{metric.label} alone", "all without it", "loss"]
+    scores = (metric.shown(shown[side]) for side in ("alone", "without"))
+    cells = zip(shown["name"], *scores, shown["loss"], strict=True)
     rest = len(table) - len(shown)
     footnote = f"... and {rest} more in each.csv. " * (rest > 0)
-    footnote += f"With all, {curve.scorer} is {cell_text(float(curve.lead.mean()[-1]))}."
+    every = cell_text(metric.shown(float(curve.lead.mean()[-1])))
+    footnote += f"With all, {metric.label} is {every}."
     return replace(TextTable.of(header, cells), footnote=footnote)

@@ -1,6 +1,7 @@
 """The curve that a run holds."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -45,6 +46,27 @@ def load_curve(run: str | Path, *, tracking_uri: str | None = None) -> Curve:
 
 
 def read_curve(store: Store, run: StoredRun) -> Curve:
+    curve = _read_files(store, run)
+    if curve.source.name:
+        return curve
+    # Format version 1 left these to the run.
+    name = Path(run.params.get("dataset.path", "")).name or run.params.get("dataset.name", "")
+    notes = tuple(filter(None, [run.tags.get("fdc.data_notes")]))
+    return replace(curve, source=replace(curve.source, name=name, notes=notes))
+
+
+def read_text(store: Store, run: StoredRun, name: str) -> str | None:
+    """One of the run's files, if it has that."""
+    with store.explained(), tempfile.TemporaryDirectory() as fetched:
+        folder = store.local_folder(run) or Path(fetched)
+        if folder == Path(fetched) and name in {
+            a.path for a in store.client.list_artifacts(run.id)
+        }:
+            store.client.download_artifacts(run.id, name, fetched)
+        return (folder / name).read_text(encoding="utf-8") if (folder / name).is_file() else None
+
+
+def _read_files(store: Store, run: StoredRun) -> Curve:
     needed = (DESCRIPTION_FILE, SCORES_FILE)
     with store.explained():
         # Not through MLflow, which remembers a run's folder by its id, even across a move.

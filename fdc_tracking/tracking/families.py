@@ -1,5 +1,6 @@
 """A parent run and the runs of its jobs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,8 @@ from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.stored_run import PARENT_TAG, StoredRun
 
 BY_TAG = "fdc.by"  # on a parent whose children are pooled: what tells them apart
+LEADER_TAG = "fdc.leader"  # on whatever holds a comparison
+COMMAND_TAG = "fdc.command"  # on a parent or a comparison, which has no config to tell it
 # On a parent, each followed by a run's id.
 REUSED_TAG = "fdc.reused."  # the value is the job's name
 FAILED_TAG = "fdc.failed."  # the value is the cause
@@ -49,6 +52,14 @@ def latest_result(store: Store) -> StoredRun | None:
             break
         run = parent
     return run
+
+
+def compared_runs(store: Store, run: StoredRun) -> list[StoredRun]:
+    """A parent's finished jobs, or the runs that a comparison names."""
+    if jobs := jobs_of(store, run.id):
+        return [job for job in jobs if job.finished]
+    named = re.findall(r"[0-9a-f]{32}", run.params.get("runs", "") * (LEADER_TAG in run.tags))
+    return [found for found in map(store.get, named) if found]
 
 
 def with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:

@@ -11,7 +11,8 @@ from fdc_tracking.analysis.selection import Selection
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.report import Report, build_report
+from fdc_tracking.plots.style import Look, StyleName, style_named
+from fdc_tracking.report import Origin, Report, build_report
 from fdc_tracking.tracking import contents
 from fdc_tracking.tracking.choices import choices_of_curve
 from fdc_tracking.tracking.destination import Destination
@@ -20,7 +21,12 @@ from fdc_tracking.tracking.store import Store, resolve_uri
 
 
 def log_curve(
-    curve: Curve, *, goal: float | None = None, select: XValue = "auto", run_name: str | None = None
+    curve: Curve,
+    *,
+    goal: float | None = None,
+    select: XValue = "auto",
+    run_name: str | None = None,
+    style: StyleName = "screen",
 ) -> str:
     """Log a curve into the active MLflow run, or into a new one.
 
@@ -32,6 +38,8 @@ def log_curve(
         As for :func:`fdc_tracking.summarize`.
     run_name : str, optional
         Of a new run.
+    style : {"screen", "paper"}, default="screen"
+        Of the plot, as ``plot.style`` of the command.
 
     Returns
     -------
@@ -57,17 +65,19 @@ def log_curve(
             f"the curve's final model is not for select={select!r}. Pass select to compute_curve."
         )
     name = run_name or f"{curve.model.label}-{curve.kind}"
+    look, is_new = Look(style_named(style)), mlflow.active_run() is None
     store = Store(resolve_uri(mlflow.get_tracking_uri(), Path.cwd()))
     with (
         store.explained(),
-        nullcontext() if mlflow.active_run() else mlflow.start_run(run_name=name),
+        mlflow.start_run(run_name=name) if is_new else nullcontext(),
         tempfile.TemporaryDirectory() as files,
     ):
         writer = Destination.for_python(Path.cwd()).start(name)
         write_curve_files(curve, Path(files))
-        report.save(Path(files))
+        report.save(Path(files), look, Origin(run_id=writer.id))
         writer.log_versions()
-        writer.log_config(choices_of_curve(curve))
+        if is_new:  # the caller may yet log params of these names into a run of their own
+            writer.log_config(choices_of_curve(curve))
         writer.log_input(curve.source.name or "data", curve.rows.data_digest)
         record_model(writer, curve)
         record_report(writer, report, Path(files))

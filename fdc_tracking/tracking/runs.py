@@ -20,6 +20,7 @@ from fdc_tracking.tracking.store import Store, impatient
 from fdc_tracking.tracking.stored_run import ERROR_TAG, NAME_TAG
 
 Ending = Literal["FAILED", "KILLED"]
+VERSION_TAG = "fdc.version."  # followed by a library
 SOURCE_TAG = "mlflow.source.name"
 
 
@@ -56,7 +57,7 @@ class RunWriter:
             self.log_tags({SOURCE_TAG: f"{choices['sweep']} (fdc)"})
 
     def log_versions(self) -> None:
-        self.log_tags({f"fdc.version.{name}": value for name, value in versions().items()})
+        self.log_tags({VERSION_TAG + name: value for name, value in versions().items()})
 
     def log_metrics(self, points: Iterable[Point]) -> None:
         now = int(time.time() * 1000)

@@ -120,7 +120,7 @@ def test_a_value_of_a_parameter_can_be_selected():
     sweep = Validation("alpha", [0.1, 1000])
     curve = compute_curve(Ridge(), X, Y, sweep=sweep, select=1000, refit=True)
     assert curve.final.estimator.alpha == 1000
-    assert summarize(curve).sentence.startswith("The score at alpha=1000 is r2")
+    assert summarize(curve).sentence.startswith("The score at alpha=1000 is R²")
 
 
 @pytest.mark.parametrize(

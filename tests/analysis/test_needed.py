@@ -96,12 +96,12 @@ def test_r2_counts_from_zero_at_least():
 
 
 @pytest.mark.parametrize(("goal", "aim", "needed"), [(None, -2.4, 55), (4, -4, 20), (-4, -4, 20)])
-def test_errors_keep_their_sign(goal, aim, needed):
+def test_errors_keep_their_sign_in_figures_and_lose_it_in_sentences(goal, aim, needed):
     options = {"scorer": "neg_mean_absolute_error", "baseline": -10, "kind": "outage"}
     errors = make_curve(SIZES, [-9, -6, -4, -3, -2], **options)
     summary = summarize(errors, goal)
     assert (summary.goal, summary.needed, summary.best_x) == (pytest.approx(aim), needed, 64)
-    assert f"neg_mean_absolute_error {aim}" in summary.sentence
+    assert f"reach mean absolute error {-aim}" in summary.sentence
 
 
 @pytest.mark.parametrize(("scorer", "baseline"), [("recall", 1.0), ("silhouette", None)])

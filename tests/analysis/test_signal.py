@@ -72,8 +72,8 @@ def test_an_error_must_beat_the_best_constant_of_each_fold():
     rows = replace(curve.rows, constants={curve.scorer: (-4.0,) * 5})
     assert summarize(curve).beats_chance
     assert summarize(replace(curve, rows=rows)).sentence == (
-        "The model is not shown to beat chance: its best score is neg_mean_absolute_error -5.000, "
-        "against -4.000 for the best constant of each fold."
+        "The model is not shown to beat chance: its best score is mean absolute error 5.000, "
+        "against 4.000 for the best constant of each fold."
     )
 
 

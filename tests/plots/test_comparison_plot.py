@@ -38,7 +38,7 @@ def test_a_hundred_long_names_leave_the_data_clear(ax):
 
 
 def test_differences_are_drawn_with_their_run(ax):
-    draw_differences(ax, compare(runs(3)))
+    draw_differences(ax, compare(runs(3)), None)
     np.testing.assert_allclose(line(ax, "run 2").get_xydata(), [[1, -0.005], [4, -0.01]])
 
 

@@ -33,7 +33,7 @@ def test_dropping_curve_shows_means_spreads_and_answer(ax):
     assert "35 to 41)" in ax.texts[0].get_text()
     assert ax.texts[0].get_text().startswith("38 of 64 features reach accuracy 0.675")
     labels = (ax.get_title(), ax.get_xlabel(), ax.get_ylabel())
-    assert labels == ("Mine", "Number of features", "accuracy")
+    assert labels == ("Mine", "Number of features", "Accuracy")
 
 
 def test_forecast_is_dashed_and_runs_on_to_the_goal(ax):
@@ -115,16 +115,16 @@ def test_without_a_sweep_the_folds_are_shown(ax):
 def test_training_rows_are_never_called_validation(ax, build):
     plot_curve(build(by_fold=[0], in_sample=True), ax)
     assert "validation" not in legend(ax)
-    assert ax.get_ylabel() == "accuracy (training score)"
+    assert ax.get_ylabel() == "Accuracy (training score)"
 
 
-def test_another_scorer_is_drawn_with_its_own_sign(ax):
+def test_another_scorer_is_drawn_and_an_error_is_positive(ax):
     errors = make_curve([1, 2], [-5, -2], scorer="neg_mean_absolute_error", baseline=-9)
     curve = make_curve([1, 2], [0.5, 0.8])
     both = replace(curve, scores={**curve.scores, **errors.scores})
     plot_curve(both, ax, scorer="neg_mean_absolute_error")
-    assert line(ax, "validation").get_ydata().tolist() == [-5, -2]
-    assert ax.get_ylabel() == "neg_mean_absolute_error"
+    assert line(ax, "validation").get_ydata().tolist() == [5, 2]
+    assert ax.get_ylabel() == "Mean absolute error"
     with pytest.raises(ConfigError, match="Did you mean 'accuracy'"):
         plot_curve(both, ax, scorer="acuracy")
 

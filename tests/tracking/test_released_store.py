@@ -1,5 +1,8 @@
 """What version 0.1.0 stored in another folder opens whole."""
 
+import sqlite3
+from contextlib import closing
+
 import mlflow
 import numpy as np
 import pandas as pd
@@ -14,6 +17,7 @@ from sklearn.svm import SVC
 
 from fdc_tracking import summarize
 from fdc_tracking.tracking import load_curve
+from tests.report.reading import Page
 
 X, Y = load_iris(return_X_y=True)
 KINDS = ["dropping", "outage", "rfe", "validation", "learning", "none"]
@@ -74,3 +78,18 @@ def test_a_config_reruns_to_the_same_scores(name, finished, records, folder):
     assert new.x == old.x
     np.testing.assert_allclose(new.lead.valid, old.lead.valid)
     np.testing.assert_allclose(new.lead.train, old.lead.train)
+
+
+def test_each_released_run_gets_a_report_and_the_store_stays_as_it_is(released_store, folder, fdc):
+    released_store(folder)  # as if moved here, which any other command would write down
+    before = (folder / "mlflow.db").read_bytes()
+    with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+        ids = [id for (id,) in database.execute("SELECT run_uuid FROM runs")]
+    assert len(ids) == 10
+    for run_id in ids:
+        outcome = fdc("report", run_id)
+        assert outcome.code == 0, outcome.err
+        page = Page(folder / outcome.printed("Report"))
+        assert "fdc-tracking 0.1.0" in page.sections["Methods"]
+        assert page.command.startswith(("fdc dataset=", "fdc -m ", "This was computed in Python"))
+    assert (folder / "mlflow.db").read_bytes() == before

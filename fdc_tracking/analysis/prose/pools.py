@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from fdc_tracking.analysis.prose.wording import counted, number, place, plural, score_text
+from fdc_tracking.analysis.prose.wording import (
+    counted,
+    figure,
+    goal_figure,
+    place,
+    plural,
+    score_text,
+    span,
+)
 from fdc_tracking.curve import Curve
 
 
@@ -18,12 +26,12 @@ def headline(
     elif first.axis.role == "each":
         where += f" {first.axis.noun}"
     elif first.axis.is_swept and not first.axis.is_count:
-        where += ", where it peaks"
-    score = score_text(first, number(mean, digits=3))
-    claim = f"The mean of {counted(len(members), plural(by))} is {score}{where}"
+        where += ", where it is best"
+    score = score_text(first, figure(first, mean, digits=3))
+    claim = f"The mean of {len(members)} {plural(by) if len(members) > 1 else by} is {score}{where}"
     if math.isnan(ends[0]):
         return f"{claim}."
-    return f"{claim} (90% interval across {plural(by)}: {number(*ends)} to {number(*ends[::-1])})."
+    return f"{claim} (90% interval across {plural(by)}: {span(first, *ends)})."
 
 
 def notes(first: Curve, by: str, members: pd.DataFrame) -> Iterator[str]:
@@ -31,8 +39,8 @@ def notes(first: Curve, by: str, members: pd.DataFrame) -> Iterator[str]:
         return
     worst, best = (members.loc[at] for at in (members["score"].idxmin(), members["score"].idxmax()))
     yield (
-        f"They range from {number(worst['score'], best['score'])} for {worst['run']} "
-        f"to {number(best['score'], worst['score'])} for {best['run']}."
+        f"They range from {figure(first, worst['score'], best['score'])} for {worst['run']} "
+        f"to {figure(first, best['score'], worst['score'])} for {best['run']}."
     )
     if members["beats_chance"].notna().all():
         shown = int(members["beats_chance"].sum())
@@ -41,7 +49,7 @@ def notes(first: Curve, by: str, members: pd.DataFrame) -> Iterator[str]:
 
 
 def needs(first: Curve, by: str, members: pd.DataFrame, goal: float) -> list[str]:
-    sizes, score = members["needed"].dropna(), score_text(first, f"{goal:g}")
+    sizes, score = members["needed"].dropna(), score_text(first, goal_figure(first, goal))
     count = len(sizes) if first.subsets else int((members["score"] >= goal).sum())
     claim = f"{count} of the {len(members)} {'reaches' if count == 1 else 'reach'} {score}"
     if sizes.empty:

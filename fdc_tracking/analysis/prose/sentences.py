@@ -7,7 +7,8 @@ import numpy as np
 from fdc_tracking.analysis.margins import Margins
 from fdc_tracking.analysis.prose.wording import (
     counted,
-    number,
+    figure,
+    goal_figure,
     place,
     score_range,
     score_text,
@@ -41,7 +42,7 @@ def of_the_procedure(curve: Curve, point: int) -> str:
 
 
 def _score_at(curve: Curve, point: int, *apart_from: float) -> str:
-    return score_text(curve, number(curve.lead.mean()[point], *apart_from, digits=3))
+    return score_text(curve, figure(curve, curve.lead.mean()[point], *apart_from, digits=3))
 
 
 def _ending(curve: Curve, point: int) -> str:
@@ -58,7 +59,8 @@ def _ending(curve: Curve, point: int) -> str:
 def goal_notes(curve: Curve, goal: float | None) -> Iterator[str]:
     if goal is not None:
         best = curve.lead.mean()[curve.lead.best_point()]
-        yield f"That {'reaches' if best >= goal else 'falls short of'} the goal of {goal:g}."
+        verb = "reaches" if best >= goal else "falls short of"
+        yield f"That {verb} the goal of {goal_figure(curve, goal)}."
 
 
 def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
@@ -70,8 +72,9 @@ def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
     if curve.axis.is_count:
         before, last = scored[-2:]
         yield (
-            f"From {curve.x[before]} to {curve.x[last]} {curve.axis.noun}, {curve.scorer} goes "
-            f"from {number(mean[before], mean[last])} to {number(mean[last], mean[before])}."
+            f"From {curve.x[before]} to {curve.x[last]} {curve.axis.noun}, {curve.metric.label} "
+            f"goes from {figure(curve, mean[before], mean[last])} "
+            f"to {figure(curve, mean[last], mean[before])}."
         )
     elif x[best] in (x.min(), x.max()) and np.sum(mean == mean[best]) == 1:
         yield f"The best {curve.x_name} is at the edge of the grid; a better one may lie beyond."
@@ -89,4 +92,5 @@ def goal_is_needed(curve: Curve) -> str:
 
 
 def not_reached(curve: Curve, goal: float) -> str:
-    return f"The goal of {goal:g} is not reached: the best score is {best_text(curve, goal)}."
+    aim = goal_figure(curve, goal)
+    return f"The goal of {aim} is not reached: the best score is {best_text(curve, goal)}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis.prose.wording import counted, listed, number, score_text
+from fdc_tracking.analysis.prose.wording import counted, figure, listed, score_text
 from fdc_tracking.curve import Curve, Subsets
 
 MOST_KEPT_NAMED, MOST_OTHERS_NAMED = 20, 8
@@ -38,7 +38,7 @@ def named_set(curve: Curve, subsets: Subsets, size: int) -> Iterator[str]:
 
 def cut_short(curve: Curve) -> str:
     return (
-        f"The best set is the largest that was tried, so more than {curve.x[-1]} may score higher. "
+        f"The best set is the largest that was tried, so more than {curve.x[-1]} may score better. "
         "Raise sweep.max_size to see."
     )
 
@@ -50,15 +50,17 @@ def no_set(curve: Curve) -> str:
 def each_sentence(curve: Curve, table: pd.DataFrame) -> str:
     noun, every = curve.axis.noun, float(curve.lead.mean()[-1])
     name, alone = table["name"].iloc[0], float(table["alone"].iloc[0])
+    best = score_text(curve, figure(curve, alone, every, digits=3))
     sentence = (
-        f"Alone, {name} scores best: {score_text(curve, number(alone, every, digits=3))}, "
-        f"against {number(every, alone, digits=3)} with all {counted(len(table), noun)}."
+        f"Alone, {name} scores best: {best}, "
+        f"against {figure(curve, every, alone, digits=3)} with all {counted(len(table), noun)}."
     )
     if not (table["loss"] > 0).any():
         return sentence
     missed = table.iloc[int(np.nanargmax(table["loss"]))]
-    without = number(missed["without"], every, digits=3)
-    return f"{sentence} Without {missed['name']} the score falls most, to {without}."
+    without = figure(curve, missed["without"], every, digits=3)
+    change = "error rises" if curve.metric.is_error else "score falls"
+    return f"{sentence} Without {missed['name']} the {change} most, to {without}."
 
 
 def each_notes(curve: Curve, table: pd.DataFrame) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.analysis.prose.sentences import best_text
-from fdc_tracking.analysis.prose.wording import number, place
+from fdc_tracking.analysis.prose.wording import figure, number, place, span
 from fdc_tracking.analysis.shuffles import best_of_shuffles, p_value
 from fdc_tracking.analysis.significance import (
     DRIFTING,
@@ -13,6 +13,7 @@ from fdc_tracking.analysis.significance import (
     LEVEL,
     Chance,
     shuffles_decide,
+    too_slow_to_shift,
     widening,
 )
 from fdc_tracking.curve import Curve
@@ -24,12 +25,13 @@ LEARNT_NOTHING = 0.05  # of the way from the baseline to a perfect score
 
 
 def not_shown(curve: Curve, chance: Chance) -> str:
-    best, level = best_text(curve, chance.score), number(chance.score, digits=3)
+    best, level = best_text(curve, chance.score), figure(curve, chance.score, digits=3)
     p = p_value(curve, curve.lead.best_point())
+    rival = chance.rival if curve.rows.trained else chance.rival.removesuffix(" of each fold")
     by_shuffles = f" (p = {p:.2g})" if p is not None and p > LEVEL else ""
     return (
         f"The model is not shown to beat chance{by_shuffles}: its best score is {best}, "
-        f"against {level} for {chance.rival}."
+        f"against {level} for {rival}."
     )
 
 
@@ -46,12 +48,17 @@ def shuffle_notes(curve: Curve) -> Iterator[str]:
     count = len(best_of_shuffles(curve))
     yield (
         f"With {how}, the 5th to 95th percentile of {count} scores{place(curve, curve.x[best])} "
-        f"is {number(low, high)} to {number(high, low)}; p = {p:.2g}{tries}."
+        f"is {span(curve, low, high)}; p = {p:.2g}{tries}."
     )
     if shuffles.drift > DRIFTING:
         yield (
-            "Neighbouring rows are alike, which shuffling undoes, so that band may be too narrow "
-            "and p alone does not decide. For a continuous recording, use chance=shift."
+            "Shuffling parts neighbouring rows that are alike, so that band may be too narrow and "
+            "p alone does not decide. If the rows are one continuous recording, use chance=shift."
+        )
+    elif too_slow_to_shift(curve):
+        yield (
+            "The data drifts so slowly that few shifts differ from each other, so p may be too "
+            "small and does not decide alone. A longer recording would tell more."
         )
     elif count < FEWEST_SHUFFLES:
         yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide. Raise chance.draws."

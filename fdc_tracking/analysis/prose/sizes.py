@@ -8,7 +8,8 @@ from fdc_tracking.analysis.forecast import FURTHEST, Forecast
 from fdc_tracking.analysis.needed import Need, Profile
 from fdc_tracking.analysis.prose.wording import (
     counted,
-    number,
+    figure,
+    goal_figure,
     place,
     score_range,
     score_text,
@@ -23,17 +24,24 @@ FEWEST_SOUND_DRAWS = 10
 
 def reached(curve: Curve, subsets: Subsets, need: Need, *, is_default: bool) -> str:
     noun, subject = curve.axis.noun, some_of(curve, subsets, need.needed)
-    figure = number(need.goal, curve.lead.baseline, digits=3) if is_default else f"{need.goal:g}"
-    claim = f"{subject} {'reaches' if need.needed == 1 else 'reach'} {score_text(curve, figure)}"
+    aim = goal_figure(curve, need.goal)
+    if is_default:
+        aim = figure(curve, need.goal, curve.lead.baseline, digits=3)
+    claim = f"{subject} {'reaches' if need.needed == 1 else 'reach'} {score_text(curve, aim)}"
     if is_default and subsets.are_samples:
         claim = f"The score has levelled off: {claim}"
     if curve.n_draws == 1 and not subsets.are_chosen:
         claim += " in one random draw"
     if need.needed_low is None:
-        return claim + ("; one fold gives no interval." if curve.n_folds == 1 else ".")
+        return claim + ("; one fold gives no interval." if _has_one_fold(curve) else ".")
     span = size_range(need.needed_low, need.needed_high)
     claim += f" (90% interval for these {noun} on new trials: {span})"
     return claim + (f"; to be safe, plan on {need.needed_safe}." if need.needed_safe else ".")
+
+
+def _has_one_fold(curve: Curve) -> bool:
+    """A deployed model is scored on all rows, which is no fold that a user knows of."""
+    return curve.n_folds == 1 and curve.rows.trained
 
 
 def need_notes(curve: Curve, profile: Profile, need: Need) -> Iterator[str]:
@@ -60,34 +68,39 @@ def not_levelled(
     half = largest // 2
     at_half = float(np.interp(half, profile.sizes, profile.mean))
     every = "all " * (largest == len(curve.subsets.unit_names) > 1)
-    facts = f"{score_text(curve, number(top, at_half))} with {every}{counted(largest, noun)}"
+    facts = f"{score_text(curve, figure(curve, top, at_half))} with {every}{counted(largest, noun)}"
     if span := score_range(curve, top, profile.same.interval[-1]):
         facts += f" (90% interval on new trials: {span})"
-    elif curve.n_folds == 1:
+    elif _has_one_fold(curve):
         facts += " (one fold gives no interval)"
     if half < profile.sizes[0]:
         return f"Too few sizes were measured to tell whether the score levels off: {facts}."
-    facts += f"{', ' if ahead else ' and '}{number(at_half, top)} with {half}"
+    facts += f"{', ' if ahead else ' and '}{figure(curve, at_half, top)} with {half}"
     if ahead:
-        facts += f", and by the forecast {number(ahead.score, top)} with {ahead.size}"
+        facts += f", and by the forecast {figure(curve, ahead.score, top)} with {ahead.size}"
     is_rising = top > at_half and not final_fall(profile, baseline)
-    return f"The score {'is still rising' if is_rising else 'has not levelled off'}: {facts}."
+    rising = "error is still falling" if curve.metric.is_error else "score is still rising"
+    return f"The {rising if is_rising else 'score has not levelled off'}: {facts}."
 
 
 def falls(curve: Curve, profile: Profile, baseline: float | None) -> Iterator[str]:
     def at(point: int, other: int) -> str:
-        figure = number(profile.mean[point], profile.mean[other])
-        return figure + place(curve, int(profile.sizes[point]))
+        score = figure(curve, profile.mean[point], profile.mean[other])
+        return score + place(curve, int(profile.sizes[point]))
 
+    dips, ends = "curve dips", "curve peaks and falls"
+    if curve.metric.is_error:
+        dips, ends = "error rises", "error passes its lowest and rises again"
     if dip := deepest_dip(profile, baseline):
-        yield f"The curve dips from {at(*dip)} to {at(*dip[::-1])}, and then recovers."
+        yield f"The {dips} from {at(*dip)} to {at(*dip[::-1])}, and then recovers."
     if fall := final_fall(profile, baseline):
-        yield f"The curve peaks and falls: from {at(*fall)} to {at(*fall[::-1])}."
+        yield f"The {ends}: from {at(*fall)} to {at(*fall[::-1])}."
 
 
 def expectation(curve: Curve, ahead: Forecast) -> str:
     noun, span = curve.axis.noun, score_range(curve, ahead.score, ahead.error)
-    claim = f"Forecast: {ahead.size} {noun} would give {score_text(curve, number(ahead.score))}"
+    score = score_text(curve, figure(curve, ahead.score))
+    claim = f"Forecast: {ahead.size} {noun} would give {score}"
     return claim + (f" (90% band for new {noun} of the same kind: {span})." if span else ".")
 
 

@@ -34,4 +34,4 @@ def time_notes(curve: Curve, clear: list[bool]) -> Iterator[str]:
             f"The score beats chance {windows}{listed(stretches, MOST_STRETCHES_NAMED)}, "
             f"allowing for the {len(curve.x)} times that were tried."
         )
-    yield f"The peak is the best of {len(curve.x)} scores, so new trials may score a little lower."
+    yield f"The best of {len(curve.x)} scores had some luck, so new trials may do a little worse."

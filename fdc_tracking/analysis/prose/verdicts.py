@@ -7,7 +7,17 @@ import numpy as np
 
 from fdc_tracking.analysis.needed import Profile
 from fdc_tracking.analysis.pairing import Difference, same_features, shared_points, why_unpaired
-from fdc_tracking.analysis.prose.wording import counted, number, place, score_text, size_range
+from fdc_tracking.analysis.prose.shares import features_or_trials
+from fdc_tracking.analysis.prose.wording import (
+    counted,
+    figure,
+    goal_figure,
+    listed,
+    number,
+    place,
+    score_text,
+    size_range,
+)
 from fdc_tracking.analysis.summary import Summary
 from fdc_tracking.curve import Curve
 
@@ -36,8 +46,11 @@ def verdicts(
     told = [label for label in others if label in tests][: 1 if len(others) > MOST_NAMED else None]
     sentences = [_duel(label, leader, ranked, tests[label]) for label in told]
     if len(others) > 1 or not told:
-        best = score_text(ranked[leader], number(summaries[leader].best_score, digits=3))
-        sentences.insert(0, _headline(leader, best, list(outcomes.values())))
+        best = score_text(
+            ranked[leader], figure(ranked[leader], summaries[leader].best_score, digits=3)
+        )
+        level = [label for label in others if _is_level(label, leader, ranked, summaries)]
+        sentences.insert(0, _headline([leader, *level], best, list(outcomes.values())))
     for outcome in dict.fromkeys(outcomes.values()):
         labels = [label for label in others if outcomes[label] == outcome and label not in told]
         if labels:
@@ -48,7 +61,8 @@ def verdicts(
     tied = all(test.is_tie for test in tests.values())
     said = (*contrasts, *sentences) if tied or len(others) == 1 else (*sentences, *contrasts)
     needs = _needs(ranked, summaries)
-    return (*needs, *said) if goal_was_given and not contrasts else (*said, *needs)
+    said = (*needs, *said) if goal_was_given and not contrasts else (*said, *needs)
+    return (*islice(features_or_trials(ranked), MOST_NAMED), *said)
 
 
 def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Iterator[str]:
@@ -58,8 +72,9 @@ def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Ite
         return
     first, *others = sorted(needs, key=needs.__getitem__)
     curve, summary = ranked[first], summaries[first]
+    assert summary.goal is not None
     sentence = (
-        f"For {score_text(curve, f'{summary.goal:g}')}, {first} needs "
+        f"For {score_text(curve, goal_figure(curve, summary.goal))}, {first} needs "
         f"{counted(summary.needed, curve.axis.noun)}"
     )
     if summary.needed_low:
@@ -71,8 +86,21 @@ def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Ite
     yield f"{sentence}; {_listed(rest)}." if rest else f"{sentence}."
 
 
-def _headline(leader: str, best: str, outcomes: Sequence[str]) -> str:
-    opening, beaten = f"{leader} leads with {best}", outcomes.count("worse")
+def _is_level(
+    label: str, leader: str, ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]
+) -> bool:
+    """Whether the two share a rank."""
+    ours, theirs = (f"{summaries[run].best_score:.12g}" for run in (label, leader))
+    return ours == theirs and ranked[label].rows.in_sample == ranked[leader].rows.in_sample
+
+
+def _headline(leaders: Sequence[str], best: str, outcomes: Sequence[str]) -> str:
+    opening, beaten = f"{leaders[0]} leads with {best}", outcomes.count("worse")
+    if len(leaders) > 1:
+        opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
+        rest = len(outcomes) + 1 - len(leaders)
+        share = f"{beaten} of the {rest} other runs" if beaten < rest else "every other run"
+        return f"{opening}; {leaders[0]} clearly beats {share}." if beaten else f"{opening}."
     if beaten:
         share = "all" if beaten == len(outcomes) else f"{beaten} of the"
         return f"{opening}, and clearly beats {share} {len(outcomes)} other runs."
@@ -87,16 +115,19 @@ def _duel(label: str, leader: str, ranked: Mapping[str, Curve], test: Difference
     scores = [curve.lead.mean()[point] for curve, point in sides]
     places = [place(curve, curve.x[point]) for curve, point in sides]
     ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
-    figures = [number(score, *scores, digits=3) for score in scores]
+    figures = [figure(ranked[leader], score, *scores, digits=3) for score in scores]
     own_place = places[ahead] if places[0] != places[1] else ""
     facts = f"{score_text(ranked[leader], figures[ahead])}{own_place} against {figures[behind]}"
     facts += places[behind]
     if test.verdict == "not tested":
-        why = "one fold gives" if ranked[leader].n_folds == 1 else "these scores give"
+        is_one_fold = ranked[leader].n_folds == 1 and ranked[leader].rows.trained
+        why = "one fold gives" if is_one_fold else "these scores give"
         return f"{names[ahead]} scores {facts} for {names[behind]}; {why} no interval."
     low, high = sorted([sign * test.low, sign * test.high])
     gap = f"difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)}"
     facts += " (equal in every fold)" if test.is_tie else f" ({gap})"
+    if test.verdict == "no clear difference" and figures[0] == figures[1] and test.mean == 0:
+        return f"No clear difference between {leader} and {label}, which tie: {facts}."
     if test.verdict == "no clear difference":
         return f"No clear difference between {names[ahead]} and {names[behind]}: {facts}."
     return f"{names[ahead]} is better than {names[behind]}: {facts}."
@@ -125,7 +156,8 @@ def _contrasts(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) ->
 def _chosen_against_random(label: str, curve: Curve, name: str, random: Summary) -> Iterator[str]:
     if random.goal is None or random.needed is None:
         return
-    chosen, score = Profile.of(curve).needed(random.goal), score_text(curve, f"{random.goal:g}")
+    chosen = Profile.of(curve).needed(random.goal)
+    score = score_text(curve, goal_figure(curve, random.goal))
     subject = counted(chosen or "No", f"chosen {curve.axis.noun}")
     yield (
         f"{subject} ({label}) {'matches' if chosen == 1 else 'match'} the "
@@ -140,8 +172,8 @@ def _outage_against_retraining(label: str, outage: Curve, name: str, refit: Curv
         without, retrained = outage.lead.mean()[ours], refit.lead.mean()[theirs]
         yield (
             f"With {counted(outage.x[ours], outage.axis.noun)} left, retraining ({name}) gives "
-            f"{score_text(refit, number(retrained, without))}, against "
-            f"{number(without, retrained)} without it ({label})."
+            f"{score_text(refit, figure(refit, retrained, without))}, against "
+            f"{figure(refit, without, retrained)} without it ({label})."
         )
 
 

@@ -30,9 +30,30 @@ def _rounded(value: float, digits: int) -> str:
     return f"{value:.{max(decimals, 0)}f}"
 
 
+def figure(curve: Curve, score: float, *others: float | None, digits: int = 2) -> str:
+    """``number`` for a score, of which an error is shown as positive."""
+    shown = curve.metric.shown
+    return number(shown(score), *map(shown, others), digits=digits)
+
+
+def goal_figure(curve: Curve, goal: float) -> str:
+    return f"{curve.metric.shown(goal):g}"
+
+
 def score_text(curve: Curve, figure: str) -> str:
     """A figure with its scorer's name, and a warning where no rows were held out."""
-    return f"{curve.scorer} {figure}" + " (a training score)" * curve.rows.in_sample
+    metric = curve.metric
+    return f"{metric.label} {figure}{metric.unit}" + " (a training score)" * curve.rows.in_sample
+
+
+def span(curve: Curve, low: float, high: float) -> str:
+    """Such as "0.85 to 0.93", the smaller figure first."""
+    low, high = sorted(map(curve.metric.shown, (low, high)))
+    return f"{number(low, high)} to {number(high, low)}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def score_range(curve: Curve, score: float, margin: float | None) -> str:
@@ -42,7 +63,7 @@ def score_range(curve: Curve, score: float, margin: float | None) -> str:
     low, high, ceiling = score - margin, score + margin, curve.metric.ceiling
     if ceiling is not None and score <= ceiling:
         high = min(high, ceiling)
-    return f"{number(low, high)} to {number(high, low)}"
+    return span(curve, low, high)
 
 
 def size_range(low: int, high: int | None) -> str:
@@ -50,7 +71,14 @@ def size_range(low: int, high: int | None) -> str:
 
 
 def counted(count: object, noun: str) -> str:
-    return f"{count} {noun.removesuffix('s') if count == 1 else noun}"
+    return f"{count} {singular(noun) if count == 1 else noun}"
+
+
+def singular(noun: str) -> str:
+    """Of the regular plurals; a user's noun may be any other."""
+    return re.sub(
+        r"(?<=[^aeiou])ies$", "y", re.sub(r"(?<=ss|sh|ch)es$|(?<![se])s$|(?<=[^i]e)s$", "", noun)
+    )
 
 
 def plural(noun: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fdc_tracking.app.config.choices import choices, read_choice_file
 from fdc_tracking.app.config.instantiate import TARGET, instantiate, locate
-from fdc_tracking.app.config.settings import Conditions, Settings, Shuffling
+from fdc_tracking.app.config.settings import Conditions, Plot, Settings, Shuffling
 from fdc_tracking.compute.chance import Chance
 from fdc_tracking.compute.problem.across import Across
 from fdc_tracking.compute.problem.folds import Holdout, Scheme
@@ -16,6 +16,7 @@ from fdc_tracking.data import Dataset, read_dataset
 from fdc_tracking.data.holdout import read_holdout
 from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.plots.style import STYLES, Look
 
 
 def build_own(section: Mapping[str, Any], group: str, **unless_set: Any) -> Any:
@@ -86,6 +87,10 @@ def build_chance(settings: Settings) -> Chance | None:
         return None
     method: Any = settings.chance.name
     return Chance(method, settings.chance.draws, settings.seed)
+
+
+def build_look(plot: Plot) -> Look:
+    return Look(STYLES[plot.style], plot.logx)
 
 
 def build_scoring(settings: Settings) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """A composed config as typed values. Nothing further in sees a ``DictConfig``."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, SkipValidation, field_validator
 from pydantic_core import PydanticCustomError
@@ -57,6 +57,12 @@ class Tracking(Section):
     run_name: Annotated[str, Field(max_length=250)] | None = None
 
 
+class Plot(Section):
+    style: Literal["screen", "paper"] = "screen"
+    title: str | None = None
+    logx: bool | None = None
+
+
 class Dask(Section):
     address: str | None = None
 
@@ -79,6 +85,7 @@ class Settings(Section):
     resume: bool = False
     refit: bool = False
     holdout: Holdout = Field(default_factory=Holdout)
+    plot: Plot = Field(default_factory=Plot)
     tracking: Tracking = Field(default_factory=Tracking)
     dask: Dask = Field(default_factory=Dask)
 
@@ -98,7 +105,12 @@ class Settings(Section):
         return [*cls.model_fields, *nested]
 
 
-_SECTIONS: dict[str, type[Section]] = {"holdout": Holdout, "tracking": Tracking, "dask": Dask}
+_SECTIONS: dict[str, type[Section]] = {
+    "holdout": Holdout,
+    "plot": Plot,
+    "tracking": Tracking,
+    "dask": Dask,
+}
 _CHOICES: dict[str, Mapping[str, type[Choice]]] = {
     "dataset": DATASETS,
     "preprocess": {

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.app.config.command import NO_BEARING_ON_RESULTS
 from fdc_tracking.app.config.estimators import Pick, build_estimator, is_auto, pick_decoder
 from fdc_tracking.app.config.instantiate import TARGET, targets_in
 from fdc_tracking.app.config.parts import (
@@ -27,8 +28,6 @@ from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.sweeps import Sweep, Time
 from fdc_tracking.compute.tasks.fingerprint import fingerprint
 from fdc_tracking.data import Dataset
-
-_NO_BEARING_ON_RESULTS = {"resume", "n_jobs", "tracking", "dask"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +93,7 @@ def _bare(sample: Sample) -> Sample:
 
 def work_of(parts: Parts, study: Study) -> str:
     """The fingerprint of a job: its study, and the settings and code that led to it."""
-    settings = parts.settings.model_dump(exclude=_NO_BEARING_ON_RESULTS)
+    settings = parts.settings.model_dump(exclude={*NO_BEARING_ON_RESULTS, "plot"})
     code = list(targets_in(settings))
     del settings["holdout"]["path"]
     if not isinstance(parts.settings.dataset, dict):

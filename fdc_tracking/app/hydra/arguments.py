@@ -20,6 +20,7 @@ NAME_KEYS = {
     "by",
     "cv.column",
     "holdout.path",
+    "plot.title",
     "positive_label",
     "tracking.uri",
     "tracking.experiment",
@@ -28,6 +29,7 @@ NAME_KEYS = {
 NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "cv.test", "cv.train", "sweep.fixed"}
 WHERE = "dataset.where."  # followed by a column's name
 BY_NAME_KEYS = {"sweep.costs"}
+COMMAND_VARIABLE = "FDC_COMMAND"  # as it was typed, for the report of a multirun
 _GROUPS = groups()
 _SHORT_OPTIONS = {
     "-m": "--multirun",

@@ -2,10 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from yaml import YAMLError
 
 from fdc_tracking.app.config.record import SECRET_VARIABLE, Config, Reference
 from fdc_tracking.errors import ConfigError
@@ -56,6 +58,33 @@ def blank_secrets(config: DictConfig) -> None:
 
 def as_yaml(config: dict[str, Any]) -> str:
     return OmegaConf.to_yaml(escaped(config))
+
+
+def from_yaml(text: str) -> dict[str, Any]:
+    """Undoes ``as_yaml``."""
+    config: dict[str, Any] = _unescaped(as_written(OmegaConf.create(text)))
+    return config
+
+
+def _unescaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unescaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_unescaped(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if re.search(r"(?<!\\)\$\{", value):
+        return Reference(value)
+    return re.sub(r"(\\*)\\\$\{", lambda match: match[1][::2] + "${", value)
+
+
+def typed_value(text: str) -> Any:
+    """A number, a flag or null as such, and anything else as the text that it is."""
+    with suppress(OmegaConfBaseException, YAMLError):
+        value = as_written(OmegaConf.from_dotlist([f"key={text}"]))["key"]
+        if value is None or isinstance(value, int | float):
+            return value
+    return text
 
 
 def under(key: str, value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Handing the command line to Hydra, and its errors back to the user."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +12,14 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from fdc_tracking.app.config.settings import Settings
-from fdc_tracking.app.hydra.arguments import Arguments, read_arguments
+from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, Arguments, read_arguments
 from fdc_tracking.app.hydra.workarounds import (
     STANDING_OVERRIDES,
     run_hydra,
     with_users_config_first,
 )
 from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.redaction import redact
 
 PACKAGED_CONFIGS = "pkg://fdc_tracking.conf"
 
@@ -25,8 +27,10 @@ PACKAGED_CONFIGS = "pkg://fdc_tracking.conf"
 def launch(typed: list[str], configs: Path | None) -> None:
     arguments = read_arguments(typed)
     ours = str(configs) if configs else PACKAGED_CONFIGS
+    kept = (redact(word) for word in typed if not word.startswith(("resume=", "tracking.")))
+    variables = {**arguments.secrets, COMMAND_VARIABLE: shlex.join(["fdc", *kept])}
     with _explained():
-        run_hydra(_task, ours, _hydra_argv(arguments, ours), arguments.secrets)
+        run_hydra(_task, ours, _hydra_argv(arguments, ours), variables)
 
 
 def _task(config: DictConfig) -> float:

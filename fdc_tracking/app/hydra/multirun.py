@@ -12,8 +12,9 @@ from omegaconf import DictConfig
 
 from fdc_tracking.app.compare import data_of, log_comparison
 from fdc_tracking.app.config.names import choice_params, parent_name
-from fdc_tracking.app.config.settings import Tracking
+from fdc_tracking.app.config.settings import Plot, Tracking
 from fdc_tracking.app.console import Console
+from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE
 from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved
 from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, swept_text, value_text
 from fdc_tracking.app.parent import parent_run
@@ -47,6 +48,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     """``config`` is Hydra's, composed without the swept values."""
     folder, console = Path(config.hydra.runtime.cwd), Console()
     tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
+    plot = read_section(Plot, resolved(config.plot) if "plot" in config else {}, "plot.")
     learn_secrets(tracking.uri)
     destination = open_destination(tracking, folder)
     overrides = overrides_of(config)
@@ -67,7 +69,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         if not (tracking.run_name or destination.given_name):
             jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
             record.writer.rename(parent_name("multirun", data_of(jobs), swept_text(swept)))
-        log_comparison(record, runs, goal)
+        log_comparison(record, runs, goal, plot, os.environ.get(COMMAND_VARIABLE, ""))
 
     with parent_run(
         destination,

@@ -170,6 +170,7 @@ def make_problem(
         for scorer in scorers:
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
+    bins = Bins.of(dataset, sample.X.shape[1]) if sample.X.ndim > 1 else None
     sides = (side for fold in whole for side in fold)
     return Problem(
         estimator,
@@ -180,10 +181,12 @@ def make_problem(
         _baseline(scorers, role, sample, folds),
         units=dataset.units,
         cv=scheme if isinstance(scheme, Scheme | Across) or hasattr(scheme, "split") else None,
-        bins=Bins.of(dataset, sample.X.shape[1]) if sample.X.ndim > 1 else None,
+        bins=bins,
         pseudo=dataset.pseudo,
         splitting=Splitting(digest(*sides), tuple(named), float(train_share)),
-        source=describe_source(dataset, sample, scheme, whole, stratifiable=labels is not None),
+        source=describe_source(
+            dataset, sample, bins, scheme, whole, stratifiable=labels is not None
+        ),
     )
 
 

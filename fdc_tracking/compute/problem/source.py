@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 from fdc_tracking.compute.problem.across import Across
+from fdc_tracking.compute.problem.bins import Bins
 from fdc_tracking.compute.problem.folds import Fold, Scheme, is_in_sample
 from fdc_tracking.compute.problem.sample import Sample
 from fdc_tracking.curve import Source
@@ -11,7 +12,13 @@ from fdc_tracking.data import Dataset
 
 
 def describe_source(
-    dataset: Dataset, sample: Sample, cv: Any, folds: tuple[Fold, ...], *, stratifiable: bool
+    dataset: Dataset,
+    sample: Sample,
+    bins: Bins | None,
+    cv: Any,
+    folds: tuple[Fold, ...],
+    *,
+    stratifiable: bool,
 ) -> Source:
     return Source(
         name=dataset.name,
@@ -21,9 +28,22 @@ def describe_source(
         n_groups=0 if sample.groups is None else len(set(sample.groups.tolist())),
         noun=dataset.noun or "",
         targets=tuple(map(str, dataset.target_names)),
+        bins=_bins_in_words(bins),
         folds=_folds_in_words(sample, cv, folds, stratifiable),
         notes=tuple(dataset.notes),
     )
+
+
+def _bins_in_words(bins: Bins | None) -> str:
+    """To follow "the features were"."""
+    if bins is None:
+        return ""
+    starts, unit = bins.starts, f" {bins.unit}".rstrip()
+    stretch = f"from {starts[0]:.9g} to {starts[-1] + bins.width:.9g}{unit}"
+    count = (
+        f"{len(starts)} time bins of {bins.width:.9g}{unit}" if len(starts) > 1 else "one window"
+    )
+    return f"taken in {count} {stretch}"
 
 
 def _folds_in_words(sample: Sample, cv: Any, folds: tuple[Fold, ...], stratifiable: bool) -> str:

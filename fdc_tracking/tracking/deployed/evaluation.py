@@ -18,7 +18,7 @@ from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.report import Report, build_report
+from fdc_tracking.report import Origin, Report, build_report
 from fdc_tracking.tracking.contents import single_metrics
 from fdc_tracking.tracking.deployed.columns import ROUNDED, Columns
 from fdc_tracking.tracking.deployed.models import DeployedClassifier, DeployedRegressor
@@ -70,18 +70,14 @@ def evaluate_outage(
         n_jobs=1,  # a loaded model may not survive the trip to a worker
         shortcuts=False,
     )
-    report = build_report(as_untrained(curve, model.label), settings.goal)
-
     values = pd.Series([column.iloc[0] for _, column in failed.items()], dtype=object)
     record = pd.DataFrame({"feature": column_names(failed), "value": values, "source": sources})
     notes = tuple(_notes(columns, record))
     for note in notes:
         warnings.warn(note, stacklevel=1)
-    report = replace(
-        report,
-        sentences=(*report.sentences, *notes),
-        tables={**report.tables, FAILED_VALUES: record},
-    )
+    curve = replace(as_untrained(curve, model.label), source=replace(curve.source, notes=notes))
+    report = build_report(curve, settings.goal)
+    report = replace(report, tables={**report.tables, FAILED_VALUES: record})
     return _record(destination.start(model.label), report, notes)
 
 
@@ -105,7 +101,7 @@ def _record(writer: RunWriter, report: Report, notes: tuple[str, ...]) -> Evalua
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_curve_files(report.curve, folder)
-        report.save(folder)
+        report.save(folder, origin=Origin(run_id=writer.id))
         writer.log_versions()
         record_report(writer, report, folder)
         if notes:

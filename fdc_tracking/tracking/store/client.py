@@ -31,7 +31,8 @@ from fdc_tracking.tracking.stored_run import StoredRun
 class Store:
     """A store that has answered, and is whole where it lies. ``uri`` comes from ``resolve_uri``."""
 
-    def __init__(self, uri: str, *, create: bool = True) -> None:
+    def __init__(self, uri: str, *, create: bool = True, mend: bool = True) -> None:
+        """Without ``mend``, a store that has moved is read as it is."""
         self.uri = uri
         self.file = database_file(uri)
         with self.explained(), impatient():
@@ -43,7 +44,7 @@ class Store:
                 create_database(self.file)
             if dialect(uri) in ("sqlite", *DATABASE_PORTS):
                 check_schema(uri, self.file, create=create)
-            self._moved = mend_locations(self.file) if self.file else {}
+            self._moved = mend_locations(self.file, write=mend) if self.file else {}
             with unpooled() if self.file else nullcontext():
                 self.client = MlflowClient(uri)
             if self.file is None:

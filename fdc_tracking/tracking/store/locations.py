@@ -36,7 +36,7 @@ class _Change(NamedTuple):
     new: str
 
 
-def mend_locations(file: Path) -> dict[str, str]:
+def mend_locations(file: Path, *, write: bool = True) -> dict[str, str]:
     """Point a moved or copied store at the artifacts that came with it, in one transaction.
 
     Returns the new location for each old one, which is all that a read-only store can be given.
@@ -46,7 +46,7 @@ def mend_locations(file: Path) -> dict[str, str]:
         changes = list(_changes(database, moves)) if moves else []
         try:
             with database:
-                for table, column, row, old, new in changes:
+                for table, column, row, old, new in changes if write else ():
                     update = f"UPDATE {table} SET {column} = ? WHERE rowid = ? AND {column} = ?"
                     database.execute(update, (new, row, old))
         except sqlite3.OperationalError as error:

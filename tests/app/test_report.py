@@ -1,0 +1,111 @@
+"""``report.html``, and ``fdc report``."""
+
+import hashlib
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from tests.harness import QUICK
+from tests.plots.test_files import svg_texts
+from tests.report.reading import Page
+
+SCRIPT = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def trials(folder):
+    rng, classes = np.random.default_rng(0), np.tile(["car", "face"], 30)
+    table = pd.DataFrame(rng.normal(size=(60, 3)), columns=[SCRIPT, "b", "c"])
+    table[SCRIPT] += 4 * (classes == "car")
+    table.assign(object=classes, **{"<i>note": "seen"}).to_csv(folder / "my day.csv", index=False)
+    return ["dataset=file", "dataset.path=my day.csv", "dataset.target=object", "estimator=lda"]
+
+
+def state_of(folder):
+    files = [folder / "mlflow.db", *folder.glob("ml*/**/*.*")]
+    return {file: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+
+
+def test_the_page_of_a_run_holds_all_that_is_handed_on(trials, finished, records):
+    run = finished(*trials, "sweep=forward", "cv.folds=3", "dataset.noun=neurons", "goal=0.9")
+    page = Page(records.file(run, "report.html"))
+    assert records.summary(run)["sentence"] in page.sections[""]
+    assert page.sections["Which neurons to keep"].count(SCRIPT) == 2
+    assert "neurons needed" in page.sections["How many neurons each goal needs"]
+    assert "'<i>note'" in page.sections["What was left out of the data"]
+    for words in ("object (2 classes) from 3 neurons in 60 rows", "stratified 3-fold", "forward"):
+        assert words in page.sections["Methods"]
+    assert not page.tags & {"script", "i", "link", "a"}
+    assert b"Number of neurons" in page.pictures[0]
+
+    again = finished(*shlex.split(page.command)[1:])
+    assert again.data.params == run.data.params
+    assert again.data.tags["fdc.work"] == run.data.tags["fdc.work"]
+
+
+def test_a_stored_run_is_answered_again_with_no_fit_and_no_change(
+    finished, fdc, folder, monkeypatch
+):
+    asked = finished(*QUICK, "goal=0.97").data
+    run = finished(*QUICK, "goal=0.7", "tracking.run_name=C=1")
+    before = state_of(folder)
+    monkeypatch.delattr(LinearDiscriminantAnalysis, "fit")
+
+    same = fdc("report", run.info.run_id)
+    assert run.data.tags["mlflow.note.content"] in same.out
+    keys = ["goal=0.97", "plot.style=paper", "dataset.noun=petals", "out=for print"]
+    assert fdc("report", "C=1", *keys).printed("Report") == "for print/report.html"
+    summary = json.loads((folder / "for print/summary.json").read_text())
+    assert summary["needed"] == asked.metrics["needed"] > run.data.metrics["needed"]
+    assert "Number of petals" in svg_texts(folder / "for print/curve.svg")
+    assert (folder / "for print/curve.pdf").exists()
+    assert state_of(folder) == before
+
+    (folder / "mine").mkdir()
+    (folder / "mine/curve.png").write_text("mine")
+    for words, message in [
+        (["C=1", "out=mine"], "already has a curve.png"),
+        (["C=1", f"out={run.info.artifact_uri.removeprefix('file://')}"], "a run's own files"),
+        (["C=1", "gol=1"], "Did you mean 'goal'"),
+        (["C=1", "goal=95"], "Did you mean goal=0.95"),
+        (["C=1", "plot.style=print"], "'screen' or 'paper'"),
+        (["C=2"], "has no run 'C=2'"),
+        ([], "takes one run"),
+    ]:
+        assert message in fdc("report", *words).error
+
+
+def test_two_swept_keys_give_the_parent_a_heat_map_and_a_page(finished, fdc, records, folder):
+    command = ["-m", "dataset=iris", "sweep=none", "estimator=svc", "cv.folds=2"]
+    command += ["estimator.C=10,0.01", "estimator.gamma=100,0.1"]
+    parent = finished(*command)
+    cells = pd.read_csv(records.file(parent, "heatmap.csv"))
+    for child in records.children(parent).values():
+        at = [float(child.data.params[key]) for key in ("estimator.C", "estimator.gamma")]
+        (score,) = cells[(cells.iloc[:, :2] == at).all(axis=1)]["best_score"]
+        assert score == pytest.approx(child.data.metrics["best_score"])
+    texts = svg_texts(records.file(parent, "heatmap.svg"))
+    assert f"{cells['best_score'].max():.3f}" == texts[texts.index("★") + 1]
+    page = Page(records.file(parent, "report.html"))
+    assert (page.command, len(page.pictures)) == (shlex.join(["fdc", *command]), 2)
+
+    again = Page(folder / fdc("report", parent.info.run_id).printed("Report"))
+    assert again.sections == page.sections
+
+
+def test_a_share_of_the_trials_is_held_against_a_share_of_the_neurons(finished, records):
+    spikes = [
+        "dataset=spikes",
+        "dataset.noun=neurons",
+        "sweep.sizes=[32,64]",
+        "estimator=poisson_nb",
+    ]
+    parent = finished("-m", *spikes, "cv.train_share=0.5,1")
+    verdict = records.summary(parent)["verdicts"][0]
+    assert verdict.startswith("More neurons would buy more than more trials")
+    whole = records.curve(records.children(parent)["train_share=1"])
+    assert f"becomes {whole.lead.mean()[0]:.2f} with half the neurons" in verdict

@@ -1,0 +1,70 @@
+import re
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from fdc_tracking import FdcError, compare, plot_comparison, plot_curve
+from fdc_tracking.analysis.grid import grid_of
+from fdc_tracking.plots.files import heat_map_figure
+from fdc_tracking.plots.style import PAPER, USUAL, Look
+from fdc_tracking.report import build_report
+from tests.analysis.curves import make_curve, power_law, unswept
+from tests.plots.reading import line
+from tests.plots.test_files import svg_texts
+
+
+def test_a_paper_figure_is_one_column_wide_with_no_title_and_editable_text(tmp_path):
+    report = build_report(power_law(), goal=0.8, title="My title")
+    report.save(tmp_path, Look(PAPER))
+    texts, pdf = svg_texts(tmp_path / "curve.svg"), (tmp_path / "curve.pdf").read_bytes()
+    assert {"Accuracy", "Number of features", "validation"} < set(texts)
+    assert not [text for text in texts if "My title" in text or "reach" in text]
+    points = float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1])
+    assert points / 72 * 25.4 == pytest.approx(85, abs=0.5)
+    assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
+    edges = imread(tmp_path / "curve.png")[:, [0, -1], :3]
+    assert edges.min() == 1  # nothing is cut off
+
+
+def test_runs_on_paper_differ_by_more_than_their_colour():
+    curves = {
+        name: make_curve([1, 2], [0.3, top])
+        for name, top in zip("abc", (0.9, 0.8, 0.7), strict=True)
+    }
+    ax = plot_comparison(compare(curves), style="paper")
+    assert len({line(ax, name).get_marker() for name in curves}) == 3
+    assert [line(ax, name).is_dashed() for name in curves] == [False, True, True]
+    assert (ax.get_title(), ax.figure.get_figwidth()) == ("", PAPER.width)
+    with pytest.raises(FdcError, match="Did you mean 'paper'"):
+        plot_curve(curves["a"], style="papr")
+
+
+def grid(scores, **options):
+    """``scores`` is by C and gamma, as text."""
+    curves = {" ".join(cell): unswept(score, **options) for cell, score in scores.items()}
+    swept = {key: {run: run.split()[at] for run in curves} for at, key in enumerate(["C", "gamma"])}
+    return grid_of(compare(curves), swept)
+
+
+def test_a_heat_map_has_numbers_in_order_a_hole_for_a_failed_job_and_the_best_marked():
+    found = grid({("10", "scale"): 0.6, ("10", "0.1"): 0.9, ("2", "scale"): 0.7})
+    assert (found.rows, found.columns) == (("2", "10"), ("0.1", "scale"))
+    assert found.scores == pytest.approx(np.array([[np.nan, 0.7], [0.9, 0.6]]), nan_ok=True)
+    ax = heat_map_figure(found, "", USUAL).axes[0]
+    (outline,) = ax.patches
+    assert outline.get_center().tolist() == [0, 1]
+    assert (ax.get_ylabel(), ax.get_xlabel()) == ("C", "gamma")
+    assert "C=10 with gamma=0.1: accuracy 0.900" in found.sentence
+
+
+def test_the_best_error_is_the_smallest():
+    scores = {("1", "1"): -5, ("1", "2"): -2, ("2", "1"): -7, ("2", "2"): -3}
+    found = grid(scores, scorer="neg_mean_absolute_error", baseline=-9)
+    ax = heat_map_figure(found, "", USUAL).axes[0]
+    assert ax.collections[0].get_array().ravel().tolist() == [5, 2, 7, 3]
+    assert [text.get_text() for text in ax.texts if "★" in text.get_text()] == ["★\n2.000"]
+
+
+def test_one_key_that_varies_makes_no_heat_map():
+    assert grid({("1", "1"): 0.5, ("1", "2"): 0.6}) is None
