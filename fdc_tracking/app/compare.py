@@ -41,7 +41,7 @@ from fdc_tracking.tracking.store import Store, resolve_uri
 from fdc_tracking.tracking.stored_run import StoredRun
 from fdc_tracking.tracking.views import save_view
 
-_KEYS = (
+COMPARE_KEYS = (
     "goal",
     "plot.style",
     "plot.title",
@@ -177,11 +177,11 @@ def _read(words: Sequence[str]) -> tuple[list[str], Tracking, Plot, float | None
     wanted, sections = [], defaultdict[str, dict[str, str]](dict)
     for word in words:
         key, equals, value = word.partition("=")
-        if equals and key in _KEYS:
+        if equals and key in COMPARE_KEYS:
             section, _, name = key.rpartition(".")
             sections[section][name] = value
         elif equals and key.startswith(("tracking.", "plot.")):
-            raise ConfigError(f"fdc compare has no key {key!r}. {did_you_mean(key, _KEYS)}")
+            raise ConfigError(f"fdc compare has no key {key!r}. {did_you_mean(key, COMPARE_KEYS)}")
         else:
             wanted.append(word)
     if not wanted:

@@ -10,8 +10,8 @@ from typing import Any
 
 from fdc_tracking.analysis import pool
 from fdc_tracking.analysis.goals import goal_or_default
-from fdc_tracking.app.compare import comparison_reports, swept_values
-from fdc_tracking.app.config.command import command_for
+from fdc_tracking.app.compare import COMPARE_KEYS, comparison_reports, swept_values
+from fdc_tracking.app.config.command import command_for, with_keys
 from fdc_tracking.app.config.parts import build_look
 from fdc_tracking.app.config.settings import Plot
 from fdc_tracking.app.console import Console
@@ -41,7 +41,8 @@ from fdc_tracking.tracking.runs import VERSION_TAG
 from fdc_tracking.tracking.store import Store, resolve_uri
 from fdc_tracking.tracking.stored_run import StoredRun
 
-_TEXT_KEYS = ("out", "plot.title", "dataset.noun", "tracking.uri")
+_PLACES = ("out", "tracking.uri")
+_TEXT_KEYS = ("plot.title", "dataset.noun", *_PLACES)
 _KEYS = ("goal", "select", "plot.style", "plot.logx", *_TEXT_KEYS)
 _OURS = re.compile(
     r"(report|summary|curve|heatmap|planning|ranking|sets|each|members|differences)(_\d+)?"
@@ -84,7 +85,7 @@ def report_command(words: Sequence[str]) -> None:
         read_section(_Answer, {key: keys[key] for key in _Answer.model_fields if key in keys}),
         read_section(Plot, plot, "plot."),
         typed.get("dataset.noun"),
-        _origin(run, config),
+        _origin(run, config, typed),
         _checked(here / Path(typed.get("out") or new_outputs(here)).expanduser()),
         Console(),
     )
@@ -137,7 +138,7 @@ def _goal_of_summary(request: _Request, curve: Curve) -> float | None:
     return None if goal is None or goal == goal_or_default(curve, None) else float(goal)
 
 
-def _origin(run: StoredRun, config: Mapping[str, Any]) -> Origin:
+def _origin(run: StoredRun, config: Mapping[str, Any], typed: Mapping[str, Any]) -> Origin:
     tags = run.tags.items()
     versions = {key.removeprefix(VERSION_TAG): text for key, text in tags if VERSION_TAG in key}
     command = command_for(config) if config else run.tags.get(COMMAND_TAG, "")
@@ -145,7 +146,9 @@ def _origin(run: StoredRun, config: Mapping[str, Any]) -> Origin:
         compared = re.findall(r"[0-9a-f]{32}", run.params.get("runs", ""))
         overrides = [f"{key}={text}" for key, text in run.params.items()]
         command = shlex.join(["fdc", *(["compare", *compared] if compared else ["-m", *overrides])])
-    return Origin(command, run.id, versions)
+    taken = COMPARE_KEYS if command.startswith("fdc compare") else _KEYS
+    asked = {key: typed[key] for key in taken if key in typed and key not in _PLACES}
+    return Origin(command and with_keys(command, asked), run.id, versions)
 
 
 def _checked(folder: Path) -> Path:

@@ -127,7 +127,8 @@ def _sweep(curve: Curve, exact: bool) -> Iterator[str]:
     if curve.subsets:
         yield _subsets(curve, curve.subsets, sizes)
     elif axis.role == "rows":
-        yield f"We refitted it on {counted(draws, 'random subsets')} of the training rows{sizes}."
+        drawn = counted(draws, "random subsets")
+        yield f"We refitted the model on {drawn} of the training rows{sizes}."
     elif axis.role == "time":
         each = (
             f"window of {time_text(curve, axis.width)}, with its bins summed,"
@@ -137,7 +138,7 @@ def _sweep(curve: Curve, exact: bool) -> Iterator[str]:
         starts = f"from {x[0]} to {time_text(curve, x[-1])}"
         yield f"We fitted a separate model to each {each} with starts {starts}."
     elif axis.role == "each":
-        yield f"We refitted it on each of the {axis.noun} alone, and on all without each one."
+        yield f"We refitted the model on each of the {axis.noun} alone, and on all but each."
     elif axis.is_swept:
         values = listed(list(map(x_text, x)), MOST_NAMED, "more values")
         yield f"We repeated this with {axis.name} at {values}."
@@ -153,7 +154,7 @@ def _subsets(curve: Curve, subsets: Subsets, sizes: str) -> str:
             * (subsets.overall is not None)
         )
     if subsets.retrained:
-        return f"We refitted it on {drawn} of the {noun}{sizes}, and averaged the scores."
+        return f"We refitted the model on {drawn} of the {noun}{sizes}, and averaged the scores."
     resting = "their training mean" if curve.rows.trained else "a fixed value"
     return (
         f"Without refitting, we kept {drawn} of the {noun}{sizes}, and set the rest to {resting}."

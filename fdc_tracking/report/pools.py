@@ -39,9 +39,9 @@ class PoolReport:
         origin, curves = origin or Origin(), self.pool.curves
         sections = [
             self.opening(look),
+            *_advice(self.pool),
             data_section(list(curves.values())),
             Section("Methods", paragraphs=[pool_methods(self.pool, origin.versions)]),
-            *_advice(self.pool),
         ]
         write_page(folder, self.title, sections, origin)
 

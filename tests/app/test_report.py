@@ -63,6 +63,8 @@ def test_a_stored_run_is_answered_again_with_no_fit_and_no_change(
     assert summary["needed"] == asked.metrics["needed"] > run.data.metrics["needed"]
     assert "Number of petals" in svg_texts(folder / "for print/curve.svg")
     assert (folder / "for print/curve.pdf").exists()
+    rerun = shlex.split(Page(folder / "for print/report.html").command)
+    assert (rerun[-3:], "goal=0.7" in rerun) == (keys[:3], False)
     assert state_of(folder) == before
 
     (folder / "mine").mkdir()

@@ -86,7 +86,7 @@ def test_planted_secrets_are_in_no_byte_that_is_written(fdc, folder, records, re
     model = mlflow.sklearn.load_model(str(records.file(records.runs()[0], "model")))
     assert (model.authToken, model.pad_token, model.headers["Accept"]) == (None, 0, "a b")
 
-    several = fdc("-m", *COMMAND, "estimator.authToken=swept-aaaa,swept-bbbb")
+    several = fdc("-m", *COMMAND, r"estimator.authToken='it\'s&swept-aaaa',swept-bbbb")
     assert (several.code, received()["authToken"]) == (0, "swept-bbbb")
     failure = fdc(*COMMAND, "estimator.fail=true")
     assert "RuntimeError: refused" in failure.error

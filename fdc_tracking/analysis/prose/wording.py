@@ -25,7 +25,8 @@ def number(value: float, *others: float | None, digits: int = 2) -> str:
 def _rounded(value: float, digits: int) -> str:
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value + 0.0:.{digits}g}"
-    magnitude = math.floor(math.log10(abs(value)))
+    size = abs(value) if abs(value) >= 1 else float(f"{abs(value):.{digits}g}")  # 0.0999 is 0.10
+    magnitude = math.floor(math.log10(size))
     decimals = digits - magnitude - (magnitude < 0)
     return f"{value:.{max(decimals, 0)}f}"
 

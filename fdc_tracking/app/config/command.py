@@ -27,6 +27,14 @@ def command_for(config: Mapping[str, Any]) -> str:
     return shlex.join([*words, *_differences(rest, defaults, "")])
 
 
+def with_keys(command: str, keys: Mapping[str, Any]) -> str:
+    """The command with these keys in place of its own."""
+    words = [word for word in shlex.split(command) if word.partition("=")[0] not in keys]
+    # fdc compare takes each value as it stands, and Hydra needs quotes.
+    spelled = str if words[1:2] == ["compare"] else _typed
+    return shlex.join([*words, *(f"{key}={spelled(value)}" for key, value in keys.items())])
+
+
 def _group(group: str, section: Mapping[str, Any], usual: str, seed: Any) -> list[str]:
     if "name" in section and section["name"] in choices(group):
         name, fitting = section["name"], True

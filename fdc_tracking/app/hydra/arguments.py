@@ -9,10 +9,10 @@ from hydra.errors import HydraException
 
 from fdc_tracking.app.config.choices import groups
 from fdc_tracking.app.hydra.configs import escaped
-from fdc_tracking.app.hydra.secrets import with_secrets_aside
+from fdc_tracking.app.hydra.secrets import blanked, with_secrets_aside
 from fdc_tracking.data import settings as dataset_keys
 from fdc_tracking.errors import ConfigError, did_you_mean
-from fdc_tracking.redaction import is_secret
+from fdc_tracking.redaction import is_secret, redact
 
 # Their values are names, whatever they look like: NO2(GT), 007, ${price}.
 NAME_KEYS = {
@@ -51,6 +51,7 @@ class Arguments:
     options: dict[str, str | None] = field(default_factory=dict)
     overrides: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)  # to be passed by environment
+    shown: list[str] = field(default_factory=list)  # the words as typed, without secrets
 
 
 def read_arguments(typed: list[str]) -> Arguments:
@@ -73,6 +74,8 @@ def read_arguments(typed: list[str]) -> Arguments:
             raise ConfigError(f"there is no option {name}; settings are KEY=VALUE. {advice}")
     overrides = [_override(setting, "--multirun" in arguments.options) for setting in settings]
     arguments.overrides, arguments.secrets = with_secrets_aside(overrides)
+    hidden = dict(zip(settings, map(blanked, arguments.overrides), strict=True))
+    arguments.shown = [redact(hidden.get(word) or word) for word in typed]
     arguments.overrides[:0] = _own_groups(arguments)
     return arguments
 

@@ -19,15 +19,15 @@ from fdc_tracking.app.hydra.workarounds import (
     with_users_config_first,
 )
 from fdc_tracking.errors import ConfigError, did_you_mean
-from fdc_tracking.redaction import redact
 
 PACKAGED_CONFIGS = "pkg://fdc_tracking.conf"
+_OF_THIS_TIME = ("resume=", "tracking.", "hydra.sweep.dir=")  # no part of a rerun
 
 
 def launch(typed: list[str], configs: Path | None) -> None:
     arguments = read_arguments(typed)
     ours = str(configs) if configs else PACKAGED_CONFIGS
-    kept = (redact(word) for word in typed if not word.startswith(("resume=", "tracking.")))
+    kept = (word for word in arguments.shown if not word.startswith(_OF_THIS_TIME))
     variables = {**arguments.secrets, COMMAND_VARIABLE: shlex.join(["fdc", *kept])}
     with _explained():
         run_hydra(_task, ours, _hydra_argv(arguments, ours), variables)

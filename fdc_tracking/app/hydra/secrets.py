@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 
 from fdc_tracking.app.config.record import SECRET_VARIABLE
 from fdc_tracking.app.hydra.configs import under
-from fdc_tracking.redaction import learn_secrets, redact_config
+from fdc_tracking.redaction import HIDDEN, learn_secrets, redact_config
 
 
 def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]:
@@ -35,6 +35,13 @@ def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]
             override = f"{override.partition('=')[0]}={','.join(texts)}"
         rewritten.append(override)
     return rewritten, variables
+
+
+def blanked(override: str) -> str | None:
+    """With stars for its secrets, if it has any. As typed, an escape could hide one."""
+    reference = rf"\$\{{oc\.env:{SECRET_VARIABLE}\d+\}}"
+    text, count = re.subn(rf"\$\{{oc\.decode:{reference}\}}|{reference}", HIDDEN, override)
+    return text.lstrip("+") if count else None
 
 
 def _choices(line: str) -> list[Any]:
