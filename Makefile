@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo ui test stress lowest lint bench
 
 demo: .venv/.installed
-	$(BIN)/fdc -m dataset=spikes estimator=lda,gaussian_nb,knn goal=0.8
+	$(BIN)/fdc -m dataset=spikes dataset.noun=neurons estimator=lda,gaussian_nb,knn goal=0.8
 
 ui: .venv/.installed
 	$(BIN)/fdc ui $(if $(PORT),port=$(PORT))

@@ -12,6 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
+from tests.data.recorders import session, with_trials, written
 from tests.harness import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -52,21 +53,45 @@ def test_examples_run_and_print_what_is_shown(
                 assert line in outcome.out + outcome.err
 
 
+def commands_of(page):
+    blocks = re.findall(r"^```sh\nfdc (.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [shlex.split(block.replace("\\\n", " ")) for block in blocks]
+
+
+def test_the_readmes_commands_for_your_own_files_run(finished, records, folder):
+    load_iris(as_frame=True).frame.rename(columns={"target": "object"}).to_csv("trials.csv")
+    written(with_trials(session()), folder / "session.nwb")
+    table, recording = (finished(*command) for command in commands_of(ROOT / "README.md"))
+    assert records.curve(table).x == (1, 2, 3, 4)
+    assert (records.curve(recording).x, "curve.pdf" in records.artifacts(recording)) == (
+        (1, 2, 3),
+        True,
+    )
+
+
 @pytest.mark.stress
 def test_the_slower_panels_run(finished, records, folder, real_data):
     page = ROOT / "docs/panels.md"
     link_recordings(page, folder, real_data)
-    commands = re.findall(r"^```sh\nfdc (.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    commands = commands_of(page)
     assert len(commands) == page.read_text().count("```sh") > 0
     for command in commands:
-        panel = finished(*shlex.split(command.replace("\\\n", " ")), "n_jobs=1")
+        panel = finished(*command, "n_jobs=1")
         assert records.artifacts(panel) >= {"curve.png", "curve.svg", "curve.csv"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^a-z0-9_ -]", "", text.lower()).replace(" ", "-") for text in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"#]+)', page.read_text()):
-        assert (page.parent / link).exists(), link
+    for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), link
 
 
 def test_every_preset_is_listed():

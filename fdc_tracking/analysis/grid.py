@@ -17,14 +17,15 @@ class Grid:
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     scores: FloatArray  # NaN where a job has none
-    best: tuple[int, int]
+    best: tuple[tuple[int, int], ...]  # the leader's cell, and those that tie with it
     leader: Curve
 
     @property
     def sentence(self) -> str:
-        row, column = self.best
+        (row, column), *ties = self.best
         cell = f"{self.keys[0]}={self.rows[row]} with {self.keys[1]}={self.columns[column]}"
-        return f"The best cell is {cell}: {best_text(self.leader)}."
+        which = f"Of {len(self.best)} best cells that tie, the first" if ties else "The best cell"
+        return f"{which} is {cell}: {best_text(self.leader)}."
 
     def table(self) -> pd.DataFrame:
         cells = pd.MultiIndex.from_product([self.rows, self.columns], names=self.keys)
@@ -48,8 +49,8 @@ def grid_of(comparison: Comparison, swept: Mapping[str, Mapping[str, str]]) -> G
     scores = np.full((len(rows), len(columns)), np.nan)
     for label, score in comparison.ranking[["run", "best_score"]].itertuples(index=False):
         scores[cells[label]] = score
-    leader = comparison.leader
-    return Grid((down, across), rows, columns, scores, cells[leader], runs[leader])
+    best = tuple(cells[label] for label in comparison.ranking.query("rank == 1")["run"])
+    return Grid((down, across), rows, columns, scores, best, runs[comparison.leader])
 
 
 def _in_order(values: Sequence[str]) -> tuple[str, ...]:

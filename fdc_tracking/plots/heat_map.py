@@ -33,13 +33,14 @@ def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
     cells = ax.pcolormesh(*edges, shown, cmap=colours, norm=norm)
     bar = ax.figure.colorbar(cells, ax=ax)
     literal(bar.ax.set_ylabel(wrapped(frame.score_label(grid.leader), 40)))
-    row, column = grid.best
     outline = {"fill": False, "edgecolor": VERMILION, "linewidth": 3 * style.scale, "zorder": 4}
-    ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, label="best", clip_on=False, **outline))  # type: ignore[arg-type]
+    for row, column in grid.best:
+        corner = (column - 0.5, row - 0.5)
+        ax.add_patch(Rectangle(corner, 1, 1, label="best", clip_on=False, **outline))  # type: ignore[arg-type]
     has_room = len(grid.columns) * CELL_WIDTH * style.scale < 0.7 * style.width
     has_room &= len(grid.rows) <= MOST_ROWS_NAMED
     for at, score in np.ndenumerate(shown):
-        is_best, is_light = at == grid.best, sum(colours(norm(score))[:3]) > 1.5
+        is_best, is_light = at in grid.best, sum(colours(norm(score))[:3]) > 1.5
         if has_room or is_best:
             text = "-" if np.isnan(score) else number(score, digits=3)
             ax.text(

@@ -58,6 +58,13 @@ def test_a_heat_map_has_numbers_in_order_a_hole_for_a_failed_job_and_the_best_ma
     assert "C=10 with gamma=0.1: accuracy 0.900" in found.sentence
 
 
+def test_cells_that_tie_are_all_marked():
+    found = grid({("1", "1"): 0.9, ("1", "2"): 0.6, ("2", "1"): 0.7, ("2", "2"): 0.9})
+    outlines = heat_map_figure(found, "", USUAL).axes[0].patches
+    assert [outline.get_center().tolist() for outline in outlines] == [[0, 0], [1, 1]]
+    assert "2 best cells that tie" in found.sentence
+
+
 def test_the_best_error_is_the_smallest():
     scores = {("1", "1"): -5, ("1", "2"): -2, ("2", "1"): -7, ("2", "2"): -3}
     found = grid(scores, scorer="neg_mean_absolute_error", baseline=-9)

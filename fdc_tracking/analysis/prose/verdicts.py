@@ -99,7 +99,7 @@ def _headline(leaders: Sequence[str], best: str, outcomes: Sequence[str]) -> str
     if len(leaders) > 1:
         opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
         rest = len(outcomes) + 1 - len(leaders)
-        share = f"{beaten} of the {rest} other runs" if beaten < rest else "every other run"
+        share = f"{beaten} of the {rest} runs behind them" if beaten < rest else "the rest"
         return f"{opening}; {leaders[0]} clearly beats {share}." if beaten else f"{opening}."
     if beaten:
         share = "all" if beaten == len(outcomes) else f"{beaten} of the"
