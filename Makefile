@@ -22,7 +22,8 @@ stress: .venv/.installed-dev
 lowest: $(LOWEST)/.installed
 	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore \
 		tests/compute/shortcuts/test_exactness.py tests/compute/shortcuts/test_forward.py tests/data/formats \
-		tests/tracking/test_models.py tests/tracking/store/test_opening.py \
+		tests/tracking/test_models.py tests/tracking/test_deployed.py tests/app/test_report.py \
+		tests/tracking/store/test_opening.py \
 		tests/app/test_multirun.py::test_parallel_jobs_create_one_store_and_one_parent
 
 lint: .venv/.installed-dev

@@ -99,6 +99,7 @@ def test_every_preset_is_listed():
     assert sorted(listed) == sorted(file.stem for file in (ROOT / "conf/experiment").iterdir())
 
 
+@pytest.mark.stress
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="hydra.main itself fails on Python 3.14")
 def test_the_hydra_app_of_the_manual_runs(records, folder):
     section = (ROOT / "docs/extending.md").read_text().partition("## Your own Hydra app")[2]

@@ -67,6 +67,8 @@ class Source:
     bins: str = ""  # such as "taken in 4 time bins of 0.1 s from 0 to 0.4 s"
     folds: str = ""  # such as "stratified 5-fold cross-validation"
     notes: tuple[str, ...] = ()  # on what was left out or filled in
+    kept: tuple[str, ...] = ()  # such as "location is adn"
+    steps: tuple[str, ...] = ()  # sentences on how the rows were made
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,8 @@ class Dataset:
         Whether all features are in one unit, so that scaling them would only add noise.
     notes : tuple of str, optional
         Sentences on what was left out, which are printed and recorded.
+    kept, steps : tuple of str, optional
+        For the report: the conditions of ``where``, and sentences on how the rows were made.
     readings, pseudo : optional
         Set by `load_dataset`: for `target`, and for the further draws of a pseudo-population.
 
@@ -93,6 +95,8 @@ class Dataset:
     path: Path | None = None
     shared_scale: bool = False
     notes: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()
     readings: Readings | None = field(default=None, repr=False)
     pseudo: "PseudoPopulation | None" = field(default=None, repr=False)
 

@@ -9,6 +9,7 @@ from types import EllipsisType
 from typing import Any, Literal
 
 from fdc_tracking.data.dataset import Dataset
+from fdc_tracking.data.recipe import with_recipe
 from fdc_tracking.data.settings import DATASETS, FILE, DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.sections import read_choice
@@ -148,8 +149,8 @@ def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
     from fdc_tracking.data.recordings.several import read_files
 
     if isinstance(settings, FileSettings):
-        return read_files(settings, folder)
-    return assemble(prepared(settings, settings.name), settings)
+        return with_recipe(read_files(settings, folder), settings)
+    return with_recipe(assemble(prepared(settings, settings.name), settings), settings)
 
 
 def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> list[str]:

@@ -114,6 +114,8 @@ def data_section(curves: Sequence[Curve], cautions: Sequence[str] = ()) -> Secti
         note if len(names) == count else f"{listed(list(names), MOST_NAMED)}: {note}"
         for note, names in notes.items()
     ]
+    shared = (kept for kept in curves[0].source.kept if all(kept in c.source.kept for c in curves))
+    said[:0] = (f"Kept only the data where {kept}." for kept in shared)
     if not said:
         is_known = all(curve.source.name for curve in curves)
         said = ["Nothing was left out." if is_known else "Nothing is recorded as left out."]
@@ -167,4 +169,5 @@ def _final_sentences(summary: Summary) -> Iterator[str]:
         score = cell_text(metric.shown(summary.holdout_score))
         yield f"On the held-out rows, {metric.label} is {score}{metric.unit}."
     if summary.refit_score is not None:
-        yield f"The final model's training score is {cell_text(metric.shown(summary.refit_score))}."
+        score = cell_text(metric.shown(summary.refit_score))
+        yield f"The final model's training score is {score}{metric.unit}."

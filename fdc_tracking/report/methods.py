@@ -81,6 +81,7 @@ def _data(curve: Curve) -> str:
     elif curve.subsets:
         inputs = counted(len(curve.subsets.unit_names), curve.axis.noun)
     of_data = f" of {source.name}" * (source.name not in ("", "data", "the data"))
+    of_data += f" where {' and '.join(source.kept)}" * bool(source.kept)
     if curve.metric.measure == "silhouette":
         return f"We clustered {n_rows:,} rows{of_data} by {inputs}."
     return f"We predicted {_target(curve)} from {inputs} in {n_rows:,} rows{of_data}."
@@ -91,6 +92,7 @@ def _procedure(curve: Curve, *, exact: bool = True) -> Iterator[str]:
     source, rows, metric = curve.source, curve.rows, curve.metric
     if source.bins:
         yield f"The features were {source.bins}."
+    yield from source.steps
     if rows.drawn_share is not None:
         yield (
             "Each row was a pseudo-trial, which joined one trial of the same class from every "

@@ -94,6 +94,7 @@ def test_a_passing_fault_is_tried_again_on_resuming(fdc, finished, folder, unrul
     assert finished(*command, "resume=true").info.run_id == mended.info.run_id
 
 
+@pytest.mark.stress
 def test_a_closed_pipe_only_ends_the_printing(folder, records, unruly):
     process = start([*FDC, *unruly("chatty")], folder)
     with process:

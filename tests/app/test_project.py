@@ -34,6 +34,7 @@ def test_a_single_run_from_another_folder(folder, flowers):
     assert not (ROOT / "relative.db").exists()
 
 
+@pytest.mark.stress
 def test_a_multirun_from_a_git_url(folder, flowers, records, tmp_path_factory):
     repository = tmp_path_factory.mktemp("repository")
     for name in ("conf", "fdc_tracking"):

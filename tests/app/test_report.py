@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from tests.data.recorders import SPIKES, session, with_series, written
 from tests.harness import QUICK
 from tests.plots.test_files import svg_texts
 from tests.report.reading import Page
@@ -45,6 +46,21 @@ def test_the_page_of_a_run_holds_all_that_is_handed_on(trials, finished, records
     again = finished(*shlex.split(page.command)[1:])
     assert again.data.params == run.data.params
     assert again.data.tags["fdc.work"] == run.data.tags["fdc.work"]
+
+
+def test_the_page_says_which_data_was_kept_and_how_its_rows_were_made(finished, records, folder):
+    file = session([*SPIKES, SPIKES[0] / 2], area=["v1", "v1", "it", "it"], depth=[1, 2, 1, 1])
+    written(with_series(file, np.sin(np.arange(400.0)), rate=10.0), folder / "day.nwb")
+    data = ["dataset=file", "dataset.path=day.nwb", "dataset.target=speed", "dataset.bin=0.5"]
+    parent = finished(*data, "dataset.lags=2", "dataset.where.depth=1", "by=area", "sweep=none")
+    whole, child = (
+        Page(records.file(run, "report.html")).sections
+        for run in (parent, records.children(parent)["area=it"])
+    )
+    for words in ("where depth is 1 and area is it", "counts of 0.5 s", "2 previous rows"):
+        assert words in child["Methods"]
+    left_out = whole["What was left out of the data"]
+    assert ("only the data where depth is 1." in left_out, "area is" in left_out) == (True, False)
 
 
 def test_a_stored_run_is_answered_again_with_no_fit_and_no_change(

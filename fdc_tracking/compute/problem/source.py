@@ -31,6 +31,8 @@ def describe_source(
         bins=_bins_in_words(bins),
         folds=_folds_in_words(sample, cv, folds, stratifiable),
         notes=tuple(dataset.notes),
+        kept=tuple(dataset.kept),
+        steps=tuple(dataset.steps),
     )
 
 
