@@ -144,7 +144,9 @@ def _origin(run: StoredRun, config: Mapping[str, Any], typed: Mapping[str, Any])
     command = command_for(config) if config else run.tags.get(COMMAND_TAG, "")
     if not command and LEADER_TAG in run.tags:  # a parent of version 0.1.0
         compared = re.findall(r"[0-9a-f]{32}", run.params.get("runs", ""))
-        overrides = [f"{key}={text}" for key, text in run.params.items()]
+        is_named = run.params.keys() & {"experiment", "estimator._target_"}
+        keys = ({} if is_named else {"estimator": "lda"}) | dict(run.params)  # its default model
+        overrides = [f"{key}={text}" for key, text in keys.items()]
         command = shlex.join(["fdc", *(["compare", *compared] if compared else ["-m", *overrides])])
     taken = COMPARE_KEYS if command.startswith("fdc compare") else _KEYS
     asked = {key: typed[key] for key in taken if key in typed and key not in _PLACES}
