@@ -11,7 +11,9 @@ demo: .venv/.installed
 ui: .venv/.installed
 	$(BIN)/fdc ui $(if $(PORT),port=$(PORT))
 
+# Compiled first, since many tests start a process, and Python may be told to keep no bytecode.
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q fdc_tracking
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 stress: .venv/.installed-dev
@@ -20,7 +22,7 @@ stress: .venv/.installed-dev
 # Old releases warn of each other, which is not ours to mend.
 # uv compiles nothing, so each process would compile MLflow again unless it may keep the bytecode.
 lowest: $(LOWEST)/.installed
-	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore \
+	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore -m '' \
 		tests/compute/shortcuts/test_exactness.py tests/compute/shortcuts/test_forward.py tests/data/formats \
 		tests/tracking/test_models.py tests/tracking/test_deployed.py tests/app/test_report.py \
 		tests/tracking/store/test_opening.py \
@@ -49,6 +51,6 @@ $(BIN)/python:
 # The test tools come second and at their newest, which leaves the rest as it is.
 $(LOWEST)/.installed: pyproject.toml | .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask,slurm]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask,mne,nwb,slurm]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis openpyxl pytest pytest-xdist xlwt
 	touch $@

@@ -23,6 +23,7 @@ def test_the_parent_ranks_and_overlays_its_children(finished, records):
     assert records.statuses() == ["FINISHED"] * 3
 
 
+@pytest.mark.stress
 def test_parallel_jobs_create_one_store_and_one_parent(tmp_path):
     outcome = run([*FDC, "-m", *QUICK, "estimator=lda,knn,svc", "hydra/launcher=joblib"], tmp_path)
     assert outcome.code == 0, outcome.err

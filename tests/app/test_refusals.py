@@ -99,6 +99,7 @@ def test_a_server_that_is_down_is_reported_before_any_work(fdc):
     )
 
 
+@pytest.mark.stress
 def test_a_server_that_never_answers_is_given_up_on(fdc):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         uri = f"http://127.0.0.1:{silent.getsockname()[1]}"

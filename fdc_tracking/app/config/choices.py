@@ -1,5 +1,7 @@
 """The config groups, and the files that hold their choices."""
 
+from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -17,7 +19,8 @@ def primary() -> dict[str, Any]:
     return _with_choices_as_keys(config)
 
 
-def groups() -> dict[str, str | None]:
+@cache
+def groups() -> Mapping[str, str | None]:
     """Each group's default choice."""
     return {key: value for key, value in primary().items() if (_FOLDER / key).is_dir()}
 

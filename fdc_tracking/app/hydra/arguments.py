@@ -30,7 +30,6 @@ NAME_LIST_KEYS = {*dataset_keys.NAME_LIST_KEYS, "cv.test", "cv.train", "sweep.fi
 WHERE = "dataset.where."  # followed by a column's name
 BY_NAME_KEYS = {"sweep.costs"}
 COMMAND_VARIABLE = "FDC_COMMAND"  # as it was typed, for the report of a multirun
-_GROUPS = groups()
 _SHORT_OPTIONS = {
     "-m": "--multirun",
     "-c": "--cfg",
@@ -91,7 +90,7 @@ def _override(setting: str, multirun: bool) -> str:
             f"{setting!r} is not KEY=VALUE. Quote a value that holds spaces, and see fdc --help."
         )
     key = typed_key.lstrip("+")
-    if key in _GROUPS and re.fullmatch(r"[\d.]+|true|false|null", value):
+    if key in groups() and re.fullmatch(r"[\d.]+|true|false|null", value):
         value = f"'{value}'"  # as text it gets a list of the choices; otherwise Hydra crashes
     elif key in BY_NAME_KEYS and value.startswith("{"):
         value = ",".join(map(_by_names, _split(value) if multirun else [value]))
@@ -124,7 +123,7 @@ def _own_groups(arguments: Arguments) -> list[str]:
     keys = {override.partition("=")[0].lstrip("+~") for override in arguments.overrides}
     if "experiment" in keys or arguments.options.keys() & {"--config-path", "--config-name"}:
         return []  # there the choice is the user's
-    own = (group for group in _GROUPS if f"{group}._target_" in keys and group not in keys)
+    own = (group for group in groups() if f"{group}._target_" in keys and group not in keys)
     return [f"~{group}" for group in own if group != "estimator"]
 
 

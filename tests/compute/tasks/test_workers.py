@@ -17,6 +17,7 @@ def process_id(model, X, y):
 
 
 @pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+@pytest.mark.stress
 def test_slow_work_goes_to_workers_by_default_with_the_same_scores():
     def slow_process_id(model, X, y):
         time.sleep(0.08 * (not hasattr(model, "class_prior_")))

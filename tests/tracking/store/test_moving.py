@@ -90,6 +90,7 @@ def test_a_copy_never_writes_into_the_original(place, original, tmp_path_factory
     assert_whole(copy)
 
 
+@pytest.mark.stress
 def test_the_command_and_its_logged_model_follow_a_move(fdc, tmp_path, monkeypatch, use_store):
     first, second = tmp_path / "first", tmp_path / "100% sécond"
     first.mkdir()

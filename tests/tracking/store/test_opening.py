@@ -57,6 +57,7 @@ def test_another_schema_is_refused_and_no_byte_changes(
     assert file.read_bytes() == before
 
 
+@pytest.mark.stress
 def test_a_new_database_is_closed_before_it_is_renamed(tmp_path, monkeypatch):
     held, rename = [], Path.replace
 
