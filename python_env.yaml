@@ -9,7 +9,7 @@ dependencies:
   - h5py>=3.13
   - hydra-core>=1.3.2,<1.4
   - hydra-joblib-launcher>=1.2
-  - jinja2>=3.1
+  - jinja2>=3.1.2
   - joblib>=1.5
   - mat-io>=1.0.2
   - matplotlib>=3.10

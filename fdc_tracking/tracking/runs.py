@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
 
 from fdc_tracking.redaction import redact
 from fdc_tracking.report.tables import TextTable
@@ -68,7 +69,10 @@ class RunWriter:
         dataset = Dataset(name[:500], digest, "local" if path else "code", source)
         used = DatasetInput(dataset, [InputTag("mlflow.data.context", "cross-validation")])
         with self.store.explained():
-            self.store.client.log_inputs(self.id, [used])
+            try:
+                self.store.client.log_inputs(self.id, [used])
+            except MlflowException:  # runs race to add a new dataset; by now the winner has
+                self.store.client.log_inputs(self.id, [used])
 
     def log_folder(self, folder: Path) -> None:
         with self.store.explained():
