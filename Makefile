@@ -49,8 +49,10 @@ $(BIN)/python:
 	touch $@
 
 # The test tools come second and at their newest, which leaves the rest as it is.
+# MLflow has a cap, since uv would raise it to fit the newest of its own requirements.
 $(LOWEST)/.installed: pyproject.toml | .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask,mne,nwb,slurm]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable '.[dask,mne,nwb,slurm]' 'mlflow<3.11'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis openpyxl pytest pytest-xdist xlwt
 	touch $@

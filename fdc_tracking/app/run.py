@@ -121,7 +121,7 @@ def _compute(job: Job, setup: Setup, record: Recording) -> Curve:
     settings, study = setup.parts.settings, setup.study
     announce.resuming(job.console, study, record.journal)
     with (
-        workers_for(settings, job.jobs_at_once, study.evaluator, job.console) as workers,
+        workers_for(settings, job.jobs_at_once, study.work, job.console) as workers,
         announce.progress(job.console, job.name, study, bar=job.jobs_at_once == 1) as progress,
     ):
         try:

@@ -1,6 +1,7 @@
 """A curve that is ready to be computed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from fdc_tracking.compute.chance import Chance
@@ -32,9 +33,9 @@ class Study:
     selector: Selector | None
     chance: Chance | None = None
 
-    @property
+    @cached_property
     def work(self) -> ByDraw:
-        """All the tasks, and what scores them."""
+        """All the tasks, and what scores them. One object, by which a cluster knows its copy."""
         return ByDraw(self.evaluator, self.plan, self.chance)
 
     @property
