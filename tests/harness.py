@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -143,6 +144,19 @@ def wait_for(condition, seconds=180):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)
+
+
+def git_repository(folder, *files):
+    """Commit a copy of the package and these files, with whatever ``folder`` holds already."""
+    for name in ("conf", "fdc_tracking"):
+        skipped = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / name, folder / name, ignore=skipped, dirs_exist_ok=True)
+    for name in files:
+        shutil.copy(ROOT / name, folder)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "project"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    return folder
 
 
 def free_port():

@@ -76,11 +76,15 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
         label: f"not paired: {reason}" if reason else "not tested"
         for label, reason in reasons.items()
     } | {label: test.verdict for label, test in tests.items()}
+    ranking = _ranking(ranked, summaries, tests, outcomes)
+    leaders = list(ranking["run"][ranking["rank"] == 1])
     return Comparison(
         curves=labelled,
-        ranking=_ranking(ranked, summaries, tests, outcomes),
+        ranking=ranking,
         differences=_differences_by_x(paired, leader),
-        verdicts=verdicts(ranked, summaries, tests, outcomes, goal_was_given=goal is not None),
+        verdicts=verdicts(
+            ranked, summaries, tests, outcomes, leaders=leaders, goal_was_given=goal is not None
+        ),
         leader=order[0],
         goal=None if common is None else summaries[order[0]].goal,
     )

@@ -23,8 +23,10 @@ def each_table(curve: Curve) -> pd.DataFrame:
     alone, without, every = np.split(by_fold, [len(names), 2 * len(names)])
     losses = every - without
     cells = curve.lead.valid[-1] - curve.lead.valid[len(names) : -1]
-    hidden = (reuse_variance(of_loss, curve.rows) for of_loss in cells)
-    variances = [fold_variance(loss, curve.rows, next(hidden)) for loss in losses]
+    variances = [
+        fold_variance(loss, curve.rows, reuse_variance(of_loss, curve.rows))
+        for loss, of_loss in zip(losses, cells, strict=True)
+    ]
     table = pd.DataFrame(
         {
             "name": names,

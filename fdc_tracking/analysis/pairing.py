@@ -112,7 +112,7 @@ def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
             )
         else:
             by_fold = mean_of_scored(ours, axis=1) - mean_of_scored(theirs, axis=1)
-            luck = _draw_variance(ours) + _draw_variance(theirs)
+            luck = draw_variance(ours) + draw_variance(theirs)
             hidden = reuse_variance(ours, run.rows) + reuse_variance(theirs, leader.rows)
         # Equal scores, summed in another order, must not differ significantly.
         by_fold[np.abs(by_fold) < ROUNDING * np.abs(mean_of_scored(ours, axis=1))] = 0
@@ -133,7 +133,7 @@ def _shared_draws(run: Curve, leader: Curve) -> int:
     return draws if same else 0
 
 
-def _draw_variance(cells: FloatArray) -> float:
+def draw_variance(cells: FloatArray) -> float:
     """The variance that the choice of subsets gives to the mean of (fold, draw) scores."""
     by_draw = mean_of_scored(cells, axis=0)
     by_draw = by_draw[~np.isnan(by_draw)]

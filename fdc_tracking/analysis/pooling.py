@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from fdc_tracking.analysis.comparison import by_label, compare
+from fdc_tracking.analysis.goals import check_goal
 from fdc_tracking.analysis.margins import COVERAGE
 from fdc_tracking.analysis.pairing import why_unpaired, x_key
 from fdc_tracking.analysis.prose import pools
@@ -96,40 +98,42 @@ def pool(
     members = pd.DataFrame([_member(label, curve, x, goal) for label, curve in labelled.items()])
     members["needed"] = members["needed"].astype("Int64")
     mean, low, high = _interval(members["score"].to_numpy(), first)
-    goal = summarize(first, goal).goal if goal is not None else None
-    said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, by, members)]
-    said += pools.needs(first, by, members, goal) if goal is not None else []
+    goal = check_goal(first.metric, goal)
+    said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, members)]
+    said += pools.needs(first, members, goal) if goal is not None else []
     if len(labelled) > 1 and not any(why_unpaired(each, first) for each in labelled.values()):
         # On the same trials they can be tested, which for two says more than their mean.
         said.insert(len(said) * (len(labelled) > 2), compare(labelled).verdicts[0])
-    ends = (None if math.isnan(end) else end for end in (low, high))
-    return Pool(labelled, by, x, mean, next(ends), next(ends), members, points, tuple(said), goal)
+    lowest, highest = (None if math.isnan(end) else end for end in (low, high))
+    return Pool(labelled, by, x, mean, lowest, highest, members, points, tuple(said), goal)
 
 
 def _mean_curve(curves: Sequence[Curve]) -> pd.DataFrame:
     """Between its sizes a curve is a straight line, so those with other sizes can be averaged."""
     first, rows = curves[0], []
-    scored = [
-        {x_key(c.x[at]): c.lead.mean()[at] for at in np.flatnonzero(c.lead.complete())}
-        for c in curves
-    ]
     values: list[XValue] = list({x_key(x): x for curve in curves for x in curve.x}.values())
     if all(curve.numeric_x is not None for curve in curves):
         values.sort(key=lambda x: float(str(x)))
-    for x in ["all"] if first.axis.role == "each" else values:
-        scores = np.array([each.get(x_key(x), np.nan) for each in scored])
-        if first.axis.is_count:
-            scores = np.array([_between_sizes(curve, float(str(x))) for curve in curves])
+    if first.axis.role == "each":
+        values = ["all"]
+    by_point = np.transpose([_means_at(curve, values) for curve in curves])
+    for x, scores in zip(values, by_point, strict=True):
         if len(known := scores[~np.isnan(scores)]):
             rows.append((x, *_interval(known, first), len(known)))
     table = pd.DataFrame(rows, columns=["x", "mean", "low", "high", "curves"], dtype=object)
     return table.infer_objects().assign(**({"x": table["x"]} if first.numeric_x is None else {}))
 
 
-def _between_sizes(curve: Curve, size: float) -> float:
-    sizes, means = (of[curve.lead.complete()] for of in (np.array(curve.x), curve.lead.mean()))
+def _means_at(curve: Curve, values: Sequence[XValue]) -> FloatArray:
+    """NaN where it has no score in every fold."""
+    scored = curve.lead.complete()
+    x, means = list(compress(curve.x, scored)), curve.lead.mean()[scored]
+    if not curve.axis.is_count:
+        found = dict(zip(map(x_key, x), means, strict=True))
+        return np.array([found.get(x_key(value), np.nan) for value in values])
+    sizes, wanted = np.array(x, dtype=float), np.array(values, dtype=float)
     order = np.argsort(sizes)
-    return float(np.interp(size, sizes[order], means[order], np.nan, np.nan))
+    return np.asarray(np.interp(wanted, sizes[order], means[order], np.nan, np.nan))
 
 
 def _peak(points: pd.DataFrame, first: Curve, count: int) -> XValue:

@@ -81,7 +81,9 @@ def compare_command(words: Sequence[str]) -> None:
         record.writer.log_config({"runs": list(runs), "goal": goal})
         keys = [redact(word) for word in words if word.startswith(("goal=", "plot."))]
         command = shlex.join(["fdc", "compare", *runs, *keys])
-        _record(record, reports, labelled, plot, command, of_children=False)
+        _record(
+            record, reports, labelled, plot.title or record.name, plot, command, of_children=False
+        )
     record.show_links(folder)
 
 
@@ -93,14 +95,7 @@ def log_comparison(
     swept = swept_values(parent, labelled) if parent else {}
     reports = comparison_reports(curves_of(store, labelled), labelled, goal, swept)
     title = plot.title or (parent.name if parent else record.name)
-    _record(
-        record,
-        reports,
-        labelled,
-        plot.model_copy(update={"title": title}),
-        command,
-        of_children=True,
-    )
+    _record(record, reports, labelled, title, plot, command, of_children=True)
 
 
 def comparison_reports(
@@ -129,6 +124,7 @@ def _record(
     record: Recording,
     reports: Sequence[ComparisonReport],
     runs: Mapping[str, StoredRun],
+    title: str,
     plot: Plot,
     command: str,
     *,
@@ -136,8 +132,7 @@ def _record(
 ) -> None:
     """A multirun's children get their own standing too. Other runs stay as they are."""
     writer, comparisons = record.writer, [report.comparison for report in reports]
-    title, origin = plot.title or record.name, Origin(command, writer.id)
-    save_comparisons(reports, record.files, title, build_look(plot), origin)
+    save_comparisons(reports, record.files, title, build_look(plot), Origin(command, writer.id))
     for report in reports:
         record.console.show(report.overview, report.sentences)
         for run_id, figures in report.figures_by_run.items() if of_children else ():

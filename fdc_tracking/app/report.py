@@ -21,6 +21,7 @@ from fdc_tracking.app.recording import new_outputs, show_files
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import DESCRIPTION_FILE
 from fdc_tracking.curve.storage.migrations import SUMMARY_FILE
+from fdc_tracking.data.text.spelling import natural_order
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 from fdc_tracking.report import Origin, build_report, report_pool, save_comparisons
@@ -105,7 +106,8 @@ def _of_curve(request: _Request, *, knows_goal: bool) -> None:
 
 
 def _of_pool(request: _Request, members: Sequence[StoredRun]) -> None:
-    run, runs = request.run, with_unique_labels(sorted(members, key=_naturally))
+    in_order = sorted(members, key=lambda member: natural_order(member.name))
+    run, runs = request.run, with_unique_labels(in_order)
     pooled = pool(request.curves(runs), request.answer.goal, by=run.tags[BY_TAG])
     title = request.plot.title or pool_title(pooled, run.params.get("dataset", ""))
     report = report_pool(pooled, title, {label: member.id for label, member in runs.items()})
@@ -164,10 +166,6 @@ def _checked(folder: Path) -> Path:
     if clashing and not held >= {PAGE_FILE, SUMMARY_FILE, "curve.svg"}:
         raise ConfigError(f"{folder} already has a {clashing[0]}. Set out to another folder.")
     return folder
-
-
-def _naturally(run: StoredRun) -> list[Any]:
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", run.name))]
 
 
 def _value(key: str, text: str) -> Any:

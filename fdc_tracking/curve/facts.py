@@ -61,7 +61,6 @@ class Source:
     n_rows: int = 0
     n_columns: int = 0
     n_units: int = 0  # none where each column stands alone
-    n_groups: int = 0
     noun: str = ""  # the user's word for the features or units
     targets: tuple[str, ...] = ()
     bins: str = ""  # such as "taken in 4 time bins of 0.1 s from 0 to 0.4 s"
@@ -69,6 +68,11 @@ class Source:
     notes: tuple[str, ...] = ()  # on what was left out or filled in
     kept: tuple[str, ...] = ()  # such as "location is adn"
     steps: tuple[str, ...] = ()  # sentences on how the rows were made
+
+    @property
+    def is_named(self) -> bool:
+        """Arrays from Python have only a stand-in for a name."""
+        return self.name not in ("", "data", "the data")
 
 
 @dataclass(frozen=True)

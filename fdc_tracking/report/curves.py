@@ -159,8 +159,7 @@ def report_of(summary: Summary, title: str | None = None) -> Report:
 
 
 def title_of(curve: Curve) -> str:
-    data = curve.source.name
-    return curve.model.label + f" on {data}" * (data not in ("", "data", "the data"))
+    return curve.model.label + f" on {curve.source.name}" * curve.source.is_named
 
 
 def _final_sentences(summary: Summary) -> Iterator[str]:

@@ -80,7 +80,7 @@ def _data(curve: Curve) -> str:
         )
     elif curve.subsets:
         inputs = counted(len(curve.subsets.unit_names), curve.axis.noun)
-    of_data = f" of {source.name}" * (source.name not in ("", "data", "the data"))
+    of_data = f" of {source.name}" * source.is_named
     of_data += f" where {' and '.join(source.kept)}" * bool(source.kept)
     if curve.metric.measure == "silhouette":
         return f"We clustered {n_rows:,} rows{of_data} by {inputs}."

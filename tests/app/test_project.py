@@ -1,12 +1,11 @@
 """``mlflow run``."""
 
 import shutil
-import subprocess
 
 import pytest
 from sklearn.datasets import load_iris
 
-from tests.harness import MLFLOW, ROOT, Records, run
+from tests.harness import MLFLOW, ROOT, Records, git_repository, run
 
 
 def mlflow_run(project, folder, *parameters, **environment):
@@ -37,16 +36,9 @@ def test_a_single_run_from_another_folder(folder, flowers):
 @pytest.mark.stress
 def test_a_multirun_from_a_git_url(folder, flowers, records, tmp_path_factory):
     repository = tmp_path_factory.mktemp("repository")
-    for name in ("conf", "fdc_tracking"):
-        shutil.copytree(
-            ROOT / name, repository / name, ignore=shutil.ignore_patterns("__pycache__")
-        )
-    for name in ("MLproject", "python_env.yaml"):
-        shutil.copy(ROOT / name, repository)
+    (repository / "conf/estimator").mkdir(parents=True)
     shutil.copy(ROOT / "conf/estimator/knn.yaml", repository / "conf/estimator/cloned.yaml")
-    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "project"]):
-        subprocess.run([*git, *words], check=True, capture_output=True)
+    git_repository(repository, "MLproject", "python_env.yaml")
     url = "https://example.invalid/fdc.git"  # git reads it as the folder above
     alias = {
         "GIT_CONFIG_COUNT": "1",

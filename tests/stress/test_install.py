@@ -1,12 +1,11 @@
 """The package as users install it, away from the checkout."""
 
-import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.harness import QUICK, ROOT, run
+from tests.harness import QUICK, git_repository, run
 from tests.report.reading import Page
 
 pytestmark = pytest.mark.stress
@@ -20,15 +19,7 @@ def call(*command):
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("repository")
-    for name in ("conf", "fdc_tracking"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, copy)
-    git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "project"]):
-        call(*git, *words)
-    return copy
+    return git_repository(tmp_path_factory.mktemp("repository"), "pyproject.toml", "README.md")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

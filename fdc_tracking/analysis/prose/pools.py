@@ -34,7 +34,7 @@ def headline(
     return f"{claim} (90% interval across {plural(by)}: {span(first, *ends)})."
 
 
-def notes(first: Curve, by: str, members: pd.DataFrame) -> Iterator[str]:
+def notes(first: Curve, members: pd.DataFrame) -> Iterator[str]:
     if len(members) < 2:
         return
     worst, best = (members.loc[at] for at in (members["score"].idxmin(), members["score"].idxmax()))
@@ -48,7 +48,7 @@ def notes(first: Curve, by: str, members: pd.DataFrame) -> Iterator[str]:
         yield f"Taken one by one, {shown} of the {len(members)} {are} shown to beat chance."
 
 
-def needs(first: Curve, by: str, members: pd.DataFrame, goal: float) -> list[str]:
+def needs(first: Curve, members: pd.DataFrame, goal: float) -> list[str]:
     sizes, score = members["needed"].dropna(), score_text(first, goal_figure(first, goal))
     count = len(sizes) if first.subsets else int((members["score"] >= goal).sum())
     claim = f"{count} of the {len(members)} {'reaches' if count == 1 else 'reach'} {score}"

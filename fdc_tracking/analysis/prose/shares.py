@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from fdc_tracking.analysis.goals import SHARE_OF_GAIN, score_to_beat
-from fdc_tracking.analysis.pairing import same_features, why_unpaired
+from fdc_tracking.analysis.pairing import draw_variance, same_features, why_unpaired
 from fdc_tracking.analysis.prose.wording import capital, figure, score_text
 from fdc_tracking.analysis.significance import (
     LEVEL,
@@ -77,7 +77,7 @@ def _cells_at(curve: Curve, size: float) -> FloatArray:
 
 def _gap(cells: FloatArray, curve: Curve) -> tuple[float, float]:
     """The mean difference, and half the width of its 95% interval."""
-    by_fold, by_draw = mean_of_scored(cells, axis=1), mean_of_scored(cells, axis=0)
+    by_fold = mean_of_scored(cells, axis=1)
     variance = fold_variance(by_fold, curve.rows, reuse_variance(cells, curve.rows))
-    variance += float(np.nanvar(by_draw)) / max(len(by_draw) - 1, 1)
+    variance += draw_variance(cells)
     return float(by_fold.mean()), margin(variance, curve.n_folds - 1, LEVEL / 2)

@@ -10,6 +10,7 @@ from fdc_tracking.analysis.prose.wording import (
     counted,
     figure,
     goal_figure,
+    has_one_fold,
     place,
     score_range,
     score_text,
@@ -33,15 +34,10 @@ def reached(curve: Curve, subsets: Subsets, need: Need, *, is_default: bool) -> 
     if curve.n_draws == 1 and not subsets.are_chosen:
         claim += " in one random draw"
     if need.needed_low is None:
-        return claim + ("; one fold gives no interval." if _has_one_fold(curve) else ".")
+        return claim + ("; one fold gives no interval." if has_one_fold(curve) else ".")
     span = size_range(need.needed_low, need.needed_high)
     claim += f" (90% interval for these {noun} on new trials: {span})"
     return claim + (f"; to be safe, plan on {need.needed_safe}." if need.needed_safe else ".")
-
-
-def _has_one_fold(curve: Curve) -> bool:
-    """A deployed model is scored on all rows, which is no fold that a user knows of."""
-    return curve.n_folds == 1 and curve.rows.trained
 
 
 def need_notes(curve: Curve, profile: Profile, need: Need) -> Iterator[str]:
@@ -71,7 +67,7 @@ def not_levelled(
     facts = f"{score_text(curve, figure(curve, top, at_half))} with {every}{counted(largest, noun)}"
     if span := score_range(curve, top, profile.same.interval[-1]):
         facts += f" (90% interval on new trials: {span})"
-    elif _has_one_fold(curve):
+    elif has_one_fold(curve):
         facts += " (one fold gives no interval)"
     if half < profile.sizes[0]:
         return f"Too few sizes were measured to tell whether the score levels off: {facts}."

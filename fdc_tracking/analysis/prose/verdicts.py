@@ -12,6 +12,7 @@ from fdc_tracking.analysis.prose.wording import (
     counted,
     figure,
     goal_figure,
+    has_one_fold,
     listed,
     number,
     place,
@@ -36,9 +37,13 @@ def verdicts(
     tests: Mapping[str, Difference],
     outcomes: Mapping[str, str],
     *,
+    leaders: Sequence[str],
     goal_was_given: bool,
 ) -> tuple[str, ...]:
-    """``ranked`` has the leader first, and ``outcomes`` a verdict for every other run."""
+    """``ranked`` has the leader first, and ``outcomes`` a verdict for every other run.
+
+    ``leaders`` are those that share the first rank.
+    """
     leader, *others = ranked
     if not others:
         return (summaries[leader].sentence,)
@@ -49,8 +54,7 @@ def verdicts(
         best = score_text(
             ranked[leader], figure(ranked[leader], summaries[leader].best_score, digits=3)
         )
-        level = [label for label in others if _is_level(label, leader, ranked, summaries)]
-        sentences.insert(0, _headline([leader, *level], best, list(outcomes.values())))
+        sentences.insert(0, _headline(leaders, best, list(outcomes.values())))
     for outcome in dict.fromkeys(outcomes.values()):
         labels = [label for label in others if outcomes[label] == outcome and label not in told]
         if labels:
@@ -86,14 +90,6 @@ def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Ite
     yield f"{sentence}; {_listed(rest)}." if rest else f"{sentence}."
 
 
-def _is_level(
-    label: str, leader: str, ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]
-) -> bool:
-    """Whether the two share a rank."""
-    ours, theirs = (f"{summaries[run].best_score:.12g}" for run in (label, leader))
-    return ours == theirs and ranked[label].rows.in_sample == ranked[leader].rows.in_sample
-
-
 def _headline(leaders: Sequence[str], best: str, outcomes: Sequence[str]) -> str:
     opening, beaten = f"{leaders[0]} leads with {best}", outcomes.count("worse")
     if len(leaders) > 1:
@@ -120,8 +116,7 @@ def _duel(label: str, leader: str, ranked: Mapping[str, Curve], test: Difference
     facts = f"{score_text(ranked[leader], figures[ahead])}{own_place} against {figures[behind]}"
     facts += places[behind]
     if test.verdict == "not tested":
-        is_one_fold = ranked[leader].n_folds == 1 and ranked[leader].rows.trained
-        why = "one fold gives" if is_one_fold else "these scores give"
+        why = "one fold gives" if has_one_fold(ranked[leader]) else "these scores give"
         return f"{names[ahead]} scores {facts} for {names[behind]}; {why} no interval."
     low, high = sorted([sign * test.low, sign * test.high])
     gap = f"difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)}"

@@ -47,6 +47,11 @@ def score_text(curve: Curve, figure: str) -> str:
     return f"{metric.label} {figure}{metric.unit}" + " (a training score)" * curve.rows.in_sample
 
 
+def has_one_fold(curve: Curve) -> bool:
+    """A deployed model is scored on all rows, which is no fold that a user knows of."""
+    return curve.n_folds == 1 and curve.rows.trained
+
+
 def span(curve: Curve, low: float, high: float) -> str:
     """Such as "0.85 to 0.93", the smaller figure first."""
     low, high = sorted(map(curve.metric.shown, (low, high)))

@@ -37,15 +37,14 @@ def with_keys(command: str, keys: Mapping[str, Any]) -> str:
 
 def _group(group: str, section: Mapping[str, Any], usual: str, seed: Any) -> list[str]:
     if "name" in section and section["name"] in choices(group):
-        name, fitting = section["name"], True
+        name = section["name"]
     else:
         alike = (n for n in choices(group) if _is_within(read_choice_file(group, n), section))
         name = max(alike, key=lambda n: len(read_choice_file(group, n)), default=None)
-        fitting = name is not None
-    written = read_choice_file(group, name) if fitting else {}
+    written = read_choice_file(group, name) if name else {}
     resolved = {key: seed if value == _SEED else value for key, value in written.items()}
     keys = list(_differences(section, resolved, f"{group}."))
-    is_told = fitting and (name != usual or group in ALWAYS_NAMED or TARGET in section)
+    is_told = bool(name) and (name != usual or group in ALWAYS_NAMED or TARGET in section)
     return [f"{group}={name}"] * is_told + keys
 
 

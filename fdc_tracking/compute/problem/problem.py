@@ -194,9 +194,9 @@ def _baseline(
     scorers: tuple[Scorer, ...], role: Role, sample: Sample, folds: tuple[Fold, ...]
 ) -> FloatArray:
     baseline = np.full((len(folds), 2, len(scorers)), np.nan)
-    for column, scorer in enumerate(
-        scorers if sample.y is not None and role != "clusterer" else ()
-    ):
+    if sample.y is None or role == "clusterer":
+        return baseline
+    for column, scorer in enumerate(scorers):
         baseline[:, :, column] = [dummy_scores(scorer, role, sample, fold) for fold in folds]
     return baseline
 

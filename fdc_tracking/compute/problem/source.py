@@ -25,7 +25,6 @@ def describe_source(
         n_rows=len(sample),
         n_columns=sample.X.shape[1] if sample.X.ndim > 1 else 1,
         n_units=0 if dataset.units is None else len(set(dataset.units)),
-        n_groups=0 if sample.groups is None else len(set(sample.groups.tolist())),
         noun=dataset.noun or "",
         targets=tuple(map(str, dataset.target_names)),
         bins=_bins_in_words(bins),

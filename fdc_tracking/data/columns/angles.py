@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from fdc_tracking.angles import TURNS
 from fdc_tracking.data.columns.cells import Column
 from fdc_tracking.data.columns.codes import declaring
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 
-TURN = {"degrees": 360.0, "radians": 2 * np.pi}
-MOST_RADIANS = 1.01 * TURN["radians"]  # 6.3 is a full turn, rounded
+MOST_RADIANS = 1.01 * TURNS["radians"]  # 6.3 is a full turn, rounded
 MOST_DEGREES = 720
 
 
@@ -31,7 +31,7 @@ def check_angles(table: Table, position: int, angles: NDArray[np.float64], unit:
     row = int(np.nan_to_num(np.abs(angles)).argmax())
     place, largest = table.place(row, position), angles[row]
     steps = np.abs(np.diff(angles[~np.isnan(angles)]))
-    if abs(largest) > TURN["degrees"] and steps.max(initial=0) < TURN[unit] / 4:
+    if abs(largest) > TURNS["degrees"] and steps.max(initial=0) < TURNS[unit] / 4:
         return  # they count the turns too
     if abs(largest) > MOST_DEGREES:
         raise DataError(

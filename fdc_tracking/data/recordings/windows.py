@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fdc_tracking.data.recordings.spikes import Floats
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.errors import DataError
 
 DUST = 1e-4  # of a step
 ROUNDING = 0.05  # of a step: times in column names are rounded, as 33, 67, 100
-
-Floats = NDArray[np.float64]
 
 
 class Bins(NamedTuple):

@@ -17,6 +17,7 @@ from PIL import Image
 from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.data.table import listed
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.report import Origin, Report, build_report
 from fdc_tracking.tracking.contents import single_metrics
@@ -30,6 +31,7 @@ from fdc_tracking.tracking.runs import RunWriter
 
 MODEL_TYPES = {"classifier": DeployedClassifier, "regressor": DeployedRegressor}
 FAILED_VALUES = "failed_values"
+MOST_NAMED = 5
 
 
 def evaluate_outage(
@@ -84,17 +86,14 @@ def evaluate_outage(
 def _notes(columns: Columns, record: pd.DataFrame) -> Iterator[str]:
     names = column_names(columns.table)
     if unused := [name for at, name in enumerate(names) if at not in columns.types]:
-        yield f"Left out, since the model's signature does not take them: {_some(unused)}."
+        some = listed(unused, MOST_NAMED)
+        yield f"Left out, since the model's signature does not take them: {some}."
     if rounded := record["feature"][record["source"] == ROUNDED].tolist():
+        some = listed(rounded, MOST_NAMED)
         yield (
-            f"The model's signature takes no fractions for {_some(rounded)}, so a failed one reads "
+            f"The model's signature takes no fractions for {some}, so a failed one reads "
             f"as its rounded mean. {FAILED_VALUES}.csv has the values; failed_value sets others."
         )
-
-
-def _some(names: list[str], most: int = 5) -> str:
-    rest = len(names) - most
-    return ", ".join(map(repr, names[:most])) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _record(writer: RunWriter, report: Report, notes: tuple[str, ...]) -> EvaluationResult:

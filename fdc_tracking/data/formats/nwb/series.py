@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pynwb.behavior import CompassDirection
 
+from fdc_tracking.angles import TURNS
 from fdc_tracking.data import limits
-from fdc_tracking.data.columns.angles import MOST_RADIANS, TURN, check_angles
+from fdc_tracking.data.columns.angles import MOST_RADIANS, check_angles
 from fdc_tracking.data.columns.cells import MOST_LEVELS
 from fdc_tracking.data.columns.codes import check_for_codes, without_codes
 from fdc_tracking.data.formats.nwb.sheets import as_text
@@ -31,7 +32,7 @@ class Series:
     def at(self, times: Floats) -> NDArray[Any]:
         if self.holds_states:
             return nearest(self.times, self.values, times)
-        turn = TURN[self.circular] if self.circular else None
+        turn = TURNS[self.circular] if self.circular else None
         return np.column_stack([interpolated(self.times, c, times, turn) for c in self.values.T])
 
 
