@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from pkgutil import resolve_name
 
 from fdc_tracking import __version__
@@ -24,17 +23,15 @@ _COMMANDS = {
 }
 
 
-def main(
-    argv: Sequence[str] | None = None, *, configs: Path | None = None, again: str | None = None
-) -> int:
-    """``configs`` replaces the installed config folder; ``again`` is how to resume this command."""
+def main(argv: Sequence[str] | None = None, *, again: str | None = None) -> int:
+    """Run the command, and return its exit code. ``again`` is how to resume it."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     learn_secrets({name: value for name, value in os.environ.items() if "MLFLOW" in name})
     go_on = partial(_how_to_go_on, arguments, again)
     with secrets_unprinted():
         try:
             with signals_as_interrupts(), if_stuck(lambda _: warn(f"Interrupted. {go_on()}")):
-                _dispatch(arguments, configs)
+                _dispatch(arguments)
         except INTERRUPTS as interrupt:
             warn(f"Interrupted. {go_on()}")
             return 128 + getattr(interrupt, "number", signal.SIGINT)
@@ -47,7 +44,7 @@ def main(
     return 0
 
 
-def _dispatch(arguments: list[str], configs: Path | None) -> None:
+def _dispatch(arguments: list[str]) -> None:
     if {"-h", "--help"} & set(arguments):
         from fdc_tracking.app.usage import usage
 
@@ -61,7 +58,7 @@ def _dispatch(arguments: list[str], configs: Path | None) -> None:
         configure_libraries()
         from fdc_tracking.app.hydra.launch import launch
 
-        launch(arguments, configs)
+        launch(arguments)
 
 
 def _command(arguments: list[str]) -> str | None:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 from fdc_tracking.app.cli import main
 
@@ -23,7 +22,6 @@ def as_arguments(pairs: list[str]) -> list[str]:
 
 if __name__ == "__main__":
     # MLflow starts us in the project, perhaps a temporary clone; users' paths are their folder's.
-    configs = Path.cwd() / "conf"
     os.chdir(sys.argv[1])
     again = "the same mlflow run, with -P resume=true"
-    sys.exit(main(as_arguments(sys.argv[2:]), configs=configs, again=again))
+    sys.exit(main(as_arguments(sys.argv[2:]), again=again))

@@ -1,11 +1,9 @@
 """``mlflow run``."""
 
-import shutil
-
 import pytest
 from sklearn.datasets import load_iris
 
-from tests.harness import MLFLOW, ROOT, Records, git_repository, run
+from tests.harness import MLFLOW, ROOT, Records, run
 
 
 def mlflow_run(project, folder, *parameters, **environment):
@@ -31,26 +29,3 @@ def test_a_single_run_from_another_folder(folder, flowers):
     assert records.curve(only).x == (1, 2, 3)
     assert only.info.run_name == "shrunk_lda-my flowers-dropping"
     assert not (ROOT / "relative.db").exists()
-
-
-@pytest.mark.stress
-def test_a_multirun_from_a_git_url(folder, flowers, records, tmp_path_factory):
-    repository = tmp_path_factory.mktemp("repository")
-    (repository / "conf/estimator").mkdir(parents=True)
-    shutil.copy(ROOT / "conf/estimator/knn.yaml", repository / "conf/estimator/cloned.yaml")
-    git_repository(repository, "MLproject", "python_env.yaml")
-    url = "https://example.invalid/fdc.git"  # git reads it as the folder above
-    alias = {
-        "GIT_CONFIG_COUNT": "1",
-        "GIT_CONFIG_KEY_0": f"url.{repository}.insteadOf",
-        "GIT_CONFIG_VALUE_0": url,
-        "GIT_ALLOW_PROTOCOL": "file",
-    }
-    mlflow_run(url, folder, *flowers, "estimator=lda,cloned", "multirun=true", **alias)
-    parent, *others = records.runs()
-    assert parent.data.tags["mlflow.source.type"] == "PROJECT"
-    assert (
-        list(records.children(parent)) == [run.info.run_name for run in others] == ["lda", "cloned"]
-    )
-    assert records.statuses() == ["FINISHED"] * 3
-    assert "ranking.csv" in records.artifacts(parent)

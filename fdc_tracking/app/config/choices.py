@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from fdc_tracking.errors import ConfigError, did_you_mean
 
-_FOLDER = files("fdc_tracking.conf")
+_PACKAGE = Path(__file__).resolve().parents[2]
+# A wheel holds the configs inside the package. In a checkout, installed or not, they are beside it.
+CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.with_name("conf")
 
 
 def primary() -> dict[str, Any]:
     """The keys of ``config.yaml``, with each group's default choice under its name."""
-    config = yaml.safe_load((_FOLDER / "config.yaml").read_text(encoding="utf-8"))
+    config = yaml.safe_load((CONFIG_FOLDER / "config.yaml").read_text(encoding="utf-8"))
     del config["hydra"]
     return _with_choices_as_keys(config)
 
@@ -22,16 +24,16 @@ def primary() -> dict[str, Any]:
 @cache
 def groups() -> Mapping[str, str | None]:
     """Each group's default choice."""
-    return {key: value for key, value in primary().items() if (_FOLDER / key).is_dir()}
+    return {key: value for key, value in primary().items() if (CONFIG_FOLDER / key).is_dir()}
 
 
 def choices(group: str) -> list[str]:
-    listed = (_FOLDER / group).iterdir()
+    listed = (CONFIG_FOLDER / group).iterdir()
     return sorted(file.name.removesuffix(".yaml") for file in listed if file.is_file())
 
 
 def read_choice_file(group: str, name: str) -> dict[str, Any]:
-    file = _FOLDER / group / f"{name}.yaml"
+    file = CONFIG_FOLDER / group / f"{name}.yaml"
     if not file.is_file():
         raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, choices(group))}")
     return _with_choices_as_keys(yaml.safe_load(file.read_text(encoding="utf-8")))

@@ -11,6 +11,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from fdc_tracking.app.config.choices import CONFIG_FOLDER
 from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, Arguments, read_arguments
 from fdc_tracking.app.hydra.workarounds import (
@@ -20,13 +21,12 @@ from fdc_tracking.app.hydra.workarounds import (
 )
 from fdc_tracking.errors import ConfigError, did_you_mean
 
-PACKAGED_CONFIGS = "pkg://fdc_tracking.conf"
 _OF_THIS_TIME = ("resume=", "tracking.", "hydra.sweep.dir=")  # no part of a rerun
 
 
-def launch(typed: list[str], configs: Path | None) -> None:
+def launch(typed: list[str]) -> None:
     arguments = read_arguments(typed)
-    ours = str(configs) if configs else PACKAGED_CONFIGS
+    ours = str(CONFIG_FOLDER)
     kept = (word for word in arguments.shown if not word.startswith(_OF_THIS_TIME))
     variables = {**arguments.secrets, COMMAND_VARIABLE: shlex.join(["fdc", *kept])}
     with _explained():
