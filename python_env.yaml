@@ -15,11 +15,14 @@ dependencies:
   - matplotlib>=3.10
   - mlflow>=3.10,<4
   - numpy>=2.2.2
+  - omegaconf>=2.3
   - pandas>=2.2.2
+  - pillow>=10.1
   - psutil>=6
   - pyarrow>=16
   - pydantic>=2.10
   - python-calamine>=0.12
+  - pyyaml>=6.0.1
   - regex>=2022.10.31
   - rich>=13
   - scikit-learn>=1.9

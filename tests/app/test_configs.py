@@ -1,8 +1,10 @@
 """The config groups, and users' own."""
 
 import inspect
+import re
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from textwrap import dedent
 
 import numpy as np
@@ -155,6 +157,20 @@ def test_the_projects_environment_has_the_packages_dependencies():
         yaml.safe_load((ROOT / "python_env.yaml").read_text())["dependencies"]
         == package["dependencies"]
     )
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [words for name, words in project["optional-dependencies"].items() if name != "dev"]
+    declared = set(re.findall(r"[a-z][\w-]+", str([project["dependencies"], extras])))
+    sources = "\n".join(file.read_text() for file in (ROOT / "fdc_tracking").rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:import |from (?=\S+ import ))(\w+)", sources, re.MULTILINE))
+    ours = {"fdc_tracking", *(file.stem for file in (ROOT / "fdc_tracking").rglob("fdc_*.py"))}
+    # pydantic pins its core, and imblearn is imported only for a sampler of its own.
+    implied = {"pydantic_core", "imblearn"}
+    providers = packages_distributions()
+    for module in imported - sys.stdlib_module_names - ours - implied:
+        assert {name.lower().replace("_", "-") for name in providers[module]} & declared, module
 
 
 def test_the_shell_completes_choices_and_keys(fdc, monkeypatch):
