@@ -1,19 +1,18 @@
-"""The manual's examples run, in order, in one folder per page."""
+"""The manual's examples run, in order, in one folder per page and with nothing set."""
 
 import re
 import shlex
 import sys
 from pathlib import Path
 
-import mlflow
 import pytest
-from matplotlib import pyplot
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from tests.data.recorders import session, with_trials, written
 from tests.harness import ROOT, run
+from tests.reader import python_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -27,30 +26,26 @@ def link_recordings(page, folder, real_data):
         (folder / "recordings" / name).symlink_to(real_data(name))
 
 
+def type_in(fdc, console):
+    for line in console.replace("\\\n", " ").splitlines():
+        if line.startswith("$ "):
+            program, *arguments = shlex.split(line[2:], comments=True)
+            assert program == "fdc"
+            outcome = fdc(*arguments)
+            assert outcome.code == 0, f"{line}\n{outcome.err}"
+        else:
+            assert line in outcome.out + outcome.err
+
+
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_examples_run_and_print_what_is_shown(
-    page, fdc, records, folder, monkeypatch, request, real_data
-):
+def test_examples_run_and_print_what_is_shown(page, fdc, folder, real_data, pytestconfig):
     link_recordings(page, folder, real_data)
-    monkeypatch.setenv(
-        "MLFLOW_EXPERIMENT_ID", records.client.create_experiment("docs", str(folder))
-    )
-    mlflow.set_tracking_uri(records.uri)
-    request.addfinalizer(lambda: (mlflow.set_tracking_uri(None), pyplot.close("all")))
-    monkeypatch.syspath_prepend(folder)  # as in a notebook there
-    names = {}
-    for language, text in EXAMPLE.findall(page.read_text()):
-        if language == "python":
-            exec(compile(text, page.name, "exec"), names)
-            continue
-        for line in text.replace("\\\n", " ").splitlines():
-            if line.startswith("$ "):
-                program, *arguments = shlex.split(line[2:], comments=True)
-                assert program == "fdc"
-                outcome = fdc(*arguments)
-                assert outcome.code == 0, f"{line}\n{outcome.err}"
+    with python_in(folder, pytestconfig.getini("filterwarnings")) as execute:
+        for language, text in EXAMPLE.findall(page.read_text()):
+            if language == "python":
+                execute(text)
             else:
-                assert line in outcome.out + outcome.err
+                type_in(fdc, text)
 
 
 def commands_of(page):
