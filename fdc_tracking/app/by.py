@@ -1,9 +1,10 @@
 """``by``: a job for each file, or for each value of a column, under one parent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fdc_tracking.analysis import Pool
 from fdc_tracking.app.config.command import command_for
@@ -19,7 +20,8 @@ from fdc_tracking.app.process.endings import Reported
 from fdc_tracking.app.recording import Recording
 from fdc_tracking.app.run import Result, Setup, run_job, set_up
 from fdc_tracking.data.load import values_of
-from fdc_tracking.data.settings import FILE, as_key
+from fdc_tracking.data.recordings.several import names_several, separate_files
+from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings, as_key
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.stored_run import StoredRun
@@ -81,7 +83,7 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
             "by picks rows or units from a file, and a dataset._target_ has none. Sweep one of its "
             "arguments with -m, or pass your curves to pool() in Python."
         )
-    values = values_of(settings.dataset, by, job.folder)
+    values = _selections(settings.dataset, by, job.folder)
     if len(values) > MOST_VALUES:
         raise DataError(
             f"by={by} would make {len(values):,} runs, past the limit of {MOST_VALUES}. "
@@ -95,7 +97,7 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
             job,
             outputs=job.outputs / str(number),
             console=Console(brief=True),
-            read_config=partial(_keeping, config, by, value),
+            read_config=partial(_keeping, config, values[value]),
             name=name[:LONGEST_NAME],
             parent_name=settings.tracking.run_name,
             deserves_run=True,
@@ -104,10 +106,22 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
     ]
 
 
-def _keeping(config: Config, by: str, value: str) -> Config:
-    """What a user would write to run this one child."""
+def _selections(dataset: DatasetSettings, by: str, folder: Path) -> dict[str, dict[str, Any]]:
+    """Return each value of ``by``, with the keys of ``dataset.where`` that its child changes."""
+    if not (by == FILE and isinstance(dataset, FileSettings) and names_several(dataset, folder)):
+        return {value: {by: value} for value in values_of(dataset, by, folder)}
+    return {
+        label: {key: list(own) for key, own in where.items() if own != dataset.where[key]}
+        | {FILE: label}
+        for label, where in separate_files(dataset, folder).items()
+    }
+
+
+def _keeping(config: Config, selection: Mapping[str, Any]) -> Config:
+    """Return what a user would write to run this one child."""
     dataset = config.values["dataset"]
-    dataset = dataset | {"where": (dataset.get("where") or {}) | {as_key(by): value}}
+    own = {as_key(name): values for name, values in selection.items()}
+    dataset = dataset | {"where": (dataset.get("where") or {}) | own}
     return replace(config, values=config.values | {"by": None, "dataset": dataset})
 
 
@@ -123,7 +137,7 @@ def _first_that_runs(children: Sequence[Job]) -> Setup:
 
 
 def _run_each(children: Sequence[Job], destination: Destination) -> None:
-    """One that fails does not stop the others."""
+    """Run the children. One that fails does not stop the others, unless the disk is full."""
     failures = []
     for child in children:
         try:

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,6 +72,8 @@ def test_a_file_that_fails_is_named_and_the_others_are_pooled(days, folder, fdc,
     [
         (["by=file", "dataset.target=objct"], "no column 'objct'"),
         (["by=sid", "dataset.path=days/day2.csv"], "'side'"),
+        (["by=file", "dataset.where.sid=7"], "'side'"),
+        (["by=file", "dataset.where.side=70"], "'70'"),
         ([], "by=file"),
     ],
 )
@@ -84,3 +88,35 @@ def test_a_multirun_compares_the_means(days, finished, records):
     for name, pooled in records.children(parent).items():
         assert len(records.children(pooled)) == 2
         assert ranking.loc[name, "best_score"] == pytest.approx(pooled.data.metrics["mean_score"])
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("day3.csv", lambda text: text),
+        ("day3.csv", lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")),
+        ("day3.csv.gz", gzip.compress),
+    ],
+    ids=["as it is", "by a spreadsheet", "packed"],
+)
+def test_a_copy_is_refused_unless_it_is_left_out(days, folder, fdc, records, name, saved):
+    (folder / "days" / name).write_bytes(saved((folder / "days/day2.csv").read_bytes()))
+    command = [*QUICK, "dataset.path=days/*", "by=file"]
+    assert f"{name} is a copy of day2.csv" in fdc(*command).error
+    assert records.runs() == []
+    if name.endswith(".gz"):
+        assert "The mean of 2 files" in fdc(*command, "dataset.where.file=[day3,day10]").out
+
+
+@pytest.mark.parametrize("text", ["", "n0,object\n1,car\n2,face\n"], ids=["empty", "no column"])
+def test_a_bad_file_fails_alone_under_where(days, folder, fdc, records, text):
+    (folder / "days/day1.csv").write_text(text)
+    days["day2"].assign(side=9).to_csv(folder / "days/day5.csv", index=False)
+    days["day2"].assign(side=6).to_csv(folder / "days/day6.csv", index=False)
+    outcome = fdc(*QUICK, "by=file", "dataset.where.side=[7,9]")
+    assert outcome.err.endswith("error: 1 of 4 jobs failed: day1.\n")
+    children = records.children(records.runs()[0])
+    assert "day1.csv" in children.pop("day1").data.tags["fdc.error"]
+    expected = {name: plain(table[table["side"] == 7]) for name, table in days.items()}
+    scores = {name: run.data.metrics["best_score"] for name, run in children.items()}
+    assert scores == pytest.approx(expected | {"day5": plain(days["day2"])})

@@ -1,20 +1,24 @@
 """The files that ``dataset.path`` stands for, and what each is called."""
 
-import filecmp
 import glob
+import lzma
 import os
 import re
-from collections import defaultdict
+import zlib
+from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from contextlib import suppress
 from pathlib import Path
 
 from fdc_tracking.data.table import listed
+from fdc_tracking.data.text.lines import UNPACKERS
 from fdc_tracking.data.text.spelling import folded, natural_order
 from fdc_tracking.errors import DataError, did_you_mean
 
 Files = Mapping[str, Path]  # by their labels, which are the values of the column `file`
 SUFFIX = re.compile(r"\.\w+(\.(gz|bz2|xz))?$", re.IGNORECASE)
+LARGE_FILE = 50_000_000  # bytes; it is read to find a copy only if another has its size
 
 
 def is_glob(path: str, folder: Path) -> bool:
@@ -73,17 +77,26 @@ def shared_folder(files: Files) -> Path:
 
 
 def refuse_copies(files: Files) -> None:
-    by_size = defaultdict(list)
-    for label, file in files.items():
-        if file.is_file():
-            by_size[file.stat().st_size].append(label)
-    for labels in by_size.values():
-        for first, second in combinations(labels, 2):
-            if filecmp.cmp(files[first], files[second], shallow=False):
-                raise DataError(
-                    f"{second} is a copy of {first}, so a trial could be on both sides of a "
-                    "split. Leave one out of dataset.path."
-                )
+    """Refuse two files with the same lines, whatever their order, endings and compression."""
+    if len(files) < 2:
+        return
+    sizes = {label: file.stat().st_size for label, file in files.items() if file.is_file()}
+    counts, seen = Counter(sizes.values()), dict[int, str]()
+    for label, size in sizes.items():
+        digest = _digest(files[label]) if size < LARGE_FILE or counts[size] > 1 else 0
+        if digest and (first := seen.setdefault(digest, label)) != label:
+            raise DataError(
+                f"{label} is a copy of {first}, so its trials would count twice. "
+                "Leave one out of dataset.path."
+            )
+
+
+def _digest(file: Path) -> int:
+    """Return the sum of the lines' hashes, or 0 for a file that its reader will refuse."""
+    unpack = UNPACKERS.get(file.suffix.lower(), open)
+    with suppress(OSError, EOFError, lzma.LZMAError, zlib.error), unpack(file, "rb") as lines:
+        return sum(hash(line.removeprefix(BOM_UTF8).rstrip(b"\r\n")) for line in lines)
+    return 0
 
 
 def _placed(path: str, folder: Path) -> Path:

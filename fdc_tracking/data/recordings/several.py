@@ -22,6 +22,7 @@ from fdc_tracking.data.recordings.files import (
 from fdc_tracking.data.recordings.pseudo import pseudo_population
 from fdc_tracking.data.recordings.stacking import stacked
 from fdc_tracking.data.recordings.values import values_kept
+from fdc_tracking.data.recordings.where import Where, in_order
 from fdc_tracking.data.settings import FILE, FileSettings
 from fdc_tracking.data.table import Table, counted, listed
 from fdc_tracking.errors import ConfigError, DataError
@@ -51,6 +52,36 @@ def sources_of(settings: FileSettings, folder: Path) -> Sources:
         label: settings.model_copy(update=update | {"path": str(file), "where": where})
         for label, file in files.items()
     }
+
+
+def separate_files(settings: FileSettings, folder: Path) -> dict[str, Where]:
+    """Return the files that ``by=file`` scores, each with the part of ``where`` that it has.
+
+    One that cannot be read is among them, so that it fails by itself.
+    """
+    sources = sources_of(settings, folder)
+    where = next(iter(sources.values())).where
+    unreadable = {}
+    try:
+        kept = values_kept(sources, where)
+    except (ConfigError, DataError):
+        unreadable = {label: where for label in sources if not _has_columns(sources[label], label)}
+        if len(unreadable) in (0, len(sources)):
+            raise
+        kept = values_kept({k: v for k, v in sources.items() if k not in unreadable}, where)
+    refuse_copies({label: sources[label].file for label in kept})
+    found = unreadable | {label: own for label, (own, _) in kept.items()}
+    return {label: found[label] for label in in_order(list(found))}
+
+
+def _has_columns(source: FileSettings, label: str) -> bool:
+    """Return whether the columns that ``where`` names can be read from this file."""
+    try:
+        for name in source.where:
+            values_kept({label: source}, {}, name)
+    except (ConfigError, DataError):
+        return False
+    return True
 
 
 def read_files(settings: FileSettings, folder: Path) -> Dataset:
