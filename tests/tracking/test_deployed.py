@@ -1,5 +1,6 @@
 """``mlflow.models.evaluate(..., evaluators="fdc")`` against plain loops, in a real store."""
 
+import inspect
 import sys
 from functools import partial
 
@@ -235,6 +236,28 @@ def test_a_call_that_does_not_name_it_is_as_if_it_were_not_there(records, monkey
     installed = outcome()
     monkeypatch.delitem(evaluator_registry._model_evaluation_registry._registry, "fdc")
     assert installed == outcome()
+
+
+@pytest.mark.parametrize("change", ["renamed", "wrapped", "no function"])
+def test_a_change_inside_mlflow_leaves_other_evaluations_alone(monkeypatch, change):
+    evaluate = mlflow.models.evaluate
+    if change == "renamed":
+        inner = inspect.unwrap(evaluate)
+        names = ["chosen" if name == "evaluators" else name for name in inner.__code__.co_varnames]
+        monkeypatch.setattr(inner, "__code__", inner.__code__.replace(co_varnames=tuple(names)))
+        defaults = inner.__kwdefaults__ | {"chosen": None}
+        monkeypatch.setattr(inner, "__kwdefaults__", defaults)
+    elif change == "wrapped":
+        monkeypatch.setattr(mlflow.models, "evaluate", lambda *a, **k: evaluate(*a, **k))
+    else:
+        monkeypatch.setattr(mlflow.models, "evaluate", partial(evaluate))
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    model = Ridge().fit(X, y)
+    result = mlflow.models.evaluate(
+        lambda rows: model.predict(rows), X.assign(y=y), targets="y", model_type="regressor"
+    )
+    assert result.metrics["r2_score"] == pytest.approx(model.score(X, y))
+    assert "best_score" not in result.metrics
 
 
 @pytest.mark.stress

@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from contextlib import suppress
 from typing import Any
 
 import mlflow.models
@@ -12,7 +13,7 @@ class OutageEvaluator(ModelEvaluator):
     @classmethod
     def can_evaluate(cls, *, model_type: Any, evaluator_config: Any, **kwargs: Any) -> bool:
         """Whenever it is named, so that a wrong ``model_type`` gets a message of ours."""
-        return not _is_call_for_all()
+        return _is_named()
 
     def evaluate(
         self,
@@ -31,14 +32,17 @@ class OutageEvaluator(ModelEvaluator):
         return evaluate_outage(model, model_type, dataset, evaluator_config, predictions)
 
 
-def _is_call_for_all() -> bool:
-    """Whether this is within ``mlflow.models.evaluate(evaluators=None)``.
+def _is_named() -> bool:
+    """Return whether the running ``mlflow.models.evaluate`` has been told to use this evaluator.
 
-    MLflow then runs every plugin that says it can, and asks with the very arguments that it uses
-    for a named one. Only the call itself tells the two apart.
+    Given no names, MLflow asks every plugin, with the very arguments that it uses for a named one.
+    Only the call's own variables tell the two apart: a named evaluator is already in their list.
+    They are not public, so any doubt is a no, which leaves other people's evaluations alone.
     """
-    evaluate = inspect.unwrap(mlflow.models.evaluate).__code__
-    for frame, _ in traceback.walk_stack(inspect.currentframe()):
-        if frame.f_code is evaluate:
-            return frame.f_locals["evaluators"] is None
+    with suppress(Exception):
+        evaluate = inspect.unwrap(mlflow.models.evaluate).__code__
+        frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+        variables = next(frame.f_locals for frame in frames if frame.f_code is evaluate)
+        listed = (each for value in variables.values() if type(value) is list for each in value)
+        return any(isinstance(getattr(each, "evaluator", None), OutageEvaluator) for each in listed)
     return False
