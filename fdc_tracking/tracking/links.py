@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 from fdc_tracking.redaction import redact
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import DEFAULT_FILE, Store
+from fdc_tracking.tracking.views import has_view
 
 HOST, PORT = "127.0.0.1", 5000
 LOCAL_UI = f"http://{HOST}:{PORT}"
@@ -22,6 +23,9 @@ def server_of(store: Store) -> str | None:
 
 
 def view_link(writer: RunWriter, local: str = LOCAL_UI) -> str:
+    """Return the link to the run's view or, where none could be saved, to its own page."""
+    if not has_view(writer):
+        return run_link(writer, local)
     query = _WORKFLOW | {"compareRunsMode": "CHART", "viewStateShareKey": writer.id}
     return f"{_runs_page(writer, local)}?{urlencode(query)}"
 

@@ -20,19 +20,29 @@ from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.stored_run import StoredRun
 
 VIEW_TAG = "mlflow.sharedViewState."  # on an experiment, followed by the view's key
-MOST_RUNS_NAMED = 60  # a view must fit into one tag
+LONGEST_VIEW = 5000  # what a tag holds on MLflow 3.10, which a server may be running
+MOST_RUNS_NAMED = 60
 MOST_CHARTS = 4
 MOST_VIEWS = 20  # in an experiment
 _OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
 
 
 def save_view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> None:
-    """A view of ``runs`` for the writer's run, with a chart for each axis of ``curves``.
+    """Save a view of ``runs`` for the writer's run, with a chart for each axis of ``curves``.
 
-    Without ``runs``, it shows that run itself. The oldest of our views make room for it.
+    Without ``runs``, it shows that run itself. The oldest of our views make room for it. A store
+    may refuse either step, which is no concern of the run.
     """
-    with writer.store.explained():
-        owner = StoredRun.of(writer.store.client.get_run(writer.id))
+    store = writer.store
+    with suppress(StoreError), store.explained():
+        view = _view(writer, runs, curves)
+        store.client.set_experiment_tag(writer.experiment_id, VIEW_TAG + writer.id, view)
+        _prune(writer)
+
+
+def _view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> str:
+    """Return the tag's text, without the last charts if it would be too long with them."""
+    owner = StoredRun.of(writer.store.client.get_run(writer.id))
     sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
     charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
     order, ascending = _order(owner, runs)
@@ -53,18 +63,21 @@ def save_view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Cur
                 "cardHeight": 400,
             }
         ],
-        # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
-        "compareRunCharts": [*charts, _bars("best_score")],
     }
-    now = int(time.time() * 1000)
-    view = json.dumps({"name": owner.name[:100], "createdAt": now, "state": json.dumps(state)})
-    with writer.store.explained():
-        writer.store.client.set_experiment_tag(writer.experiment_id, VIEW_TAG + writer.id, view)
-    _prune(writer)
+    about = {"name": owner.name[:100], "createdAt": int(time.time() * 1000)}
+    while True:
+        # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
+        state["compareRunCharts"] = [*charts, _bars("best_score")]
+        view = json.dumps(about | {"state": json.dumps(state, separators=(",", ":"))})
+        if len(view) <= LONGEST_VIEW or not charts:
+            return view
+        charts.pop()
 
 
 def has_view(writer: RunWriter) -> bool:
-    return VIEW_TAG + writer.id in _our_views(writer)
+    with suppress(StoreError):
+        return VIEW_TAG + writer.id in _our_views(writer)
+    return False
 
 
 def _our_views(writer: RunWriter) -> dict[str, int]:
@@ -81,13 +94,10 @@ def _our_views(writer: RunWriter) -> dict[str, int]:
 
 
 def _prune(writer: RunWriter) -> None:
-    """Another job may be quicker, and a server may forbid it. Neither is the run's concern."""
-    with suppress(StoreError):
-        others = _our_views(writer)
-        others.pop(VIEW_TAG + writer.id, None)
-        for key in sorted(others, key=others.__getitem__, reverse=True)[MOST_VIEWS - 1 :]:
-            with writer.store.explained():
-                writer.store.client.delete_experiment_tag(writer.experiment_id, key)
+    others = _our_views(writer)
+    others.pop(VIEW_TAG + writer.id, None)
+    for key in sorted(others, key=others.__getitem__, reverse=True)[MOST_VIEWS - 1 :]:
+        writer.store.client.delete_experiment_tag(writer.experiment_id, key)
 
 
 def _order(owner: StoredRun, runs: Sequence[StoredRun]) -> tuple[str, bool]:
@@ -114,7 +124,7 @@ def _selecting(writer: RunWriter, run_ids: Sequence[str]) -> str:
         children = children_filter(writer.id)
         if set(run_ids) <= {run.id for run in writer.store.search(children, writer.experiment_id)}:
             return children
-    return f"attributes.run_id IN ({', '.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
+    return f"attributes.run_id IN ({','.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
 
 
 def _bars(metric: str) -> dict[str, Any]:
