@@ -42,19 +42,20 @@ def ui_command(words: Sequence[str]) -> None:
 
 
 def _link(store: Store, run: StoredRun, address: str) -> str:
-    """To the run's view, or to its own page where none can be saved, as in a read-only store."""
+    """Return the link to the run's view, or to its own page if there is nothing to chart."""
     writer = RunWriter(store, run.id, run.experiment_id)
     try:
+        shown = compared_runs(store, run)
         if not has_view(writer):
-            _save_again(writer, run)
+            _save_again(writer, run, shown)
     except FdcError:
         return run_link(writer, address)
     return view_link(writer, address)
 
 
-def _save_again(writer: RunWriter, run: StoredRun) -> None:
+def _save_again(writer: RunWriter, run: StoredRun, shown: list[StoredRun]) -> None:
     store = writer.store
-    if not (shown := compared_runs(store, run)):
+    if not shown:
         save_view(writer, [], [read_curve(store, run)])
         return
     shown.sort(key=lambda each: each.tags.get(ORDER_TAG, ""), reverse=True)

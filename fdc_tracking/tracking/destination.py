@@ -9,6 +9,7 @@ from mlflow.utils import name_utils
 
 from fdc_tracking.errors import ConfigError, StoreError
 from fdc_tracking.tracking.contents import SCORER_TAG
+from fdc_tracking.tracking.lookup import refuse_deleted
 from fdc_tracking.tracking.resuming import ATTEMPT_TAG
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
@@ -45,6 +46,7 @@ class Destination:
                 f"{RUN_ID_VARIABLE} names run {run_id}, which is not in {store}. Unset it; or, "
                 "under mlflow run, choose the store with MLFLOW_TRACKING_URI, not tracking.uri."
             )
+        refuse_deleted(store, run)
         if SCORER_TAG in run.tags:
             raise ConfigError(
                 f"{RUN_ID_VARIABLE} names run {run_id}, which already holds results. Unset it."

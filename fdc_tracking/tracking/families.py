@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking.contents import SCORER_TAG
 from fdc_tracking.tracking.lookup import find_run
 from fdc_tracking.tracking.runs import Ending, RunWriter
@@ -39,7 +40,7 @@ def jobs_of(store: Store, parent_id: str) -> list[StoredRun]:
 def runs_meant(store: Store, id_or_name: str) -> list[StoredRun]:
     """The run itself, unless it is a parent, which stands for its finished jobs."""
     run = find_run(store, id_or_name)
-    return [job for job in jobs_of(store, run.id) if job.finished] or [run]
+    return [run] if _named_by(run) else compared_runs(store, run) or [run]
 
 
 def latest_result(store: Store) -> StoredRun | None:
@@ -55,11 +56,20 @@ def latest_result(store: Store) -> StoredRun | None:
 
 
 def compared_runs(store: Store, run: StoredRun) -> list[StoredRun]:
-    """A parent's finished jobs, or the runs that a comparison names."""
-    if jobs := jobs_of(store, run.id):
-        return [job for job in jobs if job.finished]
-    named = re.findall(r"[0-9a-f]{32}", run.params.get("runs", "") * (LEADER_TAG in run.tags))
-    return [found for found in map(store.get, named) if found]
+    """Return a parent's finished jobs, or the runs that a comparison names, but none deleted."""
+    runs = [job for job in jobs_of(store, run.id) if job.finished]
+    runs += [found for found in map(store.get, _named_by(run)) if found and not found.deleted]
+    if not runs and run.tags.keys() & {LEADER_TAG, BY_TAG}:
+        raise StoreError(
+            f"every run that {run.name!r} stands for was deleted. Restore them in the UI, where "
+            "they are listed under State: Deleted."
+        )
+    return runs
+
+
+def _named_by(run: StoredRun) -> list[str]:
+    """Return the ids of the runs that ``fdc compare`` was given, if it made this run."""
+    return re.findall(r"[0-9a-f]{32}", run.params.get("runs", "")) if LEADER_TAG in run.tags else []
 
 
 def with_unique_labels(runs: Sequence[StoredRun]) -> dict[str, StoredRun]:

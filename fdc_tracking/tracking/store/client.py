@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
+from mlflow.entities import ViewType
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -19,6 +20,7 @@ from fdc_tracking.tracking.store.connections import (
     dialect,
     impatient,
     knock,
+    unlogged,
     unpooled,
 )
 from fdc_tracking.tracking.store.creation import create_database, database_exists
@@ -57,7 +59,8 @@ class Store:
     def explained(self) -> Iterator[None]:
         """Turn whatever goes wrong with the store into one line."""
         try:
-            yield
+            with unlogged("database error"):  # a traceback of what it is about to raise
+                yield
         except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
             raise StoreError(f"the store {self} {meaning_of(error)}") from error
 
@@ -94,14 +97,17 @@ class Store:
         return list(self.newest(condition, ids, at_a_time=1000))[::-1]
 
     def newest(
-        self, condition: str, experiment_ids: list[str], at_a_time: int
+        self, condition: str, experiment_ids: list[str], at_a_time: int, *, deleted: bool = False
     ) -> Iterator[StoredRun]:
         """Matching runs, the newest first, read only as far as they are asked for."""
-        search = partial(self.client.search_runs, experiment_ids, condition, max_results=at_a_time)
+        stage = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+        search = partial(self.client.search_runs, experiment_ids, condition, stage, at_a_time)
         return map(StoredRun.of, self._pages(search))
 
-    def experiment_ids(self) -> list[str]:
-        return [each.experiment_id for each in self._pages(self.client.search_experiments)]
+    def experiment_ids(self, *, deleted: bool = False) -> list[str]:
+        stage = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+        search = partial(self.client.search_experiments, stage)
+        return [each.experiment_id for each in self._pages(search)]
 
     def get(self, run_id: str) -> StoredRun | None:
         with self.explained():

@@ -26,20 +26,26 @@ def unpooled() -> Iterator[None]:
     MLflow would hold it open for good. Windows could then not rename it, and elsewhere the
     connection would follow the file when its folder is moved.
     """
-
-    def is_news(record: logging.LogRecord) -> bool:
-        return "pool options" not in record.getMessage()
-
     settings = {
         "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
         "MLFLOW_SQLALCHEMYSTORE_POOL_SIZE": None,
         "MLFLOW_SQLALCHEMYSTORE_MAX_OVERFLOW": None,
     }
+    with unlogged("pool options"), environment(settings):
+        yield
+
+
+@contextmanager
+def unlogged(words: str) -> Iterator[None]:
+    """Drop what MLflow logs about its database, where that holds ``words``."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return words not in record.getMessage()
+
     logger = logging.getLogger("mlflow.store.db.utils")
     logger.addFilter(is_news)
     try:
-        with environment(settings):
-            yield
+        yield
     finally:
         logger.removeFilter(is_news)
 
