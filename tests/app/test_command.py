@@ -25,6 +25,8 @@ TYPED = [
     [*FILE, "dataset.units=(.*)__t(\\d+)", "dataset.window=[-0.1,2]", "dataset.missing=[-200,NA]"],
     [*FILE, "dataset.where.Brain area=[CA1,1]", "dataset.where.x=null", "dataset.exclude=true"],
     ["sweep=forward", "sweep.costs={CO2 (ppm):40,light:5}", "sweep.fixed=[1]", "holdout.size=0.2"],
+    [*FILE, "dataset.target=a\\", "dataset.exclude=[b\\\\,c\\d]", 'dataset.groups=e\\"f'],
+    [*FILE, "dataset.where.site=left\\", "plot.title=\\${x}\\", "estimator.tag='a\\\\'"],
     ["cv=across", "cv.column=day 1", "cv.train=[01]", "positive_label=1"],
     *([f"experiment={name}"] for name in choices("experiment")),
 ]

@@ -2,12 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from fdc_tracking.app.config.choices import choices, groups, primary, read_choice_file
 from fdc_tracking.app.config.instantiate import TARGET
 from fdc_tracking.app.config.record import Reference
+from fdc_tracking.app.hydra.arguments import holds_names
+from fdc_tracking.app.hydra.configs import escaped
 from fdc_tracking.data.settings import from_key
 
 NO_BEARING_ON_RESULTS = {"resume", "n_jobs", "tracking", "dask"}
@@ -33,6 +35,13 @@ def with_keys(command: str, keys: Mapping[str, Any]) -> str:
     # fdc compare takes each value as it stands, and Hydra needs quotes.
     spelled = str if words[1:2] == ["compare"] else _typed
     return shlex.join([*words, *(f"{key}={spelled(value)}" for key, value in keys.items())])
+
+
+def with_choices(command: str, keys: Mapping[str, Sequence[Any]]) -> str:
+    """Return a multirun's command with these values to sweep, each key in the place that it had."""
+    new = {key: f"{key}={','.join(map(_typed, values))}" for key, values in keys.items()}
+    words = [new.get(word.partition("=")[0].lstrip("+"), word) for word in shlex.split(command)]
+    return shlex.join([*words, *(word for word in new.values() if word not in words)])
 
 
 def _group(group: str, section: Mapping[str, Any], usual: str, seed: Any) -> list[str]:
@@ -69,7 +78,7 @@ def _differences(
         elif isinstance(value, Mapping) and isinstance(before, Mapping):
             yield from _differences(value, before, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}={_typed(value, is_name=prefix in ('dataset.', 'holdout.'))}"
+            yield f"{prefix}{key}={_typed(value, is_name=holds_names(prefix + key))}"
 
 
 def _typed(value: Any, *, is_name: bool = True) -> str:
@@ -82,5 +91,6 @@ def _typed(value: Any, *, is_name: bool = True) -> str:
         return "null" if value is None else str(value).lower()
     if isinstance(value, Reference) or (_WORD.fullmatch(value) and value.lower() not in _VALUES):
         return str(value)
-    text = value if is_name else value.replace("${", "\\${")
-    return '"' + text.replace('"', '\\"') + '"'
+    text = value if is_name else escaped(value)
+    # In Hydra's quotes, a backslash is doubled only where it stands before a quote.
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", text).replace('"', '\\"') + '"'

@@ -24,23 +24,22 @@ class Config:
         record = _with_references(redact_config(self.values), self.values, self.written)
         dataset, tracking = record.get("dataset"), record.get("tracking")
         if isinstance(dataset, dict) and dataset.get("name") == "file" and dataset.get("path"):
-            _make_absolute(dataset, folder)
+            dataset["path"] = absolute(dataset["path"], folder)
         if isinstance(dataset, dict) and isinstance(where := dataset.get("where"), dict):
             dataset["where"] = {from_key(str(key)): values for key, values in where.items()}
         if isinstance(holdout := record.get("holdout"), dict) and holdout.get("path"):
-            _make_absolute(holdout, folder)
+            holdout["path"] = absolute(holdout["path"], folder)
         uri = tracking.get("uri") if isinstance(tracking, dict) else None
         if uri and uri != self.values["tracking"]["uri"] and not isinstance(uri, Reference):
             record["tracking"]["uri"] = None  # a rerun is better off with the environment's
         return dict(record)
 
 
-def _make_absolute(section: dict[str, Any], folder: Path) -> None:
-    path = section["path"]
+def absolute(path: Any, folder: Path) -> str | list[str]:
+    """Return a data path, or a list of them, as it holds from any folder."""
     if isinstance(path, list):  # links are not followed: their names are the values of `file`
-        section["path"] = [str(folder.resolve() / Path(str(each)).expanduser()) for each in path]
-    else:
-        section["path"] = str((folder / Path(str(path)).expanduser()).resolve())
+        return [str(folder.resolve() / Path(str(each)).expanduser()) for each in path]
+    return str((folder / Path(str(path)).expanduser()).resolve())
 
 
 def _with_references(hidden: Any, value: Any, written: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -40,7 +41,8 @@ _SHORT_OPTIONS = {
     "-cn": "--config-name",
     "-sc": "--shell-completion",
 }
-VALUE_OPTIONS = ("--config-dir", "--config-path", "--config-name", "--cfg", "--package", "--info")
+_FOLDER_OPTIONS = ("--config-dir", "--config-path")
+VALUE_OPTIONS = (*_FOLDER_OPTIONS, "--config-name", "--cfg", "--package", "--info")
 _SWITCHES = ("--multirun", "--resolve", "--hydra-help", "--shell-completion")
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 
@@ -50,12 +52,12 @@ class Arguments:
     options: dict[str, str | None] = field(default_factory=dict)
     overrides: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict)  # to be passed by environment
-    shown: list[str] = field(default_factory=list)  # the words as typed, without secrets
+    shown: list[str] = field(default_factory=list)  # as typed; no secret, no relative folder
 
 
 def read_arguments(typed: list[str]) -> Arguments:
     """Options may stand anywhere, and values need no quotes beyond the shell's."""
-    arguments, pending, settings = Arguments(), list(typed), []
+    arguments, pending, settings, words = Arguments(), list(typed), [], []
     while pending:
         word = pending.pop(0)
         name, equals, value = word.partition("=")
@@ -67,14 +69,16 @@ def read_arguments(typed: list[str]) -> Arguments:
         elif name in VALUE_OPTIONS:
             if not (equals or pending):
                 raise ConfigError(f"{name} needs a value. See fdc --help.")
-            arguments.options[name] = value if equals else pending.pop(0)
+            arguments.options[name] = value = value if equals else pending.pop(0)
+            word = f"{name}={Path(value).resolve() if name in _FOLDER_OPTIONS else value}"
         else:
             advice = did_you_mean(name, (*VALUE_OPTIONS, *_SWITCHES))
             raise ConfigError(f"there is no option {name}; settings are KEY=VALUE. {advice}")
+        words.append(word)
     overrides = [_override(setting, "--multirun" in arguments.options) for setting in settings]
     arguments.overrides, arguments.secrets = with_secrets_aside(overrides)
     hidden = dict(zip(settings, map(blanked, arguments.overrides), strict=True))
-    arguments.shown = [redact(hidden.get(word) or word) for word in typed]
+    arguments.shown = [redact(hidden.get(word) or word) for word in words]
     arguments.overrides[:0] = _own_groups(arguments)
     return arguments
 
@@ -147,7 +151,7 @@ def _by_names(value: str) -> str:
 
 def _unquoted(value: str) -> str:
     if re.fullmatch(_QUOTED, value):
-        return value[1:-1].replace(f"\\{value[0]}", value[0])
+        return re.sub(rf"\\+(?={value[0]}|\Z)", lambda run: run[0][1::2], value[1:-1])
     return value
 
 

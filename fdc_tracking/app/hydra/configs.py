@@ -62,15 +62,15 @@ def as_yaml(config: dict[str, Any]) -> str:
 
 def from_yaml(text: str) -> dict[str, Any]:
     """Undoes ``as_yaml``."""
-    config: dict[str, Any] = _unescaped(as_written(OmegaConf.create(text)))
+    config: dict[str, Any] = unescaped(as_written(OmegaConf.create(text)))
     return config
 
 
-def _unescaped(value: Any) -> Any:
+def unescaped(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _unescaped(item) for key, item in value.items()}
+        return {key: unescaped(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_unescaped(item) for item in value]
+        return [unescaped(item) for item in value]
     if not isinstance(value, str):
         return value
     if re.search(r"(?<!\\)\$\{", value):

@@ -11,12 +11,15 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig
 
 from fdc_tracking.app.compare import data_of, log_comparison
+from fdc_tracking.app.config.command import with_choices
 from fdc_tracking.app.config.names import choice_params, parent_name
+from fdc_tracking.app.config.record import Reference, absolute
 from fdc_tracking.app.config.settings import Plot, Tracking
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE
-from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved
+from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved, unescaped
 from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, swept_text, value_text
+from fdc_tracking.app.hydra.secrets import choices_of
 from fdc_tracking.app.parent import parent_run
 from fdc_tracking.app.process.workers import tie_launchers_workers
 from fdc_tracking.app.recording import Recording, open_destination
@@ -69,7 +72,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         if not (tracking.run_name or destination.given_name):
             jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
             record.writer.rename(parent_name("multirun", data_of(jobs), swept_text(swept)))
-        log_comparison(record, runs, goal, plot, os.environ.get(COMMAND_VARIABLE, ""))
+        log_comparison(record, runs, goal, plot, _command(config, overrides, folder))
 
     with parent_run(
         destination,
@@ -91,6 +94,24 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         )
         with environment({VARIABLE: json.dumps(asdict(multirun))}):
             yield
+
+
+def _command(config: DictConfig, overrides: Sequence[Override], folder: Path) -> str:
+    """Return the command as it was typed, with data paths that hold from any folder."""
+    given = {override.key_or_group: override for override in overrides}
+    swept = {key for key, override in given.items() if override.is_sweep_override()}
+    written, paths = as_written(config), {}
+    for group in ("dataset", "holdout"):
+        key, section = f"{group}.path", written.get(group) or {}
+        if key in given:
+            choices = unescaped(choices_of(str(given[key].input_line)))
+        elif swept & {group, "experiment"} or not section.get("path"):
+            continue  # each job's config file may have its own
+        else:
+            choices = unescaped([section["path"]])
+        if any(choices) and not any(isinstance(path, Reference) for path in choices):
+            paths[key] = [path and absolute(path, folder) for path in choices]
+    return with_choices(os.environ.get(COMMAND_VARIABLE, ""), paths)
 
 
 def _data_foreseen(config: DictConfig, swept: Sequence[Override]) -> list[str]:

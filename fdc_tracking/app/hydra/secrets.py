@@ -15,7 +15,7 @@ from fdc_tracking.redaction import HIDDEN, learn_secrets, redact_config
 
 def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]:
     """The overrides with a reference for each secret, and the variables that those refer to."""
-    choices = [_choices(override) for override in overrides]
+    choices = [choices_of(override) for override in overrides]
     keys = [override.partition("=")[0].lstrip("+") for override in overrides]
     # Nested by their dots, since all that stands under "credentials" is secret.
     for key, values in zip(keys, choices, strict=True):
@@ -44,7 +44,7 @@ def blanked(override: str) -> str | None:
     return text.lstrip("+") if count else None
 
 
-def _choices(line: str) -> list[Any]:
+def choices_of(line: str) -> list[Any]:
     """The one value of an override, or those that it sweeps."""
     try:
         override: Override = OverridesParser.create().parse_overrides([line])[0]
