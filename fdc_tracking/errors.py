@@ -7,6 +7,7 @@ from typing import Any
 from fdc_tracking.redaction import redact
 
 MOST_CHOICES_LISTED = 12
+DISK_FULL = "the disk is full. Free some space."
 
 
 class FdcError(Exception):

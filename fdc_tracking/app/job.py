@@ -11,7 +11,15 @@ from typing import Any
 from fdc_tracking.app.config.record import Config
 from fdc_tracking.app.config.settings import Tracking
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, has_more_to_tell
+from fdc_tracking.app.process.endings import (
+    INTERRUPTS,
+    DiskFull,
+    JobError,
+    Reported,
+    explain,
+    has_more_to_tell,
+    is_disk_full,
+)
 from fdc_tracking.app.recording import open_journal, recording
 from fdc_tracking.errors import FdcError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
@@ -72,9 +80,10 @@ class Job:
         except INTERRUPTS:
             raise
         except BaseException as error:
-            self.console.say(f"error: {self.name or 'job'}: {explain(error)}", even_if_brief=True)
-            reported = Reported.of(error)
-        raise reported  # with no context, which a launcher would save
+            failure: JobError = DiskFull.of(error) if is_disk_full(error) else Reported.of(error)
+        if isinstance(failure, Reported):
+            self.console.say(f"error: {self.name or 'job'}: {failure}", even_if_brief=True)
+        raise failure  # with no context, which a launcher would save
 
     def _record(self, error: BaseException) -> None:
         try:

@@ -82,7 +82,8 @@ def _conclude(
         return
     if finished:
         record.show_links(folder)
-    if trouble is not None and not isinstance(trouble, Reported):
+    has_no_best = failed and not finished and type(trouble) is ValueError  # as Optuna puts it
+    if trouble is not None and not (isinstance(trouble, Reported) or has_no_best):
         raise trouble
     if not failed:
         raise FdcError(f"a job failed before its run was made: {trouble}")

@@ -1,11 +1,13 @@
 """However a command ends, its run, its last line and its exit code tell the truth."""
 
 import signal
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
-from tests.harness import FDC, QUICK, finish, start, wait_for
+from tests.harness import FDC, QUICK, finish, run, start, wait_for
 
 UNRULY = """
     import ctypes, errno, os, pathlib, sys, time
@@ -94,6 +96,35 @@ def test_a_passing_fault_is_tried_again_on_resuming(fdc, finished, folder, unrul
     assert finished(*command, "resume=true").info.run_id == mended.info.run_id
 
 
+# SQLite then refuses to grow, with the very error that a full disk gives.
+ON_A_FULL_DISK = """
+import sys
+from sqlalchemy import Engine, event
+from fdc_tracking.app.cli import main
+
+event.listen(Engine, "connect", lambda database, _: database.execute("PRAGMA max_page_count=1"))
+sys.exit(main())
+"""
+
+
+def test_a_full_store_is_one_line(folder):
+    outcome = run(
+        [sys.executable, "-c", ON_A_FULL_DISK, *QUICK], folder, MLFLOW_LOGGING_LEVEL="INFO"
+    )
+    assert outcome.err.count("the disk is full") == 1
+    assert len(outcome.err.splitlines()) <= 6
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_starts_no_further_job(fdc, records, folder):
+    (folder / "out/0").mkdir(parents=True)
+    (folder / "out/0/curve.png").symlink_to("/dev/full")
+    outcome = fdc("-m", *QUICK, "estimator=lda,knn,svc", "hydra.sweep.dir=out")
+    assert (outcome.err.count("error:"), outcome.err.count("the disk is full")) == (1, 1)
+    assert "resume=true" in outcome.err
+    assert records.statuses() == ["FAILED", "FAILED"]
+
+
 @pytest.mark.stress
 def test_a_closed_pipe_only_ends_the_printing(folder, records, unruly):
     process = start([*FDC, *unruly("chatty")], folder)
@@ -101,9 +132,9 @@ def test_a_closed_pipe_only_ends_the_printing(folder, records, unruly):
         process.stdout.close()
         process.stderr.close()
     assert process.returncode == 0
-    (run,) = records.runs()
-    records.assert_whole(run)
-    assert run.data.metrics["failed_fits"] == 0
+    (only,) = records.runs()
+    records.assert_whole(only)
+    assert only.data.metrics["failed_fits"] == 0
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,11 @@ def test_a_job_is_named_after_an_odd_column_as_it_is_spelled():
     assert job_name([f"{key}=V1"], [key]) == "brain area=V1"
 
 
+def test_a_drawn_number_is_rounded_in_a_name_and_a_typed_one_is_not():
+    overrides = ["estimator.C=0.032286212596520945", "estimator.tol=0.123456"]
+    assert job_name(overrides, ["estimator.C", "estimator.tol"]) == "C=0.03229 tol=0.123456"
+
+
 def test_ui_without_a_store_makes_none(fdc, folder):
     assert "there is no store" in fdc("ui", "tracking.uri=other.db").error
     assert not (folder / "other.db").exists()

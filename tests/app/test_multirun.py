@@ -1,12 +1,19 @@
 """Parents, children and comparisons."""
 
+import shlex
+
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+import yaml
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
+from fdc_tracking.errors import StoreError
+from fdc_tracking.tracking import load_curve
 from tests.harness import FDC, QUICK, Records, run
+from tests.report.reading import Page
 
 X, Y = load_iris(return_X_y=True)
 
@@ -104,3 +111,72 @@ def test_a_job_returns_its_best_score_to_hydra(finished, folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     run = finished(*QUICK, "+hydra.callbacks.listener._target_=listener.Listener")
     assert float((folder / "returned").read_text()) == run.data.metrics["best_score"]
+
+
+@pytest.mark.parametrize(("told", "pick"), [([], min), (["hydra.sweeper.direction=minimize"], max)])
+def test_optuna_seeks_the_smallest_error_unless_told_otherwise(finished, folder, told, pick):
+    search = ["hydra/sweeper=optuna", "hydra/sweeper/sampler=grid", "hydra.sweep.dir=out", *told]
+    model = ["estimator._target_=sklearn.linear_model.Ridge", "estimator.alpha=0.01,100"]
+    scoring = "neg_mean_absolute_error"
+    finished("-m", *search, *model, "dataset=diabetes", "sweep=none", f"scoring={scoring}")
+    data = load_diabetes(return_X_y=True)
+    errors = {a: -cross_val_score(Ridge(a), *data, scoring=scoring).mean() for a in (0.01, 100)}
+    found = yaml.safe_load((folder / "out/optimization_results.yaml").read_text())
+    assert [float(each) for each in found["best_params"].values()] == [pick(errors, key=errors.get)]
+
+
+def test_optuna_goes_on_after_a_job_that_fails(fdc):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper", minversion="1.3")  # 1.2 gives up
+    search = ["hydra/sweeper=optuna", "hydra.sweeper.n_trials=3"]
+    outcome = fdc("-m", *search, *QUICK, "estimator=svc", "estimator.C=interval(-2,-1)")
+    assert outcome.err.splitlines()[-1].startswith("error: 3 of 3 jobs failed: C=-1")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["dataset=file", "dataset.path=a.csv,b [1].csv", "holdout.path=c.csv"],
+        ["dataset=file", "dataset.path=[a.csv,b*.csv]", "dataset.combine=rows", "seed=1,2"],
+        ["-cd", "mine", "experiment=own", "seed=1,2"],
+    ],
+    ids=["swept", "listed", "in a config"],
+)
+def test_the_parents_command_runs_from_any_folder(finished, records, folder, monkeypatch, words):
+    table = pd.DataFrame(X).add_prefix("n").assign(kind=Y).sample(frac=1, random_state=0)
+    for start, name in enumerate(["a", "b [1]", "c"]):
+        table[start::3].to_csv(f"{name}.csv", index=False)
+    (folder / "mine/experiment").mkdir(parents=True)
+    (folder / "mine/experiment/own.yaml").write_text(
+        "# @package _global_\ndefaults: [{override /dataset: file}]\ndataset: {path: a.csv}\n"
+    )
+    first = finished("-m", *words, "dataset.target=kind", "estimator=lda", "sweep=none")
+    command = shlex.split(Page(records.file(first, "report.html")).command)
+    monkeypatch.chdir(folder / "mine")
+    again = finished(*command[1:], f"tracking.uri={records.uri}")
+    works = [
+        [(name, job.data.tags["fdc.work"]) for name, job in records.children(parent).items()]
+        for parent in (first, again)
+    ]
+    assert (len(works[0]), works[0]) == (2, works[1])
+
+
+def test_a_deleted_run_is_refused_by_every_command(fdc, finished, records):
+    parent = finished("-m", "dataset=iris", "sweep=none", "estimator=lda,knn,gaussian_nb")
+    ids = {name: job.info.run_id for name, job in records.children(parent).items()}
+    comparison = finished("compare", *ids.values()).info.run_id
+    records.client.delete_run(ids["knn"])
+    for knn in ("knn", ids["knn"]):
+        for command in (["compare", "lda", knn], ["report", knn], ["ui", knn]):
+            assert "That run was deleted" in fdc(*command).error
+        with pytest.raises(StoreError, match="That run was deleted"):
+            load_curve(knn, tracking_uri=records.uri)
+    for whole in (parent.info.run_id, comparison):
+        shown = fdc("report", whole).out
+        assert ("gaussian_nb" in shown, "knn" in shown) == (True, False)
+
+    for name in ("lda", "gaussian_nb"):
+        records.client.delete_run(ids[name])
+    assert "stands for was deleted" in fdc("report", comparison).error
+    records.client.delete_experiment(parent.info.experiment_id)
+    for wanted in (parent.info.run_id, parent.info.run_name):
+        assert "deleted, with its experiment 'fdc'" in fdc("report", wanted).error

@@ -12,7 +12,9 @@ from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.configs import as_written, blank_secrets, read_config
 from fdc_tracking.app.hydra.multirun import Multirun
 from fdc_tracking.app.hydra.overrides import job_name
+from fdc_tracking.app.hydra.workarounds import Escape
 from fdc_tracking.app.job import Job
+from fdc_tracking.app.process.endings import DiskFull
 from fdc_tracking.app.recording import open_destination
 from fdc_tracking.redaction import secrets_unprinted
 from fdc_tracking.tracking.destination import RUN_ID_VARIABLE, Destination
@@ -41,5 +43,9 @@ def run_hydra_job(config: DictConfig) -> float:
         # This may be a launcher's process, whose output is kept.
         with secrets_unprinted(), job.failure_told():
             return run_all(job).best_score
+    except DiskFull as error:
+        if "submitit" in hydra.launcher["_target_"]:
+            raise  # its jobs are queued already, and may have other disks
+        raise Escape(error) from None
     finally:
         blank_secrets(config)  # a launcher may save it with the job's result

@@ -68,6 +68,8 @@ def _missing_config(error: MissingConfigException) -> str:
     group, _, name = (error.missing_cfg_file or "").rpartition("/")
     if group == "hydra/launcher" and name.startswith("submitit"):
         return "this launcher needs the slurm extra. Run: pip install hydra-submitit-launcher"
+    if (group, name) == ("hydra/sweeper", "optuna"):
+        return "this sweeper needs the optuna extra. Run: pip install hydra-optuna-sweeper"
     if group == "cv" and name.isdigit():
         return f"cv names a way to split. For {name} folds, write cv.folds={name}."
     if group and error.options:

@@ -16,6 +16,7 @@ from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import HIDDEN
 
+LONGEST_NUMBER = 12  # characters, in a job's name
 _SET_ASIDE = re.compile(rf"'?(\$\{{oc\.decode:)?\$\{{oc\.env:{SECRET_VARIABLE}\d+\}}(?(1)\}})'?")
 _SAY_ENOUGH_ALONE = ("estimator", "dataset", "experiment", "dataset.path", "estimator._target_")
 
@@ -52,6 +53,8 @@ def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
     words = []
     for override in OverridesParser.create().parse_overrides(list(overrides)):
         key, text = override.key_or_group, value_text(override)
+        if isinstance(override.value(), float) and len(text) > LONGEST_NUMBER:
+            text = f"{override.value():.4g}"  # as a sweeper draws them
         if key in swept_keys and key in _SAY_ENOUGH_ALONE:
             words.append(text.rpartition("." if key.endswith("_target_") else "/")[2])
         elif key in swept_keys:

@@ -16,8 +16,10 @@ from typing import Any
 
 import hydra
 import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
 from hydra.experimental.callback import Callback
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from fdc_tracking.environment import environment
 from fdc_tracking.redaction import learn_secrets, redact
@@ -30,6 +32,13 @@ STANDING_OVERRIDES = {
     "hydra/job_logging": "none",  # run.log is the one log
     "hydra/hydra_logging": "none",
 }
+# Sweepers take what a job returns for a loss, and ours is a score. Optuna's would also give up at
+# the first job that fails.
+SWEEPER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "optuna": {"direction": "maximize", "max_failure_rate": 1.0},
+    "nevergrad": {"optim.maximize": True},
+    "ax": {"ax_config.experiment.minimize": False, "ax_config.early_stop.minimize": False},
+}
 
 
 def run_hydra(
@@ -37,6 +46,7 @@ def run_hydra(
 ) -> None:
     """``hydra.main`` reads nothing but the process's own arguments and environment."""
     prints_config = any(word.startswith(("--cfg", "--info")) for word in argv)
+    _set_sweeper_defaults()
     with (
         _replaced(sys, "argv", argv),
         # Otherwise Hydra prints an exception and exits, and we could not explain it.
@@ -60,6 +70,19 @@ def with_users_config_first(options: Mapping[str, str | None]) -> dict[str, str 
     if not (is_hidden and Path(str(folder), "config.yaml").is_file()):
         return dict(options)
     return {k: v for k, v in options.items() if k != "--config-dir"} | {"--config-path": folder}
+
+
+def _set_sweeper_defaults() -> None:
+    """Change the installed sweepers' own configs, so that whatever a user sets still wins."""
+    Plugins.instance()  # which has each plugin store its config
+    store, group = ConfigStore.instance(), "hydra/sweeper"
+    for name, defaults in SWEEPER_DEFAULTS.items():
+        if f"{name}.yaml" in store.list(group):
+            stored = store.load(f"{group}/{name}.yaml")
+            for key, value in defaults.items():
+                if OmegaConf.select(stored.node, key) is not None:  # an older release may lack it
+                    OmegaConf.update(stored.node, key, value)
+            store.store(name, stored.node, group, stored.package, stored.provider)
 
 
 def _without_echo(text: str) -> str:
@@ -97,8 +120,8 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
         setattr(owner, name, before)
 
 
-class _Escape(BaseException):
-    """Carries an error out of a callback, where Hydra would only warn of it."""
+class Escape(BaseException):
+    """Carries an error out of a callback or a job, where Hydra would catch it and go on."""
 
 
 _stacks: list[ExitStack] = []
@@ -111,7 +134,7 @@ def _parent_closed_whatever_happens() -> Iterator[None]:
         _stacks.append(stack)
         try:
             yield
-        except _Escape as escape:
+        except Escape as escape:
             raise escape.args[0] from None
         finally:
             _stacks.pop()
@@ -126,4 +149,4 @@ class OpenParent(Callback):
 
             _stacks[-1].enter_context(around_multirun(config))
         except Exception as error:
-            raise _Escape(error) from None
+            raise Escape(error) from None

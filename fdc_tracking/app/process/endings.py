@@ -4,7 +4,7 @@ import errno
 import traceback
 from typing import Self
 
-from fdc_tracking.errors import FdcError, cause_of
+from fdc_tracking.errors import DISK_FULL, FdcError, cause_of
 
 _RESUMABLE = "fdc-tracking saved the finished tasks; resume=true goes on from there."
 
@@ -20,15 +20,23 @@ class Interrupted(BaseException):
 INTERRUPTS = (Interrupted, KeyboardInterrupt)
 
 
-class Reported(FdcError):
-    """Jobs have failed, and each has said why."""
+class JobError(FdcError):
+    """The failure of one job of several, as text that any launcher can carry."""
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
-        reported = cls(explain(error))
+        failure = cls(explain(error))
         if is_resumable(error):
-            mark_resumable(reported)
-        return reported
+            mark_resumable(failure)
+        return failure
+
+
+class Reported(JobError):
+    """Jobs have failed, and each has said why."""
+
+
+class DiskFull(JobError):
+    """A job has found the disk full, as all later ones would."""
 
 
 def explain(error: BaseException) -> str:
@@ -45,10 +53,14 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and not culprit:
         place = error.filename or "the run's files"
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return f"cannot write {place}: the disk is full. Free some space."
+            return f"cannot write {place}: {DISK_FULL}"
         if error.errno in (errno.EACCES, errno.EROFS, errno.EPERM):
             return f"cannot write {place}: its folder is read-only. Start fdc in one you can write."
     return f"{culprit} raised {cause_of(error)}" if culprit else cause_of(error)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return explain(error).endswith(DISK_FULL)
 
 
 def has_more_to_tell(error: BaseException) -> bool:

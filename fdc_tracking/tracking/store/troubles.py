@@ -1,6 +1,6 @@
 """What MLflow, SQLite and servers say, and what that means for the user."""
 
-from fdc_tracking.errors import cause_of
+from fdc_tracking.errors import DISK_FULL, cause_of
 from fdc_tracking.redaction import redact
 
 _CREDENTIALS = "MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD"
@@ -33,7 +33,7 @@ _TROUBLES = {
     ("error code 502", "error code 503", "error code 504", "too many 50"): (
         "answers that it is unavailable. Try again later, or see the server's log."
     ),
-    ("disk is full", "No space left"): "cannot be written: the disk is full. Free some space.",
+    ("disk is full", "No space left", "Disk quota exceeded"): f"cannot be written: {DISK_FULL}",
     ("readonly database", "unable to open database", "Permission denied", "Read-only file"): (
         "cannot be written: it or its folder is read-only. Set tracking.uri to another store."
     ),
