@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
 
 from fdc_tracking.classifiers import MaxCorrelationClassifier
 
@@ -25,6 +25,11 @@ def ridge_cv(**settings: Any) -> RidgeCV:
 def ridge_classifier_cv(**settings: Any) -> RidgeClassifierCV:
     """The same for classes. Its memory does not grow with the square of the features."""
     return RidgeClassifierCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)
+
+
+def logistic(**settings: Any) -> LogisticRegression:
+    """Return logistic regression, which takes weights and gives probabilities."""
+    return LogisticRegression(max_iter=1000).set_params(**settings)
 
 
 def max_correlation(**settings: Any) -> MaxCorrelationClassifier:

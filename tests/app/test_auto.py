@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.model_selection import cross_val_score
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -97,3 +98,25 @@ def test_a_long_curve_says_why_it_has_no_shortcut(fdc):
     dummy = "estimator._target_=sklearn.dummy.DummyClassifier"
     outcome = fdc("dataset=wine", dummy, "sweep.sizes=[5,6,7,8]", "sweep.draws=60", "n_jobs=1")
     assert outcome.err.count("no shortcut serves DummyClassifier") == 1
+
+
+@pytest.mark.parametrize(
+    ("scoring", "model"),
+    [
+        ("accuracy", RidgeClassifierCV(np.logspace(-3, 6, 10))),
+        ("neg_log_loss", LogisticRegression(max_iter=1000)),
+    ],
+)
+def test_rows_with_weights_get_a_model_that_takes_them(finished, records, scoring, model):
+    X, y = three_classes()
+    w = np.random.default_rng(0).exponential(size=len(y))
+    pd.DataFrame(X, columns=list("abcd")).assign(y=y, w=w).to_csv("t.csv", index=False)
+    data = ["dataset=file", "dataset.path=t.csv", "dataset.target=y", "dataset.weights=w"]
+    run, expected = finished(*data, f"scoring={scoring}", *ALL_FEATURES), []
+    for train, valid in StratifiedKFold().split(X, y):
+        scaled = StandardScaler().fit(X[train]).transform(X)
+        model.fit(scaled[train], y[train], sample_weight=w[train])
+        expected += [get_scorer(scoring)(model, scaled[valid], y[valid], sample_weight=w[valid])]
+    assert run.data.metrics["best_score"] == pytest.approx(np.mean(expected))
+    again = finished("--config-path", records.file(run, "config.yaml"))
+    assert again.data.metrics["best_score"] == run.data.metrics["best_score"]

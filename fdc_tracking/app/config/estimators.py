@@ -1,6 +1,6 @@
 """The estimator that settings name, or that suits the data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from fdc_tracking import decoders
 from fdc_tracking.app.config.instantiate import TARGET, as_value, instantiate, locate
 from fdc_tracking.compute.arrays import as_matrix
 from fdc_tracking.compute.estimators import Estimator, role_of
+from fdc_tracking.compute.problem.named_scorers import NEED_PROBABILITIES
 from fdc_tracking.compute.problem.targets import MOST_PLAIN_CLASSES, looks_continuous
 from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -51,7 +52,9 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
     return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
 
-def pick_decoder(dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = False) -> Pick:
+def pick_decoder(
+    dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = False, scorers: Iterable[Any] = ()
+) -> Pick:
     """Once for the whole curve, so that every size is scored with the same model."""
     if dataset.y is None:
         raise DataError(
@@ -62,6 +65,10 @@ def pick_decoder(dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = Fa
         return Pick("ridge_cv", "the target is an angle")
     if not _holds_classes(dataset, n_folds):
         return Pick("ridge_cv", "the target is a measurement")
+    if dataset.weights is not None:  # which LDA does not take
+        if any(map(_needs_probabilities, scorers)):
+            return Pick("logistic", "the rows have weights, and a scorer needs probabilities")
+        return Pick("ridge_classifier_cv", "the target is classes, and the rows have weights")
     X = as_matrix(dataset.X)
     if sparse.issparse(X):
         return Pick("ridge_classifier_cv", "the target is classes, and the features are sparse")
@@ -72,6 +79,10 @@ def pick_decoder(dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = Fa
         many = f"there are over {MOST_COLUMNS_FOR_LDA:,} columns"
         return Pick("ridge_classifier_cv", f"the target is classes, and {many}")
     return Pick("shrunk_lda", "the target is classes")
+
+
+def _needs_probabilities(scorer: Any) -> bool:
+    return str(scorer).startswith(NEED_PROBABILITIES) or "method='predict_proba'" in str(scorer)
 
 
 def _holds_classes(dataset: Dataset, n_folds: int) -> bool:

@@ -53,7 +53,8 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
     dataset = load_data(settings, folder)
     if estimator is None:
         n_folds = getattr(settings.cv, "folds", 1)
-        pick = pick_decoder(dataset, n_folds, one_bin_at_a_time=isinstance(sweep, Time))
+        by_bin, scorers = isinstance(sweep, Time), (scoring or {}).values()
+        pick = pick_decoder(dataset, n_folds, one_bin_at_a_time=by_bin, scorers=scorers)
         section = settings.estimator | {TARGET: pick.target}
         settings = settings.model_copy(update={"estimator": section})
         estimator = build_estimator(section, settings.seed)
