@@ -69,7 +69,8 @@ def compute_curve(
     scoring : str, callable, list or dict, optional
         The first scorer leads. By default it is the estimator's own.
     positive_label : optional
-        The class that ``f1``, ``precision`` and the like are about.
+        The class that ``f1``, ``precision`` and the like are about. It reaches a result of
+        ``make_scorer`` too, unless that sets ``pos_label``.
     chance : {"permute", "shift"} or dict, optional
         Repeat the sweep with the target shuffled or rolled, for a chance band and a p-value.
         ``{"name": "permute", "draws": 1000}`` sets how often; the default is 100.
@@ -84,7 +85,7 @@ def compute_curve(
     refit : bool, default=False
         Fit the selected point on all rows that are not held out, as ``curve.final.estimator``.
     select, goal : optional
-        Which point that is, as for :func:`summarize`.
+        Which point that is, as for :func:`summarize`. The curve keeps both for its answers.
     params : dict, optional
         Passed to ``fit``. A value with an entry for each row is cut to the training rows.
     checkpoint : path, optional

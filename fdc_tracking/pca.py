@@ -82,7 +82,9 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
         frame = self._as_frame(X, reset=False)
         result = frame.iloc[:, self._untouched]
         if self.pca_ is not None:
-            components = self.pca_.transform(frame.iloc[:, self._chosen].to_numpy()) * self.weights_
+            # As an array: under transform_output, PCA gives a frame with an index of its own.
+            components = np.asarray(self.pca_.transform(frame.iloc[:, self._chosen].to_numpy()))
+            components = components * self.weights_
             result = pd.concat([pd.DataFrame(components, index=frame.index), result], axis=1)
         return self._output(result.set_axis(self.get_feature_names_out(), axis=1))
 

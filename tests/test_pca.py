@@ -1,11 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn import config_context
+from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fdc_tracking import Dropping, SelectivePCA, compute_curve
@@ -91,3 +94,15 @@ def test_a_dropping_curve_uses_the_cols_that_remain(data, cols):
 def test_a_misspelt_column_is_refused_even_in_a_dropping_curve():
     with pytest.raises(ConfigError, match="cols names 'aa'"):
         compute_curve(make_pipeline(SelectivePCA(["aa"]), SVC()), FRAME, Y)
+
+
+@pytest.mark.parametrize("as_df", [True, False])
+def test_rows_keep_their_place_under_pandas_output(as_df):
+    features, y = load_wine(return_X_y=True, as_frame=True)
+    tree = DecisionTreeClassifier(random_state=0)
+    expected = cross_val_score(make_pipeline(StandardScaler(), PCA(2), tree), features, y)
+    model = make_pipeline(StandardScaler(), SelectivePCA(n_components=2, as_df=as_df), tree)
+    with config_context(transform_output="pandas"):
+        assert cross_val_score(model, features, y) == pytest.approx(expected)
+        pca = SelectivePCA(["a", "c"], weight=True, as_df=as_df).fit(FRAME)
+        assert np.asarray(pca.inverse_transform(pca.transform(FRAME))) == pytest.approx(X)

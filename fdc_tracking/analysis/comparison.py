@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,8 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     curves : sequence or mapping of Curve
         Curves of one scorer over one axis. A mapping gives their labels.
     goal : float, optional
-        One goal for all. By default, the highest round one that every curve with signal reaches.
+        One goal for all. By default the one that they share, or else the highest round one that
+        every curve with signal reaches.
 
     Returns
     -------
@@ -62,6 +63,7 @@ def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = 
     'GaussianNB'
     """
     labelled = by_label(curves)
+    goal = shared_goal(labelled) if goal is None else goal
     common = _common_goal(labelled.values()) if goal is None else goal
     summaries = {label: summarize(curve, common) for label, curve in labelled.items()}
     order = sorted(labelled, key=lambda label: merit(labelled[label]), reverse=True)
@@ -98,7 +100,23 @@ def by_label(
         named = {curve.source.name: curve for curve in curves}
         curves = named if by_data and len(named) == len(curves) > 1 else _labelled(list(curves))
     _refuse_mixed(curves)
-    return dict(curves)
+    classes = dict.fromkeys(curve.metric.positive_class for curve in curves.values())
+    if len(classes) == 1:
+        return dict(curves)
+    # They share one axis and one name for the score, which must be true of them all.
+    either = " or ".join(sorted(name or "unknown" for name in classes))
+    return {label: _about(curve, either) for label, curve in curves.items()}
+
+
+def _about(curve: Curve, positive_class: str) -> Curve:
+    lead = replace(curve.lead, metric=replace(curve.metric, positive_class=positive_class))
+    return replace(curve, scores={**curve.scores, curve.scorer: lead})
+
+
+def shared_goal(curves: Mapping[str, Curve]) -> float | None:
+    """Return the goal that they were computed for, unless they have several or none."""
+    goals = {curve.goal for curve in curves.values()} - {None}
+    return goals.pop() if len(goals) == 1 else None
 
 
 def _common_goal(curves: Iterable[Curve]) -> float | None:

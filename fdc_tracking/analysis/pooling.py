@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fdc_tracking.analysis.comparison import by_label, compare
+from fdc_tracking.analysis.comparison import by_label, compare, shared_goal
 from fdc_tracking.analysis.goals import check_goal
 from fdc_tracking.analysis.margins import COVERAGE
 from fdc_tracking.analysis.pairing import why_unpaired, x_key
 from fdc_tracking.analysis.prose import pools
+from fdc_tracking.analysis.prose.verdicts import positive_classes
 from fdc_tracking.analysis.summary import summarize
 from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
 from fdc_tracking.curve.displayed import Displayed
@@ -55,6 +56,7 @@ class Pool(Displayed):
             folds_digest=" ".join(self.curves),
             train_sizes=tuple(max(each.train_sizes) for each in facts),
             valid_sizes=tuple(sum(each.valid_sizes) for each in facts),
+            positive_label=first.metric.positive_class,
             train_share=first.rows.train_share,
             pooled_by=self.by,
         )
@@ -71,7 +73,7 @@ def pool(
     curves : sequence or mapping of Curve
         Curves of one scorer over one axis. A mapping gives their labels.
     goal : float, optional
-        As for :func:`summarize`.
+        As for :func:`summarize`. By default, the one that the curves share.
     by : str, default="curve"
         What each curve is, for the sentences.
 
@@ -92,6 +94,7 @@ def pool(
     ([8, 10, 12], True)
     """
     labelled = by_label(curves, by_data=True)
+    goal = shared_goal(labelled) if goal is None else goal
     first = next(iter(labelled.values()))
     points = _mean_curve(list(labelled.values()))
     x = None if first.axis.is_count else _peak(points, first, len(labelled))
@@ -100,6 +103,7 @@ def pool(
     mean, low, high = _interval(members["score"].to_numpy(), first)
     goal = check_goal(first.metric, goal)
     said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, members)]
+    said += positive_classes(labelled)
     said += pools.needs(first, members, goal) if goal is not None else []
     if len(labelled) > 1 and not any(why_unpaired(each, first) for each in labelled.values()):
         # On the same trials they can be tested, which for two says more than their mean.

@@ -1,6 +1,6 @@
 """The one point that the sentence, the named set and the final model all describe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fdc_tracking.analysis.goals import check_goal, goal_or_default
 from fdc_tracking.analysis.needed import Profile
@@ -30,6 +30,12 @@ class Selection:
         else:
             advice = did_you_mean(self.select, [*RULES, *(x if axis.is_swept else ())])
         raise ConfigError(f"select is {self.select!r}, which is no point of this sweep. {advice}")
+
+    def kept_in(self, curve: Curve) -> Curve:
+        """Return the curve with this goal and choice as its own."""
+        named = self.check(curve.axis, curve.x, curve.metric)
+        select = self.select if named is None else curve.x[named]
+        return replace(curve, goal=check_goal(curve.metric, self.goal), select=select)
 
     def point(self, curve: Curve) -> int:
         if (named := self.check(curve.axis, curve.x, curve.metric)) is not None:

@@ -67,11 +67,12 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     ----------
     curve : Curve
     goal : float, optional
-        A score of the leading scorer. By default, 95% of the way from the baseline to the best;
-        a dropping curve that has not levelled off gets no ``needed`` for that.
+        A score of the leading scorer. By default the curve's own, or else 95% of the way from the
+        baseline to the best; a dropping curve that has not levelled off gets no ``needed`` for
+        that.
     select : "auto", "best" or a value of x, default="auto"
-        The point to describe. "auto" is the point of the curve's final model, if it has one; or
-        else ``needed`` where the subsets are chosen, and the best point where they are not.
+        The point to describe. "auto" is the curve's own ``select`` or the point of its final
+        model; or else ``needed`` where the subsets are chosen, and the best point where not.
 
     Returns
     -------
@@ -88,7 +89,8 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     >>> summarize(curve, goal=50).needed
     6
     """
-    goal = check_goal(curve.metric, goal)
+    goal = check_goal(curve.metric, curve.goal if goal is None else goal)
+    select = curve.select if select == "auto" else select
     summary, final = _with_chance(_answer(curve, goal), curve), curve.final
     summary = _noting(summary, *signal.pseudo_notes(curve))
     point = final.point if final and select == "auto" else Selection(select, goal).point(curve)

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,8 +67,11 @@ class _Request:
     folder: Path
     console: Console
 
-    def curves(self, runs: Mapping[str, StoredRun]) -> dict[str, Curve]:
-        return {run: curve.called(self.noun) for run, curve in curves_of(self.store, runs).items()}
+    def curves(self, runs: Mapping[str, StoredRun], *keys: str) -> dict[str, Curve]:
+        """Read the curves. A goal that is asked for, even ``goal=null``, replaces their own."""
+        asked = self.answer.model_dump(include={"goal", *keys}, exclude_unset=True)
+        curves = curves_of(self.store, runs)
+        return {run: replace(curve.called(self.noun), **asked) for run, curve in curves.items()}
 
 
 def report_command(words: Sequence[str]) -> None:
@@ -98,7 +101,7 @@ def report_command(words: Sequence[str]) -> None:
 
 
 def _of_curve(request: _Request, *, knows_goal: bool) -> None:
-    (curve,), answer = request.curves({"": request.run}).values(), request.answer
+    (curve,), answer = request.curves({"": request.run}, "select").values(), request.answer
     goal = answer.goal if knows_goal else _goal_of_summary(request, curve)
     report = build_report(curve, goal, request.plot.title, answer.select)
     report.save(request.folder, build_look(request.plot), request.origin)

@@ -1,8 +1,11 @@
 """The one path from data to a curve: ``prepare``, then ``evaluate``."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+
+from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.assembly import assemble
@@ -15,11 +18,13 @@ from fdc_tracking.compute.problem import Sample, make_problem, make_sample
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.held import held_sample
 from fdc_tracking.compute.problem.targets import class_labels
+from fdc_tracking.compute.problem.weights import uses_routing
 from fdc_tracking.compute.shortcuts import choose_evaluator
 from fdc_tracking.compute.shortcuts.self_check import find_difference
 from fdc_tracking.compute.study import Selector, Study
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.tasks import Evaluator, TaskResult
+from fdc_tracking.compute.tasks.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.compute.tasks.progress import Progress
 from fdc_tracking.compute.tasks.workers import Workers, run_tasks
@@ -64,7 +69,7 @@ def prepare(
         held = held_sample(holdout, sample, role_of(estimator))
     elif holdout:
         split = holdout.split(len(sample), labels, sample.groups)
-    with autologging_paused():
+    with _fixed_settings(estimator, sample):
         problem = make_problem(
             estimator,
             sample.take(split.train) if split else sample,
@@ -86,8 +91,29 @@ def prepare(
             "for refit or holdout. Leave select out, or choose features with sweep=forward."
         )
     refuse_oversized(plan, has_final_model=has_final_model)
-    evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
+    with _fixed_settings(estimator, sample):
+        evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
     return Study(plan, evaluator, declined, sample, split, held, refit, selector, chance)
+
+
+@contextmanager
+def _fixed_settings(estimator: Estimator, sample: Sample) -> Iterator[None]:
+    """Pause autologging, and reset the scikit-learn settings that would change a result.
+
+    ``transform_output`` stays, since a pipeline may rely on it. Workers inherit all of them.
+    """
+    with (
+        autologging_paused(),
+        config_context(
+            assume_finite=False,  # without these checks, a fit that should fail gives a score
+            skip_parameter_validation=False,
+            enable_cython_pairwise_dist=True,  # these decide ties among neighbours
+            pairwise_dist_chunk_size=256,
+            print_changed_only=True,  # a model's description is its repr
+            enable_metadata_routing=uses_routing(estimator, sample),
+        ),
+    ):
+        yield
 
 
 def _refuse_what_draws_undo(pseudo: PseudoPopulation, sample: Sample, holdout: object) -> None:
@@ -110,13 +136,17 @@ def evaluate(
 
     If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
     """
-    with autologging_paused():
+    if not workers.remote and rests_on_edited_code(study):
+        workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
+    with _fixed_settings(study.problem.estimator, study.sample):
         results = _results(study.work, workers, journal, progress)
         unshuffled = [result for result in results if result.task.draw < study.plan.draws]
         if difference := find_difference(study.evaluator, unshuffled):
             study = replace(study, evaluator=study.plan, declined=difference)
             results = _results(study.work, workers, journal, progress)
         curve = assemble(study, results)
+        if study.selector:
+            curve = study.selector.kept_in(curve)
         return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
 
 

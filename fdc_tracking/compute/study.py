@@ -20,6 +20,9 @@ class Selector(Protocol):
 
     def point(self, curve: Curve) -> int: ...
 
+    def kept_in(self, curve: Curve) -> Curve:
+        """Return the curve with what it was asked, so that later answers are for the same."""
+
 
 @dataclass(frozen=True, eq=False)
 class Study:

@@ -42,6 +42,8 @@ class Curve(Displayed):
         Whatever else the sweep measured, as a DataFrame for each name.
     source
         The data and the folds in words.
+    goal, select
+        What it was computed for. Its answers are for these, unless others are given.
 
     Examples
     --------
@@ -67,6 +69,8 @@ class Curve(Displayed):
     final: Final | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
     source: Source = field(default_factory=Source, repr=False)
+    goal: float | None = None  # a score of the leading scorer
+    select: XValue = "auto"
 
     @property
     def x_name(self) -> str:
@@ -110,9 +114,9 @@ class Curve(Displayed):
         return self.scores[scorer or self.scorer]
 
     def led_by(self, scorer: str | None) -> "Curve":
-        """The curve of one scorer alone. The final model was scored by the leading one."""
-        final = self.final if scorer in (None, self.scorer) else None
-        return replace(self, scores={scorer or self.scorer: self.scores_of(scorer)}, final=final)
+        """Return the curve of one scorer. The goal and the final scores are the leading one's."""
+        alone = replace(self, scores={scorer or self.scorer: self.scores_of(scorer)})
+        return alone if alone.scorer == self.scorer else replace(alone, final=None, goal=None)
 
     def called(self, noun: str | None) -> "Curve":
         """With another word for its features or units, such as "neurons"."""

@@ -26,6 +26,7 @@ class Metric:
     measure: str | None = None  # scikit-learn's name for it, where it is known
     ceiling: float | None = None  # the score of a perfect model
     is_error: bool = False  # an error with its sign turned, so that more is better
+    positive_class: str | None = None  # as it is written, where the score depends on one
 
     @classmethod
     def of(cls, name: str, measure: str) -> Self:
@@ -35,7 +36,14 @@ class Metric:
 
     @property
     def label(self) -> str:
-        """For sentences: in words, unless the user has given it a name of their own."""
+        """Return what sentences and plots call it, such as "recall (class fault)"."""
+        if self.positive_class is None:
+            return self.words
+        return f"{self.words} (class {self.positive_class})"
+
+    @property
+    def words(self) -> str:
+        """Return the measure in words, unless the user has given it a name of their own."""
         measure = (self.measure or "").removesuffix(IN_DEGREES)
         if measure and self.name.removesuffix("_score") in (
             measure.removesuffix("_score"),

@@ -31,7 +31,7 @@ def plot_curve(
     scorer : str, optional
         By default, the leading one.
     goal : float, optional
-        A score of that scorer.
+        A score of that scorer. The leading one's is by default the curve's own.
     title : str, optional
         By default, the model's name.
     logx : bool, optional

@@ -37,7 +37,7 @@ LETTERS_ACROSS = 64
 
 def score_label(curve: Curve) -> str:
     metric = curve.metric
-    label = metric.label if metric.label == metric.name != metric.measure else capital(metric.label)
+    label = metric.label if metric.words == metric.name != metric.measure else capital(metric.label)
     return (
         label + f" ({metric.unit})" * bool(metric.unit) + " (training score)" * curve.rows.in_sample
     )

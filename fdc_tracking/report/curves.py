@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fdc_tracking.analysis import Summary, summarize
-from fdc_tracking.analysis.prose.wording import listed
+from fdc_tracking.analysis.prose.wording import listed, with_class
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.troubles import convergence_notes, failure_notes
 from fdc_tracking.plots.files import curve_figure, save_figure
@@ -168,5 +168,5 @@ def _final_sentences(summary: Summary) -> Iterator[str]:
         score = cell_text(metric.shown(summary.holdout_score))
         yield f"On the held-out rows, {metric.label} is {score}{metric.unit}."
     if summary.refit_score is not None:
-        score = cell_text(metric.shown(summary.refit_score))
+        score = with_class(summary.curve, cell_text(metric.shown(summary.refit_score)))
         yield f"The final model's training score is {score}{metric.unit}."

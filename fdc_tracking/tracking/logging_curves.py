@@ -55,7 +55,9 @@ def log_curve(
     >>> load_curve(run_id).x
     (1, 2, 3, 4)
     """
-    report = build_report(curve, goal, select=select)
+    asked = (curve.select if select == "auto" else select, curve.goal if goal is None else goal)
+    curve = Selection(*asked).kept_in(curve)
+    report, goal = build_report(curve), curve.goal
     if (
         curve.final
         and select != "auto"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
@@ -56,7 +56,7 @@ def test_missing_or_repeated_cells_are_refused(stored, change, message):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 3}, "format version 3"), ({"x": 5}, r"damaged \(x")]
+    ("change", "message"), [({"format_version": 4}, "format version 4"), ({"x": 5}, r"damaged \(x")]
 )
 def test_a_newer_or_damaged_description_is_refused(stored, change, message):
     description = json.loads((stored / "curve.json").read_text())
@@ -102,3 +102,18 @@ def test_a_sweeps_own_tables_pass_through_the_journal_and_storage(tmp_path):
     pd.testing.assert_frame_equal(
         read_curve_files(tmp_path).tables["../leaves"], pd.DataFrame(expected).assign(kind="tree")
     )
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_format_names_its_positive_class_and_has_no_goal(version):
+    curve = read_curve_files(Path(__file__).parent / f"recall_format_{version}")
+    labels = [scores.metric.label for scores in curve.scores.values()]
+    assert labels == ["recall (class normal)", "accuracy"]
+    assert (curve.goal, curve.select) == (None, "auto")
+    expected = cross_val_score(GaussianNB(), X, Y != 1, cv=3, scoring="recall")
+    assert curve.lead.by_fold()[-1] == pytest.approx(expected)
+
+
+def test_the_goal_and_the_selected_point_are_stored():
+    curve = read_curve_files(SAMPLES[2])
+    assert (curve.goal, curve.select) == (0.9, 2)

@@ -147,6 +147,7 @@ def test_a_custom_model_that_changes_its_input_reads_means_and_the_commonest_tex
     result, curve = evaluated(saved(folder, careless), X, y, **options)
     failed = {name: X[name].mean() for name in ("heat", "knocks", "oiled")} | {"site": "south"}
     assert_equals_plain_loop(curve, rule, X, y, failed, partial(metrics.f1_score, pos_label="fine"))
+    assert "(class fine)" in result.artifacts["summary"].content["sentence"]
     assert list(result.artifacts["failed_values"].content["source"]) == [*["mean"] * 3, "commonest"]
 
 

@@ -13,6 +13,7 @@ from fdc_tracking.analysis.prose.wording import (
     plural,
     score_text,
     span,
+    with_class,
 )
 from fdc_tracking.curve import Curve
 
@@ -38,8 +39,9 @@ def notes(first: Curve, members: pd.DataFrame) -> Iterator[str]:
     if len(members) < 2:
         return
     worst, best = (members.loc[at] for at in (members["score"].idxmin(), members["score"].idxmax()))
+    lowest = with_class(first, figure(first, worst["score"], best["score"]))
     yield (
-        f"They range from {figure(first, worst['score'], best['score'])} for {worst['run']} "
+        f"They range from {lowest} for {worst['run']} "
         f"to {figure(first, best['score'], worst['score'])} for {best['run']}."
     )
     if members["beats_chance"].notna().all():

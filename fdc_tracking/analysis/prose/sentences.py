@@ -13,6 +13,7 @@ from fdc_tracking.analysis.prose.wording import (
     score_range,
     score_text,
     some_of,
+    with_class,
 )
 from fdc_tracking.curve import Curve
 
@@ -60,7 +61,7 @@ def goal_notes(curve: Curve, goal: float | None) -> Iterator[str]:
     if goal is not None:
         best = curve.lead.mean()[curve.lead.best_point()]
         verb = "reaches" if best >= goal else "falls short of"
-        yield f"That {verb} the goal of {goal_figure(curve, goal)}."
+        yield f"That {verb} the goal of {with_class(curve, goal_figure(curve, goal))}."
 
 
 def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.analysis.prose.sentences import best_text
-from fdc_tracking.analysis.prose.wording import figure, number, place, span
+from fdc_tracking.analysis.prose.wording import figure, number, place, span, with_class
 from fdc_tracking.analysis.shuffles import best_of_shuffles, p_value
 from fdc_tracking.analysis.significance import (
     DRIFTING,
@@ -48,7 +48,7 @@ def shuffle_notes(curve: Curve) -> Iterator[str]:
     count = len(best_of_shuffles(curve))
     yield (
         f"With {how}, the 5th to 95th percentile of {count} scores{place(curve, curve.x[best])} "
-        f"is {span(curve, low, high)}; p = {p:.2g}{tries}."
+        f"is {with_class(curve, span(curve, low, high))}; p = {p:.2g}{tries}."
     )
     if shuffles.drift > DRIFTING:
         yield (

@@ -16,6 +16,7 @@ from fdc_tracking.analysis.prose.wording import (
     score_text,
     size_range,
     some_of,
+    with_class,
 )
 from fdc_tracking.analysis.shape import deepest_dip, final_fall
 from fdc_tracking.curve import Curve, Subsets
@@ -88,9 +89,10 @@ def falls(curve: Curve, profile: Profile, baseline: float | None) -> Iterator[st
     if curve.metric.is_error:
         dips, ends = "error rises", "error passes its lowest and rises again"
     if dip := deepest_dip(profile, baseline):
-        yield f"The {dips} from {at(*dip)} to {at(*dip[::-1])}, and then recovers."
+        start = with_class(curve, at(*dip))
+        yield f"The {dips} from {start} to {at(*dip[::-1])}, and then recovers."
     if fall := final_fall(profile, baseline):
-        yield f"The {ends}: from {at(*fall)} to {at(*fall[::-1])}."
+        yield f"The {ends}: from {with_class(curve, at(*fall))} to {at(*fall[::-1])}."
 
 
 def expectation(curve: Curve, ahead: Forecast) -> str:

@@ -66,7 +66,18 @@ def verdicts(
     said = (*contrasts, *sentences) if tied or len(others) == 1 else (*sentences, *contrasts)
     needs = _needs(ranked, summaries)
     said = (*needs, *said) if goal_was_given and not contrasts else (*said, *needs)
-    return (*islice(features_or_trials(ranked), MOST_NAMED), *said)
+    return (*islice(features_or_trials(ranked), MOST_NAMED), *said, *positive_classes(ranked))
+
+
+def positive_classes(curves: Mapping[str, Curve]) -> Iterator[str]:
+    """Say which curves are about which class, where they differ."""
+    runs: dict[str, list[str]] = {}
+    for label, curve in curves.items():
+        if curve.metric.positive_class and curve.rows.positive_label is not None:
+            runs.setdefault(str(curve.rows.positive_label), []).append(label)
+    if len(runs) > 1:
+        for name, labels in islice(runs.items(), MOST_NAMED):
+            yield f"The positive class is {name} for {_listed(labels)}."
 
 
 def _needs(ranked: Mapping[str, Curve], summaries: Mapping[str, Summary]) -> Iterator[str]:

@@ -47,6 +47,11 @@ def score_text(curve: Curve, figure: str) -> str:
     return f"{metric.label} {figure}{metric.unit}" + " (a training score)" * curve.rows.in_sample
 
 
+def with_class(curve: Curve, figure: str) -> str:
+    """Return a figure as it is or, where it depends on a positive class, with that named."""
+    return f"{curve.metric.label} {figure}" if curve.metric.positive_class else figure
+
+
 def has_one_fold(curve: Curve) -> bool:
     """A deployed model is scored on all rows, which is no fold that a user knows of."""
     return curve.n_folds == 1 and curve.rows.trained

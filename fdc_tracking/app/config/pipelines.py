@@ -44,9 +44,11 @@ def build_pipeline(
         steps.append((IMPUTE_STEP, SimpleImputer(keep_empty_features=True)))
     if _is_scaled(estimator, settings, dataset):
         steps.append(("scale", StandardScaler(with_mean=not sparse.issparse(X))))
-    if needs_column_names(rest):
-        for _, step in steps:
+    for _, step in steps:
+        if needs_column_names(rest):
             step.set_output(transform="pandas")
+        elif sparse.issparse(X):  # which no frame can hold, whatever transform_output says
+            step.set_output(transform="default")
     if len(steps + chosen) == 1:
         return estimator
     if any(hasattr(step, "fit_resample") for _, step in chosen[:-1]):

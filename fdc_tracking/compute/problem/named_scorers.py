@@ -102,8 +102,11 @@ def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Ca
         raise ConfigError(
             f"{name} is for two classes, and the target has {len(classes)}. Use scoring={averaged}."
         )
-    if len(classes) == 2 and name in LIKELIHOOD_RATIOS and positive_label is not None:
-        positive = positive_class(classes, positive_label)
+    if len(classes) == 2 and name in LIKELIHOOD_RATIOS:
+        # scikit-learn takes the last class for these, even where 1 is the other.
+        positive = positive_class(
+            classes, classes[-1] if positive_label is None else positive_label
+        )
         labels = sorted(classes, key=lambda label: label == positive)
         return metrics.make_scorer(_likelihood_ratio, name=name, labels=labels), positive
     if len(classes) > 2 or name not in ONE_CLASS_SCORERS:

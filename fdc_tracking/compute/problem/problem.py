@@ -106,7 +106,7 @@ class Problem:
             valid_sizes=tuple(len(fold.valid) for fold in self.folds),
             in_sample=is_in_sample(self.folds),
             positive_label=positives[0] if positives else None,
-            class_counts=tuple(counts[c] for c in sorted(counts, key=positives.__contains__)),
+            class_counts=tuple(counts[c] for c in sorted(counts, key=positives[:1].__contains__)),
             target_digest="" if self.y is None else digest(self.y, self.sample.weights),
             grouped=self.sample.groups is not None,
             order=self.order(),

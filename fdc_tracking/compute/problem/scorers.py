@@ -3,17 +3,23 @@
 import inspect
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any
 
-from sklearn.base import ClassifierMixin, RegressorMixin
+import numpy as np
+from sklearn import config_context, metrics
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
 from fdc_tracking.compute.estimators import Estimator, Role, is_search, steps_of
 from fdc_tracking.compute.problem.angular import USUAL_SCORER, angular_scorer
+from fdc_tracking.compute.problem.classes import find_class, positive_class
 from fdc_tracking.compute.problem.named_scorers import SILHOUETTE, Call, named_scorer, scorer_names
 from fdc_tracking.compute.problem.sample import Sample
+from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.curve import Metric
 from fdc_tracking.curve.metric import IN_DEGREES
 from fdc_tracking.errors import ConfigError, did_you_mean
@@ -66,7 +72,7 @@ def make_scorers(
         raise ConfigError(f"scoring is {names}, and must name one or more scorers, each once.")
     _refuse_turned_error(entries[0][1])
     return tuple(
-        Scorer(_metric_of(name, entry), entry, standard=False)
+        _users_own(name, entry, class_labels(sample.y, role), positive_label)
         if callable(entry)
         else _by_name(name, entry, estimator, role, sample, positive_label)
         for name, entry in entries
@@ -84,7 +90,71 @@ def _by_name(
     if sample.angle and (in_degrees := angular_scorer(measure)):
         return Scorer(Metric.of(name, measure + IN_DEGREES), in_degrees)
     call, positive = named_scorer(measure, estimator, role, sample.y, positive_label)
-    return Scorer(Metric.of(name, measure), call, positive_label=positive)
+    return Scorer(_about(Metric.of(name, measure), positive), call, positive_label=positive)
+
+
+def _about(metric: Metric, positive: Any) -> Metric:
+    return metric if positive is None else replace(metric, positive_class=str(positive))
+
+
+def _users_own(name: str, scorer: Any, labels: Any, positive_label: Any) -> Scorer:
+    """Give a result of ``make_scorer`` the positive class, unless it has its own."""
+    metric, function, positive = _metric_of(name, scorer), _made_from(scorer), None
+    classes = np.unique(labels).tolist() if function and labels is not None else []
+    is_averaged = re.search(r"average='?(macro|micro|weighted|samples)", repr(scorer))
+    if function and len(classes) == 2 and (not is_averaged or function.startswith("average_prec")):
+        known = getattr(metrics, function) if function in metrics.__all__ else None
+        is_known = known is not None and "pos_label" in inspect.signature(known).parameters
+        if re.search(r"\bpos_label=(?!None\b)", repr(scorer)):
+            positive = _written_class(scorer, classes)
+        elif is_known or (
+            # The user's function may have a default of its own, which only positive_label beats.
+            positive_label is not None
+            and "pos_label" in scorer.get_metadata_routing().score.requests
+        ):
+            positive = positive_class(classes, positive_label)
+            scorer = _ForClass(scorer, positive)
+    return Scorer(_about(metric, positive), scorer, standard=False, positive_label=positive)
+
+
+def _written_class(scorer: Any, classes: list[Any]) -> Any:
+    """Return the class that the scorer's ``pos_label`` names."""
+    written = re.search(r"\bpos_label=(.*?)(, \w+=|\), response_method=|\)$)", repr(scorer))
+    with suppress(ConfigError):  # scikit-learn says so itself, when it scores
+        return find_class(classes, written[1].strip("'") if written else None, "pos_label")
+    return None
+
+
+@dataclass(frozen=True)
+class _ForClass:
+    """Calls a result of ``make_scorer`` with ``pos_label``, which only routing lets through."""
+
+    scorer: Call
+    positive: Any
+
+    def __call__(self, model: Estimator, X: Any, y: Any, **weights: Any) -> float:
+        with config_context(enable_metadata_routing=True):
+            responses = _Responses(model, self.positive)
+            return self.scorer(responses, X, y, pos_label=self.positive, **weights)
+
+
+class _Responses(RegressorMixin, BaseEstimator):
+    """Gives a classifier's outputs for one class. A scorer takes a regressor's as they are."""
+
+    def __init__(self, model: Estimator, positive: Any) -> None:
+        self.model, self.positive = model, positive
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self.model, name)
+
+        @wraps(method)
+        def response(X: Any) -> Any:
+            values, column = method(X), list(self.model.classes_).index(self.positive)
+            if name == "decision_function":
+                return values if column else -values
+            return values if name == "predict" else values[:, column]
+
+        return response
 
 
 def _own_measure(estimator: Estimator) -> str | None:

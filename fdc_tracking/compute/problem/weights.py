@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from fdc_tracking.compute.estimators import Estimator, is_search, role_of, steps_of
 from fdc_tracking.compute.problem.sample import Sample
@@ -18,6 +19,15 @@ WEIGHTS = "sample_weight"
 def weights_param(estimator: Estimator) -> str:
     """The argument of ``fit`` that takes weights to the last step."""
     return WEIGHTS if get_config()["enable_metadata_routing"] else _learner(estimator)[0] + WEIGHTS
+
+
+def uses_routing(estimator: Estimator, sample: Sample) -> bool:
+    """Return whether metadata routing is on, and would not refuse the rows' weights."""
+    if not get_config()["enable_metadata_routing"]:
+        return False
+    if sample.weights is None or sample.params:
+        return True
+    return bool(get_routing_for_object(estimator).consumes("fit", [WEIGHTS]))
 
 
 def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], sample: Sample) -> None:

@@ -18,7 +18,13 @@ from sklearn.base import clone
 
 from fdc_tracking.compute.arrays import column_labels, digest
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.tasks.sources import code_versions, is_installed, library_versions
+from fdc_tracking.compute.tasks.sources import (
+    code_versions,
+    edited_modules,
+    is_installed,
+    library_versions,
+    own_sources,
+)
 
 MOST_FILES_OF_A_FOLDER = 10_000
 _PLAIN = (str, bytes, int, float, complex, type(None), PurePath)
@@ -26,9 +32,8 @@ _PLAIN = (str, bytes, int, float, complex, type(None), PurePath)
 
 def fingerprint(study: Study, *also: Any) -> str:
     """Of the data, folds, settings and code, and of the files that settings name."""
-    plan, problem, sample = study.plan, study.problem, study.sample
+    problem, sample = study.problem, study.sample
     dtypes = list(sample.X.dtypes) if isinstance(sample.X, pd.DataFrame) else [sample.X.dtype]
-    layout = {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
     held = study.held and digest(study.held.X, study.held.y, study.held.weights)
     rows = (problem.folds, study.holdout, held, sample.weights, sample.params)
     sources = [(digest(s.X), s.rows) for s in problem.pseudo.sources] if problem.pseudo else None
@@ -36,10 +41,24 @@ def fingerprint(study: Study, *also: Any) -> str:
     draws = (sources, problem.pseudo and problem.pseudo.seed, study.chance, conditions)
     walk = _Walk()
     walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), dtypes)
-    walk.visit((clone(problem.estimator), problem.scorers, type(plan), layout, rows, draws, also))
+    walk.visit((clone(problem.estimator), problem.scorers, *_layout(study), rows, draws, also))
     versions = library_versions() | code_versions(walk.modules)
     walk.note(sorted(item for item in versions.items() if item[1]))
     return walk.hasher.hexdigest()[:24]
+
+
+def rests_on_edited_code(study: Study) -> bool:
+    """Return whether a new process would import other code for it than this one holds."""
+    if not (edited := edited_modules()):
+        return False
+    walk, problem = _Walk(), study.problem
+    walk.visit((clone(problem.estimator), problem.scorers, problem.cv, _layout(study)))
+    return not edited.isdisjoint(own_sources(walk.modules))
+
+
+def _layout(study: Study) -> tuple[type, dict[str, Any]]:
+    plan = study.plan
+    return type(plan), {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
 
 
 class _Walk:

@@ -10,6 +10,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import metadata
+from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -21,6 +22,8 @@ _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 
 # For each file, how its module was loaded and every content that this process has seen it have.
 _witnessed: dict[Path, tuple[object, set[str]]] = {}
+# For each load of a module, by its id, when its file had last changed. It is held to keep its id.
+_loads: dict[int, tuple[ModuleSpec, int]] = {}
 
 
 def library_versions() -> dict[str, str]:
@@ -32,6 +35,28 @@ def is_installed(module: str | None) -> bool:
     """Whether it is a library's, and so changes only with that library's version."""
     file = _loaded_file(module or "")
     return _top(module or "") in _ALWAYS_COUNTED or bool(file and file.startswith(_INSTALLED))
+
+
+def own_loads() -> dict[str, ModuleSpec]:
+    """Return the specs of the user's imported modules. A reload makes a new one."""
+    specs = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items()}
+    return {
+        name: spec
+        for name, spec in specs.items()
+        if isinstance(spec, ModuleSpec) and spec.has_location and name != "__main__"
+        if not is_installed(name)
+    }
+
+
+def edited_modules() -> set[str]:
+    """Return the user's modules whose files have changed since their load was first seen."""
+    edited = set()
+    for name, spec in own_loads().items():
+        with suppress(OSError):
+            changed = Path(str(spec.origin)).stat().st_mtime_ns
+            if _loads.setdefault(id(spec), (spec, changed))[1] != changed:
+                edited.add(name)
+    return edited
 
 
 def code_versions(modules: Iterable[str]) -> dict[str, str]:

@@ -10,11 +10,14 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 
 from joblib import effective_n_jobs
+from joblib.externals.loky import get_reusable_executor
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from fdc_tracking.compute.tasks.sources import own_loads
 from fdc_tracking.compute.tasks.task import Evaluator, Task, TaskResult
 from fdc_tracking.errors import ConfigError, cause_of
 from fdc_tracking.redaction import known_secrets, secrets_unprinted
@@ -23,6 +26,9 @@ WORKER_START_SECONDS = 2.0  # mostly importing scikit-learn
 SHORTEST_BATCH_SECONDS = 0.2
 # Tasks are timed only once this much has been seen of them, since the first pays for imports.
 SHORTEST_TRIAL_SECONDS = 0.25
+
+_workers_began_with: list[object] = []
+_ending_workers = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,8 @@ def run_tasks(
             ):
                 break
     if done < len(tasks):
+        if n_workers > 1 and not workers.remote:
+            _end_stale_workers()
         parallel = Parallel(
             n_jobs=workers.n_jobs,
             pre_dispatch=workers.pre_dispatch,
@@ -79,6 +87,16 @@ def run_tasks(
         run_batch = delayed(_run_batch)
         for results in parallel(run_batch(evaluator, batch, secrets) for batch in batches):
             yield from results
+
+
+def _end_stale_workers() -> None:
+    """End joblib's workers if new ones would differ: each keeps its imports, path and folder."""
+    loads = [(id(spec), spec) for spec in own_loads().values()]  # a reload's spec equals the last
+    state: list[object] = [loads, list(sys.path), Path.cwd()]
+    with _ending_workers:
+        if state != _workers_began_with:
+            _workers_began_with[:] = state
+            get_reusable_executor().shutdown()
 
 
 def _batches(tasks: Sequence[Task], pace: _Pace, n_workers: int) -> Iterator[list[Task]]:

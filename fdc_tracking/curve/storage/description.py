@@ -13,7 +13,7 @@ from fdc_tracking.curve.facts import Evaluation, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
 from fdc_tracking.curve.scores import IntArray
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _row_by_row(array: IntArray) -> Iterator[Any]:
@@ -90,6 +90,8 @@ class Description(Stored):
     final: StoredFinal | None
     tables: tuple[str, ...]  # their names; the files are numbered in this order
     source: Source = Source()
+    goal: float | None
+    select: XValue
 
     @classmethod
     def of(cls, curve: Curve) -> Self:

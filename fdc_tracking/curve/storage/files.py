@@ -65,6 +65,8 @@ def read_curve_files(folder: Path) -> Curve:
         final=Final(**dict(stored.final)) if stored.final else None,
         tables=tables,
         source=stored.source,
+        goal=stored.goal,
+        select=stored.select,
     )
 
 

@@ -1,7 +1,6 @@
 """From the descriptions that earlier releases stored to today's."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,10 @@ from fdc_tracking.curve.storage.description import FORMAT_VERSION
 from fdc_tracking.errors import StoreError
 
 SUMMARY_FILE = "summary.json"  # where version 1 kept the final model's scores
+_OF_ONE_CLASS = (
+    *("f1", "precision", "recall", "jaccard", "average_precision", "neg_brier_score"),
+    *("positive_likelihood_ratio", "neg_negative_likelihood_ratio"),
+)
 
 
 def migrated(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -60,4 +63,15 @@ def _final_of_summary(file: Path, x: list[Any]) -> dict[str, Any] | None:
     return scores | {"point": list(map(repr, x)).index(repr(summary.get("best_x")))}
 
 
-_MIGRATIONS: dict[int, Callable[[dict[str, Any], Path], dict[str, Any]]] = {1: _from_1}
+def _from_2(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Add the goal, which version 2 did not keep, and give each scorer its positive class."""
+    positive = stored["rows"].get("positive_label")
+    for metric in (scorer["metric"] for scorer in stored["scorers"]):
+        measure = metric.get("measure") or metric["name"]
+        is_users = metric["name"] == f"{measure}_score"  # positive_label did not reach those
+        if positive is not None and measure in _OF_ONE_CLASS and not is_users:
+            metric["positive_class"] = str(positive)
+    return stored | {"format_version": 3, "goal": None, "select": "auto"}
+
+
+_MIGRATIONS = {1: _from_1, 2: _from_2}

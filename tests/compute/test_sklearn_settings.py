@@ -1,0 +1,120 @@
+"""No setting of ``sklearn.set_config`` changes a result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import config_context, get_config
+from sklearn.base import is_classifier
+from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import cross_val_score, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fdc_tracking as fdc
+from fdc_tracking.errors import FdcError
+from tests.compute.shortcuts.cases import ESTIMATORS, population
+
+UNUSUAL = {
+    "assume_finite": True,
+    "working_memory": 1,
+    "print_changed_only": False,
+    "pairwise_dist_chunk_size": 20,
+    "enable_cython_pairwise_dist": False,
+    "transform_output": "pandas",
+    "enable_metadata_routing": True,
+    "skip_parameter_validation": True,
+    "sparse_interface": "sparray",
+}
+RNG = np.random.default_rng(0)
+VALUES, Y = population(RNG, LogisticRegression(), n_columns=4)
+X = pd.DataFrame(VALUES, columns=list("abcd"), index=RNG.permutation(90))
+WEIGHTS = RNG.exponential(size=90)
+SWEEP = fdc.Dropping([2, 4], draws=2)
+
+
+def scaled(*steps):
+    return make_pipeline(SimpleImputer(), StandardScaler(), *steps)
+
+
+def assert_unchanged(*arguments, **options):
+    usual = fdc.compute_curve(*arguments, cv=3, **options)
+    with config_context(**UNUSUAL):
+        curve = fdc.compute_curve(*arguments, cv=3, **options)
+        assert get_config().items() >= UNUSUAL.items()
+    pd.testing.assert_frame_equal(curve.table(), usual.table())
+    assert (curve.model, curve.evaluation.evaluator) == (usual.model, usual.evaluation.evaluator)
+    assert not curve.failures
+    return curve, usual
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_each_shortcut(name):
+    model = ESTIMATORS[name]
+    model = make_pipeline(SimpleImputer(), model) if name.endswith("_nb") else scaled(model)
+    assert_unchanged(model, X, Y if is_classifier(model) else Y + VALUES[:, 0], sweep=SWEEP)
+
+
+@pytest.mark.parametrize(
+    ("model", "sweep"),
+    [
+        (scaled(fdc.SelectivePCA([0, 1], 1), LogisticRegression()), SWEEP),
+        (scaled(LogisticRegression()), fdc.Elimination()),
+        (scaled(LogisticRegression()), fdc.Outage([2, 4], draws=2)),
+        (scaled(fdc.MaxCorrelationClassifier()), fdc.Forward(4)),
+    ],
+)
+def test_other_sweeps_and_their_final_models(model, sweep):
+    data = fdc.Dataset(VALUES, Y, weights=WEIGHTS)
+    curve, usual = assert_unchanged(model, data, sweep=sweep, refit=True, select=4)
+    with config_context(transform_output="pandas"):
+        predicted = curve.final.estimator.predict(VALUES)
+    assert list(predicted) == list(usual.final.estimator.predict(VALUES))
+
+
+def test_clusters():
+    assert_unchanged(scaled(KMeans(3, random_state=0)), X, sweep=SWEEP)
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_ties_among_neighbours(shortcuts):
+    counts = np.random.default_rng(0).integers(2, size=(90, 4)).astype(float)
+    model = KNeighborsClassifier(algorithm="brute")
+    assert_unchanged(model, counts, Y, sweep=SWEEP, shortcuts=shortcuts)
+
+
+def test_a_fit_that_should_fail_still_does():
+    with config_context(**UNUSUAL), pytest.raises(FdcError, match="alpha"):
+        fdc.compute_curve(Ridge(-1), X, Y, sweep=fdc.NoSweep())
+
+
+def test_a_pipeline_may_rely_on_pandas_output():
+    by_name = make_column_transformer(("passthrough", ["a", "c"]))
+    model = scaled(by_name, LogisticRegression())
+    with config_context(transform_output="pandas"):
+        curve = fdc.compute_curve(model, X, Y, sweep=fdc.NoSweep())
+        assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(model, X, Y))
+
+
+def test_weights_go_where_routing_asks_for_them():
+    with config_context(enable_metadata_routing=True):
+        steps = (StandardScaler(), Ridge(30).set_score_request(sample_weight=True))
+        model = make_pipeline(*(step.set_fit_request(sample_weight=True) for step in steps))
+        curve = fdc.compute_curve(model, fdc.Dataset(X, Y, weights=WEIGHTS), sweep=fdc.NoSweep())
+        expected = cross_validate(model, X, Y, params={"sample_weight": WEIGHTS})["test_score"]
+    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+
+
+def test_the_commands_own_steps_on_sparse_features(own_module):
+    sparse.save_npz("X.npz", sparse.csr_array(VALUES))
+    source = "from scipy.sparse import load_npz\ndef data(): return load_npz('X.npz'), {}"
+    own_module("lab", source.format(Y.tolist()))
+    settings = {"dataset": {"_target_": "lab.data"}, "sweep": "none", "estimator": "logistic"}
+    model = make_pipeline(StandardScaler(with_mean=False), LogisticRegression(max_iter=1000))
+    with config_context(**UNUSUAL):
+        curve = fdc.run(settings | {"tracking.uri": "sqlite:///mlflow.db"}).curve
+    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(model, VALUES, Y))
