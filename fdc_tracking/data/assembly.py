@@ -16,7 +16,7 @@ from fdc_tracking.data.columns.units import units_of
 from fdc_tracking.data.columns.weights import read_weights
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.formats import read_table
-from fdc_tracking.data.recordings.lags import stretches, with_history
+from fdc_tracking.data.recordings.lags import lagged_sums, stretches, with_history
 from fdc_tracking.data.recordings.overlap import overlap_notes
 from fdc_tracking.data.recordings.timed import with_times
 from fdc_tracking.data.recordings.where import matching_rows
@@ -69,7 +69,11 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         readings, notes = read_target([labels[p] for p in target], doubt)
         y = readings.natural
     features = choose_features(
-        table, settings, [*target, *grouping, *weighing], conditions.values()
+        table,
+        settings,
+        [*target, *grouping, *weighing],
+        conditions.values(),
+        [labels[p] for p in target],
     )
     groups, group_notes = (
         read_groups(labels[grouping[0]], settings.groups_from) if grouping else (None, [])
@@ -80,11 +84,13 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     elif table.units:
         units = tuple(table.units[position] for position in features.positions)
     times = np.array([table.times[p] for p in features.positions] if table.times else [])
+    sums = dict(table.sums)
     if isinstance(settings, FileSettings) and (lags := settings.lags):
         kept = np.flatnonzero(whole.wanted_rows)[labelled]
         stretch = stretches(whole, grouping, settings.groups_from)
         X = with_history(features, whole, kept, stretch, lags)
         units, times = tuple(units or features.frame) * (lags + 1), np.tile(times, lags + 1)
+        sums |= lagged_sums(table.sums, lags)
     timed = not np.isnan(times).all()
     notes += [*group_notes, *features.notes, *unit_notes, *overlap_notes(table, groups, y)]
     described = {name: read_labels(labels[position]) for name, position in conditions.items()}
@@ -105,6 +111,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         target_names=tuple(table.names[position] for position in target),
         shared_scale=settings.name in SHARED_SCALE,
         notes=(*table.notes, *notes),
+        sums=sums,
         readings=readings,
     )
 

@@ -1,5 +1,6 @@
 """What loading gives, and what a user's own loader returns."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -65,8 +66,9 @@ class Dataset:
         Sentences on what was left out, which are printed and recorded.
     kept, steps : tuple of str, optional
         For the report: the conditions of ``where``, and sentences on how the rows were made.
-    readings, pseudo : optional
-        Set by `load_dataset`: for `target`, and for the further draws of a pseudo-population.
+    readings, pseudo, sums : optional
+        Set by `load_dataset`: for `target`, for the further draws of a pseudo-population, and
+        the file's columns that were summed into each time bin.
 
     Examples
     --------
@@ -99,6 +101,7 @@ class Dataset:
     steps: tuple[str, ...] = ()
     readings: Readings | None = field(default=None, repr=False)
     pseudo: "PseudoPopulation | None" = field(default=None, repr=False)
+    sums: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
 
     def target(self, as_classes: bool) -> Any:
         """The target as one kind of estimator needs it.

@@ -34,6 +34,7 @@ class Table:
     kinds: Mapping[int, str] = field(default_factory=dict)  # columns known to be none, and why
     times: Sequence[float] | None = None  # for each column, its bin's start or NaN
     bin_width: float | None = None
+    sums: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each summed bin's parts
     time_unit: str = ""
     circular: Literal["degrees", "radians"] | None = None
     continuous: bool = False  # its rows are bins of one recording
@@ -52,11 +53,20 @@ class Table:
     @cached_property
     def positions(self) -> Mapping[str, list[int]]:
         """The columns of each name."""
-        return _positions(self.names)
+        return positions_of(self.names)
 
     @cached_property
     def positions_by_key(self) -> Mapping[str, list[int]]:
-        return _positions(map(name_key, self.names))
+        return positions_of(map(name_key, self.names))
+
+    @cached_property
+    def own_aliases(self) -> Mapping[int, list[str]]:
+        """The aliases that stand for just one column, by its position."""
+        own: dict[int, list[str]] = {}
+        for alias, found in self.aliases.items():
+            if len(found) == 1:
+                own.setdefault(found[0], []).append(alias)
+        return own
 
     def file_of(self, row: int) -> str:
         return self.name if self.origins is None else str(self.origins[row])
@@ -81,7 +91,8 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
 
-def _positions(names: Iterable[str]) -> dict[str, list[int]]:
+def positions_of(names: Iterable[str]) -> dict[str, list[int]]:
+    """Return the positions at which each name stands."""
     found: dict[str, list[int]] = {}
     for position, name in enumerate(names):
         found.setdefault(name, []).append(position)

@@ -10,8 +10,8 @@ from fdc_tracking.compute.problem.classes import find_class
 from fdc_tracking.compute.problem.sample import Sample, as_weights
 from fdc_tracking.compute.problem.targets import Target, as_target, class_labels
 from fdc_tracking.data import Dataset
-from fdc_tracking.data.columns.names import same_names
-from fdc_tracking.data.table import listed
+from fdc_tracking.data.table import listed, positions_of
+from fdc_tracking.data.text.spelling import name_key
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 
 
@@ -38,7 +38,11 @@ def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:
             )
         return X.to_numpy() if isinstance(X, pd.DataFrame) else X
     names = [str(column) for column in X.columns]
-    places = {column: same_names(str(column), names) for column in training.columns}
+    exact, alike = positions_of(names), positions_of(map(name_key, names))
+    places = {
+        column: exact.get(str(column)) or alike.get(name_key(str(column)), [])
+        for column in training.columns
+    }
     if lacking := [column for column, found in places.items() if len(found) != 1]:
         raise DataError(
             f"the holdout, {name}, has no values for {listed(lacking)}. "
@@ -46,9 +50,9 @@ def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:
         )
     X = X.iloc[:, [found[0] for found in places.values()]].set_axis(training.columns, axis=1)
     is_number = pd.api.types.is_numeric_dtype
-    for column in training.columns:
-        if is_number(X[column]) != is_number(training[column]):
-            there, here = ("numbers", "text") if is_number(X[column]) else ("text", "numbers")
+    for column, held_type, own_type in zip(X.columns, X.dtypes, training.dtypes, strict=True):
+        if is_number(held_type) != is_number(own_type):
+            there, here = ("numbers", "text") if is_number(held_type) else ("text", "numbers")
             raise DataError(
                 f"{column!r} holds {there} in the holdout, {name}, and {here} in the data. "
                 "Write it alike in both."

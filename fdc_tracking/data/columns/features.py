@@ -16,6 +16,7 @@ from fdc_tracking.data.columns.counters import (
     is_time_within,
     keeps_time,
 )
+from fdc_tracking.data.columns.leakage import recodings
 from fdc_tracking.data.columns.names import check_distinct, find_columns, same_names
 from fdc_tracking.data.settings import DatasetSettings
 from fdc_tracking.data.table import Table, counted, listed
@@ -24,6 +25,7 @@ from fdc_tracking.errors import DataError
 EMPTY = "empty columns"
 GAPPY = "columns with more gaps than dataset.max_gaps allows"
 STEADY = "columns that advance like a clock"
+RECODED = "the target in another coding"
 MOST_CLOCKS = 5
 
 
@@ -35,7 +37,11 @@ class Features:
 
 
 def choose_features(
-    table: Table, settings: DatasetSettings, labels: Collection[int], conditions: Collection[int]
+    table: Table,
+    settings: DatasetSettings,
+    labels: Collection[int],
+    conditions: Collection[int],
+    targets: Sequence[Column],
 ) -> Features:
     """The features among the columns other than ``labels``, in the file's order."""
     barred = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
@@ -43,15 +49,20 @@ def choose_features(
     patterns: Sequence[str | None] = (None,) if settings.features is None else settings.features
     chosen: dict[int, Column] = {}
     reasons: dict[int, str] = {}
+    named = set[int]()
     for pattern in patterns:
         found = range(len(table.names)) if pattern is None else find_columns(table, pattern)
         columns = {p: read_column(table, p) for p in found if p not in barred}
-        for position in columns.keys() & conditions:
-            if pattern is None or not _is_named(columns[position], pattern):
-                del columns[position]
-        unfit = _unfit(columns, pattern, settings.max_gaps)
+        exact = {p for p in columns if pattern is not None and _is_named(table, p, pattern)}
+        columns = {p: column for p, column in columns.items() if p in exact or p not in conditions}
+        unfit = _unfit(columns, pattern, settings.max_gaps, exact)
+        named |= exact
         chosen |= {p: column.in_seconds() for p, column in columns.items() if p not in unfit}
         reasons |= unfit
+    unasked = {p: c for p, c in chosen.items() if p not in named and p not in table.measured}
+    for position in {p for target in targets for p in recodings(target.in_seconds(), unasked)}:
+        reasons[position] = RECODED
+        del chosen[position]
     notes = _notes(table, {p: why for p, why in reasons.items() if p not in chosen})
     if not chosen:
         raise DataError(
@@ -64,11 +75,13 @@ def choose_features(
     return Features(frame_of(table, kept), positions, [*notes, *_gap_notes(table, kept)])
 
 
-def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> dict[int, str]:
+def _unfit(
+    columns: dict[int, Column], pattern: str | None, max_gaps: float, named: set[int]
+) -> dict[int, str]:
     """Why to leave out each of the columns that ``pattern`` found, if there is a reason."""
     shares = {p: c.n_gaps / len(c.numbers) for p, c in columns.items()}
     empty = {p: EMPTY for p, share in shares.items() if share == 1}
-    if pattern is not None and all(_is_named(column, pattern) for column in columns.values()):
+    if columns.keys() <= named:
         return empty
     kinds = {p: kind for p, c in columns.items() if p not in empty and (kind := other_kind(c))}
     steady = [p for p, kind in kinds.items() if kind == STEADY]
@@ -79,10 +92,8 @@ def _unfit(columns: dict[int, Column], pattern: str | None, max_gaps: float) -> 
     return {p: GAPPY for p, share in shares.items() if share > max_gaps} | kinds | empty
 
 
-def _is_named(column: Column, pattern: str) -> bool:
-    table, position = column.table, column.position
-    aliases = [alias for alias, found in table.aliases.items() if found == [position]]
-    return bool(same_names(pattern, [table.names[position], *aliases]))
+def _is_named(table: Table, position: int, pattern: str) -> bool:
+    return bool(same_names(pattern, [table.names[position], *table.own_aliases.get(position, ())]))
 
 
 def other_kind(column: Column) -> str | None:

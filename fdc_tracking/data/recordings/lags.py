@@ -1,6 +1,6 @@
 """``dataset.lags``: each feature's previous rows, as further columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from fdc_tracking.data.limits import check_cells
 from fdc_tracking.data.table import Table, counted
 from fdc_tracking.data.text.spelling import label_text
 from fdc_tracking.errors import DataError
+
+LAG = "__lag"
 
 
 def stretches(table: Table, groups: Sequence[int], pattern: str | None) -> NDArray[np.intp]:
@@ -57,7 +59,7 @@ def with_history(
     blocks = [features.frame]
     for lag in range(1, lags + 1):
         block = past.reindex(np.where(places >= lag, kept - lag, -1))
-        blocks.append(block.reset_index(drop=True).add_suffix(f"__lag{lag}"))
+        blocks.append(block.reset_index(drop=True).add_suffix(f"{LAG}{lag}"))
     frame = pd.concat(blocks, axis=1)
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise DataError(
@@ -65,3 +67,12 @@ def with_history(
             "columns out with dataset.exclude."
         )
     return frame
+
+
+def lagged_sums(sums: Mapping[str, Sequence[str]], lags: int) -> dict[str, list[str]]:
+    """Return the parts of each lagged sum, which are the lags of its parts."""
+    return {
+        f"{name}{LAG}{lag}": [f"{part}{LAG}{lag}" for part in parts]
+        for lag in range(1, lags + 1)
+        for name, parts in sums.items()
+    }

@@ -5,7 +5,7 @@ import pytest
 
 
 def table(labels, header="label"):
-    return f"x,{header}\n" + "".join(f"{n % 3}.5,{label}\n" for n, label in enumerate(labels))
+    return f"x,{header}\n" + "".join(f"{n % 5}.5,{label}\n" for n, label in enumerate(labels))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_labels_come_out_as_the_estimator_takes_them(load, labels, classes, expe
 
 def test_rows_without_a_target_or_group_are_left_out_and_counted(load):
     data = load(table(["a,1", ",1", "NA,2", "b,", "b,2"], "label,day"), groups="day")
-    assert data.X["x"].to_dict() == {0: 0.5, 1: 1.5}
+    assert data.X["x"].to_dict() == {0: 0.5, 1: 4.5}
     assert data.groups.tolist() == [1, 2]
     assert data.notes == (
         "Left out 2 rows without 'label' (written as 'NA').",
