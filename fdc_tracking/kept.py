@@ -1,4 +1,4 @@
-"""The first steps of a model that was fitted on some of the columns. Logged models name them."""
+"""The first steps of a model fitted on chosen or summed columns. Logged models name them."""
 
 from typing import Any, Self
 
@@ -44,6 +44,32 @@ class SummedColumns(TransformerMixin, BaseEstimator):
         order = np.argsort(self.sums, kind="stable")
         starts = np.searchsorted(np.take(self.sums, order), np.arange(max(self.sums) + 1))
         return np.add.reduceat(np.asarray(X, dtype=float)[:, order], starts, axis=1)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+class SummedBins(TransformerMixin, BaseEstimator):
+    """Makes each feature from the columns of a frame that ``parts`` lists for it."""
+
+    def __init__(self, parts: dict[str, list[str]]) -> None:
+        self.parts = parts
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        given = getattr(X, "columns", ())
+        if lacking := [
+            part for parts in self.parts.values() for part in parts if part not in given
+        ]:
+            raise ValueError(f"the model sums its own time bins, and needs the columns {lacking}.")
+        return pd.DataFrame(
+            {
+                name: sum((X[part].astype(float) for part in others), X[first])
+                for name, (first, *others) in self.parts.items()
+            }
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

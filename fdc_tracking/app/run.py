@@ -139,9 +139,8 @@ def _record_results(job: Job, setup: Setup, record: Recording, curve: Curve) -> 
     write_curve_files(curve, record.files)  # before anything else can fail
     report = _report(setup, curve)
     _save(job, setup, report, record.files, record.writer.id)
-    missing = getattr(setup.parts.settings.dataset, "missing", None) or ()
-    origin = {"source": setup.parts.dataset.path, "missing": missing}
-    for sentence in record_model(record.writer, curve, copy_to=record.outputs, **origin):
+    source = setup.parts.dataset.path
+    for sentence in record_model(record.writer, curve, source=source, copy_to=record.outputs):
         job.console.say(sentence)
     announce.results(job.console, job.name, report)
     record.keep_files()

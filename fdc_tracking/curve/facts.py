@@ -103,6 +103,7 @@ class Final:
     point: int
     holdout_score: float | None = None
     refit_score: float | None = None  # on its own training rows
-    # The fitted model and its training rows, which are not stored with the curve.
+    # The fitted model, its training rows and their columns' names, none stored with the curve.
     estimator: Any = field(default=None, repr=False, compare=False)
     features: Any = field(default=None, repr=False, compare=False)
+    feature_names: tuple[str, ...] = field(default=(), repr=False, compare=False)

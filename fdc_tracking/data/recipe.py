@@ -1,15 +1,23 @@
-"""What the settings did to the data, in words for a report."""
+"""What the settings did to the data, in words for a report and as facts for a saved model."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.settings import DatasetSettings, FileSettings
 
+RECIPE = "fdc_recipe"  # the key in a frame's ``attrs``
+
 
 def with_recipe(dataset: Dataset, settings: DatasetSettings) -> Dataset:
     kept = (f"{name} is {' or '.join(values)}" for name, values in settings.where.items())
     steps = _steps(dataset, settings) if isinstance(settings, FileSettings) else ()
+    missing = settings.missing if isinstance(settings, FileSettings) else None
+    if dataset.sums or missing:
+        # On the frame, it reaches a model that was given only X and y. As text, since pandas
+        # copies attrs at every step.
+        dataset.X.attrs[RECIPE] = json.dumps({"sums": dataset.sums, "missing": missing or ()})
     return replace(dataset, kept=tuple(kept), steps=tuple(steps))
 
 

@@ -10,6 +10,7 @@ import mlflow
 from fdc_tracking.analysis.selection import Selection
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.storage import write_curve_files
+from fdc_tracking.data.table import listed
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.plots.style import Look, StyleName, style_named
 from fdc_tracking.report import Origin, Report, build_report
@@ -18,6 +19,8 @@ from fdc_tracking.tracking.choices import choices_of_curve
 from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store, resolve_uri
+
+MOST_INPUTS_LISTED = 30
 
 
 def log_curve(
@@ -101,8 +104,12 @@ def record_model(writer: RunWriter, curve: Curve, **options: Any) -> list[str]:
         return []
     from fdc_tracking.tracking.models import log_model  # a slow import
 
-    blanked = log_model(writer, final.estimator, final.features, **options)
+    inputs, blanked = log_model(
+        writer, final.estimator, final.features, names=final.feature_names, **options
+    )
     news = [f"The final model is runs:/{writer.id}/model"]
+    if inputs:
+        news.append(f"Its inputs, in order: {listed(inputs, MOST_INPUTS_LISTED)}.")
     if blanked:
         news.append(f"Its secrets are blanked: {', '.join(blanked)}. Set them after loading it.")
         writer.log_tags({"fdc.blanked": ", ".join(blanked)})

@@ -1,3 +1,4 @@
+import json
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -7,8 +8,10 @@ import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.pyfunc import scoring_server
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -107,7 +110,7 @@ def test_padding_and_marks_for_gaps_are_read_as_in_training(gap, table, logged, 
     text = table.assign(depth=table["depth"].astype(object).fillna(gap)).to_csv(index=False)
     file.write_text(text.replace(",", ", "))
     data = load_dataset(file, target="yield", features=[*NUMBERS, "site"], missing=[-999])
-    uri = logged(plain_model().fit(data.X, data.y), data.X, source=file, missing=[-999])
+    uri = logged(plain_model().fit(data.X, data.y), data.X, source=file)
     model = mlflow.pyfunc.load_model(uri)
     for rows in (pd.read_csv(file), table):
         assert model.predict(rows) == pytest.approx(plain_predictions(table))
@@ -119,6 +122,57 @@ def test_a_label_that_pandas_takes_for_a_gap_stays_a_label(table, logged):
     clean = table.astype(dict.fromkeys(NUMBERS, float)).drop(columns="yield")
     model = mlflow.pyfunc.load_model(logged(plain_model().fit(clean, table["yield"]), clean))
     assert model.predict(pd.read_csv("plots.csv")) == pytest.approx(plain_predictions(table))
+
+
+@pytest.mark.parametrize("sweep", ["forward", "rfe", "none"])
+def test_the_console_and_the_models_page_give_the_order_of_an_array(sweep, fdc, records):
+    outcome = fdc("dataset=wine", "estimator=lda", f"sweep={sweep}", "refit=true")
+    (run,) = records.runs()
+    (page,) = records.client.search_logged_models([run.info.experiment_id])
+    names = page.params["inputs"].split(", ")
+    assert f"Its inputs, in order: {', '.join(map(repr, names))}." in outcome.err
+    wine, classes = load_wine(return_X_y=True, as_frame=True)
+    rows, model = wine[names].to_numpy(), mlflow.pyfunc.load_model(str(records.file(run, "model")))
+    expected = list(LinearDiscriminantAnalysis().fit(rows, classes).predict(rows))
+    assert list(model.predict(rows)) == expected
+    if sweep != "none":
+        assert list(model.predict(rows[:, ::-1], params={"columns": names[::-1]})) == expected
+
+
+@pytest.mark.parametrize("as_frame", [True, False])
+def test_a_served_classifier_gives_probabilities_by_class(as_frame, logged):
+    rows, species = X if as_frame else X.to_numpy(), load_iris().target_names[Y]
+    fitted = LinearDiscriminantAnalysis().fit(rows, species)
+    model = mlflow.pyfunc.load_model(logged(fitted, rows))
+    data = {"dataframe_records": X.to_dict("records")} if as_frame else {"inputs": rows.tolist()}
+
+    def served(**request):
+        body, schema = json.dumps(data | request), model.metadata.get_input_schema()
+        answer = scoring_server.invocations(body, "application/json", model, schema)
+        return json.loads(answer.response)["predictions"]
+
+    assert served() == list(fitted.predict(rows))
+    found = pd.DataFrame(served(params={"predict_method": "predict_proba"}))
+    assert list(found) == ["setosa", "versicolor", "virginica"]
+    np.testing.assert_allclose(found, fitted.predict_proba(rows), atol=1e-12)
+
+
+def test_a_model_without_probabilities_says_so(logged):
+    model = mlflow.pyfunc.load_model(logged(Ridge().fit(X, Y), X))
+    with pytest.raises(ValueError, match="has no probabilities"):
+        model.predict(X, params={"predict_method": "predict_proba"})
+    with pytest.raises(ValueError, match="Give 'predict' or 'predict_proba'"):
+        model.predict(X, params={"predict_method": "fit"})
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_released_models_load_beside_a_new_one(logged):
+    released, chosen = Path(__file__).parent / "released_models", X.columns[2:]
+    expected = list(LinearDiscriminantAnalysis().fit(X[chosen], Y).predict(X[chosen]))
+    for name, rows in (("table", X), ("array", X), ("array", X[chosen].to_numpy())):
+        assert list(mlflow.pyfunc.load_model(str(released / name)).predict(rows)) == expected
+    new = mlflow.pyfunc.load_model(logged(LinearDiscriminantAnalysis().fit(X, Y), X))
+    assert new.predict(X, params={"predict_method": "predict_proba"}).shape == (150, 3)
 
 
 def test_a_plain_model_needs_nothing_of_ours(logged, folder):

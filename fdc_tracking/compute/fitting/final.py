@@ -4,6 +4,7 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from fdc_tracking.angles import AnglePredictor
 from fdc_tracking.compute.arrays import column_names, take_columns
@@ -33,12 +34,14 @@ def fit_final(study: Study, curve: Curve) -> Final:
         error.curve = curve
         raise error
     features = take_columns(refitter.X[TRAIN], columns)
+    if isinstance(features, pd.DataFrame):  # how its columns were read, which a saved model repeats
+        features.attrs = getattr(study.problem.X, "attrs", {})
     if angle := study.sample.angle:
         model = AnglePredictor(model, angle.unit, angle.signed)
+    names = column_names(study.problem.X) if features.ndim > 1 else ()
     if columns is not None:
-        names = column_names(study.problem.X)
         step = KeptColumns(columns.tolist(), [names[at] for at in columns], len(names))
-        model = needing_only(model, features, step)
+        model, names = needing_only(model, features, step), tuple(step.names)
     train, valid = (float(cell.scores[side, 0]) for side in (TRAIN, VALID))
     scores = (valid if study.n_held_out else None, train if study.refit else None)
-    return Final(point, *scores, model, features)
+    return Final(point, *scores, model, features, names)

@@ -148,7 +148,7 @@ def read_column(table: Table, position: int, *, numeric_codes: bool = True) -> C
         numbers, words = cells.astype(float), NO_WORDS
     else:
         numbers, words = _numbers_and_words(table, position)
-    if numeric_codes:
+    if numeric_codes and table.names[position] not in table.sums:  # a sum may equal a code
         numbers = without_codes(numbers, table.missing or ())
     return Column(table, position, numbers, words)
 

@@ -97,6 +97,11 @@ def pseudo_population(
         noun=first.noun,
         target_names=first.target_names,
         notes=(note,),
+        sums={
+            f"{label}/{name}": [f"{label}/{part}" for part in parts]
+            for label, data in files.items()
+            for name, parts in data.sums.items()
+        },
         pseudo=population,
     )
 

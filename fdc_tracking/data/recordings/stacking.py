@@ -37,6 +37,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         if position not in barred and (kind := _place_in_a_file(found))
     }
     decimals = {table.decimal for table in tables} - {None}
+    sums = {n: parts for n, found in zip(names, columns, strict=True) if (parts := _parts(found))}
     return replace(
         first,
         name=name,
@@ -48,6 +49,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         times=first.times and [*(t.times[at] if t.times else np.nan for t, at in sources), np.nan],
         barred=frozenset({*barred, len(names)}),
         kinds=kinds,
+        sums=sums,
         origins=origins,
         wanted=np.concatenate([table.wanted_rows for table in tables]),
         after_gap=_of_all([table.after_gap for table in tables]),
@@ -100,9 +102,17 @@ def _place_in_a_file(found: Mapping[Table, int]) -> str | None:
     return next(filter(None, (other_kind(c) for c in columns if not c.is_text)), None)
 
 
+def _parts(found: Mapping[Table, int]) -> list[str]:
+    """Return the bins that any file summed into a column, since their own bins may differ."""
+    parts = (part for table, at in found.items() for part in table.sums.get(table.names[at], ()))
+    return list({name_key(part): part for part in parts}.values())
+
+
 def _joined(tables: Sequence[Table], found: Mapping[Table, int]) -> NDArray[Any]:
-    parts = [t.columns[found[t]] if t in found else np.full(len(t.rows), np.nan) for t in tables]
-    return np.concatenate(parts)
+    cells = {table: table.columns[at] for table, at in found.items()}
+    if _parts(found):  # codes for gaps are not looked for in a sum, so they are read now
+        cells = {table: read_column(table, at).checked_numbers() for table, at in found.items()}
+    return np.concatenate([cells.get(t, np.full(len(t.rows), np.nan)) for t in tables])
 
 
 def _of_all(parts: Sequence[NDArray[Any] | None]) -> NDArray[Any] | None:

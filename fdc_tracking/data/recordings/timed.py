@@ -62,7 +62,7 @@ def _summed(table: Table, series: Series, own: np.ndarray, bins: Bins) -> Table:
         if time in bin_of:
             sums[measure, bin_of[time]].append(position)
     size = round((bins.width or 1) / (step_of(own) or 1))
-    columns, whole, short = list(table.columns), set(), []
+    columns, whole, short = list(table.columns), {}, []
     for positions in sums.values():
         if len(positions) != size:
             short.append(table.names[positions[0]])
@@ -70,7 +70,12 @@ def _summed(table: Table, series: Series, own: np.ndarray, bins: Bins) -> Table:
         parts = {p: read_column(table, p).checked_numbers() for p in positions}
         check_for_codes(table, parts)
         columns[positions[0]] = np.sum(list(parts.values()), axis=0, dtype=float)
-        whole.add(positions[0])
+        whole[positions[0]] = [table.names[position] for position in positions]
     if short:
         table = table.noting(f"Left out bins that lack a part, starting at {listed(short)}.")
-    return replace(table, columns=columns, barred=table.barred | (series.keys() - whole))
+    return replace(
+        table,
+        columns=columns,
+        barred=table.barred | (series.keys() - whole),
+        sums={names[0]: names for names in whole.values()},
+    )

@@ -1,5 +1,6 @@
 """What a logged model has to know of the table that it was trained on."""
 
+import json
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,24 +11,31 @@ import pandas as pd
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
+from fdc_tracking.data.recipe import RECIPE
 from fdc_tracking.data.text.spelling import GAPS_AMONG_NUMBERS, PADDING, parse_number
-from fdc_tracking.tracking.models.fdc_table_model import as_labels
+from fdc_tracking.tracking.models.fdc_saved_model import as_labels
 
 LABELS_THAT_PANDAS_DROPS = ("None", "null")
 
 
-def describe_columns(
-    X: pd.DataFrame, source: Path | None, missing: Sequence[str | float]
-) -> dict[str, Any]:
-    """The content of ``columns.json``."""
-    gaps = [*sorted(GAPS_AMONG_NUMBERS), *map(_code, missing)]
+def summed_parts(X: pd.DataFrame) -> dict[str, list[str]]:
+    """Return the file's columns that each feature is the sum of. Most are just themselves."""
+    sums = _recipe(X).get("sums", {})
+    return {name: sums.get(name, [name]) for name in X.columns.tolist()}
+
+
+def describe_columns(X: pd.DataFrame, source: Path | None) -> dict[str, Any]:
+    """Return the content of ``columns.json``: the file's columns, and how to read each."""
+    gaps = [*sorted(GAPS_AMONG_NUMBERS), *map(_code, _recipe(X).get("missing", ()))]
     headers = _headers(source) if source else {}
     columns = [
-        {"name": name, "headers": list(dict.fromkeys([name, headers.get(name, name)]))}
+        {"name": part, "headers": list(dict.fromkeys([part, headers.get(part, part)]))}
         | _reading(X[name], gaps)
-        for name in X.columns.tolist()
+        for name, parts in summed_parts(X).items()
+        for part in parts
     ]
-    return {"columns": columns, "gaps": gaps, "padding": PADDING}
+    inputs = [column["name"] for column in columns]
+    return {"inputs": inputs, "columns": columns, "gaps": gaps, "padding": PADDING}
 
 
 def input_schema(description: dict[str, Any]) -> Schema:
@@ -39,6 +47,10 @@ def input_schema(description: dict[str, Any]) -> Schema:
             for header in column["headers"]
         ]
     )
+
+
+def _recipe(X: pd.DataFrame) -> Any:
+    return json.loads(X.attrs.get(RECIPE, "{}"))
 
 
 def _code(code: str | float) -> str | float:

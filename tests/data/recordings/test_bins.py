@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from fdc_tracking.data import load_dataset
+
 COUNTS = np.random.default_rng(0).poisson(6, size=(8, 2, 4))
 NAMES = [f"n{unit}__t{ms}" for unit in range(2) for ms in (-50, 0, 50, 100)]
 FRAME = pd.DataFrame(COUNTS.reshape(8, -1), columns=NAMES).assign(label=["a", "b"] * 4)
@@ -72,3 +74,11 @@ def test_a_second_group_that_is_no_time_is_ignored(load, refusal, units):
 )
 def test_a_window_or_bin_that_does_not_fit_is_refused(refusal, keys, said):
     assert said in refusal(TEXT, units=UNITS, **keys)
+
+
+def test_a_code_is_a_gap_in_a_file_that_has_the_longer_bins_already(tmp_path):
+    FRAME.to_csv(tmp_path / "fine.csv", index=False)
+    coarse = FRAME[[*NAMES[::2], "label"]].assign(n0__t50=np.r_[-999, COUNTS[1:, 0, 2]])
+    coarse.to_csv(tmp_path / "coarse.csv", index=False)
+    keys = {"target": "label", "units": UNITS, "bin": 100, "missing": -999, "combine": "rows"}
+    assert load_dataset(tmp_path / "*.csv", **keys).X.isna().sum().tolist() == [0, 1, 0, 0]
