@@ -23,9 +23,9 @@ stress: .venv/.installed-dev
 # uv compiles nothing, so each process would compile MLflow again unless it may keep the bytecode.
 lowest: $(LOWEST)/.installed
 	PYTHONDONTWRITEBYTECODE= $(LOWEST)/bin/pytest -n 2 --dist worksteal -W ignore -m '' \
-		tests/compute/shortcuts/test_exactness.py tests/compute/shortcuts/test_forward.py tests/data/formats \
+		tests/compute/shortcuts/test_exactness.py tests/compute/shortcuts/test_forward.py tests/data/tables tests/data/recordings/test_nwb.py tests/data/recordings/test_epochs.py tests/data/test_formats.py \
 		tests/tracking/test_models.py tests/tracking/test_deployed.py tests/app/test_report.py \
-		tests/tracking/store/test_opening.py \
+		tests/tracking/test_opening.py \
 		tests/app/test_multirun.py::test_parallel_jobs_create_one_store_and_one_parent
 
 lint: .venv/.installed-dev

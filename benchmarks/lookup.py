@@ -9,9 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.destination import Destination
-from fdc_tracking.tracking.lookup import find_run
-from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.runs import Destination
+from fdc_tracking.tracking.store import Store, find_run
 
 SIZES = (30, 3000)
 REPEATS = 30

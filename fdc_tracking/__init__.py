@@ -3,14 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fdc_tracking.wording import Displayed as _Displayed
+
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from fdc_tracking.analysis import compare, pool, summarize
     from fdc_tracking.api import compute_curve
-    from fdc_tracking.app.hydra.from_python import run as run
+    from fdc_tracking.app.hydra.jobs import run as run
     from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonNB
-    from fdc_tracking.compute.problem.across import Across
+    from fdc_tracking.compute.problem.folds import Across
     from fdc_tracking.compute.sweeps import (
         CellPlan,
         Dropping,
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 
 # Names are loaded on first use, so that `fdc --help` does not wait for scikit-learn.
 _HOMES = {
-    "Across": "compute.problem.across",
+    "Across": "compute.problem.folds",
     "Axis": "curve",
     "CellPlan": "compute.sweeps",
     "Curve": "curve",
@@ -59,7 +61,7 @@ _HOMES = {
     "plot_curve": "plots",
     "plot_pool": "plots",
     "pool": "analysis",
-    "run": "app.hydra.from_python",
+    "run": "app.hydra.jobs",
     "summarize": "analysis",
 }
 # Without ``run``, so that a star import loads neither MLflow nor Hydra.
@@ -103,3 +105,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*_HOMES, "__version__"]
+
+
+_Displayed._as_html = lambda result: import_module(f"{__name__}.report.notebook").as_html(result)

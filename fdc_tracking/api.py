@@ -11,17 +11,16 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from fdc_tracking.analysis.selection import Selection
-from fdc_tracking.compute.chance import Chance
+from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
+from fdc_tracking.compute.fingerprint import fingerprint
+from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.sweeps import Dropping, Sweep
-from fdc_tracking.compute.tasks.fingerprint import fingerprint
-from fdc_tracking.compute.tasks.journal import Journal
-from fdc_tracking.compute.tasks.progress import Progress, progress_bar
-from fdc_tracking.compute.tasks.workers import Workers
+from fdc_tracking.compute.workers import Progress, Workers, progress_bar
 from fdc_tracking.curve import Curve, XValue
-from fdc_tracking.curve.troubles import convergence_notes, failure_notes
+from fdc_tracking.curve.curve import convergence_notes, failure_notes
 from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError
 
@@ -67,7 +66,7 @@ def compute_curve(
     groups : array-like, optional
         A label per row. No group lands on both sides of a split.
     scoring : str, callable, list or dict, optional
-        The first scorer leads. By default it is the estimator's own.
+        The first scorer is the primary one. By default it is the estimator's own.
     positive_label : optional
         The class that ``f1``, ``precision`` and the like are about. It reaches a result of
         ``make_scorer`` too, unless that sets ``pos_label``.
@@ -152,12 +151,12 @@ def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
     return replace(X, y=X.y if y is None else y, groups=X.groups if groups is None else groups)
 
 
-def _as_chance(chance: Any, seed: int) -> Chance | None:
+def _as_chance(chance: Any, seed: int) -> PermutationTest | None:
     keys = dict(chance) if isinstance(chance, Mapping) else {"name": chance}
     if keys.keys() - {"draws"} != {"name"}:
         raise ConfigError(f"chance is {keys}. It takes name, and may take draws.")
     method = keys.pop("name")
-    return None if method in (None, "none") else Chance(method, **keys, seed=seed)
+    return None if method in (None, "none") else PermutationTest(method, **keys, seed=seed)
 
 
 def _as_holdout(holdout: Any) -> Holdout | Dataset | None:

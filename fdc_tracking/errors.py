@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from fdc_tracking.redaction import redact
+from fdc_tracking.wording import quoted
 
 MOST_CHOICES_LISTED = 12
 DISK_FULL = "the disk is full. Free some space."
@@ -57,9 +58,7 @@ def did_you_mean(name: object, choices: Iterable[object]) -> str:
         return f"Did you mean {' or '.join(repr(folded[match]) for match in near)}?"
     if not names:
         return "There are none to choose from."
-    listed = ", ".join(repr(choice) for choice in names[:MOST_CHOICES_LISTED])
-    rest = len(names) - MOST_CHOICES_LISTED
-    return f"Choose from {listed}" + (f" and {rest} more." if rest > 0 else ".")
+    return f"Choose from {quoted(names, MOST_CHOICES_LISTED)}."
 
 
 def cause_of(error: BaseException) -> str:

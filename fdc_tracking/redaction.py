@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from fdc_tracking.streams import EditedStream
+from fdc_tracking.process import EditedStream
 
 HIDDEN = "***"
 SHORTEST_TEXT = 4  # a shorter value occurs in any text by chance

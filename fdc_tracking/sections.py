@@ -21,17 +21,17 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
 
-class Choice(Section):
+class Choice(ConfigSection):
     """One of a config group's choices."""
 
     name: str
 
 
-SectionT = TypeVar("SectionT", bound=Section)
+SectionT = TypeVar("SectionT", bound=ConfigSection)
 ChoiceT = TypeVar("ChoiceT", bound=Choice)
 
 

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.sweeps import Dropping
-from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes
+from fdc_tracking.compute.sweeps.plan import FIVE_FRACTIONS, Sizes
 from fdc_tracking.plots import plot_curve
 from fdc_tracking.plots.text import literal
 
@@ -166,7 +166,7 @@ class DroppingCurve(BaseEstimator):
             n_jobs=self.n_jobs,
             pre_dispatch=self.pre_dispatch,
         )
-        scores = self.curve_.lead
+        scores = self.curve_.primary
         self.feature_sizes_ = np.array(self.curve_.x)
         self.train_scores_, self.valid_scores_ = scores.by_fold("train"), scores.by_fold("valid")
         self.train_scores_mean_, self.train_scores_std_ = scores.mean("train"), scores.std("train")

@@ -101,8 +101,8 @@ class Records:
         assert self.artifacts(run) >= ARTIFACTS
         curve = self.curve(run)
         key = f"{curve.scorer}_by_{curve.x_name}/valid_mean"
-        assert list(self.history(run, key).values()) == list(curve.lead.mean())
-        assert run.data.metrics["best_score"] == curve.lead.mean().max()
+        assert list(self.history(run, key).values()) == list(curve.primary.mean())
+        assert run.data.metrics["best_score"] == curve.primary.mean().max()
 
 
 def start(command, folder, **environment):

@@ -88,7 +88,7 @@ def test_a_dropping_curve_uses_the_cols_that_remain(data, cols):
         if (chosen := X[:, subset[subset >= 2]]).size:
             reduced = np.hstack([PCA(1).fit(chosen[train]).transform(chosen), reduced])
         expected = SVC().fit(reduced[train], Y[train]).score(reduced[valid], Y[valid])
-        assert curve.lead.valid[0, 0, draw] == expected
+        assert curve.primary.valid[0, 0, draw] == expected
 
 
 def test_a_misspelt_column_is_refused_even_in_a_dropping_curve():

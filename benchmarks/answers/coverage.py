@@ -62,7 +62,7 @@ def _rows(study: Study, of_the_kind: np.ndarray) -> Iterator[dict[str, float]]:
             yield row | {"needed": need.needed}
 
         with_all = study.truth[-1].mean()
-        added = (study.doubled - with_all) / (with_all - max(curve.lead.baseline, 0))
+        added = (study.doubled - with_all) / (with_all - max(curve.primary.baseline, 0))
         if summary.levelled:
             bounds = (summary.needed, summary.needed_low, summary.needed_high, None)
             held = _held(sizes, study.truth, summary.goal, *bounds)["interval"]

@@ -9,8 +9,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.answers.shuffles import noise
 from fdc_tracking import Curve, Dataset, Dropping, compare, compute_curve, pool, summarize
-from fdc_tracking.analysis.margins import Margins
-from fdc_tracking.data.recordings.pseudo import pseudo_population
+from fdc_tracking.analysis.margins import HalfWidths
+from fdc_tracking.data.pseudo import pseudo_population
 
 SEEDS = range(100)  # the method was tuned on seeds from 1000
 FILES, UNITS, TRIALS = 4, 3, 40  # the last two in each file, and trials of each of two classes
@@ -59,8 +59,8 @@ def pseudo(seeds: range = SEEDS) -> None:
         curves = [population(seed, taken, EFFECT) for seed in seeds]
         truth = true_score(curves[0].rows.train_sizes[0])
         found = [summarize(curve).beats_chance for curve in curves]
-        misses = np.abs([curve.lead.mean() - truth for curve in curves])
-        reaches = np.array([Margins.on_new_trials(curve).interval for curve in curves])
+        misses = np.abs([curve.primary.mean() - truth for curve in curves])
+        reaches = np.array([HalfWidths.on_new_trials(curve).interval for curve in curves])
         pairs = ({"a": a, "b": b} for a, b in zip(curves, [*curves[1:], curves[0]], strict=True))
         told = [compare(pair).ranking["verdict"].iloc[1] == "worse" for pair in pairs]
         shares = (f"{np.mean(each):.3f}" for each in (found, misses <= reaches, told))

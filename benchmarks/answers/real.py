@@ -34,7 +34,7 @@ def _miss(case: Case, seed: int) -> list[float]:
     whole = case.curve(sizes=[2 * half], seed=seed)
     summary = summarize(case.with_columns(whole.subset(half, 0)).curve(seed=seed))
     score, error = np.array([summary.forecast_score, summary.forecast_error], dtype=float)
-    return [abs(score - whole.lead.mean()[0]), error]
+    return [abs(score - whole.primary.mean()[0]), error]
 
 
 def _forecast_row(misses: np.ndarray) -> str:
@@ -75,4 +75,4 @@ def outage() -> None:
         ("retrained", case.curve(**options)),
         ("outage", case.curve(Outage, **options)),
     ):
-        print(f"  {name:<12}{curve.lead.mean()[0]:.3f}")
+        print(f"  {name:<12}{curve.primary.mean()[0]:.3f}")

@@ -94,8 +94,8 @@ WITH_SIGNAL: dict[str, Case] = {
 
 def verdicts_on(curve: Curve) -> list[bool]:
     """Whether p is small, whether it is said to beat chance, and whether it is without shuffles."""
-    plain = replace(curve, scores={curve.scorer: replace(curve.lead, shuffles=None)})
-    p = p_value(curve, curve.lead.best_point())
+    plain = replace(curve, scores={curve.scorer: replace(curve.primary, shuffles=None)})
+    p = p_value(curve, curve.primary.best_point())
     return [
         p is not None and p <= LEVEL,
         *(bool(summarize(c).beats_chance) for c in (curve, plain)),

@@ -117,7 +117,7 @@ class Simulator:
         folds = [np.split(rows, [n_train]) for rows in np.split(np.arange(len(y)), TRUE_FOLDS)]
         truth = self._curve(X[:, :n], y, Dropping(draws=TRUE_DRAWS, seed=seed), cv=folds)
         doubled = self._curve(X, y, Dropping([2 * n], draws=1), cv=folds)
-        return Study(curves, truth.lead.by_draw(), float(doubled.lead.mean()[0]))
+        return Study(curves, truth.primary.by_draw(), float(doubled.primary.mean()[0]))
 
     def _curve(self, X: np.ndarray, y: np.ndarray, sweep: Dropping, **options: Any) -> Curve:
         return compute_curve(self.estimator, X, y, sweep=sweep, n_jobs=1, **options)

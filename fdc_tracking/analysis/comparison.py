@@ -18,8 +18,8 @@ from fdc_tracking.analysis.pairing import (
 from fdc_tracking.analysis.prose.verdicts import verdicts
 from fdc_tracking.analysis.summary import Summary, summarize
 from fdc_tracking.curve import Curve
-from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.wording import Displayed
 
 _SIZES = ("needed", "needed_low", "needed_high", "needed_safe")
 _INTERVAL = ("difference", "low", "high")
@@ -109,7 +109,7 @@ def by_label(
 
 
 def _about(curve: Curve, positive_class: str) -> Curve:
-    lead = replace(curve.lead, metric=replace(curve.metric, positive_class=positive_class))
+    lead = replace(curve.primary, metric=replace(curve.metric, positive_class=positive_class))
     return replace(curve, scores={**curve.scores, curve.scorer: lead})
 
 
@@ -151,7 +151,7 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
 
 def merit(curve: Curve) -> tuple[bool, float, float]:
     """A training score never outranks a held-out one. Of equal peaks, the higher curve wins."""
-    means = curve.lead.mean()[curve.lead.complete()]
+    means = curve.primary.mean()[curve.primary.complete()]
     peak, median = (float(f"{score:.12g}") for score in (means.max(), np.median(means)))
     return not curve.rows.in_sample, peak, median
 

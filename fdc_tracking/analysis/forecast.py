@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ROUNDING, score_to_beat
+from fdc_tracking.analysis.goals import SCORE_TOLERANCE, score_to_beat
 from fdc_tracking.analysis.needed import Profile
 from fdc_tracking.analysis.shape import final_fall
 from fdc_tracking.curve import Curve, FloatArray
@@ -40,7 +40,7 @@ class Trend:
     def size_for(self, goal: float) -> int | None:
         """The first whole size, of those in sight, that reaches the goal."""
         sizes = np.arange(self.size + 1, FURTHEST * self.size + 1)
-        reaching = sizes[self.scores_at(sizes) >= goal - ROUNDING * abs(goal)]
+        reaching = sizes[self.scores_at(sizes) >= goal - SCORE_TOLERANCE * abs(goal)]
         return int(reaching[0]) if len(reaching) else None
 
 
@@ -65,7 +65,7 @@ def forecast(curve: Curve, profile: Profile) -> Forecast | str:
         return f"{curve.metric.label} has no known ceiling."
     if would_collapse(curve, HORIZON * sizes[-1]):
         return COLLAPSE
-    if not curve.lead.complete()[-1]:
+    if not curve.primary.complete()[-1]:
         return "fits fail at the largest size."
     if final_fall(profile, score_to_beat(curve)):
         return "the curve falls."
@@ -74,7 +74,7 @@ def forecast(curve: Curve, profile: Profile) -> Forecast | str:
     if mean.max() == ceiling:
         return "the score is already perfect."
     trend = Trend.fit(sizes, mean, ceiling)
-    if trend.power > ROUNDING:
+    if trend.power > SCORE_TOLERANCE:
         return "the curve falls over its largest sizes."
     error = float(profile.new.interval[-1])
     return Forecast(trend, None if math.isnan(error) else error)

@@ -6,12 +6,12 @@ from fdc_tracking.curve import Curve, Metric
 from fdc_tracking.errors import ConfigError
 
 SHARE_OF_GAIN = 0.95
-ROUNDING = 1e-12  # relative; the mean of equal scores can differ from them by this much
+SCORE_TOLERANCE = 1e-12  # relative; the mean of equal scores can differ from them by this much
 
 
 def score_to_beat(curve: Curve) -> float | None:
     """The baseline, unless it is perfect. An R² below 0 explains nothing, whatever the dummy's."""
-    baseline = curve.lead.baseline
+    baseline = curve.primary.baseline
     if baseline is None or baseline == curve.metric.ceiling:
         return None
     return max(baseline, 0.0) if curve.metric.is_explained_share else baseline
@@ -22,7 +22,9 @@ def goal_or_default(curve: Curve, goal: float | None) -> float | None:
     baseline = score_to_beat(curve)
     if goal is not None or baseline is None:
         return check_goal(curve.metric, goal)
-    return baseline + SHARE_OF_GAIN * (float(curve.lead.mean()[curve.lead.best_point()]) - baseline)
+    return baseline + SHARE_OF_GAIN * (
+        float(curve.primary.mean()[curve.primary.best_point()]) - baseline
+    )
 
 
 def check_goal(metric: Metric, goal: float | None) -> float | None:

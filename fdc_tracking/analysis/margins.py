@@ -15,7 +15,7 @@ LARGEST_TELLING_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
-class Margins:
+class HalfWidths:
     """Distances from the mean at each point. They are NaN where the scores cannot tell."""
 
     interval: FloatArray  # either way, to the true mean
@@ -24,7 +24,7 @@ class Margins:
     @classmethod
     def on_new_trials(cls, curve: Curve) -> Self:
         """For the very features that were measured."""
-        spread, _ = _variance(curve.lead.by_draw())
+        spread, _ = _variance(curve.primary.by_draw())
         return cls._of(curve, np.nan_to_num(spread), np.zeros_like(spread))
 
     @classmethod
@@ -32,7 +32,7 @@ class Margins:
         """For other features of the same kind, of which the measured ones are a sample."""
         assert curve.subsets is not None
         share = np.array(curve.x, dtype=float) / len(curve.subsets.unit_names)
-        spread, _ = _variance(curve.lead.by_draw())
+        spread, _ = _variance(curve.primary.by_draw())
         telling = np.flatnonzero((share <= LARGEST_TELLING_SHARE) & ~np.isnan(spread))
         among_new = np.full_like(spread, np.nan)
         among_new[telling] = spread[telling] / (1 - share[telling])
@@ -43,10 +43,10 @@ class Margins:
     @classmethod
     def _of(cls, curve: Curve, of_a_subset: FloatArray, of_the_features: FloatArray) -> Self:
         """Both are variances: of one subset's score, and of the mean from which features we had."""
-        by_draw, draws = _variance(curve.lead.by_draw())
-        by_fold, folds = _variance(curve.lead.by_fold())
+        by_draw, draws = _variance(curve.primary.by_draw())
+        by_fold, folds = _variance(curve.primary.by_fold())
         by_fold = by_fold.clip(
-            min=[reuse_variance(cells, curve.rows) for cells in curve.lead.valid]
+            min=[reuse_variance(cells, curve.rows) for cells in curve.primary.valid]
         )
         of_the_mean = np.nan_to_num(by_draw / draws.clip(min=1)) + of_the_features
         of_the_trials = by_fold / np.minimum(folds.clip(min=1), _separate_folds(curve))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ROUNDING
-from fdc_tracking.analysis.margins import Margins
+from fdc_tracking.analysis.goals import SCORE_TOLERANCE
+from fdc_tracking.analysis.margins import HalfWidths
 from fdc_tracking.curve import Curve, FloatArray
 
 _HUGE = 1e150  # stands in for an infinite score, so that sums stay defined
@@ -32,22 +32,22 @@ class Profile:
     sizes: FloatArray
     mean: FloatArray
     by_draw: FloatArray  # (size, draw)
-    same: Margins  # for these features
-    new: Margins  # for new ones
+    same: HalfWidths  # for these features
+    new: HalfWidths  # for new ones
 
     @classmethod
     def of(cls, curve: Curve) -> "Profile":
         sizes = np.array(curve.x, dtype=float)
-        kept = np.flatnonzero(curve.lead.complete())
+        kept = np.flatnonzero(curve.primary.complete())
         kept = kept[np.argsort(sizes[kept])]
-        mean, by_draw = curve.lead.mean()[kept], curve.lead.by_draw()[kept]
+        mean, by_draw = curve.primary.mean()[kept], curve.primary.by_draw()[kept]
         subsets, unknown = curve.subsets, np.full(len(sizes), np.nan)
-        same, new = Margins.on_new_trials(curve), Margins(unknown, unknown)
+        same, new = HalfWidths.on_new_trials(curve), HalfWidths(unknown, unknown)
         if subsets and subsets.are_samples:
-            new = Margins.on_new_features(curve)
+            new = HalfWidths.on_new_features(curve)
         if subsets and not subsets.are_chosen and curve.n_draws == 1:
-            same = Margins(same.interval, unknown)  # one subset says nothing of the others
-        same, new = (Margins(each.interval[kept], each.safe[kept]) for each in (same, new))
+            same = HalfWidths(same.interval, unknown)  # one subset says nothing of the others
+        same, new = (HalfWidths(each.interval[kept], each.safe[kept]) for each in (same, new))
         return cls(sizes[kept], mean.clip(-_HUGE, _HUGE), by_draw.clip(-_HUGE, _HUGE), same, new)
 
     def needed(self, goal: float) -> int | None:
@@ -61,7 +61,7 @@ class Profile:
         return Need(goal, needed, *same, *new)
 
     def _bounds(
-        self, margins: Margins, goal: float, needed: int
+        self, margins: HalfWidths, goal: float, needed: int
     ) -> tuple[int | None, int | None, int | None]:
         def reaching(shift: FloatArray) -> int | None:
             if np.isnan(shift).all():
@@ -76,7 +76,7 @@ class Profile:
 
 def _size_reaching(sizes: FloatArray, scores: FloatArray, goal: float) -> int | None:
     """The whole size from which the scores stay at the goal up to their peak."""
-    short = np.flatnonzero(scores[: scores.argmax() + 1] < goal - ROUNDING * abs(goal))
+    short = np.flatnonzero(scores[: scores.argmax() + 1] < goal - SCORE_TOLERANCE * abs(goal))
     if not len(short):
         return int(sizes[0])
     if short[-1] == scores.argmax():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ROUNDING
+from fdc_tracking.analysis.goals import SCORE_TOLERANCE
 from fdc_tracking.analysis.significance import LEVEL, fold_variance, margin, reuse_variance
 from fdc_tracking.curve import Curve, FloatArray, XValue, mean_of_scored
 
@@ -59,7 +59,7 @@ def x_key(value: XValue) -> Hashable:
 def shared_points(run: Curve, leader: Curve) -> list[Points]:
     """Where both have a score in every fold at the same x."""
     ours, theirs = (
-        {x_key(curve.x[point]): int(point) for point in np.flatnonzero(curve.lead.complete())}
+        {x_key(curve.x[point]): int(point) for point in np.flatnonzero(curve.primary.complete())}
         for curve in (run, leader)
     )
     return [(point, theirs[x]) for x, point in ours.items() if x in theirs]
@@ -68,7 +68,7 @@ def shared_points(run: Curve, leader: Curve) -> list[Points]:
 def tested_points(run: Curve, leader: Curve) -> Points | None:
     """The one place where the verdict is reached: testing every x would find chance gaps."""
     if not run.axis.is_count:
-        return run.lead.best_point(), leader.lead.best_point()
+        return run.primary.best_point(), leader.primary.best_point()
     if run.axis.role == "units" and not same_features(run, leader):
         return _largest(run), _largest(leader)  # one set of features, whole, against the other
     sizes = np.array(run.x, dtype=float)
@@ -76,7 +76,7 @@ def tested_points(run: Curve, leader: Curve) -> Points | None:
 
 
 def _largest(curve: Curve) -> int:
-    return int(np.where(curve.lead.complete(), np.array(curve.x, dtype=float), 0).argmax())
+    return int(np.where(curve.primary.complete(), np.array(curve.x, dtype=float), 0).argmax())
 
 
 def differences(runs: Mapping[str, tuple[Curve, Points]], leader: Curve) -> dict[str, Difference]:
@@ -101,7 +101,7 @@ def differences(runs: Mapping[str, tuple[Curve, Points]], leader: Curve) -> dict
 
 def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
     """The mean difference, and its variance."""
-    ours, theirs = run.lead.valid[points[0]], leader.lead.valid[points[1]]
+    ours, theirs = run.primary.valid[points[0]], leader.primary.valid[points[1]]
     with np.errstate(invalid="ignore"):
         if draws := _shared_draws(run, leader):
             gaps = ours[:, :draws] - theirs[:, :draws]
@@ -115,7 +115,7 @@ def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
             luck = draw_variance(ours) + draw_variance(theirs)
             hidden = reuse_variance(ours, run.rows) + reuse_variance(theirs, leader.rows)
         # Equal scores, summed in another order, must not differ significantly.
-        by_fold[np.abs(by_fold) < ROUNDING * np.abs(mean_of_scored(ours, axis=1))] = 0
+        by_fold[np.abs(by_fold) < SCORE_TOLERANCE * np.abs(mean_of_scored(ours, axis=1))] = 0
         return float(by_fold.mean()), fold_variance(by_fold, run.rows, hidden) + luck
 
 

@@ -17,8 +17,8 @@ from fdc_tracking.analysis.prose import pools
 from fdc_tracking.analysis.prose.verdicts import positive_classes
 from fdc_tracking.analysis.summary import summarize
 from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
-from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.wording import Displayed
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +130,8 @@ def _mean_curve(curves: Sequence[Curve]) -> pd.DataFrame:
 
 def _means_at(curve: Curve, values: Sequence[XValue]) -> FloatArray:
     """NaN where it has no score in every fold."""
-    scored = curve.lead.complete()
-    x, means = list(compress(curve.x, scored)), curve.lead.mean()[scored]
+    scored = curve.primary.complete()
+    x, means = list(compress(curve.x, scored)), curve.primary.mean()[scored]
     if not curve.axis.is_count:
         found = dict(zip(map(x_key, x), means, strict=True))
         return np.array([found.get(x_key(value), np.nan) for value in values])
@@ -152,7 +152,7 @@ def _peak(points: pd.DataFrame, first: Curve, count: int) -> XValue:
 
 
 def _member(label: str, curve: Curve, x: XValue, goal: float | None) -> dict[str, object]:
-    scored, summary = np.flatnonzero(curve.lead.complete()).tolist(), summarize(curve, goal)
+    scored, summary = np.flatnonzero(curve.primary.complete()).tolist(), summarize(curve, goal)
     if curve.axis.is_count:
         point = max(scored, key=lambda at: float(str(curve.x[at])))
     else:
@@ -160,9 +160,9 @@ def _member(label: str, curve: Curve, x: XValue, goal: float | None) -> dict[str
     return {
         "run": label,
         "x": curve.x[point],
-        "score": float(curve.lead.mean()[point]),
-        "train": float(curve.lead.mean("train")[point]),
-        "baseline": curve.lead.baseline,
+        "score": float(curve.primary.mean()[point]),
+        "train": float(curve.primary.mean("train")[point]),
+        "baseline": curve.primary.baseline,
         "beats_chance": summary.beats_chance,
         "needed": summary.needed if goal is not None else None,
     }

@@ -40,11 +40,11 @@ class Selection:
     def point(self, curve: Curve) -> int:
         if (named := self.check(curve.axis, curve.x, curve.metric)) is not None:
             return named
-        if self.select == "auto" and curve.axis.role == "each" and curve.lead.complete()[-1]:
+        if self.select == "auto" and curve.axis.role == "each" and curve.primary.complete()[-1]:
             return len(curve.x) - 1  # all features: nothing there is chosen honestly
         if self.select == "auto" and curve.subsets and curve.subsets.are_chosen:
             profile, goal = Profile.of(curve), goal_or_default(curve, self.goal)
             needed = None if goal is None else profile.needed(goal)
             if needed and shows_signal(curve) is not False:
                 return curve.x.index(int(profile.sizes[profile.sizes >= needed][0]))
-        return curve.lead.best_point()
+        return curve.primary.best_point()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import ROUNDING, SHARE_OF_GAIN
+from fdc_tracking.analysis.goals import SCORE_TOLERANCE, SHARE_OF_GAIN
 from fdc_tracking.analysis.needed import Profile
 
 STANDARD_ERRORS = 2
@@ -37,4 +37,4 @@ def _if_clear(fall: Fall, profile: Profile, baseline: float | None) -> Fall | No
     drops = drops[~np.isnan(drops)]
     luck = STANDARD_ERRORS * drops.std(ddof=1) / np.sqrt(len(drops)) if len(drops) > 1 else 0
     drop = profile.mean[fall.top] - profile.mean[fall.bottom]
-    return fall if drop > max(slack, luck, ROUNDING * abs(best)) else None
+    return fall if drop > max(slack, luck, SCORE_TOLERANCE * abs(best)) else None

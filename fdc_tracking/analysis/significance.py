@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from fdc_tracking.analysis.goals import ROUNDING, score_to_beat
+from fdc_tracking.analysis.goals import SCORE_TOLERANCE, score_to_beat
 from fdc_tracking.analysis.guessing import guessing_score
 from fdc_tracking.analysis.shuffles import best_of_shuffles, p_value
 from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
@@ -25,14 +25,14 @@ FEWEST_STRETCHES = 50  # independent ones, with which a roll's seam makes no dif
 
 
 @dataclass(frozen=True, eq=False)
-class Chance:
+class ChanceLevel:
     """The best that can be scored without the features."""
 
     rival: str  # who scores it
     by_fold: FloatArray
 
     @classmethod
-    def of(cls, curve: Curve, baseline: float) -> "Chance":
+    def of(cls, curve: Curve, baseline: float) -> "ChanceLevel":
         rivals = [cls("the baseline", np.array([baseline]))]
         if guessing := guessing_score(curve):
             rivals.append(cls("random guesses", np.array([guessing])))
@@ -79,7 +79,7 @@ def margin(variance: float, freedom: int, tail: float) -> float:
     return float(stdtrit(freedom, 1 - tail)) * math.sqrt(variance)
 
 
-def widening(curve: Curve) -> float:
+def variance_inflation(curve: Curve) -> float:
     """Where folds mix neighbouring rows, a model can learn when a row was recorded."""
     order = curve.rows.order
     if order.shuffled and order.drift > HOPELESS_IF_SHUFFLED:
@@ -90,23 +90,23 @@ def widening(curve: Curve) -> float:
 def shows_signal(curve: Curve) -> bool | None:
     """None where there is no baseline to beat."""
     baseline = score_to_beat(curve)
-    return None if baseline is None else beats_chance(curve, Chance.of(curve, baseline))
+    return None if baseline is None else beats_chance(curve, ChanceLevel.of(curve, baseline))
 
 
-def beats_chance(curve: Curve, chance: Chance, point: int | None = None) -> bool:
+def beats_chance(curve: Curve, chance: ChanceLevel, point: int | None = None) -> bool:
     """Whether a point clearly does; by default, the best."""
-    point = curve.lead.best_point() if point is None else point
+    point = curve.primary.best_point() if point is None else point
     if (p := p_value(curve, point)) is None:
         return _beats_rival(curve, chance, point)
     if shuffles_decide(curve):
-        return p <= LEVEL and bool(curve.lead.mean()[point] > chance.score)
+        return p <= LEVEL and bool(curve.primary.mean()[point] > chance.score)
     least = max(LEVEL, 1 / (1 + len(best_of_shuffles(curve))))
     return p <= least and _beats_rival(curve, chance, point)
 
 
 def shuffles_decide(curve: Curve) -> bool:
     """They cannot alone if they are too few, or undo a drift that the real rows have."""
-    shuffles, are_enough = curve.lead.shuffles, len(best_of_shuffles(curve)) >= FEWEST_SHUFFLES
+    shuffles, are_enough = curve.primary.shuffles, len(best_of_shuffles(curve)) >= FEWEST_SHUFFLES
     if shuffles is None or not are_enough:
         return False
     return shuffles.drift <= DRIFTING and not too_slow_to_shift(curve)
@@ -114,20 +114,22 @@ def shuffles_decide(curve: Curve) -> bool:
 
 def too_slow_to_shift(curve: Curve) -> bool:
     """A roll joins the last row to the first, and so breaks a trend that the real rows keep."""
-    rows, shuffles = curve.rows, curve.lead.shuffles
+    rows, shuffles = curve.rows, curve.primary.shuffles
     if shuffles is None or shuffles.method != "shift" or rows.order.drift <= DRIFTING:
         return False
     count = rows.train_sizes[-1] / rows.train_share + rows.valid_sizes[-1]
     return rows.grouped or count / rows.order.drift < FEWEST_STRETCHES
 
 
-def _beats_rival(curve: Curve, chance: Chance, point: int) -> bool:
-    gains = mean_of_scored(curve.lead.valid[point], axis=1) - chance.by_fold
+def _beats_rival(curve: Curve, chance: ChanceLevel, point: int) -> bool:
+    gains = mean_of_scored(curve.primary.valid[point], axis=1) - chance.by_fold
     level, ceiling = chance.score, curve.metric.ceiling
-    gain = float(gains.mean()) / widening(curve)
-    if not gain > ROUNDING * abs(level):
+    gain = float(gains.mean()) / variance_inflation(curve)
+    if not gain > SCORE_TOLERANCE * abs(level):
         return False
-    variance = fold_variance(gains, curve.rows, reuse_variance(curve.lead.valid[point], curve.rows))
+    variance = fold_variance(
+        gains, curve.rows, reuse_variance(curve.primary.valid[point], curve.rows)
+    )
     steady = gain > margin(variance, curve.n_folds - 1, LEVEL)
     if ceiling is None or ceiling < level:
         return steady or curve.n_folds == 1

@@ -13,15 +13,15 @@ from fdc_tracking.analysis.planning import plan
 from fdc_tracking.analysis.prose import sentences, sets, signal, sizes, timing
 from fdc_tracking.analysis.selection import RULES, Selection
 from fdc_tracking.analysis.shuffles import p_value
-from fdc_tracking.analysis.significance import Chance, shows_signal
+from fdc_tracking.analysis.significance import ChanceLevel, shows_signal
 from fdc_tracking.curve import Curve, Subsets, XValue
-from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.curve.scores import BAND
+from fdc_tracking.wording import Displayed
 
 
 @dataclass(frozen=True)
 class Summary(Displayed):
-    """The leading scorer's figures. Each is None where it does not apply."""
+    """The primary scorer's figures. Each is None where it does not apply."""
 
     scorer: str
     best_score: float
@@ -67,7 +67,7 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     ----------
     curve : Curve
     goal : float, optional
-        A score of the leading scorer. By default the curve's own, or else 95% of the way from the
+        A score of the primary scorer. By default the curve's own, or else 95% of the way from the
         baseline to the best; a dropping curve that has not levelled off gets no ``needed`` for
         that.
     select : "auto", "best" or a value of x, default="auto"
@@ -103,7 +103,7 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
 
 
 def _at_point(summary: Summary, curve: Curve, point: int, *, was_asked_for: bool) -> Summary:
-    x, score = curve.x[point], float(curve.lead.mean()[point])
+    x, score = curve.x[point], float(curve.primary.mean()[point])
     summary = replace(summary, selected_x=x, selected_score=score)
     if summary.beats_chance is False:
         return summary
@@ -130,12 +130,12 @@ def _with_set(summary: Summary, curve: Curve, subsets: Subsets) -> Summary:
 
 
 def _answer(curve: Curve, goal: float | None) -> Summary:
-    best, baseline = curve.lead.best_point(), score_to_beat(curve)
+    best, baseline = curve.primary.best_point(), score_to_beat(curve)
     summary = Summary(
         scorer=curve.scorer,
-        best_score=float(curve.lead.mean()[best]),
+        best_score=float(curve.primary.mean()[best]),
         best_x=curve.x[best],
-        baseline_score=curve.lead.baseline,
+        baseline_score=curve.primary.baseline,
         failed_fits=sum(failure.cells for failure in curve.failures),
         curve=curve,
         goal=goal,
@@ -147,7 +147,9 @@ def _answer(curve: Curve, goal: float | None) -> Summary:
         each=each_table(curve) if curve.axis.role == "each" else None,
     )
     if baseline is not None and not summary.beats_chance:
-        summary = replace(summary, sentence=signal.not_shown(curve, Chance.of(curve, baseline)))
+        summary = replace(
+            summary, sentence=signal.not_shown(curve, ChanceLevel.of(curve, baseline))
+        )
         return _noting(summary, *signal.drift_notes(curve), *signal.next_step(curve))
     if (table := summary.each) is not None:
         naming = tuple(sets.each_notes(curve, table))
@@ -165,9 +167,9 @@ def _answer(curve: Curve, goal: float | None) -> Summary:
 
 
 def _with_chance(summary: Summary, curve: Curve) -> Summary:
-    if (shuffles := curve.lead.shuffles) is None:
+    if (shuffles := curve.primary.shuffles) is None:
         return summary
-    best, notes = curve.lead.best_point(), (*signal.shuffle_notes(curve), *summary.notes)
+    best, notes = curve.primary.best_point(), (*signal.shuffle_notes(curve), *summary.notes)
     low, high = (float(shuffles.percentile(percent)[best]) for percent in BAND)
     p = p_value(curve, best)
     return replace(summary, p_value=p, chance_low=low, chance_high=high, notes=notes)

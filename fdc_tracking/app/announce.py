@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fdc_tracking.app.config.pipelines import IMPUTE_STEP, count_gaps
+from fdc_tracking.app.config.estimators import IMPUTE_STEP, count_gaps
 from fdc_tracking.app.config.study import Parts
 from fdc_tracking.app.console import Console
 from fdc_tracking.compute.arrays import column_names
-from fdc_tracking.compute.description import describe
+from fdc_tracking.compute.estimators import describe
+from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.tasks.journal import Journal
-from fdc_tracking.compute.tasks.progress import Progress, progress_bar
+from fdc_tracking.compute.workers import Progress, progress_bar
 from fdc_tracking.curve import Evaluation
 from fdc_tracking.data import Dataset
-from fdc_tracking.data.table import counted, listed
 from fdc_tracking.report import Report
+from fdc_tracking.wording import counted, quoted
 
 LONG_SECONDS, MANY_REFITS = 3.0, 1000  # from which it matters that a curve has no shortcut
 
@@ -32,17 +32,15 @@ def study(console: Console, parts: Parts, study: Study) -> None:
     plan, n_folds = study.plan, len(study.problem.folds)
     steps = [f"cv={getattr(parts.settings.cv, 'name', type(parts.cv).__name__)}"]
     if n_folds > 1:
-        steps.append(counted(n_folds, "fold"))
-    if plan.axis.role == "each":
-        steps.append(f"{len(plan.x) // 2} {plan.axis.noun} alone and left out")
-    elif plan.axis.is_swept:
-        steps.append(f"{counted(len(plan.x), 'value')} of {plan.axis.name}")
+        steps.append(counted(n_folds, "folds"))
+    if plan.points_text:
+        steps.append(plan.points_text)
     if plan.draws > 1:
-        steps.append(counted(plan.draws, "draw"))
+        steps.append(counted(plan.draws, "draws"))
     if study.chance:
         steps.append(f"{study.chance.draws} times chance={study.chance.method}")
     if study.n_held_out:
-        steps.append(f"{counted(study.n_held_out, 'row')} held out")
+        steps.append(f"{counted(study.n_held_out, 'rows')} held out")
     console.say(f"Sweep: {plan.kind}, {', '.join(steps)}.")
 
 
@@ -114,11 +112,11 @@ def _what_was_read(parts: Parts, study: Study) -> str:
     dataset, sample = parts.dataset, study.sample
     X = study.problem.X  # with its names, which the final model's may have lost
     names = column_names(X) if X.ndim > 1 else ()
-    facts = [f"{len(sample):,} rows", counted(len(names), "feature")]
+    facts = [f"{len(sample):,} rows", counted(len(names), "features")]
     if dataset.units is not None:
-        facts[-1] += f" in {counted(len(set(dataset.units)), 'unit')}"
+        facts[-1] += f" in {counted(len(set(dataset.units)), 'units')}"
     if sample.groups is not None:
-        facts.append(counted(len(set(sample.groups.tolist())), "group"))
+        facts.append(counted(len(set(sample.groups.tolist())), "groups"))
     if dataset.path and dataset.target_names:
         facts.append(f"target {', '.join(map(repr, dataset.target_names))}")
     if (labels := class_labels(sample.y, study.problem.role)) is not None:
@@ -127,7 +125,7 @@ def _what_was_read(parts: Parts, study: Study) -> str:
         facts.append(f"an angle in {sample.angle.unit}")
     if sample.weights is not None:
         facts.append("weighted")
-    return f"Read {dataset.name}: {', '.join(facts)}. Features: {listed(names)}."
+    return f"Read {dataset.name}: {', '.join(facts)}. Features: {quoted(names)}."
 
 
 def data_notes(parts: Parts, study: Study) -> list[str]:
@@ -135,6 +133,6 @@ def data_notes(parts: Parts, study: Study) -> list[str]:
     if isinstance(held := parts.holdout, Dataset):
         notes += [f"{held.name}: {note}" for note in held.notes]
     if IMPUTE_STEP in getattr(study.problem.estimator, "named_steps", ()):
-        cells = counted(sum(count_gaps(s.X) for s in (study.sample, study.held) if s), "cell")
+        cells = counted(sum(count_gaps(s.X) for s in (study.sample, study.held) if s), "cells")
         notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

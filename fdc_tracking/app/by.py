@@ -7,24 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from fdc_tracking.analysis import Pool
-from fdc_tracking.app.config.command import command_for
 from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, run_name
-from fdc_tracking.app.config.record import Config
+from fdc_tracking.app.config.record import Config, command_for
 from fdc_tracking.app.config.settings import Settings, read_settings
+from fdc_tracking.app.config.values import as_yaml
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.hydra.configs import as_yaml
-from fdc_tracking.app.job import Job
+from fdc_tracking.app.job import Job, OpenRun
 from fdc_tracking.app.parent import parent_run
 from fdc_tracking.app.pools import log_pool, read_pool
-from fdc_tracking.app.process.endings import Reported
-from fdc_tracking.app.recording import Recording
 from fdc_tracking.app.run import Result, Setup, run_job, set_up
+from fdc_tracking.app.signals import Reported
+from fdc_tracking.data.files import names_several, separate_files
 from fdc_tracking.data.load import values_of
-from fdc_tracking.data.recordings.several import names_several, separate_files
 from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings, as_key
 from fdc_tracking.errors import ConfigError, DataError
-from fdc_tracking.tracking.destination import Destination
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.runs import Destination
+from fdc_tracking.tracking.store import StoredRun
 
 MOST_VALUES = 500
 
@@ -52,7 +50,7 @@ def run_all(job: Job) -> Result | PoolResult:
     by, data, pools = str(settings.by), first.parts.dataset, []
     name = data.path.resolve().parent.name if by == FILE and data.path else data.name
 
-    def conclude(record: Recording, runs: Sequence[StoredRun]) -> None:
+    def conclude(record: OpenRun, runs: Sequence[StoredRun]) -> None:
         places = {child.name: place for place, child in enumerate(children)}
         runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
         pools.append(read_pool(destination.store, runs, by, settings.goal))

@@ -1,5 +1,6 @@
 """The ``fdc`` command. Imports are late here, so that help and a typo are answered at once."""
 
+import logging
 import os
 import shlex
 import signal
@@ -10,9 +11,14 @@ from pkgutil import resolve_name
 
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
-from fdc_tracking.app.process.endings import INTERRUPTS, Reported, explain, is_resumable
-from fdc_tracking.app.process.libraries import configure_libraries
-from fdc_tracking.app.process.signals import if_stuck, signals_as_interrupts
+from fdc_tracking.app.signals import (
+    INTERRUPTS,
+    Reported,
+    explain,
+    if_stuck,
+    is_resumable,
+    signals_as_interrupts,
+)
 from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
 
 # Each takes the words after its name. Any other command line is Hydra's.
@@ -70,3 +76,19 @@ def _how_to_go_on(arguments: list[str], again: str | None) -> str:
         return ""
     kept = [redact(argument) for argument in arguments if not argument.startswith("resume=")]
     return f"To go on: {again or shlex.join(['fdc', *kept, 'resume=true'])}"
+
+
+def configure_libraries() -> None:
+    """Through the environment, since they are not imported yet and workers need it too."""
+    for name, value in {
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_LOGGING_LEVEL": "ERROR",
+        "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+        "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",  # rides out a restart of about ten seconds
+        # Arrow's own allocator reserves a gigabyte, which counts against a cap such as ulimit -v.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+    }.items():
+        os.environ.setdefault(name, value)
+    for library in ("urllib3", "matplotlib", "distributed"):
+        logging.getLogger(library).setLevel(logging.ERROR)

@@ -11,34 +11,29 @@ from fdc_tracking.analysis.comparison import by_label
 from fdc_tracking.app.config.choices import groups
 from fdc_tracking.app.config.names import parent_name
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.settings import Plot, Tracking
+from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.console import Console
+from fdc_tracking.app.job import OpenRun, new_outputs, open_destination, open_journal, open_run
 from fdc_tracking.app.pools import curves_of
-from fdc_tracking.app.recording import (
-    Recording,
-    new_outputs,
-    open_destination,
-    open_journal,
-    recording,
-)
 from fdc_tracking.curve import Curve
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets, redact
 from fdc_tracking.report import ComparisonReport, Origin, report_comparison, save_comparisons
-from fdc_tracking.sections import Section, read_section
-from fdc_tracking.tracking.contents import SCORER_TAG, single_metrics
+from fdc_tracking.sections import ConfigSection, read_section
+from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import (
     BY_TAG,
     COMMAND_TAG,
     LEADER_TAG,
+    earlier_first,
     runs_meant,
     with_unique_labels,
 )
-from fdc_tracking.tracking.ordering import earlier_first
-from fdc_tracking.tracking.store import Store, resolve_uri
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.keys import SCORER_TAG
+from fdc_tracking.tracking.record import single_metrics
+from fdc_tracking.tracking.store import Store, StoredRun
 from fdc_tracking.tracking.views import save_view
 
 COMPARE_KEYS = (
@@ -53,7 +48,7 @@ COMPARE_KEYS = (
 _TOO_FEW = "fdc compare takes two or more runs, by id or name, or a multirun."
 
 
-class _Goal(Section):
+class _Goal(ConfigSection):
     goal: float | None = None
 
 
@@ -76,7 +71,7 @@ def compare_command(words: Sequence[str]) -> None:
     destination = open_destination(tracking, folder)
     with (
         open_journal(folder, "compare") as journal,
-        recording(destination, journal, Console(), name=name, outputs=outputs) as record,
+        open_run(destination, journal, Console(), name=name, outputs=outputs) as record,
     ):
         record.writer.log_config({"runs": list(runs), "goal": goal})
         keys = [redact(word) for word in words if word.startswith(("goal=", "plot."))]
@@ -88,7 +83,7 @@ def compare_command(words: Sequence[str]) -> None:
 
 
 def log_comparison(
-    record: Recording, runs: Sequence[StoredRun], goal: float | None, plot: Plot, command: str
+    record: OpenRun, runs: Sequence[StoredRun], goal: float | None, plot: PlotSettings, command: str
 ) -> None:
     store, labelled = record.writer.store, with_unique_labels(earlier_first(runs))
     parent = store.get(record.writer.id)
@@ -121,11 +116,11 @@ def swept_values(parent: StoredRun, jobs: Mapping[str, StoredRun]) -> dict[str, 
 
 
 def _record(
-    record: Recording,
+    record: OpenRun,
     reports: Sequence[ComparisonReport],
     runs: Mapping[str, StoredRun],
     title: str,
-    plot: Plot,
+    plot: PlotSettings,
     command: str,
     *,
     of_children: bool,
@@ -167,7 +162,7 @@ def charted_curve(store: Store, run: StoredRun) -> Curve:
     return read_curve(store, runs_meant(store, run.id)[0] if BY_TAG in run.tags else run)
 
 
-def _read(words: Sequence[str]) -> tuple[list[str], Tracking, Plot, float | None]:
+def _read(words: Sequence[str]) -> tuple[list[str], TrackingSettings, PlotSettings, float | None]:
     """A run's name may hold "=", as in ``C=10``, so only our own keys are settings."""
     wanted, sections = [], defaultdict[str, dict[str, str]](dict)
     for word in words:
@@ -181,6 +176,6 @@ def _read(words: Sequence[str]) -> tuple[list[str], Tracking, Plot, float | None
             wanted.append(word)
     if not wanted:
         raise ConfigError(_TOO_FEW)
-    tracking = read_section(Tracking, sections["tracking"], "tracking.")
-    plot = read_section(Plot, sections["plot"], "plot.")
+    tracking = read_section(TrackingSettings, sections["tracking"], "tracking.")
+    plot = read_section(PlotSettings, sections["plot"], "plot.")
     return wanted, tracking, plot, read_section(_Goal, sections[""]).goal

@@ -1,30 +1,154 @@
-"""What is known of a job before it has a study. A refusal is recorded with that alone."""
+"""A job, and the MLflow run that records it until it ends."""
 
+import os
+import shutil
 import sys
+import tempfile
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fdc_tracking.app.config.record import Config
-from fdc_tracking.app.config.settings import Tracking
+from fdc_tracking.app.config.settings import TrackingSettings
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.process.endings import (
+from fdc_tracking.app.signals import (
     INTERRUPTS,
     DiskFull,
     JobError,
     Reported,
     explain,
     has_more_to_tell,
+    if_stuck,
     is_disk_full,
+    mark_resumable,
 )
-from fdc_tracking.app.recording import open_journal, recording
-from fdc_tracking.errors import FdcError, StoreError, cause_of
+from fdc_tracking.compute.journal import Journal
+from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
+from fdc_tracking.report.page import PAGE_FILE
 from fdc_tracking.sections import read_section
-from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.connections import no_retries
+from fdc_tracking.tracking.runs import Destination, RunWriter
+from fdc_tracking.tracking.views import ui_command, view_link
+
+JOURNALS = ".fdc"
+
+
+def open_journal(folder: Path, work: str) -> Journal:
+    return Journal(folder / JOURNALS, work)
+
+
+def new_outputs(folder: Path) -> Path:
+    """As Hydra names them for the command."""
+    return folder / "outputs" / f"{datetime.now():%Y-%m-%d/%H-%M-%S-%f}"
+
+
+def open_destination(tracking: TrackingSettings, folder: Path) -> Destination:
+    return Destination.for_command(
+        folder, uri=tracking.uri, experiment=tracking.experiment, run_name=tracking.run_name
+    )
+
+
+@dataclass
+class OpenRun:
+    name: str
+    writer: RunWriter
+    journal: Journal
+    files: Path  # what is written here becomes the run's artifacts
+    console: Console
+    outputs: Path
+    tasks_are_kept: bool = False
+
+    def keep_tasks(self) -> None:
+        """Leave the journal for a later resume, even once the run is FINISHED."""
+        self.tasks_are_kept = True
+
+    def keep_files(self) -> None:
+        """Add the log, and leave a copy of everything in the command's output folder."""
+        (self.files / "run.log").write_text(self.console.transcript(), encoding="utf-8")
+        shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
+
+    def show_links(self, folder: Path) -> None:
+        show_files(self.outputs, self.console, folder)
+        show_run(self.writer, self.console, folder)
+
+
+def show_files(outputs: Path, console: Console, folder: Path) -> None:
+    for label, name in (("Plot", "curve.png"), ("Report", PAGE_FILE)):
+        if (outputs / name).exists():
+            console.result(f"{label}: {os.path.relpath(outputs / name, folder)}")
+
+
+def show_run(writer: RunWriter, console: Console, folder: Path) -> None:
+    console.result(f"Run:  {writer.id}")
+    command = ui_command(writer.store, folder)
+    console.result(
+        f"UI:   {view_link(writer)}" + (f"\n      (after: {command})" if command else "")
+    )
+
+
+@contextmanager
+def open_run(
+    destination: Destination,
+    journal: Journal,
+    console: Console,
+    *,
+    name: str,
+    outputs: Path,
+) -> Iterator[OpenRun]:
+    """FINISHED once the block has logged all it has; else KILLED or FAILED, with the cause."""
+    writer, name = None, destination.given_name or name
+    with tempfile.TemporaryDirectory() as private:
+        files = Path(private, "files")  # whose mode, unlike its parent's, suits a shared copy
+        files.mkdir()
+        try:
+            writer = destination.start(name, journal.attempt)
+            record = OpenRun(name, writer, journal, files, console, outputs)
+            with if_stuck(partial(_close, record)):
+                writer.log_versions()
+                yield record
+                writer.finish()
+        except BaseException as error:
+            if writer is not None:
+                _close(record, error)
+            raise
+    if not record.tasks_are_kept:
+        journal.discard()
+
+
+def _close(record: OpenRun, error: BaseException) -> None:
+    interrupted = isinstance(error, INTERRUPTS)
+    record.console.log(explain(error))
+    if has_more_to_tell(error):
+        record.console.log("".join(traceback.format_exception(error)))
+    closed = False
+    with suppress(OSError, StoreError):
+        record.keep_files()
+    with suppress(StoreError), no_retries():
+        record.writer.log_folder(record.files)
+    with suppress(StoreError):  # the store may be what failed, and must not hide the cause
+        record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
+        closed = True
+    would_recur = isinstance(error, ConfigError | FitError) and not getattr(error, "passing", False)
+    if closed and (would_recur or not record.journal.saved):
+        record.journal.discard()
+    elif record.journal.saved and not isinstance(error, FitError):  # which says so itself
+        mark_resumable(error)
+
+
+def _copy(source: str, target: str) -> None:
+    """``copytree`` gathers an OSError into one that has lost its number."""
+    try:
+        shutil.copyfile(source, target)
+    except OSError as error:
+        error.filename = target
+        raise StoreError(explain(error)) from error
 
 
 @dataclass
@@ -34,7 +158,7 @@ class Job:
     console: Console
     written: dict[str, Any]  # its config, unresolved
     read_config: Callable[[], Config]
-    open_destination: Callable[[Tracking], Destination]
+    open_destination: Callable[[TrackingSettings], Destination]
     destination: Destination | None = None
     picked: Mapping[str, str | None] = field(default_factory=dict)  # each group's config file
     name: str = ""
@@ -42,7 +166,7 @@ class Job:
     jobs_at_once: int = 1  # on this machine
     deserves_run: bool = False  # a typo gets none, unless the run or its parent is already there
 
-    def destination_for(self, tracking: Tracking) -> Destination:
+    def destination_for(self, tracking: TrackingSettings) -> Destination:
         self.destination = self.destination or self.open_destination(tracking)
         return self.destination
 
@@ -87,7 +211,7 @@ class Job:
 
     def _record(self, error: BaseException) -> None:
         try:
-            tracking = read_section(Tracking, self.written.get("tracking", {}), "tracking.")
+            tracking = read_section(TrackingSettings, self.written.get("tracking", {}), "tracking.")
             destination = self.destination_for(tracking)
         except FdcError:
             return  # the first error is the one to show
@@ -96,9 +220,7 @@ class Job:
         name = self.name or "refused"
         with (
             open_journal(self.folder, "refused") as journal,
-            recording(
-                destination, journal, self.console, name=name, outputs=self.outputs
-            ) as record,
+            open_run(destination, journal, self.console, name=name, outputs=self.outputs) as record,
         ):
             record.writer.log_config(redact_config(self.written))
             raise error

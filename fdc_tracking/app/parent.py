@@ -7,24 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from fdc_tracking.app.console import Console, said_by_jobs
-from fdc_tracking.app.process.endings import (
-    INTERRUPTS,
-    Reported,
-    explain,
-    is_resumable,
-    mark_resumable,
-)
-from fdc_tracking.app.recording import Recording, open_journal, recording
+from fdc_tracking.app.job import OpenRun, open_journal, open_run
+from fdc_tracking.app.signals import INTERRUPTS, Reported, explain, is_resumable, mark_resumable
 from fdc_tracking.errors import FdcError, StoreError
-from fdc_tracking.tracking.destination import Destination
+from fdc_tracking.tracking.connections import no_retries
 from fdc_tracking.tracking.families import close_children, jobs_of, log_failures
-from fdc_tracking.tracking.resuming import close_dead_runs
-from fdc_tracking.tracking.store import impatient
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.runs import Destination, close_dead_runs
+from fdc_tracking.tracking.store import StoredRun
 
 MOST_FAILURES_NAMED = 10
 
-Conclusion = Callable[[Recording, Sequence[StoredRun]], None]
+Conclusion = Callable[[OpenRun, Sequence[StoredRun]], None]
 
 
 @contextmanager
@@ -38,20 +31,20 @@ def parent_run(
     params: Mapping[str, Any],
     resume: bool,
     conclude: Conclusion,
-) -> Iterator[Recording]:
+) -> Iterator[OpenRun]:
     """Around all the jobs. At the end, ``conclude`` is given those that finished."""
     said_by_jobs.clear()
     with open_journal(folder, "parent") as journal:
         if resume and destination.parent_id is None:  # or else its own parent has
             close_dead_runs(destination.store, journal.dead_attempts())
             journal.inherit()
-        with recording(destination, journal, console, name=name, outputs=outputs) as record:
+        with open_run(destination, journal, console, name=name, outputs=outputs) as record:
             record.writer.log_config(params)
             trouble = None
             try:
                 yield record
             except INTERRUPTS:
-                with suppress(StoreError), impatient():
+                with suppress(StoreError), no_retries():
                     close_children(record.writer, "KILLED", "interrupted.")
                 raise
             except Exception as error:
@@ -66,7 +59,7 @@ def parent_run(
 
 
 def _conclude(
-    record: Recording, trouble: Exception | None, conclude: Conclusion, folder: Path
+    record: OpenRun, trouble: Exception | None, conclude: Conclusion, folder: Path
 ) -> None:
     """Fail if any job did not finish."""
     writer = record.writer

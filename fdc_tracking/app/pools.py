@@ -5,16 +5,21 @@ from operator import attrgetter
 
 from fdc_tracking.analysis import Pool, pool
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.settings import Plot
-from fdc_tracking.app.recording import Recording
+from fdc_tracking.app.config.settings import PlotSettings
+from fdc_tracking.app.job import OpenRun
 from fdc_tracking.curve import Curve
 from fdc_tracking.report import Origin, report_pool
-from fdc_tracking.tracking.contents import SCORER_TAG, pool_metrics
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import BY_TAG, runs_meant, with_unique_labels
-from fdc_tracking.tracking.ordering import ORDER_TAG, order_key
-from fdc_tracking.tracking.store import Store
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.families import (
+    BY_TAG,
+    ORDER_TAG,
+    order_key,
+    runs_meant,
+    with_unique_labels,
+)
+from fdc_tracking.tracking.keys import SCORER_TAG
+from fdc_tracking.tracking.record import pool_metrics
+from fdc_tracking.tracking.store import Store, StoredRun
 from fdc_tracking.tracking.views import save_view
 
 
@@ -40,7 +45,12 @@ def pool_title(pooled: Pool, data: str) -> str:
 
 
 def log_pool(
-    record: Recording, pooled: Pool, runs: Sequence[StoredRun], data: str, plot: Plot, command: str
+    record: OpenRun,
+    pooled: Pool,
+    runs: Sequence[StoredRun],
+    data: str,
+    plot: PlotSettings,
+    command: str,
 ) -> None:
     writer, ids = record.writer, {label: run.id for label, run in with_unique_labels(runs).items()}
     report = report_pool(pooled, plot.title or pool_title(pooled, data), ids)

@@ -11,36 +11,34 @@ from typing import Any
 from fdc_tracking.analysis import pool
 from fdc_tracking.analysis.goals import goal_or_default
 from fdc_tracking.app.compare import COMPARE_KEYS, comparison_reports, swept_values
-from fdc_tracking.app.config.command import command_for, with_keys
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.settings import Plot
+from fdc_tracking.app.config.record import command_for, with_keys
+from fdc_tracking.app.config.settings import PlotSettings
+from fdc_tracking.app.config.values import from_yaml, typed_value
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.hydra.configs import from_yaml, typed_value
+from fdc_tracking.app.job import new_outputs, show_files
 from fdc_tracking.app.pools import curves_of, pool_title
-from fdc_tracking.app.recording import new_outputs, show_files
 from fdc_tracking.curve import Curve
-from fdc_tracking.curve.storage import DESCRIPTION_FILE
-from fdc_tracking.curve.storage.migrations import SUMMARY_FILE
-from fdc_tracking.data.text.spelling import natural_order
+from fdc_tracking.curve.storage import DESCRIPTION_FILE, SUMMARY_FILE
+from fdc_tracking.data.spelling import natural_order
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 from fdc_tracking.report import Origin, build_report, report_pool, save_comparisons
 from fdc_tracking.report.page import PAGE_FILE
-from fdc_tracking.sections import Section, read_section
-from fdc_tracking.tracking.contents import KIND_TAG
+from fdc_tracking.sections import ConfigSection, read_section
+from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.curves import read_text
 from fdc_tracking.tracking.families import (
     BY_TAG,
     COMMAND_TAG,
     LEADER_TAG,
     compared_runs,
+    earlier_first,
     with_unique_labels,
 )
-from fdc_tracking.tracking.lookup import find_run
-from fdc_tracking.tracking.ordering import earlier_first
+from fdc_tracking.tracking.keys import KIND_TAG
 from fdc_tracking.tracking.runs import VERSION_TAG
-from fdc_tracking.tracking.store import Store, resolve_uri
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.store import Store, StoredRun, find_run
 
 _PLACES = ("out", "tracking.uri")
 _TEXT_KEYS = ("plot.title", "dataset.noun", *_PLACES)
@@ -51,7 +49,7 @@ _OURS = re.compile(
 )
 
 
-class _Answer(Section):
+class _Answer(ConfigSection):
     goal: float | None = None
     select: bool | int | float | str = "auto"
 
@@ -61,7 +59,7 @@ class _Request:
     store: Store
     run: StoredRun
     answer: _Answer
-    plot: Plot
+    plot: PlotSettings
     noun: str | None
     origin: Origin
     folder: Path
@@ -87,7 +85,7 @@ def report_command(words: Sequence[str]) -> None:
         store,
         run,
         read_section(_Answer, {key: keys[key] for key in _Answer.model_fields if key in keys}),
-        read_section(Plot, plot, "plot."),
+        read_section(PlotSettings, plot, "plot."),
         typed.get("dataset.noun"),
         _origin(run, config, typed),
         _checked(here / Path(typed.get("out") or new_outputs(here)).expanduser()),

@@ -5,32 +5,34 @@ from pathlib import Path
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.app import announce
-from fdc_tracking.app.config.command import command_for
 from fdc_tracking.app.config.names import choice_params, estimator_name, run_name
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.record import Config
-from fdc_tracking.app.config.settings import Plot, read_settings
+from fdc_tracking.app.config.record import Config, command_for
+from fdc_tracking.app.config.settings import PlotSettings, read_settings
 from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_of
-from fdc_tracking.app.hydra.configs import as_yaml
-from fdc_tracking.app.job import Job
-from fdc_tracking.app.process.workers import workers_for
-from fdc_tracking.app.recording import Recording, open_journal, recording, show_files, show_run
+from fdc_tracking.app.config.values import as_yaml
+from fdc_tracking.app.job import Job, OpenRun, open_journal, open_run, show_files, show_run
+from fdc_tracking.app.workers import workers_for
 from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.engine import evaluate
+from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.tasks.journal import Journal
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.data.settings import FILE
 from fdc_tracking.errors import FitError
 from fdc_tracking.report import Origin, Report, build_report
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import hand_to_parent
-from fdc_tracking.tracking.logging_curves import record_model, record_report
-from fdc_tracking.tracking.resuming import WORK_TAG, close_dead_runs, finished_run
-from fdc_tracking.tracking.runs import RunWriter
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.record import record_model, record_report
+from fdc_tracking.tracking.runs import (
+    WORK_TAG,
+    Destination,
+    RunWriter,
+    close_dead_runs,
+    finished_run,
+)
+from fdc_tracking.tracking.store import StoredRun
 from fdc_tracking.tracking.views import save_view
 
 
@@ -68,7 +70,7 @@ def run_job(job: Job) -> Result:
             ):  # an adopted run must not end empty
                 journal.discard()
                 return _reuse(job, setup, earlier)
-            with recording(
+            with open_run(
                 setup.destination, journal, job.console, name=job.name, outputs=job.outputs
             ) as record:
                 _record_setup(job, setup, record)
@@ -107,7 +109,7 @@ def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
     return finished_run(destination.store, destination.experiment_id, setup.work)
 
 
-def _record_setup(job: Job, setup: Setup, record: Recording) -> None:
+def _record_setup(job: Job, setup: Setup, record: OpenRun) -> None:
     dataset, sample, writer = setup.parts.dataset, setup.study.sample, record.writer
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
@@ -117,7 +119,7 @@ def _record_setup(job: Job, setup: Setup, record: Recording) -> None:
     writer.log_tags(announce.tags(setup.parts, setup.study))
 
 
-def _compute(job: Job, setup: Setup, record: Recording) -> Curve:
+def _compute(job: Job, setup: Setup, record: OpenRun) -> Curve:
     settings, study = setup.parts.settings, setup.study
     announce.resuming(job.console, study, record.journal)
     with (
@@ -135,7 +137,7 @@ def _compute(job: Job, setup: Setup, record: Recording) -> Curve:
     return replace(curve, model=replace(curve.model, label=setup.label), source=source)
 
 
-def _record_results(job: Job, setup: Setup, record: Recording, curve: Curve) -> Report:
+def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Report:
     write_curve_files(curve, record.files)  # before anything else can fail
     report = _report(setup, curve)
     _save(job, setup, report, record.files, record.writer.id)
@@ -165,7 +167,7 @@ def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
         hand_to_parent(destination.store, destination.parent_id, run, job.name)
     else:
         save_view(writer, [], [report.curve])
-    if setup.parts.settings.plot != Plot():  # which the stored run may not have had
+    if setup.parts.settings.plot != PlotSettings():  # which the stored run may not have had
         _save(job, setup, report, job.outputs, run.id)
         show_files(job.outputs, job.console, job.folder)
     show_run(writer, job.console, job.folder)

@@ -6,19 +6,24 @@ from pathlib import Path
 
 from fdc_tracking.app.compare import charted_curve
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.process.endings import INTERRUPTS
+from fdc_tracking.app.signals import INTERRUPTS
 from fdc_tracking.errors import ConfigError, FdcError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
+from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import compared_runs, latest_result
-from fdc_tracking.tracking.links import HOST, PORT, run_link, server_of, view_link
-from fdc_tracking.tracking.lookup import find_run
-from fdc_tracking.tracking.ordering import ORDER_TAG
+from fdc_tracking.tracking.families import ORDER_TAG, compared_runs, latest_result
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.server import serving
-from fdc_tracking.tracking.store import Store, resolve_uri
-from fdc_tracking.tracking.stored_run import StoredRun
-from fdc_tracking.tracking.views import has_view, save_view
+from fdc_tracking.tracking.store import Store, StoredRun, find_run
+from fdc_tracking.tracking.views import (
+    HOST,
+    PORT,
+    has_view,
+    run_link,
+    save_view,
+    server_of,
+    view_link,
+)
 
 _KEYS = ("port", "tracking.uri")
 MOST_CURVES_READ = 20

@@ -1,12 +1,120 @@
-"""Tasks whose data differs by draw: pseudo-populations, and the shuffles of a chance band."""
+"""Draws with data of their own: permutation tests and pseudo-populations."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from numbers import Integral
+from typing import Literal, Protocol, Self
 
-from fdc_tracking.compute.chance import Chance
-from fdc_tracking.compute.problem import Problem
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from fdc_tracking.compute.arrays import take_columns, take_rows
+from fdc_tracking.compute.problem import DataSplit, Problem
+from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.sweeps import Plan
+from fdc_tracking.compute.sweeps.plan import MOST_DRAWS, check_size
 from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult, TaskScorer
+from fdc_tracking.curve import IntArray
+from fdc_tracking.errors import ConfigError, did_you_mean
+
+METHODS = ("permute", "shift")
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    """The features move and the target stays, so each fold keeps its share of every class."""
+
+    method: Literal["permute", "shift"]
+    draws: int = 100
+    seed: int = 0
+
+    def check(self, plan: Plan) -> None:
+        problem = plan.problem
+        if self.method not in METHODS:
+            raise ConfigError(
+                f"there is no chance {self.method!r}. {did_you_mean(self.method, METHODS)}"
+            )
+        if not isinstance(self.draws, Integral) or not 1 <= self.draws <= MOST_DRAWS:
+            raise ConfigError(
+                f"chance.draws is {self.draws!r}; it must be from 1 to {MOST_DRAWS:,}."
+            )
+        if problem.y is None:
+            raise ConfigError(f"chance={self.method} needs a target. Set dataset.target.")
+        if self.method == "shift" and problem.pseudo:
+            raise ConfigError("a pseudo-population has no order to shift. Use chance=permute.")
+        check_size(problem, len(plan.x), plan.draws, self.draws)
+
+    def applied(self, problem: Problem, draw: int) -> Problem:
+        rng, sample = np.random.default_rng([self.seed, draw, 1]), problem.sample
+        if self.method == "shift":
+            return _moved(problem, np.roll(np.arange(len(sample)), rng.integers(1, len(sample))))
+        strata = np.zeros(len(sample), dtype=np.intp)
+        if sample.conditions is not None:
+            strata = _codes(*(cells for _, cells in sample.conditions.items()))
+        if _has_a_label_per_group(sample):
+            return _with_groups_relabelled(problem, strata, rng)
+        within = strata if sample.groups is None else _codes(strata, sample.groups)
+        rows = _shuffled_within(within, rng)
+        if (labels := class_labels(sample.y, problem.role)) is not None:
+            # Each class keeps its rows in order, as stratified folds would take them.
+            kinds = _codes(within, labels)
+            rows[np.argsort(kinds, kind="stable")] = rows[np.lexsort((rows, kinds))]
+        return _moved(problem, rows)
+
+    def drift(self, problem: Problem) -> float:
+        """How alike the neighbours are that a shuffle parts. A shift parts none."""
+        if self.method == "shift":
+            return 1.0
+        if not _has_a_label_per_group(problem.sample):
+            problem = replace(problem, sample=replace(problem.sample, groups=None))
+        return problem.order().drift
+
+
+def _has_a_label_per_group(sample: DataSplit) -> bool:
+    if sample.groups is None:
+        return False
+    return bool(_codes(sample.groups, _labels(sample)).max() == _codes(sample.groups).max())
+
+
+def _labels(sample: DataSplit) -> IntArray:
+    assert sample.y is not None
+    return _codes(*sample.y.reshape(len(sample), -1).T)
+
+
+def _moved(problem: Problem, rows: IntArray) -> Problem:
+    X = take_rows(problem.X, rows)
+    is_kernel = get_tags(problem.estimator).input_tags.pairwise
+    return problem.with_features(take_columns(X, rows) if is_kernel else X)
+
+
+def _with_groups_relabelled(
+    problem: Problem, strata: IntArray, rng: np.random.Generator
+) -> Problem:
+    """Where each group has one label, shuffling within it would change nothing."""
+    assert problem.y is not None
+    groups, labels = _codes(problem.sample.groups), _labels(problem.sample)
+    firsts = np.unique(groups, return_index=True)[1]
+    strata = strata[firsts]
+    # Folds that were made to hold every class keep doing so.
+    by_fold = _codes(strata, *(np.isin(firsts, fold.valid) for fold in problem.folds))
+    if pd.Series(labels[firsts]).groupby(by_fold).nunique().min() > 1:
+        strata = by_fold
+    return problem.with_target(problem.y[firsts[_shuffled_within(strata, rng)][groups]])
+
+
+def _shuffled_within(strata: IntArray, rng: np.random.Generator) -> IntArray:
+    order = np.empty(len(strata), dtype=np.intp)
+    order[np.argsort(strata, kind="stable")] = np.lexsort((rng.random(len(strata)), strata))
+    return order
+
+
+def _codes(*columns: object) -> IntArray:
+    """A number for each mix of values, in order of appearance."""
+    codes = np.zeros(1, dtype=np.intp)
+    for column in columns:
+        own, values = pd.factorize(np.asarray(column), use_na_sentinel=False)
+        codes = pd.factorize(codes * len(values) + own)[0]
+    return codes
 
 
 class PlanEvaluator(Evaluator, Protocol):
@@ -20,7 +128,7 @@ class ByDraw:
 
     evaluator: PlanEvaluator
     plan: Plan
-    chance: Chance | None = None
+    chance: PermutationTest | None = None
 
     @property
     def name(self) -> str:
@@ -49,6 +157,7 @@ class ByDraw:
                 problem = self.chance.applied(problem, task.draw - plan.draws)
             own = task._replace(draw=task.draw % plan.draws)
             result = self.evaluator.on(problem).for_fold(fold)(own)
-            return replace(result, task=task, tables=result.tables if own == task else {})
+            is_kept = own == task or plan.reports_tables
+            return replace(result, task=task, tables=result.tables if is_kept else {})
 
         return score

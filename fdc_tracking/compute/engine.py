@@ -1,38 +1,39 @@
 """The one path from data to a curve: ``prepare``, then ``evaluate``."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
-from fdc_tracking.compute.assembly import assemble
-from fdc_tracking.compute.chance import Chance
-from fdc_tracking.compute.estimators import Estimator, name_of, role_of
-from fdc_tracking.compute.fitting.autolog import autologging_paused
-from fdc_tracking.compute.fitting.final import fit_final
-from fdc_tracking.compute.memory import refuse_oversized
-from fdc_tracking.compute.problem import Sample, make_problem, make_sample
+from fdc_tracking.compute.draws import PermutationTest
+from fdc_tracking.compute.estimators import Estimator, describe, name_of, role_of
+from fdc_tracking.compute.fingerprint import rests_on_edited_code
+from fdc_tracking.compute.fitting import autologging_paused
+from fdc_tracking.compute.journal import Journal
+from fdc_tracking.compute.problem import DataSplit, make_problem, make_split
 from fdc_tracking.compute.problem.folds import Holdout
-from fdc_tracking.compute.problem.held import held_sample
+from fdc_tracking.compute.problem.problem import uses_routing
+from fdc_tracking.compute.problem.split import holdout_split
 from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.compute.problem.weights import uses_routing
 from fdc_tracking.compute.shortcuts import choose_evaluator
 from fdc_tracking.compute.shortcuts.self_check import find_difference
-from fdc_tracking.compute.study import Selector, Study
-from fdc_tracking.compute.sweeps import Sweep
-from fdc_tracking.compute.tasks import Evaluator, TaskResult
-from fdc_tracking.compute.tasks.fingerprint import rests_on_edited_code
-from fdc_tracking.compute.tasks.journal import Journal
-from fdc_tracking.compute.tasks.progress import Progress
-from fdc_tracking.compute.tasks.workers import Workers, run_tasks
-from fdc_tracking.curve import Curve
+from fdc_tracking.compute.study import Selector, Study, fit_final, refuse_oversized
+from fdc_tracking.compute.sweeps import Plan, Sweep
+from fdc_tracking.compute.tasks import Evaluator, Fault, TaskResult, stacked
+from fdc_tracking.compute.workers import Progress, Workers, run_tasks
+from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, NullDistribution, Scores
+from fdc_tracking.curve.curve import is_convergence
 from fdc_tracking.data import Dataset
-from fdc_tracking.data.recordings.pseudo import PseudoPopulation
+from fdc_tracking.data.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.redaction import learn_secrets
+from fdc_tracking.redaction import learn_secrets, redact
+
+MOST_WARNINGS_KEPT = 20
 
 
 def prepare(
@@ -43,7 +44,7 @@ def prepare(
     cv: Any,
     train_share: float = 1,
     seed: int = 0,
-    chance: Chance | None = None,
+    chance: PermutationTest | None = None,
     scoring: Any = None,
     positive_label: Any = None,
     holdout: Holdout | Dataset | None = None,
@@ -53,7 +54,7 @@ def prepare(
     shortcuts: bool = True,
 ) -> Study:
     """Check the parts against each other, and refuse whatever could give no true curve."""
-    sample = make_sample(dataset, estimator, params)
+    sample = make_split(dataset, estimator, params)
     learn_secrets([estimator.get_params(deep=True), sample.params])
     if refit and not hasattr(estimator, "predict"):
         raise ConfigError(f"refit needs a model that predicts, which {name_of(estimator)} cannot.")
@@ -66,7 +67,7 @@ def prepare(
     if dataset.pseudo:
         _refuse_what_draws_undo(dataset.pseudo, sample, holdout)
     if isinstance(holdout, Dataset):
-        held = held_sample(holdout, sample, role_of(estimator))
+        held = holdout_split(holdout, sample, role_of(estimator))
     elif holdout:
         split = holdout.split(len(sample), labels, sample.groups)
     with _fixed_settings(estimator, sample):
@@ -97,7 +98,7 @@ def prepare(
 
 
 @contextmanager
-def _fixed_settings(estimator: Estimator, sample: Sample) -> Iterator[None]:
+def _fixed_settings(estimator: Estimator, sample: DataSplit) -> Iterator[None]:
     """Pause autologging, and reset the scikit-learn settings that would change a result.
 
     ``transform_output`` stays, since a pipeline may rely on it. Workers inherit all of them.
@@ -116,7 +117,7 @@ def _fixed_settings(estimator: Estimator, sample: Sample) -> Iterator[None]:
         yield
 
 
-def _refuse_what_draws_undo(pseudo: PseudoPopulation, sample: Sample, holdout: object) -> None:
+def _refuse_what_draws_undo(pseudo: PseudoPopulation, sample: DataSplit, holdout: object) -> None:
     if holdout is not None:
         raise ConfigError(
             "the draws of a pseudo-population reuse real trials, so none can be held out. "
@@ -167,3 +168,115 @@ def _results(
         if progress:
             progress(cells_done, cells)
     return results
+
+
+def assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
+    """Raises ``FitError`` where too little has a score for any answer."""
+    plan, every = study.plan, sorted(finished, key=lambda result: result.task)
+    results, first_draws = [r for r in every if r.task.draw < plan.draws], plan.first_draws()
+    scores, failures = _scores(plan, results, first_draws), _failures(results, first_draws)
+    if study.chance:
+        shuffled = _shuffled(plan, study.chance, every)
+        scores = {
+            name: replace(scores[name], shuffles=shuffled[at]) for at, name in enumerate(scores)
+        }
+    _refuse_remains(plan, list(scores.values()), failures)
+    tables = stacked(({"fold": r.task.fold, "draw": r.task.draw}, r.tables) for r in results)
+    return Curve(
+        kind=plan.kind,
+        axis=plan.axis,
+        x=plan.x,
+        scores=scores,
+        model=describe(plan.problem.estimator),
+        rows=plan.problem.rows(),
+        subsets=plan.used_subsets(tables),
+        failures=failures,
+        evaluation=_evaluation(study.evaluator.name, study.declined, results),
+        tables=tables,
+        source=plan.problem.source,
+        shuffled_tables=stacked(
+            ({"fold": r.task.fold, "shuffle": r.task.draw - plan.draws}, r.tables)
+            for r in every
+            if r.task.draw >= plan.draws
+        ),
+    )
+
+
+def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) -> dict[str, Scores]:
+    problem = plan.problem
+    cells = np.full((len(plan.x), plan.draws, len(problem.folds), 2, len(problem.scorers)), np.nan)
+    for result in results:
+        fold, draw, points = result.task
+        if fold < len(problem.folds):  # a task on all rows has none to be scored on
+            cells[list(points), draw, fold] = result.scores
+    cells = cells[np.arange(len(plan.x))[:, None], first_draws].transpose(4, 3, 0, 2, 1)
+    baselines = [float(b) if np.isfinite(b) else None for b in problem.baseline[:, 1].mean(axis=0)]
+    return {
+        scorer.name: Scores(scorer.metric, train.copy(), valid.copy(), baseline)
+        for scorer, (train, valid), baseline in zip(problem.scorers, cells, baselines, strict=True)
+    }
+
+
+def _shuffled(
+    plan: Plan, chance: PermutationTest, results: Sequence[TaskResult]
+) -> list[NullDistribution]:
+    """For each scorer."""
+    n_folds = len(plan.problem.folds)
+    means = np.zeros((len(plan.problem.scorers), len(plan.x), chance.draws))
+    for result in results:
+        if (shuffle := result.task.draw - plan.draws) >= 0:
+            means[:, :, shuffle] += result.scores[:, 1].T / n_folds
+    drift = chance.drift(plan.problem)
+    return [NullDistribution(chance.method, of_scorer, drift) for of_scorer in means]
+
+
+def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Failure, ...]:
+    counts: Counter[tuple[int, str]] = Counter()
+    faults: dict[str, Fault] = {}
+    for result in results:
+        for point, fault in result.failures:
+            counts[point, fault.cause] += int(np.sum(first_draws[point] == result.task.draw))
+            faults.setdefault(fault.cause, fault)
+    return tuple(
+        Failure(point, cause, count, faults[cause].passing, faults[cause].trace)
+        for (point, cause), count in sorted(counts.items())
+    )
+
+
+def _refuse_remains(plan: Plan, scores: Sequence[Scores], failures: Sequence[Failure]) -> None:
+    model, lead = name_of(plan.problem.estimator), scores[0]
+    for each in scores:
+        if not each.complete().any():
+            scope = "every fit failed" if each.cells().sum() == 0 else "no point has all folds"
+            raise _commonest(failures).as_error(f"{scope} for {each.metric.name} with {model}.")
+    # A grid may well hold values that cannot be fitted. Over features or rows, a hole hides the
+    # part of the curve that the answer depends on.
+    failed, lacking = lead.valid.size - lead.cells().sum(), np.sum(~lead.complete())
+    is_mostly_lost = 2 * lead.cells()[lead.complete()].sum() < lead.valid.size
+    lacks_its_top = 2 * failed == lead.valid.size and not lead.complete()[-1]
+    if plan.axis.is_count and (is_mostly_lost or lacks_its_top):
+        raise _commonest(failures).as_error(
+            f"{failed:,} of {lead.valid.size:,} fits of {model} failed, and {lacking} of "
+            f"{len(plan.x)} sizes lack a fold, which leaves too little for an answer."
+        )
+
+
+def _commonest(failures: Sequence[Failure]) -> Fault:
+    cells: Counter[str] = Counter()
+    for failure in failures:
+        cells[failure.cause] += failure.cells
+    worst = max(failures, key=lambda failure: cells[failure.cause], default=None)
+    passing = any(failure.passing for failure in failures)
+    return Fault(worst.cause, passing, worst.trace) if worst else Fault("The scores are NaN.")
+
+
+def _evaluation(evaluator: str, declined: str | None, results: Sequence[TaskResult]) -> Evaluation:
+    reasons = [result.declined for result in results if result.declined]
+    heard = dict.fromkeys(text for result in results for text in result.warnings)
+    reason = reasons[0] if reasons else declined
+    return Evaluation(
+        evaluator=Plan.name if len(reasons) == len(results) else evaluator,
+        declined=reason and redact(reason),
+        refits=sum(result.refits for result in results),
+        warnings=tuple(sorted(heard, key=is_convergence, reverse=True))[:MOST_WARNINGS_KEPT],
+    )

@@ -4,8 +4,14 @@ from fdc_tracking.curve.axis import NO_AXIS, Axis, XValue
 from fdc_tracking.curve.curve import Curve
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Order, Rows, Source
 from fdc_tracking.curve.metric import Metric
-from fdc_tracking.curve.scores import FloatArray, IntArray, Scores, Shuffles, mean_of_scored
-from fdc_tracking.curve.subsets import Subsets
+from fdc_tracking.curve.scores import (
+    FloatArray,
+    IntArray,
+    NullDistribution,
+    Scores,
+    Subsets,
+    mean_of_scored,
+)
 
 __all__ = [
     "NO_AXIS",
@@ -18,10 +24,10 @@ __all__ = [
     "IntArray",
     "Metric",
     "Model",
+    "NullDistribution",
     "Order",
     "Rows",
     "Scores",
-    "Shuffles",
     "Source",
     "Subsets",
     "XValue",

@@ -1,5 +1,6 @@
 """The immutable result of a sweep."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,12 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.curve.axis import Axis, XValue
-from fdc_tracking.curve.displayed import Displayed
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
-from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores
-from fdc_tracking.curve.subsets import Subsets
+from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores, Subsets
 from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.wording import Displayed
+
+MOST_CAUSES_TOLD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,15 @@ class Curve(Displayed):
     x : tuple
         The value at each point.
     scores : mapping
-        Each scorer's scores, by its name. The first leads.
+        Each scorer's scores, by its name. The first is the primary one.
     model, rows, subsets, failures, evaluation
         Facts on the estimator, the data and folds, the features of each cell, the cells without a
         score, and what computed the scores.
     final : Final or None
         The final model's scores, after ``holdout`` or ``refit``.
-    tables : mapping
-        Whatever else the sweep measured, as a DataFrame for each name.
+    tables, shuffled_tables : mapping
+        Whatever else the sweep measured, as a DataFrame for each name: on the real target, and
+        under ``chance``.
     source
         The data and the folds in words.
     goal, select
@@ -69,8 +72,9 @@ class Curve(Displayed):
     final: Final | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
     source: Source = field(default_factory=Source, repr=False)
-    goal: float | None = None  # a score of the leading scorer
+    goal: float | None = None  # a score of the primary scorer
     select: XValue = "auto"
+    shuffled_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @property
     def x_name(self) -> str:
@@ -78,25 +82,25 @@ class Curve(Displayed):
 
     @property
     def metric(self) -> Metric:
-        """What the leading scorer measures."""
-        return self.lead.metric
+        """What the primary scorer measures."""
+        return self.primary.metric
 
     @property
     def scorer(self) -> str:
-        """The name of the leading scorer."""
+        """The name of the primary scorer."""
         return next(iter(self.scores))
 
     @property
-    def lead(self) -> Scores:
+    def primary(self) -> Scores:
         return self.scores[self.scorer]
 
     @property
     def n_folds(self) -> int:
-        return int(self.lead.valid.shape[1])
+        return int(self.primary.valid.shape[1])
 
     @property
     def n_draws(self) -> int:
-        return int(self.lead.valid.shape[2])
+        return int(self.primary.valid.shape[2])
 
     @property
     def numeric_x(self) -> FloatArray | None:
@@ -106,15 +110,15 @@ class Curve(Displayed):
         return None
 
     def scores_of(self, scorer: str | None) -> Scores:
-        """The scores of one scorer; of the leading one for None."""
+        """The scores of one scorer; of the primary one for None."""
         if scorer is not None and scorer not in self.scores:
             raise ConfigError(
                 f"the curve has no scorer {scorer!r}. {did_you_mean(scorer, self.scores)}"
             )
         return self.scores[scorer or self.scorer]
 
-    def led_by(self, scorer: str | None) -> "Curve":
-        """Return the curve of one scorer. The goal and the final scores are the leading one's."""
+    def for_scorer(self, scorer: str | None) -> "Curve":
+        """Return the curve of one scorer. The goal and the final scores are the primary one's."""
         alone = replace(self, scores={scorer or self.scorer: self.scores_of(scorer)})
         return alone if alone.scorer == self.scorer else replace(alone, final=None, goal=None)
 
@@ -122,7 +126,7 @@ class Curve(Displayed):
         """With another word for its features or units, such as "neurons"."""
         if not noun:
             return self
-        axis = replace(self.axis, noun=noun) if self.axis.role in ("units", "each") else self.axis
+        axis = replace(self.axis, noun=noun) if self.axis.is_over_features else self.axis
         return replace(self, axis=axis, source=replace(self.source, noun=noun))
 
     def subset(self, size: int, draw: int = 0, *, fold: int = 0) -> IntArray:
@@ -180,7 +184,7 @@ class Curve(Displayed):
         DataFrame
             A row per cell: x, fold, draw, scorer, train, valid.
         """
-        shape = (len(self.scores), *self.lead.valid.shape)
+        shape = (len(self.scores), *self.primary.valid.shape)
         scorer, point, fold, draw = np.indices(shape).reshape(4, -1)
         return pd.DataFrame(
             {
@@ -199,7 +203,7 @@ class Curve(Displayed):
         Parameters
         ----------
         scorer : str, optional
-            By default, the leading one.
+            By default, the primary one.
 
         Returns
         -------
@@ -226,3 +230,32 @@ class Curve(Displayed):
 
     def _x_column(self) -> NDArray[Any]:
         return np.array(self.x, dtype=object if self.numeric_x is None else None)
+
+
+def failure_notes(curve: Curve) -> list[str]:
+    """A sentence for each of the first few causes, with the points that it struck."""
+    by_cause: dict[str, list[Failure]] = {}
+    for failure in curve.failures:
+        by_cause.setdefault(failure.cause, []).append(failure)
+    notes = []
+    for cause, failures in list(by_cause.items())[:MOST_CAUSES_TOLD]:
+        where = ", ".join(str(curve.x[failure.point]) for failure in failures[:5])
+        where += ", ..." * (len(failures) > 5)
+        place = f" at {curve.x_name}={where}" if curve.axis.is_swept else ""
+        count = sum(failure.cells for failure in failures)
+        fits = "1 fit has" if count == 1 else f"{count} fits have"
+        notes.append(f"{fits} no score{place}. {cause}")
+    if (more := len(by_cause) - MOST_CAUSES_TOLD) > 0:
+        notes.append(f"There are {more} more causes in the curve's failures.")
+    return notes
+
+
+def convergence_notes(curve: Curve) -> list[str]:
+    """The one kind of warning that bears on the scores, said once."""
+    heard = [text for text in curve.evaluation.warnings if is_convergence(text)]
+    causes = (textwrap.shorten(text.partition(": ")[2], 190) for text in heard[:1])
+    return [f"Some fits did not converge. {cause}" for cause in causes]
+
+
+def is_convergence(warning: str) -> bool:
+    return warning.startswith("ConvergenceWarning")

@@ -1,5 +1,6 @@
 """From a table to a dataset: giving each column its part."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,21 +8,31 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.data.bundled import SHARED_SCALE, bundled_table, simulated_table
-from fdc_tracking.data.columns.angles import read_angles
 from fdc_tracking.data.columns.features import choose_features
-from fdc_tracking.data.columns.groups import read_groups, read_labels
-from fdc_tracking.data.columns.labels import labelled_rows, read_target
-from fdc_tracking.data.columns.names import find_label_columns, find_one_column, matches
-from fdc_tracking.data.columns.units import units_of
-from fdc_tracking.data.columns.weights import read_weights
+from fdc_tracking.data.columns.labels import (
+    labelled_rows,
+    read_angles,
+    read_groups,
+    read_labels,
+    read_target,
+    read_weights,
+)
 from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.formats import read_table
-from fdc_tracking.data.recordings.lags import lagged_sums, stretches, with_history
-from fdc_tracking.data.recordings.overlap import overlap_notes
-from fdc_tracking.data.recordings.timed import with_times
-from fdc_tracking.data.recordings.where import matching_rows
+from fdc_tracking.data.formats import describe_file, read_table
+from fdc_tracking.data.names import find_label_columns, find_one_column, matches, units_of
+from fdc_tracking.data.recordings.binning import overlap_notes
 from fdc_tracking.data.settings import DatasetSettings, FileSettings, SpikesSettings
 from fdc_tracking.data.table import Table
+from fdc_tracking.data.time_bins import lagged_sums, stretches, with_history, with_times
+from fdc_tracking.data.where import (
+    Where,
+    in_order,
+    matching_rows,
+    no_such_value,
+    nothing_left,
+    rows_with,
+    values_in,
+)
 from fdc_tracking.errors import ConfigError, DataError
 
 
@@ -143,3 +154,45 @@ def _one_column(table: Table, key: str, name: str | None, taken: dict[str, list[
                 f"{table.names[found[0]]!r} is both the {part} and the {key}. Change dataset.{key}."
             )
     return found
+
+
+def values_kept(
+    sources: Mapping[str, DatasetSettings], where: Where, name: str | None = None
+) -> dict[str, tuple[Where, list[str]]]:
+    """For each source of which ``where`` keeps anything: the part that applies, and the values
+    of ``name`` that are left. A value that no source has is refused."""
+    asked = {**({} if name is None else {name: ()}), **where}
+    there: dict[str, set[str]] = {key: set() for key in asked}
+    kept: dict[str, tuple[Where, list[str]]] = {}
+    matched = set()
+    for label, source in sources.items():
+        tables = _tables(source.model_copy(update={"where": asked}))
+        cells = {key: values_in(table, key) for key, table in tables.items()}
+        rows = {table: np.ones(len(table.rows), dtype=bool) for table in tables.values()}
+        own = {}
+        for key, values in where.items():
+            own[key] = tuple(value for value in values if rows_with(cells[key], [value]).any())
+            rows[tables[key]] &= rows_with(cells[key], own[key])
+            there[key].update(cells[key].dropna())
+            matched |= {(key, value) for value in own[key]}
+        if all(marked.any() for marked in rows.values()):
+            left = [] if name is None else cells[name][rows[tables[name]]].dropna().unique()
+            kept[label] = own, list(left)
+    place = next(iter(sources)) if len(sources) == 1 else f"the {len(sources)} files"
+    for key, values in where.items():
+        for value in values:
+            if (key, value) not in matched:
+                raise no_such_value(place, key, value, in_order(list(there[key])))
+    if not kept:
+        raise nothing_left(place, where)
+    return kept
+
+
+def _tables(source: DatasetSettings) -> Mapping[str, Table]:
+    """For each name in ``where``, the table of trials or of units that has it."""
+    names: Sequence[str] = list(source.where)
+    if not names:
+        return {}
+    if isinstance(source, FileSettings) and (described := describe_file(source)):
+        return described
+    return dict.fromkeys(names, own_table(source))

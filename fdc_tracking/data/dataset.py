@@ -1,14 +1,18 @@
 """What loading gives, and what a user's own loader returns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.errors import DataError
 
 if TYPE_CHECKING:
-    from fdc_tracking.data.recordings.pseudo import PseudoPopulation
+    from fdc_tracking.data.pseudo import PseudoPopulation
+
+RECIPE = "fdc_recipe"  # the key in a frame's ``attrs``
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,3 +127,26 @@ class Dataset:
         if isinstance(reading, DataError):
             raise reading
         return reading
+
+
+def with_recipe(dataset: Dataset, settings: DatasetSettings) -> Dataset:
+    kept = (f"{name} is {' or '.join(values)}" for name, values in settings.where.items())
+    steps = _steps(dataset, settings) if isinstance(settings, FileSettings) else ()
+    missing = settings.missing if isinstance(settings, FileSettings) else None
+    if dataset.sums or missing:
+        # On the frame, it reaches a model that was given only X and y. As text, since pandas
+        # copies attrs at every step.
+        dataset.X.attrs[RECIPE] = json.dumps({"sums": dataset.sums, "missing": missing or ()})
+    return replace(dataset, kept=tuple(kept), steps=tuple(steps))
+
+
+def _steps(dataset: Dataset, settings: FileSettings) -> Iterator[str]:
+    if settings.combine == "rows":
+        yield "The rows of all files were stacked into one table."
+    if dataset.continuous and settings.bin:
+        yield f"Each row held the spike counts of {settings.bin:g} s, and the target at its centre."
+    if settings.align:
+        yield f"Time was measured from each trial's {settings.align}."
+    if settings.lags:
+        rows = f"{settings.lags} previous rows were" if settings.lags > 1 else "previous row was"
+        yield f"Each feature's {rows} added as history."

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fdc_tracking.data.dataset import Dataset
+from fdc_tracking.data.files import Files, Sources, find_files, names_several, sources_of
 from fdc_tracking.data.load import read_dataset
-from fdc_tracking.data.recordings.files import Files, find_files
-from fdc_tracking.data.recordings.several import Sources, names_several, sources_of
 from fdc_tracking.data.settings import DatasetSettings, FileSettings
-from fdc_tracking.data.table import listed
 from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.wording import quoted
 
 
 def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: Path) -> Dataset:
@@ -58,7 +57,7 @@ def _noting_shared_groups(held: Dataset, first: Dataset) -> Dataset:
     """No refusal, since trials are numbered from 1 in every file."""
     shared = sorted(set(map(str, held.groups)) & set(map(str, first.groups)))
     note = (
-        f"The groups {listed(shared)} are in {first.name} too. If they are the same ones, the "
+        f"The groups {quoted(shared)} are in {first.name} too. If they are the same ones, the "
         "holdout score says nothing of new groups."
     )
     return replace(held, notes=(*held.notes, note)) if shared else held

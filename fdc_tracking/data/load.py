@@ -8,8 +8,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, Literal
 
-from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.recipe import with_recipe
+from fdc_tracking.data.dataset import Dataset, with_recipe
 from fdc_tracking.data.settings import DATASETS, FILE, DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.sections import read_choice
@@ -146,7 +145,7 @@ def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
     """The dataset that ``settings`` describe. A relative path starts at ``folder``."""
     # Imported here, so that checking a config does not wait for pandas.
     from fdc_tracking.data.assembly import assemble, prepared
-    from fdc_tracking.data.recordings.several import read_files
+    from fdc_tracking.data.files import read_files
 
     if isinstance(settings, FileSettings):
         return with_recipe(read_files(settings, folder), settings)
@@ -158,9 +157,9 @@ def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> li
 
     They are in natural order, and spelled so that ``where[name] = value`` keeps just that one.
     """
-    from fdc_tracking.data.recordings.several import names_several, sources_of
-    from fdc_tracking.data.recordings.values import values_kept
-    from fdc_tracking.data.recordings.where import in_order, of_all_files
+    from fdc_tracking.data.assembly import values_kept
+    from fdc_tracking.data.files import names_several, sources_of
+    from fdc_tracking.data.where import in_order, of_all_files
 
     sources: Mapping[str, DatasetSettings] = {settings.name: settings}
     if isinstance(settings, FileSettings):

@@ -8,9 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fdc_tracking.data.text.spelling import name_key
+from fdc_tracking.data.spelling import name_key
 
-MOST_NAMES_LISTED = 8
 BY_ROW = ("rows", "wanted", "after_gap", "origins", "spans")
 
 
@@ -108,14 +107,3 @@ def as_cells(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype.kind == "M":
         return np.where(np.isnat(array), "", array.astype(str)).astype(object)
     return array if array.dtype.kind in "biuf" else array.astype(object)
-
-
-def listed(names: Iterable[object], most: int = MOST_NAMES_LISTED) -> str:
-    """The first few names, quoted, and how many more there are."""
-    quoted = [repr(str(name)) for name in names]
-    rest = len(quoted) - most
-    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

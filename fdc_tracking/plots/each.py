@@ -25,7 +25,7 @@ def draw_each(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
     missed = whole[whole["loss"] > whole["loss_margin"].fillna(0)].nlargest(MOST_MISSED, "loss")
     kept = missed.index.append(whole.index).unique()[:MOST_ROWS]
     table, shown = whole[whole.index.isin(kept)], curve.metric.shown
-    rows, every = np.arange(len(table)), float(curve.lead.mean()[-1])
+    rows, every = np.arange(len(table)), float(curve.primary.mean()[-1])
     entries: list[Entry] = []
     for shift, side, spread, label, marker, colour in (
         (-0.15, "alone", "alone_margin", "alone", "o", BLUE),

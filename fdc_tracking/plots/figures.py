@@ -29,9 +29,9 @@ def plot_curve(
     ax : Axes, optional
         By default, those of a new pyplot figure.
     scorer : str, optional
-        By default, the leading one.
+        By default, the primary one.
     goal : float, optional
-        A score of that scorer. The leading one's is by default the curve's own.
+        A score of that scorer. The primary one's is by default the curve's own.
     title : str, optional
         By default, the model's name.
     logx : bool, optional
@@ -50,7 +50,7 @@ def plot_curve(
     >>> plot_curve(compute_curve(GaussianNB(), load_dataset("iris"))).get_xlabel()
     'Number of features'
     """
-    curve, look = curve.led_by(scorer), Look(style_named(style), logx)
+    curve, look = curve.for_scorer(scorer), Look(style_named(style), logx)
     summary, heading = summarize(curve, goal), curve.model.label if title is None else title
     height = panels.curve_height(curve, look.style)
     return _on(

@@ -33,7 +33,7 @@ def curve_figure(curve: Curve, summaries: Sequence[Summary], title: str, look: L
     else:
         axes = list(figure.subplots(count, squeeze=False)[:, 0])
     for ax, summary in zip(axes, summaries, strict=True):
-        own, heading = curve.led_by(summary.scorer), title * (ax is axes[0])
+        own, heading = curve.for_scorer(summary.scorer), title * (ax is axes[0])
         set_legend(ax, panels.curve_panel(ax, own, summary, heading, look), style)
     return figure
 

@@ -24,7 +24,7 @@ MOST_ROWS = 25
 
 def draw_folds(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
     folds = np.arange(curve.n_folds, dtype=float)
-    valid, train = curve.lead.by_fold()[0], curve.lead.by_fold("train")[0]
+    valid, train = curve.primary.by_fold()[0], curve.primary.by_fold("train")[0]
     shown = curve.metric.shown
     label = "training" if curve.rows.in_sample else "validation"
     entries: list[Entry] = [
@@ -57,10 +57,10 @@ def draw_ranking(ax: Axes, comparison: Comparison) -> list[Entry]:
     """A row per run, so that long names can be read."""
     labels = comparison.ranking["run"].tolist()
     curves = [comparison.curves[label] for label in labels[:MOST_ROWS]]
-    by_fold = [curve.lead.by_fold()[0] for curve in curves]
+    by_fold = [curve.primary.by_fold()[0] for curve in curves]
     rows = np.arange(len(curves))
     scores, row_of = np.concatenate(by_fold), np.repeat(rows, [len(folds) for folds in by_fold])
-    means = finite(np.array([curve.lead.mean()[0] for curve in curves]))
+    means = finite(np.array([curve.primary.mean()[0] for curve in curves]))
     leader, shown = curves[0], curves[0].metric.shown
     spreads = frame.reach(leader, *np.abs(np.hstack([frame.interval(c) for c in curves]) - means))
     (dots,) = ax.plot(shown(finite(scores)), row_of + 0.2, "o", c=SKY, ms=3.5, label="folds")

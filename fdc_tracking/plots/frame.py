@@ -8,10 +8,10 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from fdc_tracking.analysis import Summary
 from fdc_tracking.analysis.goals import score_to_beat
-from fdc_tracking.analysis.margins import Margins
+from fdc_tracking.analysis.margins import HalfWidths
 from fdc_tracking.analysis.prose.wording import capital, figure, x_text
-from fdc_tracking.analysis.significance import Chance
-from fdc_tracking.curve import Curve, FloatArray, Shuffles
+from fdc_tracking.analysis.significance import ChanceLevel
+from fdc_tracking.curve import Curve, FloatArray, NullDistribution
 from fdc_tracking.curve.scores import BAND
 from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
 from fdc_tracking.plots.text import Entry, literal, wrapped
@@ -49,7 +49,7 @@ def finite(values: FloatArray) -> FloatArray:
 
 def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
     """The ends of each point's interval, as the sentences give them."""
-    mean, margin = finite(curve.lead.mean()), Margins.on_new_trials(curve).interval
+    mean, margin = finite(curve.primary.mean()), HalfWidths.on_new_trials(curve).interval
     ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
     return mean - margin, np.minimum(mean + margin, np.maximum(mean, ceiling))
 
@@ -86,7 +86,12 @@ def band(
 
 
 def chance_band(
-    ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, shuffles: Shuffles
+    ax: Axes,
+    axis: XAxis,
+    x: FloatArray,
+    low: FloatArray,
+    high: FloatArray,
+    shuffles: NullDistribution,
 ) -> Entry:
     if axis.categorical or len(x) == 1:
         return band(ax, axis, x, low, high, GREY), _chance_label(shuffles)
@@ -95,7 +100,7 @@ def chance_band(
 
 def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False) -> list[Entry]:
     """One band for all of ``points``, across a chart that has no x."""
-    if (shuffles := curve.lead.shuffles) is None:
+    if (shuffles := curve.primary.shuffles) is None:
         return []
     scores = shuffles.scores[points]
     if not len(scores := scores[np.isfinite(scores)]):
@@ -105,7 +110,7 @@ def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False)
     return [(draw(low, high, **HATCHED), _chance_label(shuffles))]
 
 
-def _chance_label(shuffles: Shuffles) -> str:
+def _chance_label(shuffles: NullDistribution) -> str:
     how = "shuffled labels" if shuffles.method == "permute" else "shifted target"
     return f"{how}, 5th–95th percentile"
 
@@ -177,7 +182,7 @@ def rival_line(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
     """What the sentence holds a model against, where that is not the baseline."""
     if summary.beats_chance is not False or (baseline := score_to_beat(curve)) is None:
         return []
-    chance = Chance.of(curve, baseline)
+    chance = ChanceLevel.of(curve, baseline)
     if chance.score == baseline:
         return []
     line = ax.axhline(curve.metric.shown(chance.score), color=BLACK, linestyle=":", linewidth=1)

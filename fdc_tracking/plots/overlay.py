@@ -21,7 +21,7 @@ DODGE = 0.07  # between the runs within one category
 
 def shared_baseline(curves: Sequence[Curve]) -> float | None:
     """The baseline, unless the runs have different ones."""
-    baselines = np.array([curve.lead.baseline for curve in curves], dtype=float)
+    baselines = np.array([curve.primary.baseline for curve in curves], dtype=float)
     return float(baselines[0]) if np.allclose(baselines, baselines[0], atol=0) else None
 
 
@@ -36,7 +36,7 @@ def draw_overlay(ax: Axes, comparison: Comparison, logx: bool | None) -> list[En
         curve = comparison.curves[label]
         x, order = axis.place(curve.x)
         # A mean over some of the folds cannot be held against one over all of them.
-        mean = np.where(curve.lead.complete(), curve.lead.mean(), np.nan)[order]
+        mean = np.where(curve.primary.complete(), curve.primary.mean(), np.nan)[order]
         shown = curve.metric.shown
         (line,) = ax.plot(x + shift, shown(finite(mean)), label=label, **style)
         drawn.append((x + shift, mean))
@@ -46,7 +46,7 @@ def draw_overlay(ax: Axes, comparison: Comparison, logx: bool | None) -> list[En
             rest = len(curves) - rank
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
-            low, high = np.where(curve.lead.complete(), frame.interval(curve), np.nan)[:, order]
+            low, high = np.where(curve.primary.complete(), frame.interval(curve), np.nan)[:, order]
             band = frame.band(ax, axis, x + shift, shown(low), shown(high), style["color"])
             spreads.append((band, frame.INTERVAL))
     baseline = shared_baseline(curves)

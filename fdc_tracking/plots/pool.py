@@ -30,7 +30,7 @@ def draw_pool(ax: Axes, pool: Pool, logx: bool | None) -> list[Entry]:
     drawn = []
     for at, (label, curve) in enumerate(pool.curves.items()):
         x, order = axis.place(curve.x)
-        mean = np.where(curve.lead.complete(), curve.lead.mean(), np.nan)[order]
+        mean = np.where(curve.primary.complete(), curve.primary.mean(), np.nan)[order]
         style = frame.line_style(axis, len(x), "." if axis.categorical or len(x) == 1 else "")
         style |= {"color": PALE, "linewidth": 0.8}
         if count <= MOST_NAMED:
@@ -103,7 +103,7 @@ def draw_members(ax: Axes, pool: Pool) -> list[Entry]:
 
 
 def _mean_baseline(pool: Pool) -> float | None:
-    return pool.as_curve().lead.baseline
+    return pool.as_curve().primary.baseline
 
 
 def _interval_label(pool: Pool) -> str:

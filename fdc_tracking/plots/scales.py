@@ -82,7 +82,7 @@ def _is_geometric(grid: FloatArray, span: float) -> bool:
 
 def lowest_shown(curve: Curve) -> float:
     """The score below which a point would only flatten the rest, as an R² of -1000 does."""
-    means = curve.lead.mean()
+    means = curve.primary.mean()
     means = means[np.isfinite(means)]
     if not len(means):
         return -np.inf
@@ -93,7 +93,7 @@ def lowest_shown(curve: Curve) -> float:
 
 
 def lowest_difference_shown(leader: Curve) -> float:
-    return lowest_shown(leader) - float(leader.lead.mean()[leader.lead.best_point()])
+    return lowest_shown(leader) - float(leader.primary.mean()[leader.primary.best_point()])
 
 
 def limits_without_wild(values: FloatArray, lowest: float) -> tuple[float, float] | None:

@@ -26,7 +26,7 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
     frame.set_x_axis(ax, axis)
     shown = {name: curve.metric.shown(values) for name, values in points.items()}
     entries = _scores(ax, curve, axis, x, shown)
-    tuning = curve.axis.role == "parameter" and not curve.lead.shuffles
+    tuning = curve.axis.role == "parameter" and not curve.primary.shuffles
     entries += frame.reference_lines(
         ax, curve, summary.baseline_score, summary.goal, close_up=tuning
     )
@@ -37,14 +37,14 @@ def draw_curve(ax: Axes, curve: Curve, summary: Summary, logx: bool | None) -> l
         entries.append(_mark(ax, curve, at, summary.selected_score, "*", BLACK, f"selected{label}"))
     if not curve.axis.is_count:
         entries += _best(ax, curve, axis, summary)
-    if curve.lead.shuffles:
+    if curve.primary.shuffles:
         ends = shown["chance_p5"], shown["chance_p95"]
-        entries.append(frame.chance_band(ax, axis, x, *ends, curve.lead.shuffles))
+        entries.append(frame.chance_band(ax, axis, x, *ends, curve.primary.shuffles))
     clear = axis.place(summary.clear_times)[0]
     entries += frame.mark_on_edge(ax, clear, "|", BLACK, "beats chance")
     if summary.forecast is not None:
         entries += _forecast(ax, curve, summary.forecast, summary)
-    entries += _failures(ax, curve, x, points, curve.lead.complete()[order])
+    entries += _failures(ax, curve, x, points, curve.primary.complete()[order])
 
     marks = [summary.baseline_score, summary.goal, summary.forecast_score]
     lowest = lowest_shown(curve)

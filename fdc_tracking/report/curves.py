@@ -10,7 +10,7 @@ import pandas as pd
 from fdc_tracking.analysis import Summary, summarize
 from fdc_tracking.analysis.prose.wording import listed, with_class
 from fdc_tracking.curve import Curve, XValue
-from fdc_tracking.curve.troubles import convergence_notes, failure_notes
+from fdc_tracking.curve.curve import convergence_notes, failure_notes
 from fdc_tracking.plots.files import curve_figure, save_figure
 from fdc_tracking.plots.style import PAGE, USUAL, Look
 from fdc_tracking.report.files import write_csv, write_json
@@ -62,7 +62,7 @@ class Report:
 
     @property
     def summary(self) -> Summary:
-        """Of the leading scorer."""
+        """Of the primary scorer."""
         return self.summaries[0]
 
     def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
@@ -125,14 +125,16 @@ def data_section(curves: Sequence[Curve], cautions: Sequence[str] = ()) -> Secti
 def build_report(
     curve: Curve, goal: float | None = None, title: str | None = None, select: XValue = "auto"
 ) -> Report:
-    """``goal`` is a score of the leading scorer."""
+    """``goal`` is a score of the primary scorer."""
     return report_of(summarize(curve, goal, select), title)
 
 
 def report_of(summary: Summary, title: str | None = None) -> Report:
     curve = summary.curve
     same_point = "auto" if summary.selected_score is None else summary.selected_x
-    others = (summarize(curve.led_by(name), None, same_point) for name in list(curve.scores)[1:])
+    others = (
+        summarize(curve.for_scorer(name), None, same_point) for name in list(curve.scores)[1:]
+    )
     tables, short = {"curve": all_points(curve)}, overview(curve, summary.selected_x)
     if curve.subsets is not None:
         tables["planning"] = planning_table(summary.planning)

@@ -114,7 +114,7 @@ def _procedure(curve: Curve, *, exact: bool = True) -> Iterator[str]:
     if rows.train_share < 1:
         yield f"Each fold trained on a random {100 * rows.train_share:g}% of its training rows."
     yield from _sweep(curve, exact)
-    if shuffles := curve.lead.shuffles:
+    if shuffles := curve.primary.shuffles:
         how = "shuffled" if shuffles.method == "permute" else "shifted circularly by a random lag"
         best = ", taking the best point of each repeat for the p-value" * (len(curve.x) > 1)
         count = shuffles.scores.shape[1]

@@ -10,7 +10,7 @@ from typing import Any, Self
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from fdc_tracking.compute.tasks.sources import library_versions
+from fdc_tracking.compute.fingerprint import library_versions
 from fdc_tracking.plots.files import as_bytes
 from fdc_tracking.plots.style import PAGE
 from fdc_tracking.redaction import redact

@@ -15,7 +15,7 @@ def sets_table(curve: Curve, subsets: Subsets) -> pd.DataFrame:
     """For each size, what the named set has beyond the one before, and what it costs."""
     sizes = np.array(curve.x, dtype=int)
     added = np.split(subsets.kept(sizes[-1]), sizes[:-1])
-    table = pd.DataFrame({"size": sizes, "score": curve.lead.mean()})
+    table = pd.DataFrame({"size": sizes, "score": curve.primary.mean()})
     table["adds"] = [[subsets.unit_names[unit] for unit in units] for units in added]
     return table.assign(cost=[subsets.cost(size) for size in sizes]) if subsets.costs else table
 
@@ -42,6 +42,6 @@ def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:
     cells = zip(shown["name"], *scores, shown["loss"], strict=True)
     rest = len(table) - len(shown)
     footnote = f"... and {rest} more in each.csv. " * (rest > 0)
-    every = cell_text(metric.shown(float(curve.lead.mean()[-1])))
+    every = cell_text(metric.shown(float(curve.primary.mean()[-1])))
     footnote += f"With all, {metric.label} is {every}."
     return replace(TextTable.of(header, cells), footnote=footnote)

@@ -55,7 +55,7 @@ def x_header(curve: Curve) -> str:
 
 
 def all_points(curve: Curve) -> pd.DataFrame:
-    """A row per point, with the other scorers' columns after the leading one's."""
+    """A row per point, with the other scorers' columns after the primary one's."""
     table = curve.points()
     for scorer in list(curve.scores)[1:]:
         table = table.join(curve.points(scorer).drop(columns="x").add_prefix(f"{scorer}/"))
@@ -79,7 +79,7 @@ def _curve_table(curve: Curve, selected: XValue) -> TextTable:
     if curve.n_draws > 1:
         spans = zip(points["valid_p10"], points["valid_p90"], strict=True)
         columns["10-90% of draws"] = [_span(curve, *ends) for ends in spans]
-    if curve.lead.shuffles:
+    if curve.primary.shuffles:
         spans = zip(points["chance_p5"], points["chance_p95"], strict=True)
         columns["5-95% by chance"] = [_span(curve, *ends) for ends in spans]
     if curve.rows.trained and not curve.rows.in_sample:
@@ -92,7 +92,7 @@ def _curve_table(curve: Curve, selected: XValue) -> TextTable:
         columns["cells scored"] = [f"{count} of {cells}" for count in points["cells"]]
     spread = np.linspace(0, len(curve.x) - 1, min(len(curve.x), MOST_TABLE_ROWS)).round()
     marked = [at for at, x in enumerate(curve.x) if x == selected]
-    rows = sorted({*spread.astype(int), curve.lead.best_point(), *marked})
+    rows = sorted({*spread.astype(int), curve.primary.best_point(), *marked})
     return TextTable.of(list(columns), [[column[at] for column in columns.values()] for at in rows])
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fdc_tracking.tracking.curves import load_curve
-    from fdc_tracking.tracking.logging_curves import log_curve
+    from fdc_tracking.tracking.record import log_curve
 
 # Loaded on first use, since every mlflow.models.evaluate imports the plugin in this package.
-_HOMES = {"load_curve": "curves", "log_curve": "logging_curves"}
+_HOMES = {"load_curve": "curves", "log_curve": "record"}
 __all__ = ["load_curve", "log_curve"]
 
 

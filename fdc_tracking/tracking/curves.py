@@ -9,10 +9,9 @@ import mlflow
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import ALL_FILES, DESCRIPTION_FILE, SCORES_FILE, read_curve_files
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.contents import KIND_TAG
-from fdc_tracking.tracking.lookup import find_run
-from fdc_tracking.tracking.store import Store, resolve_uri
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.connections import resolve_uri
+from fdc_tracking.tracking.keys import KIND_TAG
+from fdc_tracking.tracking.store import Store, StoredRun, find_run
 
 
 def load_curve(run: str | Path, *, tracking_uri: str | None = None) -> Curve:

@@ -1,16 +1,23 @@
-"""A parent run and the runs of its jobs."""
+"""A parent run and the runs of its jobs, and their order.
 
+The UI sorts by one key alone, and in a tie puts the newer run first. With this key on every run, a
+view of any of them is in order, and a comparison need not write to the runs that it compares.
+"""
+
+import hashlib
 import re
+import struct
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from fdc_tracking.analysis.comparison import chart_of, merit
+from fdc_tracking.curve import Curve
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.contents import SCORER_TAG
-from fdc_tracking.tracking.lookup import find_run
+from fdc_tracking.tracking.keys import SCORER_TAG
 from fdc_tracking.tracking.runs import Ending, RunWriter
-from fdc_tracking.tracking.store import Store
-from fdc_tracking.tracking.stored_run import PARENT_TAG, StoredRun
+from fdc_tracking.tracking.store import PARENT_TAG, Store, StoredRun, find_run
 
 BY_TAG = "fdc.by"  # on a parent whose children are pooled: what tells them apart
 LEADER_TAG = "fdc.leader"  # on whatever holds a comparison
@@ -18,6 +25,9 @@ COMMAND_TAG = "fdc.command"  # on a parent or a comparison, which has no config 
 # On a parent, each followed by a run's id.
 REUSED_TAG = "fdc.reused."  # the value is the job's name
 FAILED_TAG = "fdc.failed."  # the value is the cause
+
+ORDER_TAG = "fdc.ranking"
+_SIGN, _ALL_BITS = 1 << 63, (1 << 64) - 1
 
 
 def children_filter(parent_id: str) -> str:
@@ -99,3 +109,23 @@ def hand_to_parent(store: Store, parent_id: str, run: StoredRun, name: str) -> N
             kept = {REUSED_TAG + run.id: run.name}
             RunWriter(store, former.id, former.experiment_id).log_tags(kept)
         RunWriter(store, run.id, run.experiment_id).log_tags({PARENT_TAG: parent_id})
+
+
+def order_key(curve: Curve) -> str:
+    """Greater for the better of two curves on one chart, and for the earlier of two equals."""
+    chart = int(hashlib.sha256(repr(chart_of(curve)).encode()).hexdigest()[:8], 16)
+    held_out, *scores = merit(curve)
+    numbers = [*map(_in_order, scores), _ALL_BITS - time.time_ns()]
+    # Digits alone, which every database collates alike.
+    return f"{chart:010}{held_out:d}" + "".join(f"{number:020}" for number in numbers)
+
+
+def earlier_first(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """The order in which a ranking must be given its runs, since it leaves equals as they come."""
+    return sorted(runs, key=lambda run: run.tags.get(ORDER_TAG, "~")[-20:], reverse=True)
+
+
+def _in_order(score: float) -> int:
+    """A whole number that grows with ``score``."""
+    bits = int.from_bytes(struct.pack(">d", score + 0.0))  # -0.0 becomes 0.0
+    return bits ^ (_ALL_BITS if bits & _SIGN else _SIGN)

@@ -12,8 +12,8 @@ from http.client import HTTPConnection, HTTPException
 from typing import NoReturn
 
 from fdc_tracking.errors import ConfigError, FdcError
-from fdc_tracking.tracking.links import HOST
 from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.views import HOST
 
 POLL_SECONDS = 0.2
 _SETTINGS = {

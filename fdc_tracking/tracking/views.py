@@ -1,23 +1,31 @@
-"""The saved views that links open.
+"""Links into the MLflow UI, and the saved views that they open.
 
 Their format is not documented. Browser tests guard it, and nothing else reads it.
 """
 
 import json
 import re
+import shlex
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode, urlsplit
 
 from fdc_tracking.curve import Curve
 from fdc_tracking.errors import StoreError
 from fdc_tracking.plots.scales import XAxis
-from fdc_tracking.tracking.families import BY_TAG, children_filter
+from fdc_tracking.redaction import redact
+from fdc_tracking.tracking.connections import DEFAULT_FILE
+from fdc_tracking.tracking.families import BY_TAG, ORDER_TAG, children_filter
 from fdc_tracking.tracking.keys import metric_section
-from fdc_tracking.tracking.ordering import ORDER_TAG
 from fdc_tracking.tracking.runs import RunWriter
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.store import Store, StoredRun
+
+HOST, PORT = "127.0.0.1", 5000
+LOCAL_UI = f"http://{HOST}:{PORT}"
+_WORKFLOW = {"workflowType": "machine_learning"}  # or else a fresh browser shows no runs
 
 VIEW_TAG = "mlflow.sharedViewState."  # on an experiment, followed by the view's key
 LONGEST_VIEW = 5000  # what a tag holds on MLflow 3.10, which a server may be running
@@ -25,6 +33,39 @@ MOST_RUNS_NAMED = 60
 MOST_CHARTS = 4
 MOST_VIEWS = 20  # in an experiment
 _OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
+
+
+def server_of(store: Store) -> str | None:
+    """Its address without the login, where the store is a server and so has a UI already."""
+    parts = urlsplit(store.uri)
+    if parts.scheme not in ("http", "https"):
+        return None
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+
+
+def view_link(writer: RunWriter, local: str = LOCAL_UI) -> str:
+    """Return the link to the run's view or, where none could be saved, to its own page."""
+    if not has_view(writer):
+        return run_link(writer, local)
+    query = _WORKFLOW | {"compareRunsMode": "CHART", "viewStateShareKey": writer.id}
+    return f"{_runs_page(writer, local)}?{urlencode(query)}"
+
+
+def run_link(writer: RunWriter, local: str = LOCAL_UI) -> str:
+    return f"{_runs_page(writer, local)}/{writer.id}?{urlencode(_WORKFLOW)}"
+
+
+def _runs_page(writer: RunWriter, local: str) -> str:
+    return f"{server_of(writer.store) or local}/#/experiments/{writer.experiment_id}/runs"
+
+
+def ui_command(store: Store, folder: Path) -> str | None:
+    """What to run in ``folder`` so that the link opens; None where a server already shows it."""
+    if server_of(store):
+        return None
+    if store.file == folder / DEFAULT_FILE:
+        return "fdc ui"
+    return f"fdc ui {shlex.quote(f'tracking.uri={redact(store.uri)}')}"
 
 
 def save_view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> None:

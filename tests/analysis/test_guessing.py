@@ -30,6 +30,6 @@ def test_it_is_what_the_random_dummies_of_scikit_learn_score(scoring, shares):
 def test_noise_has_no_signal_where_guessing_beats_the_dummy():
     X, y = np.random.default_rng(0).standard_normal((1000, 8)), np.arange(1000) % 4
     curve = compute_curve(GaussianNB(), X, y, sweep=Dropping(draws=3), scoring="f1_macro")
-    assert curve.lead.mean().max() > curve.lead.baseline + 0.1
+    assert curve.primary.mean().max() > curve.primary.baseline + 0.1
     assert "not shown to beat chance" in summarize(curve).sentence
     assert "0.25" in summarize(curve).sentence

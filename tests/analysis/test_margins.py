@@ -8,7 +8,7 @@ from scipy.stats import t
 from benchmarks.answers.coverage import measure
 from benchmarks.answers.simulators import SIMULATORS
 from fdc_tracking.analysis import summarize
-from fdc_tracking.analysis.margins import Margins
+from fdc_tracking.analysis.margins import HalfWidths
 from tests.analysis.curves import make_curve, unswept
 
 SIZES = np.array([1, 20, 50, 75, 90, 100])
@@ -61,7 +61,7 @@ def test_sizes_are_read_off_where_the_shifted_means_reach_the_goal():
 
 
 def test_margins_follow_their_formulas():
-    same, new = Margins.on_new_trials(line()), Margins.on_new_features(line())
+    same, new = HalfWidths.on_new_trials(line()), HalfWidths.on_new_features(line())
     np.testing.assert_allclose([same.interval, same.safe, new.interval, new.safe], by_formula())
 
 
@@ -90,7 +90,9 @@ def test_repeated_folds_are_no_new_trials():
     scores, repeated = np.tile(FOLDS, 10), unswept(0.8, by_fold=np.tile(FOLDS, 10))
     rows = replace(repeated.rows, train_sizes=(800,) * 50, valid_sizes=(200,) * 50)
     expected = t.ppf(0.95, 49) * math.sqrt(scores.var(ddof=1) / 5)
-    assert Margins.on_new_trials(replace(repeated, rows=rows)).interval == pytest.approx([expected])
+    assert HalfWidths.on_new_trials(replace(repeated, rows=rows)).interval == pytest.approx(
+        [expected]
+    )
 
 
 def test_perfect_folds_on_few_rows_promise_no_perfect_score():

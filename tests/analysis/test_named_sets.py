@@ -38,7 +38,7 @@ def test_sentence_set_holdout_and_model_describe_one_point(sweep, options, size)
     kept = list(summary.selected)
     assert (summary.selected_x, len(kept), "a" in kept) == (size, size, True)
     assert summary.sentence.startswith(f"{size} of 6 features, chosen by")
-    assert summary.selected_score == curve.lead.mean()[size - 1]
+    assert summary.selected_score == curve.primary.mean()[size - 1]
     model = Ridge().fit(X[kept][:250], Y[:250])
     assert summary.holdout_score == pytest.approx(model.score(X[kept][250:], Y[250:]))
     for given in (X, X[kept], X[kept[::-1]]):
@@ -80,7 +80,7 @@ def test_noise_stays_at_chance_and_no_set_is_recommended(estimator):
     noise, is_ridge = rng.standard_normal((100, 500)), isinstance(estimator, Ridge)
     y = rng.standard_normal(100) if is_ridge else np.arange(100) % 2
     report = build_report(compute_curve(estimator, noise, y, sweep=Forward(8), n_jobs=1))
-    assert report.curve.lead.mean().mean() < (0 if is_ridge else 0.6)
+    assert report.curve.primary.mean().mean() < (0 if is_ridge else 0.6)
     assert (report.summary.selected, report.summary.needed) == ((), None)
     assert "No set of features is recommended." in report.sentences
     assert not report.tables["ranking"]["keep"].any()

@@ -24,7 +24,7 @@ def test_the_summary_and_the_plot_are_for_it_unless_told_otherwise(ax):
     assert summarize(curve).sentence == summarize(wine(), goal=0.9).sentence
     assert (summarize(curve).goal, summarize(curve, goal=0.8).goal) == (0.9, 0.8)
     assert "goal, 0.9" in legend(plot_curve(curve, ax))
-    assert curve.led_by("neg_log_loss").goal is None
+    assert curve.for_scorer("neg_log_loss").goal is None
 
 
 def test_the_goal_of_an_error_keeps_its_sign():

@@ -40,13 +40,13 @@ def test_curves_with_other_sizes_are_averaged_between_them():
     second = compute_curve(GaussianNB(), DAYS[3], sweep=Dropping([2, 6, 12], 2))
     points = pool([first, second]).points.set_index("x")
     assert points["curves"].to_dict() == {2: 2, 4: 2, 6: 2, 8: 2, 12: 1}
-    expected = (first.lead.mean()[1] + second.lead.mean()[:2].mean()) / 2
+    expected = (first.primary.mean()[1] + second.primary.mean()[:2].mean()) / 2
     assert points.loc[4, "mean"] == pytest.approx(expected)
 
 
 def test_over_a_parameter_all_curves_are_read_at_one_value():
     curves = curves_of(Validation("var_smoothing", [1e-9, 0.1, 100]))
-    means = np.mean([curve.lead.mean() for curve in curves], axis=0)
+    means = np.mean([curve.primary.mean() for curve in curves], axis=0)
     pooled = pool(curves)
     assert (pooled.x, pooled.mean) == (curves[0].x[means.argmax()], pytest.approx(means.max()))
 

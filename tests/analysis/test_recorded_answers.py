@@ -15,7 +15,7 @@ def test_children_get_their_rank_and_their_size_for_one_goal(finished, records):
     for name, child in records.children(parent).items():
         curve, logged = records.curve(child), child.data.metrics
         assert logged["rank"] == (1 if "lda" in name else 3)  # scaling changes neither
-        assert logged["needed_for_common_goal"] == 1 + (curve.lead.mean() >= goal).argmax()
+        assert logged["needed_for_common_goal"] == 1 + (curve.primary.mean() >= goal).argmax()
         assert logged["common_goal"] == goal
 
 

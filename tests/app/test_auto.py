@@ -39,8 +39,8 @@ def test_the_curve_of_many_columns_does_not_collapse(finished, records, real_dat
     path = real_data("zd_it_objects_4bins.csv")
     given = ["dataset=file", f"dataset.path={path}", "dataset.target=object"]
     curve = records.curve(finished(*given, "dataset.units=(.*)__t", "sweep.draws=4"))
-    assert curve.lead.mean()[-1] == pytest.approx(0.889557, abs=5e-7)
-    steps = np.diff(curve.lead.by_draw(), axis=0)
+    assert curve.primary.mean()[-1] == pytest.approx(0.889557, abs=5e-7)
+    steps = np.diff(curve.primary.by_draw(), axis=0)
     assert (steps.mean(axis=1) > -2 * steps.std(axis=1, ddof=1) / np.sqrt(4)).all()
 
 

@@ -83,7 +83,7 @@ def test_two_decoders_of_real_neurons(finished, records, real_data):
 def test_reference_scores(finished, records, real_data, name, arguments, size, rows, expected):
     curve = records.curve(finished(*on(real_data(name)), *arguments, "sweep.draws=2"))
     assert (curve.x[-1], sum(curve.rows.valid_sizes)) == (size, rows)
-    assert curve.lead.mean()[-1] == pytest.approx(expected, abs=5e-7)
+    assert curve.primary.mean()[-1] == pytest.approx(expected, abs=5e-7)
 
 
 def test_neurons_drop_with_all_their_bins(finished, records, real_data):
@@ -93,7 +93,7 @@ def test_neurons_drop_with_all_their_bins(finished, records, real_data):
         finished(*on(path), *NEURONS, "dataset.units=(.*)__t", *shrunk, "sweep.draws=2")
     )
     assert (curve.x_name, curve.x[-1]) == ("n_units", 132)
-    assert curve.lead.mean()[-1] == pytest.approx(0.864494, abs=5e-7)
+    assert curve.primary.mean()[-1] == pytest.approx(0.864494, abs=5e-7)
     neurons = pd.read_csv(path, nrows=0).columns[2:].str.split("__t").str[0]
     for size in curve.x:
         for draw in range(2):

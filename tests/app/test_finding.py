@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, parent_name
-from fdc_tracking.app.hydra.overrides import job_name
+from fdc_tracking.app.hydra.multirun import job_name
 from fdc_tracking.data.settings import as_key
 
 

@@ -58,7 +58,7 @@ def test_a_splitter_gets_its_keys_and_the_seed(finished, records):
     splitter = "cv._target_=sklearn.model_selection.ShuffleSplit"
     run = finished(*PLAIN, splitter, "cv.n_splits=3", "seed=5")
     expected = cross_val_score(LDA(), X, Y, cv=ShuffleSplit(3, random_state=5))
-    assert records.curve(run).lead.by_fold()[0] == pytest.approx(expected)
+    assert records.curve(run).primary.by_fold()[0] == pytest.approx(expected)
 
 
 def test_a_transformer_can_be_swept(finished, records):
@@ -73,7 +73,7 @@ def test_a_transformer_can_be_swept(finished, records):
         for n in (3, 9)
     ]
     expected = [cross_val_score(model, X, Y).mean() for model in models]
-    assert records.curve(run).lead.mean() == pytest.approx(expected)
+    assert records.curve(run).primary.mean() == pytest.approx(expected)
 
 
 def test_a_loader_brings_groups_and_units_and_its_config_reruns(finished, records, own_module):
@@ -85,7 +85,7 @@ def test_a_loader_brings_groups_and_units_and_its_config_reruns(finished, record
     curve, (features, y) = records.curve(run), load_wine(return_X_y=True)
     splits = LeaveOneGroupOut().split(features, groups=np.arange(178) % 3)
     assert (run.info.run_name, curve.names(3)) == ("lda-wine-dropping", ["a", "b", "c"])
-    assert curve.lead.by_fold()[-1] == pytest.approx(
+    assert curve.primary.by_fold()[-1] == pytest.approx(
         cross_val_score(LDA(), features[:, :6], y, cv=splits)
     )
     again = finished("--config-path", records.file(run, "config.yaml"))
@@ -150,7 +150,7 @@ def test_a_column_of_weights_counts_in_fitting_and_scoring(finished, records):
     for fold, (train, valid) in enumerate(KFold().split(X)):
         predicted = Ridge().fit(X[train, :3], X[train, 3], weights[train]).predict(X[valid, :3])
         expected = r2_score(X[valid, 3], predicted, sample_weight=weights[valid])
-        assert curve.lead.valid[0, fold, 0] == pytest.approx(expected)
+        assert curve.primary.valid[0, fold, 0] == pytest.approx(expected)
 
 
 def test_xgboost_is_logged_with_the_users_labels_and_names(finished, records):

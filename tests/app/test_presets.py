@@ -18,8 +18,8 @@ def load_model(records):
 def test_digits_dropping(finished, records):
     curve = records.curve(finished("experiment=digits_dropping"))
     assert (curve.x, curve.n_draws) == ((7, 21, 36, 50, 64), 5)
-    assert curve.lead.mean()[-1] == pytest.approx(0.963284, abs=5e-7)
-    assert curve.lead.by_draw()[0, 0] == pytest.approx(0.525910, abs=5e-7)
+    assert curve.primary.mean()[-1] == pytest.approx(0.963284, abs=5e-7)
+    assert curve.primary.by_draw()[0, 0] == pytest.approx(0.525910, abs=5e-7)
 
 
 def test_digits_holdout(finished):

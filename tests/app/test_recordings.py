@@ -88,7 +88,7 @@ def test_a_pseudo_population_gains_with_its_neurons(finished, records, real_data
     data = file(real_data("zd_sessions") / "*.csv", *BINS)
     # One subset's score scatters by 0.06, so a mean within 0.02 takes this many.
     run = finished(*data, *PSEUDO, "sweep.draws=80")
-    assert records.curve(run).lead.mean() == pytest.approx([0.30, 0.54, 0.82], abs=0.02)
+    assert records.curve(run).primary.mean() == pytest.approx([0.30, 0.54, 0.82], abs=0.02)
 
 
 @pytest.mark.stress
@@ -101,7 +101,7 @@ def test_with_labels_shuffled_inside_each_file_it_stays_at_chance(fdc, records, 
     outcome = fdc(*data, *PSEUDO)
     assert "not shown to beat chance" in outcome.out
     (run,) = records.runs()
-    assert records.curve(run).lead.mean() == pytest.approx([1 / 7] * 3, abs=0.03)
+    assert records.curve(run).primary.mean() == pytest.approx([1 / 7] * 3, abs=0.03)
 
 
 def test_objects_are_told_apart_at_another_position(finished, real_data):

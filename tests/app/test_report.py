@@ -126,4 +126,4 @@ def test_a_share_of_the_trials_is_held_against_a_share_of_the_neurons(finished, 
     verdict = records.summary(parent)["verdicts"][0]
     assert verdict.startswith("More neurons would buy more than more trials")
     whole = records.curve(records.children(parent)["train_share=1"])
-    assert f"becomes {whole.lead.mean()[0]:.2f} with half the neurons" in verdict
+    assert f"becomes {whole.primary.mean()[0]:.2f} with half the neurons" in verdict

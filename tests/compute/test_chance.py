@@ -21,7 +21,7 @@ from fdc_tracking import (
     summarize,
 )
 from fdc_tracking.analysis.significance import shuffles_decide
-from fdc_tracking.compute.chance import Chance
+from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files
 
@@ -36,7 +36,7 @@ def few(draws, name="permute"):
 def shuffled(data, method="permute", draw=0):
     """The features are row numbers, so they show where each row went."""
     problem = prepare(GaussianNB(), data, NoSweep(), cv=3).problem
-    return Chance(method).applied(problem, draw)
+    return PermutationTest(method).applied(problem, draw)
 
 
 def test_the_band_and_p_are_those_of_scikit_learns_permutation_test():
@@ -52,12 +52,14 @@ def test_the_band_and_p_are_those_of_scikit_learns_permutation_test():
 def test_a_shuffle_scores_as_plain_fits_on_its_rows_and_leaves_the_curve_as_it_is():
     options = {"sweep": Dropping([2, 5], draws=2), "cv": 3}
     curve = compute_curve(GaussianNB(), X, Y, chance=few(3), **options)
-    assert np.array_equal(curve.lead.valid, compute_curve(GaussianNB(), X, Y, **options).lead.valid)
+    assert np.array_equal(
+        curve.primary.valid, compute_curve(GaussianNB(), X, Y, **options).primary.valid
+    )
     for draw in range(3):
         moved = shuffled(Dataset(X, Y), draw=draw).X
         for point, size in enumerate(curve.x):
             plain = cross_val_score(GaussianNB(), moved[:, curve.subset(size, draw % 2)], Y, cv=3)
-            assert curve.lead.shuffles.scores[point, draw] == pytest.approx(plain.mean())
+            assert curve.primary.shuffles.scores[point, draw] == pytest.approx(plain.mean())
 
 
 def test_rows_move_within_their_group_and_their_condition():
@@ -88,9 +90,9 @@ def test_a_shift_keeps_the_order_of_the_rows():
 def test_p_allows_for_the_best_of_all_points():
     rng = np.random.default_rng(0)
     curve = compute_curve(GaussianNB(), rng.normal(size=(60, 8)), ROWS[:60] % 2, chance=few(39))
-    best_of_each = curve.lead.shuffles.scores.max(axis=0)
+    best_of_each = curve.primary.shuffles.scores.max(axis=0)
     summary = summarize(curve)
-    assert summary.p_value == (1 + np.sum(best_of_each >= curve.lead.mean().max() - 1e-12)) / 40
+    assert summary.p_value == (1 + np.sum(best_of_each >= curve.primary.mean().max() - 1e-12)) / 40
     assert summary.p_value > 0.05
     assert "not shown to beat chance (p = " in summary.sentence
 
@@ -98,7 +100,7 @@ def test_p_allows_for_the_best_of_all_points():
 def test_a_choice_of_features_is_made_again_for_each_shuffle():
     noise = np.random.default_rng(1).normal(size=(40, 60))
     curve = compute_curve(GaussianNB(), noise, ROWS[:40] % 2, sweep=Forward(2), chance=few(10))
-    assert curve.lead.shuffles.scores.mean() == pytest.approx(0.5, abs=0.08)
+    assert curve.primary.shuffles.scores.mean() == pytest.approx(0.5, abs=0.08)
 
 
 def test_shuffles_alone_do_not_decide_on_rows_that_drift():
@@ -134,14 +136,14 @@ def test_weights_stay_with_their_labels_and_sparse_rows_move_as_dense_ones():
     for train, test in StratifiedKFold(3).split(X, Y):
         model = MultinomialNB().fit(moved[train], Y[train], weights[train])
         plain.append(model.score(moved[test], Y[test], weights[test]))
-    assert curve.lead.shuffles.scores.item() == pytest.approx(np.mean(plain))
+    assert curve.primary.shuffles.scores.item() == pytest.approx(np.mean(plain))
 
 
 @pytest.mark.stress
 def test_the_shuffles_do_not_depend_on_the_workers():
     options = {"sweep": Dropping([2, 5], 2), "chance": few(60), "shortcuts": False}
     one, two = (compute_curve(GaussianNB(), X, Y, n_jobs=n, **options) for n in (1, 2))
-    assert np.array_equal(one.lead.shuffles.scores, two.lead.shuffles.scores)
+    assert np.array_equal(one.primary.shuffles.scores, two.primary.shuffles.scores)
 
 
 def test_the_shuffles_are_stored_resumed_and_drawn(tmp_path):
@@ -157,7 +159,7 @@ def test_the_shuffles_are_stored_resumed_and_drawn(tmp_path):
     pd.testing.assert_frame_equal(loaded.points("f1_macro"), curve.points("f1_macro"))
     assert summarize(loaded) == replace(summarize(curve))
     other = curve_of(checkpoint=tmp_path, seed=1)
-    assert not np.array_equal(other.lead.shuffles.scores, curve.lead.shuffles.scores)
+    assert not np.array_equal(other.primary.shuffles.scores, curve.primary.shuffles.scores)
     legend = [text.get_text() for text in plot_curve(loaded).get_legend().get_texts()]
     assert any(label.startswith("shuffled labels") for label in legend)
 

@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from fdc_tracking.compute.description import describe
+from fdc_tracking.compute.estimators import describe
 
 TEXT = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_exclude="number")))
 

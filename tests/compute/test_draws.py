@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from fdc_tracking import Across, Dataset, Dropping, FdcError, NoSweep, compute_curve, summarize
-from fdc_tracking.data.recordings.pseudo import pseudo_population
+from fdc_tracking.data.pseudo import pseudo_population
 
 
 def sessions(effect, seed=0, per_class=(12, 15, 20)):
@@ -62,7 +62,7 @@ def test_each_draw_is_scored_on_its_own_population(shortcuts):
         for point, size in enumerate(curve.x):
             X = data.pseudo.draw(draw)[curve.names(size, draw)]
             plain = cross_val_score(GaussianNB(), X, data.y)
-            assert curve.lead.valid[point, :, draw] == pytest.approx(plain)
+            assert curve.primary.valid[point, :, draw] == pytest.approx(plain)
 
 
 def test_without_signal_even_a_model_that_memorises_stays_at_chance():
@@ -70,14 +70,14 @@ def test_without_signal_even_a_model_that_memorises_stays_at_chance():
         compute_curve(KNeighborsClassifier(1), joined(sessions(0, seed)), sweep=Dropping([9], 4))
         for seed in range(12)
     ]
-    assert np.mean([curve.lead.mean() for curve in curves]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean([curve.primary.mean() for curve in curves]) == pytest.approx(0.5, abs=0.06)
     assert not any(summarize(curve).beats_chance for curve in curves)
 
 
 def test_small_draws_from_many_trials_can_show_a_signal():
     data = joined(sessions(0.85, per_class=(60, 60, 60)))
     curve = compute_curve(GaussianNB(), data, sweep=Dropping([9], 20))
-    assert curve.lead.mean() < 0.5 + 2.5 * 0.5 / np.sqrt(20)  # too little for one draw's 20 rows
+    assert curve.primary.mean() < 0.5 + 2.5 * 0.5 / np.sqrt(20)  # too little for one draw's 20 rows
     assert summarize(curve).beats_chance
 
 
@@ -87,7 +87,7 @@ def test_a_little_drift_in_many_units_is_no_signal_where_classes_come_in_blocks(
     noise = lfilter([1], [1, -memory], rng.normal(size=(4, 80, 50)), axis=1)
     files = {str(n): Dataset(pd.DataFrame(X + effect * y[:, None]), y) for n, X in enumerate(noise)}
     curve = compute_curve(GaussianNB(), joined(files, trials=40), sweep=Dropping([200], 4))
-    assert curve.lead.mean() > 0.8
+    assert curve.primary.mean() > 0.8
     assert summarize(curve).beats_chance == bool(effect)
 
 

@@ -43,10 +43,10 @@ def test_a_curve_that_mostly_fails_is_an_error_with_the_cause(model, sweep):
 )
 def test_a_few_holes_or_a_bold_grid_only_warn(model, sweep):
     with pytest.warns(FitFailedWarning, match="that is too much"):
-        assert compute_curve(model, *WINE, sweep=sweep).lead.complete().any()
+        assert compute_curve(model, *WINE, sweep=sweep).primary.complete().any()
 
 
 def test_the_scores_outlive_a_final_model_that_fails():
     with pytest.raises(FitError, match="the final model has no score") as caught:
         compute_curve(Fussy(rows=170), *WINE, sweep=NoSweep(), refit=True)
-    assert caught.value.curve.lead.complete().all()
+    assert caught.value.curve.primary.complete().all()

@@ -97,7 +97,7 @@ def test_a_pipeline_may_rely_on_pandas_output():
     model = scaled(by_name, LogisticRegression())
     with config_context(transform_output="pandas"):
         curve = fdc.compute_curve(model, X, Y, sweep=fdc.NoSweep())
-        assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(model, X, Y))
+        assert curve.primary.by_fold()[0] == pytest.approx(cross_val_score(model, X, Y))
 
 
 def test_weights_go_where_routing_asks_for_them():
@@ -106,7 +106,7 @@ def test_weights_go_where_routing_asks_for_them():
         model = make_pipeline(*(step.set_fit_request(sample_weight=True) for step in steps))
         curve = fdc.compute_curve(model, fdc.Dataset(X, Y, weights=WEIGHTS), sweep=fdc.NoSweep())
         expected = cross_validate(model, X, Y, params={"sample_weight": WEIGHTS})["test_score"]
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 def test_the_commands_own_steps_on_sparse_features(own_module):
@@ -117,4 +117,4 @@ def test_the_commands_own_steps_on_sparse_features(own_module):
     model = make_pipeline(StandardScaler(with_mean=False), LogisticRegression(max_iter=1000))
     with config_context(**UNUSUAL):
         curve = fdc.run(settings | {"tracking.uri": "sqlite:///mlflow.db"}).curve
-    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(model, VALUES, Y))
+    assert curve.primary.by_fold()[0] == pytest.approx(cross_val_score(model, VALUES, Y))

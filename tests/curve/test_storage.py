@@ -111,7 +111,7 @@ def test_an_earlier_format_names_its_positive_class_and_has_no_goal(version):
     assert labels == ["recall (class normal)", "accuracy"]
     assert (curve.goal, curve.select) == (None, "auto")
     expected = cross_val_score(GaussianNB(), X, Y != 1, cv=3, scoring="recall")
-    assert curve.lead.by_fold()[-1] == pytest.approx(expected)
+    assert curve.primary.by_fold()[-1] == pytest.approx(expected)
 
 
 def test_the_goal_and_the_selected_point_are_stored():

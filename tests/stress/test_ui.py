@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from sklearn.datasets import load_iris
 
 from fdc_tracking.app.cli import main
-from fdc_tracking.tracking.links import LOCAL_UI
+from fdc_tracking.tracking.views import LOCAL_UI
 from tests.harness import FDC, Outcome, Records, free_port, start, stop
 
 CHROMIUM = shutil.which("chromium")
@@ -109,7 +109,7 @@ def assert_charted(site, runs, scale="linear"):
     assert (chart["scale"], set(chart["lines"])) == (scale, set(runs))
     for name, run in runs.items():
         curve = site.records.curve(run)
-        assert chart["lines"][name] == [pytest.approx(curve.x), pytest.approx(curve.lead.mean())]
+        assert chart["lines"][name] == [pytest.approx(curve.x), pytest.approx(curve.primary.mean())]
 
 
 def texts(cells, rows):

@@ -71,7 +71,7 @@ def test_awkward_names_get_keys_of_their_own_and_infinity_is_no_metric(records):
     run = records.client.get_run(log_curve(curve))
     keys = [key for key in run.data.metrics if key.endswith("/valid_mean")]
     assert sorted(len(records.history(run, key)) for key in keys) == [1, 2]
-    assert load_curve(run.info.run_id).lead.mean()[0] == -np.inf
+    assert load_curve(run.info.run_id).primary.mean()[0] == -np.inf
 
 
 def test_params_fit_the_limits_of_mlflow(records):

@@ -104,8 +104,8 @@ def test_a_logged_scikit_learn_model_gets_a_whole_run_and_no_training_score(reco
     ours = compute_curve(model, X, y, sweep=Outage(**QUICK, seed=3))
     np.testing.assert_array_equal(curve.subsets.rankings, ours.subsets.rankings)
     assert (curve.kind, curve.model.label, curve.rows.in_sample) == ("outage", "GaussianNB", False)
-    assert np.isnan(curve.lead.train).all()
-    assert curve.lead.baseline == pytest.approx(y.value_counts(normalize=True).max())
+    assert np.isnan(curve.primary.train).all()
+    assert curve.primary.baseline == pytest.approx(y.value_counts(normalize=True).max())
 
     stored = records.client.get_run(result.run_id)
     assert result.metrics["best_score"] == pytest.approx(model.score(X, y))
@@ -115,7 +115,7 @@ def test_a_logged_scikit_learn_model_gets_a_whole_run_and_no_training_score(reco
     assert "training score" not in stored.data.tags["mlflow.note.content"]
     result.save(folder / "result")
     again = EvaluationResult.load(folder / "result").artifacts
-    assert again["curve"].content["valid_mean"][:3].tolist() == pytest.approx(curve.lead.mean())
+    assert again["curve"].content["valid_mean"][:3].tolist() == pytest.approx(curve.primary.mean())
     assert {artifact.uri.rpartition("/")[2] for artifact in again.values()} <= records.artifacts(
         stored
     )
@@ -181,7 +181,7 @@ def test_units_fail_whole_in_a_dataset_and_beside_the_default_evaluator():
     )
     curve = load_curve(result.run_id)
     assert curve.subsets.unit_names == ("age", "sex", "bmi", "bp", "serum")
-    assert curve.lead.mean()[-1] == pytest.approx(result.metrics["r2_score"])
+    assert curve.primary.mean()[-1] == pytest.approx(result.metrics["r2_score"])
 
 
 def picky(table):

@@ -5,8 +5,7 @@ import mlflow
 import pytest
 
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.destination import Destination
-from fdc_tracking.tracking.resuming import close_dead_runs
+from fdc_tracking.tracking.runs import Destination, close_dead_runs
 from tests.harness import QUICK, Records, run
 
 

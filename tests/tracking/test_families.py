@@ -2,8 +2,8 @@ import json
 
 import pandas as pd
 
-from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.families import hand_to_parent, runs_meant
+from fdc_tracking.tracking.runs import Destination
 from fdc_tracking.tracking.views import MOST_RUNS_NAMED, save_view
 from tests.harness import QUICK
 

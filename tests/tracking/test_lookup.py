@@ -3,8 +3,7 @@ import random
 import pytest
 
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.lookup import find_run
-from fdc_tracking.tracking.store import Store
+from fdc_tracking.tracking.store import Store, find_run
 
 PIECES = [*"'\"\\%_`[];()\n é🙂a", "--", "/*", " AND ", " IN ", "''", "$$"]
 

@@ -19,8 +19,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 from fdc_tracking import SelectivePCA, __version__
 from fdc_tracking.data import load_dataset
-from fdc_tracking.tracking.destination import Destination
 from fdc_tracking.tracking.models import log_model
+from fdc_tracking.tracking.runs import Destination
 from tests.harness import run
 
 X, Y = load_iris(return_X_y=True, as_frame=True)

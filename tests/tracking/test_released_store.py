@@ -45,8 +45,10 @@ def stored(records, name):
 def test_each_curve_loads(name, kind, at_last_point, records):
     curve = load_curve(name, tracking_uri=records.uri)
     assert curve.kind == kind
-    assert curve.lead.mean()[-1] == pytest.approx(cross_val_score(at_last_point, X, Y, cv=3).mean())
-    assert curve.lead.mean().max() == pytest.approx(
+    assert curve.primary.mean()[-1] == pytest.approx(
+        cross_val_score(at_last_point, X, Y, cv=3).mean()
+    )
+    assert curve.primary.mean().max() == pytest.approx(
         stored(records, name).data.metrics["best_score"]
     )
 
@@ -76,8 +78,8 @@ def test_a_config_reruns_to_the_same_scores(name, finished, records, folder):
     config = folder / "mlartifacts" / run.info.run_id / "artifacts" / "config.yaml"
     new = records.curve(finished("--config-path", config))
     assert new.x == old.x
-    np.testing.assert_allclose(new.lead.valid, old.lead.valid)
-    np.testing.assert_allclose(new.lead.train, old.lead.train)
+    np.testing.assert_allclose(new.primary.valid, old.primary.valid)
+    np.testing.assert_allclose(new.primary.train, old.primary.train)
 
 
 def test_each_released_run_gets_a_report_and_the_store_stays_as_it_is(released_store, folder, fdc):

@@ -9,8 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import compute_curve, load_dataset
 from fdc_tracking.report.tables import TextTable
-from fdc_tracking.tracking.descriptions import as_markdown
-from fdc_tracking.tracking.keys import LONGEST_VALUE
+from fdc_tracking.tracking.keys import LONGEST_VALUE, as_markdown
 from fdc_tracking.tracking.runs import RunWriter
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.tracking.views import VIEW_TAG, save_view

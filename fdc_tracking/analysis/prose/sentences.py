@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fdc_tracking.analysis.margins import Margins
+from fdc_tracking.analysis.margins import HalfWidths
 from fdc_tracking.analysis.prose.wording import (
     counted,
     figure,
@@ -20,13 +20,13 @@ from fdc_tracking.curve import Curve
 
 def best_text(curve: Curve, *apart_from: float) -> str:
     """Such as "accuracy 0.951 at C=0.1"."""
-    point = curve.lead.best_point()
+    point = curve.primary.best_point()
     return _score_at(curve, point, *apart_from) + place(curve, curve.x[point])
 
 
 def best_point(curve: Curve) -> str:
     opening = "The best score is" if curve.axis.is_swept else f"{curve.model.label} scores"
-    return f"{opening} {best_text(curve)}{_ending(curve, curve.lead.best_point())}"
+    return f"{opening} {best_text(curve)}{_ending(curve, curve.primary.best_point())}"
 
 
 def selected_point(curve: Curve, point: int) -> str:
@@ -43,7 +43,7 @@ def of_the_procedure(curve: Curve, point: int) -> str:
 
 
 def _score_at(curve: Curve, point: int, *apart_from: float) -> str:
-    return score_text(curve, figure(curve, curve.lead.mean()[point], *apart_from, digits=3))
+    return score_text(curve, figure(curve, curve.primary.mean()[point], *apart_from, digits=3))
 
 
 def _ending(curve: Curve, point: int) -> str:
@@ -52,22 +52,22 @@ def _ending(curve: Curve, point: int) -> str:
     if curve.n_folds == 1:
         return " on one split, which gives no interval."
     span = score_range(
-        curve, curve.lead.mean()[point], Margins.on_new_trials(curve).interval[point]
+        curve, curve.primary.mean()[point], HalfWidths.on_new_trials(curve).interval[point]
     )
     return f" (90% interval on new trials: {span})." if span else "."
 
 
 def goal_notes(curve: Curve, goal: float | None) -> Iterator[str]:
     if goal is not None:
-        best = curve.lead.mean()[curve.lead.best_point()]
+        best = curve.primary.mean()[curve.primary.best_point()]
         verb = "reaches" if best >= goal else "falls short of"
         yield f"That {verb} the goal of {with_class(curve, goal_figure(curve, goal))}."
 
 
 def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
-    mean, best, x = curve.lead.mean(), curve.lead.best_point(), curve.numeric_x
+    mean, best, x = curve.primary.mean(), curve.primary.best_point(), curve.numeric_x
     yield from goal_notes(curve, goal)
-    scored = np.flatnonzero(curve.lead.complete())
+    scored = np.flatnonzero(curve.primary.complete())
     if x is None or len(scored) < 3:
         return
     if curve.axis.is_count:
@@ -82,13 +82,13 @@ def best_point_notes(curve: Curve, goal: float | None) -> Iterator[str]:
 
 
 def left_out(curve: Curve) -> tuple[str, ...]:
-    lacking = int(np.sum(~curve.lead.complete()))
+    lacking = int(np.sum(~curve.primary.complete()))
     note = f"The answer leaves out {counted(lacking, 'points')} without a score in every fold."
     return (note,) if lacking else ()
 
 
 def goal_is_needed(curve: Curve) -> str:
-    why = "there is no baseline" if curve.lead.baseline is None else "a dummy is already perfect"
+    why = "there is no baseline" if curve.primary.baseline is None else "a dummy is already perfect"
     return f"A goal is needed to say how many {curve.axis.noun} suffice, since {why}. Set goal."
 
 

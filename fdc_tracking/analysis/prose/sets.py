@@ -48,7 +48,7 @@ def no_set(curve: Curve) -> str:
 
 
 def each_sentence(curve: Curve, table: pd.DataFrame) -> str:
-    noun, every = curve.axis.noun, float(curve.lead.mean()[-1])
+    noun, every = curve.axis.noun, float(curve.primary.mean()[-1])
     name, alone = table["name"].iloc[0], float(table["alone"].iloc[0])
     best = score_text(curve, figure(curve, alone, every, digits=3))
     sentence = (

@@ -22,7 +22,7 @@ def features_or_trials(ranked: Mapping[str, Curve]) -> Iterator[str]:
     """For each model, what it costs to cut either of the two by the same factor."""
     families: list[list[Curve]] = []
     for curve in ranked.values():
-        if curve.subsets and curve.subsets.are_samples and curve.lead.complete().all():
+        if curve.subsets and curve.subsets.are_samples and curve.primary.complete().all():
             family = next((each for each in families if _are_alike(each[0], curve)), None)
             if family is None:
                 families.append(family := [])
@@ -48,8 +48,8 @@ def _size(curve: Curve, point: int) -> float:
 
 
 def _verdict(whole: Curve, fewer: Curve, ratio: float) -> str:
-    noun, top = whole.axis.noun, float(whole.lead.mean()[-1])
-    fewer_rows, fewer_features = fewer.lead.valid[-1], _cells_at(whole, ratio * _size(whole, -1))
+    noun, top = whole.axis.noun, float(whole.primary.mean()[-1])
+    fewer_rows, fewer_features = fewer.primary.valid[-1], _cells_at(whole, ratio * _size(whole, -1))
     scores = [float(np.nanmean(cells)) for cells in (fewer_features, fewer_rows)]
     gap, reach = _gap(fewer_rows - fewer_features, whole)
     slack = (1 - SHARE_OF_GAIN) * (top - (score_to_beat(whole) or 0))
@@ -71,7 +71,7 @@ def _verdict(whole: Curve, fewer: Curve, ratio: float) -> str:
 def _cells_at(curve: Curve, size: float) -> FloatArray:
     """(fold, draw), on the straight line between the measured sizes."""
     place = float(np.interp(size, np.array(curve.x, dtype=float), range(len(curve.x))))
-    below, above = curve.lead.valid[[math.floor(place), math.ceil(place)]]
+    below, above = curve.primary.valid[[math.floor(place), math.ceil(place)]]
     return np.asarray(below + (above - below) * (place % 1))
 
 

@@ -11,10 +11,10 @@ from fdc_tracking.analysis.significance import (
     DRIFTING,
     FEWEST_SHUFFLES,
     LEVEL,
-    Chance,
+    ChanceLevel,
     shuffles_decide,
     too_slow_to_shift,
-    widening,
+    variance_inflation,
 )
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.scores import BAND
@@ -24,9 +24,9 @@ UNLIKE_FOLDS = 0.25  # of the target's variance
 LEARNT_NOTHING = 0.05  # of the way from the baseline to a perfect score
 
 
-def not_shown(curve: Curve, chance: Chance) -> str:
+def not_shown(curve: Curve, chance: ChanceLevel) -> str:
     best, level = best_text(curve, chance.score), figure(curve, chance.score, digits=3)
-    p = p_value(curve, curve.lead.best_point())
+    p = p_value(curve, curve.primary.best_point())
     rival = chance.rival if curve.rows.trained else chance.rival.removesuffix(" of each fold")
     by_shuffles = f" (p = {p:.2g})" if p is not None and p > LEVEL else ""
     return (
@@ -36,7 +36,7 @@ def not_shown(curve: Curve, chance: Chance) -> str:
 
 
 def shuffle_notes(curve: Curve) -> Iterator[str]:
-    shuffles, best = curve.lead.shuffles, curve.lead.best_point()
+    shuffles, best = curve.primary.shuffles, curve.primary.best_point()
     if shuffles is None:
         return
     how = "shuffled labels" if shuffles.method == "permute" else "the target shifted"
@@ -73,7 +73,7 @@ def pseudo_notes(curve: Curve) -> Iterator[str]:
 
 
 def drift_notes(curve: Curve) -> Iterator[str]:
-    if (factor := widening(curve)) == 1 or shuffles_decide(curve):
+    if (factor := variance_inflation(curve)) == 1 or shuffles_decide(curve):
         return
     if curve.rows.drawn_share is not None:
         cause = "a pseudo-population mixes them across its folds"
@@ -121,13 +121,13 @@ def next_step(curve: Curve) -> Iterator[str]:
 
 def _learnt_nothing(curve: Curve) -> bool:
     """Whether the training score stays at the baseline."""
-    training = float(np.nanmax(curve.lead.mean("train")))
-    baseline = 0 if curve.metric.is_explained_share else curve.lead.baseline or 0
+    training = float(np.nanmax(curve.primary.mean("train")))
+    baseline = 0 if curve.metric.is_explained_share else curve.primary.baseline or 0
     room = abs(baseline) if curve.metric.ceiling is None else curve.metric.ceiling - baseline
-    return training - baseline < max(LEARNT_NOTHING * room, curve.lead.std()[0])
+    return training - baseline < max(LEARNT_NOTHING * room, curve.primary.std()[0])
 
 
 def _beats_only_the_dummy(curve: Curve) -> bool:
-    best, lead = curve.lead.mean()[curve.lead.best_point()], curve.lead
+    best, lead = curve.primary.mean()[curve.primary.best_point()], curve.primary
     is_by_fold = curve.metric.is_explained_share or curve.scorer in curve.rows.constants
     return is_by_fold and not curve.metric.is_pooled and best > (lead.baseline or 0)

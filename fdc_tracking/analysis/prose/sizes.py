@@ -28,7 +28,7 @@ def reached(curve: Curve, subsets: Subsets, need: Need, *, is_default: bool) -> 
     noun, subject = curve.axis.noun, some_of(curve, subsets, need.needed)
     aim = goal_figure(curve, need.goal)
     if is_default:
-        aim = figure(curve, need.goal, curve.lead.baseline, digits=3)
+        aim = figure(curve, need.goal, curve.primary.baseline, digits=3)
     claim = f"{subject} {'reaches' if need.needed == 1 else 'reach'} {score_text(curve, aim)}"
     if is_default and subsets.are_samples:
         claim = f"The score has levelled off: {claim}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fdc_tracking.analysis.prose.wording import listed, time_text
-from fdc_tracking.analysis.significance import Chance, beats_chance
+from fdc_tracking.analysis.significance import ChanceLevel, beats_chance
 from fdc_tracking.curve import Curve
 
 MOST_STRETCHES_NAMED = 5
@@ -14,7 +14,7 @@ MOST_STRETCHES_NAMED = 5
 def above_chance(curve: Curve, baseline: float | None) -> list[bool]:
     if baseline is None:
         return [False] * len(curve.x)
-    chance = Chance.of(curve, baseline)
+    chance = ChanceLevel.of(curve, baseline)
     return [beats_chance(curve, chance, point) for point in range(len(curve.x))]
 
 

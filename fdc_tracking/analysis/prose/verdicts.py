@@ -119,7 +119,7 @@ def _headline(leaders: Sequence[str], best: str, outcomes: Sequence[str]) -> str
 def _duel(label: str, leader: str, ranked: Mapping[str, Curve], test: Difference) -> str:
     names = [label, leader]
     sides = [(ranked[name], point) for name, point in zip(names, test.points, strict=True)]
-    scores = [curve.lead.mean()[point] for curve, point in sides]
+    scores = [curve.primary.mean()[point] for curve, point in sides]
     places = [place(curve, curve.x[point]) for curve, point in sides]
     ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
     figures = [figure(ranked[leader], score, *scores, digits=3) for score in scores]
@@ -175,7 +175,7 @@ def _outage_against_retraining(label: str, outage: Curve, name: str, refit: Curv
     shared, sizes = shared_points(outage, refit), np.array(outage.x, dtype=float)
     if shared:
         ours, theirs = min(shared, key=lambda points: abs(sizes[points[0]] - sizes.max() / 2))
-        without, retrained = outage.lead.mean()[ours], refit.lead.mean()[theirs]
+        without, retrained = outage.primary.mean()[ours], refit.primary.mean()[theirs]
         yield (
             f"With {counted(outage.x[ours], outage.axis.noun)} left, retraining ({name}) gives "
             f"{score_text(refit, figure(refit, retrained, without))}, against "

@@ -8,7 +8,7 @@ from typing import Any
 from fdc_tracking.app.config.choices import choices, groups
 from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.data.settings import FILE
-from fdc_tracking.tracking.choices import ESTIMATOR_NAMES
+from fdc_tracking.tracking.record import ESTIMATOR_NAMES
 
 LONGEST_NAME = 200
 LONGEST_DATA_NAME = 80

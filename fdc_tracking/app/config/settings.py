@@ -9,65 +9,73 @@ from pydantic_core import PydanticCustomError
 from fdc_tracking.data.settings import DATASETS, DatasetSettings
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import HIDDEN
-from fdc_tracking.sections import Choice, Names, Section, Seed, as_list, read_choice, read_section
+from fdc_tracking.sections import (
+    Choice,
+    ConfigSection,
+    Names,
+    Seed,
+    as_list,
+    read_choice,
+    read_section,
+)
 
 Size = int | float  # a count, or a fraction
 Own = dict[str, Any]  # a ``_target_`` with its arguments
 
 
-class Components(Choice):
+class PcaSettings(Choice):
     cols: Annotated[list[int | str], BeforeValidator(as_list)] | None = None
     n_components: int | float | str | None = None
     whiten: bool = False
     weight: bool = False
 
 
-class Splitting(Choice):
+class CvSettings(Choice):
     train_share: float = 1
 
 
-class Folds(Splitting):
+class FoldSettings(CvSettings):
     folds: int
 
 
-class Split(Splitting):
+class SplitSettings(CvSettings):
     test_size: Size
     shuffle: bool
 
 
-class Conditions(Splitting):
+class AcrossSettings(CvSettings):
     column: str
     train: Names = ()
     test: Names = ()
 
 
-class Shuffling(Choice):
+class ChanceSettings(Choice):
     draws: int = 100
 
 
-class Holdout(Section):
+class HoldoutSettings(ConfigSection):
     size: Size | None = None
     shuffle: bool = False
     path: str | None = None
 
 
-class Tracking(Section):
+class TrackingSettings(ConfigSection):
     uri: str | None = None
     experiment: Annotated[str, Field(min_length=1, max_length=256)] | None = None
     run_name: Annotated[str, Field(max_length=250)] | None = None
 
 
-class Plot(Section):
+class PlotSettings(ConfigSection):
     style: Literal["screen", "paper"] = "screen"
     title: str | None = None
     logx: bool | None = None
 
 
-class Dask(Section):
+class DaskSettings(ConfigSection):
     address: str | None = None
 
 
-class Settings(Section):
+class Settings(ConfigSection):
     dataset: SkipValidation[SerializeAsAny[DatasetSettings] | Own]
     estimator: Own
     preprocess: SkipValidation[SerializeAsAny[Choice] | Own]
@@ -84,10 +92,10 @@ class Settings(Section):
     shortcuts: bool = True
     resume: bool = False
     refit: bool = False
-    holdout: Holdout = Field(default_factory=Holdout)
-    plot: Plot = Field(default_factory=Plot)
-    tracking: Tracking = Field(default_factory=Tracking)
-    dask: Dask = Field(default_factory=Dask)
+    holdout: HoldoutSettings = Field(default_factory=HoldoutSettings)
+    plot: PlotSettings = Field(default_factory=PlotSettings)
+    tracking: TrackingSettings = Field(default_factory=TrackingSettings)
+    dask: DaskSettings = Field(default_factory=DaskSettings)
 
     @field_validator("n_jobs")
     @classmethod
@@ -105,26 +113,30 @@ class Settings(Section):
         return [*cls.model_fields, *nested]
 
 
-_SECTIONS: dict[str, type[Section]] = {
-    "holdout": Holdout,
-    "plot": Plot,
-    "tracking": Tracking,
-    "dask": Dask,
+_SECTIONS: dict[str, type[ConfigSection]] = {
+    "holdout": HoldoutSettings,
+    "plot": PlotSettings,
+    "tracking": TrackingSettings,
+    "dask": DaskSettings,
 }
 _CHOICES: dict[str, Mapping[str, type[Choice]]] = {
     "dataset": DATASETS,
     "preprocess": {
         **dict.fromkeys(("auto", "none", "scale"), Choice),
-        **dict.fromkeys(("pca", "scale_pca"), Components),
+        **dict.fromkeys(("pca", "scale_pca"), PcaSettings),
     },
     "cv": {
-        **dict.fromkeys(("auto", "kfold", "shuffled", "time"), Folds),
-        "split": Split,
-        "across": Conditions,
+        **dict.fromkeys(("auto", "kfold", "shuffled", "time"), FoldSettings),
+        "split": SplitSettings,
+        "across": AcrossSettings,
         "none": Choice,
     },
 }
-_CHANCES: Mapping[str, type[Choice]] = {"none": Choice, "permute": Shuffling, "shift": Shuffling}
+_CHANCES: Mapping[str, type[Choice]] = {
+    "none": Choice,
+    "permute": ChanceSettings,
+    "shift": ChanceSettings,
+}
 
 
 def read_settings(config: Mapping[str, Any]) -> Settings:

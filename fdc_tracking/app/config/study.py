@@ -1,33 +1,49 @@
 """From settings to a study that is ready to be computed."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import create_model
 
 from fdc_tracking.analysis.selection import Selection
-from fdc_tracking.app.config.command import NO_BEARING_ON_RESULTS
-from fdc_tracking.app.config.estimators import Pick, build_estimator, is_auto, pick_decoder
-from fdc_tracking.app.config.instantiate import TARGET, targets_in
+from fdc_tracking.app.config.estimators import (
+    ESTIMATOR_STEP,
+    PREPROCESS_STEPS,
+    Pick,
+    build_estimator,
+    build_pipeline,
+    count_gaps,
+    is_auto,
+    needs_column_names,
+    pick_decoder,
+)
 from fdc_tracking.app.config.parts import (
+    TARGET,
+    as_value,
     build_chance,
     build_cv,
     build_holdout,
+    build_own,
     build_scoring,
     load_data,
+    targets_in,
 )
-from fdc_tracking.app.config.pipelines import build_pipeline, count_gaps, needs_column_names
+from fdc_tracking.app.config.record import NO_BEARING_ON_RESULTS
 from fdc_tracking.app.config.settings import Settings
-from fdc_tracking.app.config.sweeps import aimed_at, build_sweep
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.problem import Sample
+from fdc_tracking.compute.fingerprint import fingerprint
+from fdc_tracking.compute.problem import DataSplit
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.sweeps import Sweep, Time
-from fdc_tracking.compute.tasks.fingerprint import fingerprint
+from fdc_tracking.compute.sweeps import SWEEPS, Sweep, Time, Validation
 from fdc_tracking.data import Dataset
+from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.sections import Choice, read_choice
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +104,7 @@ def build_study(parts: Parts) -> Study:
     return study
 
 
-def _bare(sample: Sample) -> Sample:
+def _bare(sample: DataSplit) -> DataSplit:
     return replace(sample, X=np.asarray(sample.X))
 
 
@@ -100,3 +116,48 @@ def work_of(parts: Parts, study: Study) -> str:
     if not isinstance(parts.settings.dataset, dict):
         settings["dataset"].pop("path", None)  # the values count, wherever their file lies
     return fingerprint(study, settings, code, parts.dataset.name.encode())
+
+
+def build_sweep(settings: Settings) -> Sweep:
+    if TARGET in settings.sweep:
+        sweep: Sweep = build_own(settings.sweep, "sweep", seed=settings.seed)
+        return sweep
+    keys = {name: _keys_of(sweep, settings.seed) for name, sweep in SWEEPS.items()}
+    values = dict(read_choice("sweep", keys, settings.sweep))
+    return SWEEPS[values.pop("name")](**values)
+
+
+def _keys_of(sweep: Callable[..., Sweep], seed: int) -> type[Choice]:
+    """Its arguments. It checks their values itself, and says better what it can take."""
+    fields: dict[str, Any] = {
+        name: (Any, seed if name == "seed" else ... if p.default is p.empty else p.default)
+        for name, p in inspect.signature(sweep).parameters.items()
+    }
+    return create_model("Keys", __base__=Choice, **fields)
+
+
+def aimed_at(sweep: Sweep, estimator: Estimator, model: Estimator) -> Sweep:
+    """Users name the estimator's parameter, and ``model`` is the pipeline around it."""
+    if not isinstance(sweep, Validation):
+        return sweep
+    param = str(sweep.param)
+    if param.startswith("preprocess."):
+        if model is estimator or model.steps[-2][0] not in PREPROCESS_STEPS:
+            raise ConfigError(
+                f"sweep.param={param} needs preprocess=pca, scale_pca or a preprocess._target_."
+            )
+        name, step = param.removeprefix("preprocess."), model.steps[-2][0]
+    else:
+        name, step = param.removeprefix("estimator."), ESTIMATOR_STEP
+    owner = model if model is estimator else model[step]
+    known = owner.get_params(deep=True)
+    if name not in known:
+        raise ConfigError(
+            f"{type(owner).__name__} has no parameter {name!r}. {did_you_mean(name, known)}"
+        )
+    holder, _, leaf = name.rpartition("__")
+    parameter = inspect.signature(type(known[holder] if holder else owner)).parameters.get(leaf)
+    grid = sweep.grid
+    if isinstance(grid, list):
+        grid = [as_value(value, "sweep.grid", parameter and parameter.default) for value in grid]
+    return replace(sweep, param=name if model is estimator else f"{step}__{name}", grid=grid)

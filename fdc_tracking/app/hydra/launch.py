@@ -35,7 +35,7 @@ def launch(typed: list[str]) -> None:
 
 def _task(config: DictConfig) -> float:
     """Returns ``best_score``, for Hydra's sweepers to optimise."""
-    from fdc_tracking.app.hydra.jobs import run_hydra_job  # only now, since it is slow to import
+    from fdc_tracking.app.hydra.jobs import run_hydra_job
 
     return run_hydra_job(config)
 

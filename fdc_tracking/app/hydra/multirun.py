@@ -1,35 +1,42 @@
-"""A multirun's parent, and how its jobs learn of it."""
+"""A multirun: its overrides, its parent run, and how its jobs learn of it."""
 
 import json
+import math
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
 from fdc_tracking.app.compare import data_of, log_comparison
-from fdc_tracking.app.config.command import with_choices
-from fdc_tracking.app.config.names import choice_params, parent_name
-from fdc_tracking.app.config.record import Reference, absolute
-from fdc_tracking.app.config.settings import Plot, Tracking
+from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, parent_name
+from fdc_tracking.app.config.record import SECRET_VARIABLE, Reference, absolute, with_choices
+from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
+from fdc_tracking.app.config.values import as_written, blank_secrets, resolved, unescaped
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE
-from fdc_tracking.app.hydra.configs import as_written, blank_secrets, resolved, unescaped
-from fdc_tracking.app.hydra.overrides import jobs_at_once, overrides_of, swept_text, value_text
-from fdc_tracking.app.hydra.secrets import choices_of
+from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, choices_of
+from fdc_tracking.app.job import OpenRun, open_destination
 from fdc_tracking.app.parent import parent_run
-from fdc_tracking.app.process.workers import tie_launchers_workers
-from fdc_tracking.app.recording import Recording, open_destination
-from fdc_tracking.environment import environment
-from fdc_tracking.redaction import learn_secrets, redact_config
+from fdc_tracking.app.workers import tie_launchers_workers
+from fdc_tracking.data.settings import from_key
+from fdc_tracking.errors import ConfigError
+from fdc_tracking.process import environment
+from fdc_tracking.redaction import HIDDEN, learn_secrets, redact_config
 from fdc_tracking.sections import read_section
 from fdc_tracking.tracking.families import jobs_of
-from fdc_tracking.tracking.stored_run import StoredRun
+from fdc_tracking.tracking.store import StoredRun
 
 VARIABLE = "FDC_MULTIRUN"  # the environment reaches the jobs of every launcher
+
+LONGEST_NUMBER = 12  # characters, in a job's name
+_SET_ASIDE = re.compile(rf"'?(\$\{{oc\.decode:)?\$\{{oc\.env:{SECRET_VARIABLE}\d+\}}(?(1)\}})'?")
+_SAY_ENOUGH_ALONE = ("estimator", "dataset", "experiment", "dataset.path", "estimator._target_")
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,8 @@ class Multirun:
 def around_multirun(config: DictConfig) -> Iterator[None]:
     """``config`` is Hydra's, composed without the swept values."""
     folder, console = Path(config.hydra.runtime.cwd), Console()
-    tracking = read_section(Tracking, resolved(config.tracking), "tracking.")
-    plot = read_section(Plot, resolved(config.plot) if "plot" in config else {}, "plot.")
+    tracking = read_section(TrackingSettings, resolved(config.tracking), "tracking.")
+    plot = read_section(PlotSettings, resolved(config.plot) if "plot" in config else {}, "plot.")
     learn_secrets(tracking.uri)
     destination = open_destination(tracking, folder)
     overrides = overrides_of(config)
@@ -68,7 +75,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
 
     name = parent_name("multirun", _data_foreseen(config, swept), swept_text(swept))
 
-    def conclude(record: Recording, runs: Sequence[StoredRun]) -> None:
+    def conclude(record: OpenRun, runs: Sequence[StoredRun]) -> None:
         if not (tracking.run_name or destination.given_name):
             jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
             record.writer.rename(parent_name("multirun", data_of(jobs), swept_text(swept)))
@@ -121,3 +128,54 @@ def _data_foreseen(config: DictConfig, swept: Sequence[Override]) -> list[str]:
         return []
     params = choice_params(as_written(config), dict(config.hydra.runtime.choices))
     return [params.get("dataset", "")]
+
+
+def overrides_of(config: DictConfig) -> list[Override]:
+    """Those of the command line, over the sweeper's own."""
+    params = config.hydra.sweeper.get("params")
+    lines = [f"{key}={value}" for key, value in (as_written(params) if params else {}).items()]
+    parsed = OverridesParser.create().parse_overrides(
+        lines + as_written(config.hydra.overrides.task)
+    )
+    for override in parsed:
+        key = override.key_or_group
+        if override.is_sweep_override() and key in ("tracking.uri", "tracking.experiment"):
+            raise ConfigError(f"{key} cannot be swept: every job is recorded beside its parent.")
+    return list({override.key_or_group: override for override in parsed}.values())
+
+
+def value_text(override: Override) -> str:
+    """Without the quotes and escapes that it took to get it past Hydra."""
+    if override.is_sweep_override():
+        text = str(override.input_line).partition("=")[2]
+    else:
+        text = str(override.value()).replace("\\${", "${")
+    return _SET_ASIDE.sub(HIDDEN, text)
+
+
+def swept_text(swept: Sequence[Override]) -> str:
+    return " ".join(f"{from_key(each.key_or_group)}={value_text(each)}" for each in swept)
+
+
+def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
+    """What sets one job apart, such as ``svc C=10``."""
+    words = []
+    for override in OverridesParser.create().parse_overrides(list(overrides)):
+        key, text = override.key_or_group, value_text(override)
+        if isinstance(override.value(), float) and len(text) > LONGEST_NUMBER:
+            text = f"{override.value():.4g}"  # as a sweeper draws them
+        if key in swept_keys and key in _SAY_ENOUGH_ALONE:
+            words.append(text.rpartition("." if key.endswith("_target_") else "/")[2])
+        elif key in swept_keys:
+            words.append(f"{from_key(key.rpartition('.')[2])}={text}")
+    return " ".join(words)[:LONGEST_NAME]
+
+
+def jobs_at_once(launcher: DictConfig, swept: Sequence[Override]) -> int:
+    """How many jobs share this machine's cores."""
+    # A glob needs Hydra's loader to be counted, and an interval has no count.
+    countable = all(o.is_discrete_sweep() and "glob(" not in str(o.input_line) for o in swept)
+    jobs = math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else 2**16
+    if "Joblib" in launcher["_target_"]:
+        return int(min(jobs, effective_n_jobs(launcher.n_jobs)))
+    return jobs if "LocalLauncher" in launcher["_target_"] else 1

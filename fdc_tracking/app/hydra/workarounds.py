@@ -21,9 +21,8 @@ from hydra.core.plugins import Plugins
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from fdc_tracking.environment import environment
+from fdc_tracking.process import EditedStream, environment
 from fdc_tracking.redaction import learn_secrets, redact
-from fdc_tracking.streams import EditedStream
 
 # Given as overrides, so that they also hold under a user's own primary config.
 STANDING_OVERRIDES = {

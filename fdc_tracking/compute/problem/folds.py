@@ -1,4 +1,4 @@
-"""Folds, made once, with no group on both sides."""
+"""Cross-validation folds: made once, with no group on both sides."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -10,11 +10,18 @@ import pandas as pd
 from sklearn import model_selection
 
 from fdc_tracking.compute.arrays import Matrix
+from fdc_tracking.compute.problem.split import DataSplit
 from fdc_tracking.compute.problem.targets import MOST_PLAIN_CLASSES, Target, absent_class
 from fdc_tracking.curve import IntArray
+from fdc_tracking.data.names import same_names
 from fdc_tracking.errors import ConfigError, DataError, cause_of, did_you_mean
+from fdc_tracking.sections import as_list
 
 SCHEMES = ("auto", "kfold", "shuffled", "time", "split", "none")
+
+MOST_VALUES = 500
+
+FEWEST_OF_A_CLASS = 2
 
 
 class Fold(NamedTuple):
@@ -189,3 +196,155 @@ def _refuse_shared_groups(folds: tuple[Fold, ...], groups: Any) -> None:
                 f"cv puts group {min(shared)!r} on both sides of fold {number}, which leaks. "
                 "Pass a number of folds, or a splitter that knows groups, such as GroupKFold."
             )
+
+
+@dataclass(frozen=True)
+class Across:
+    """Test on other conditions than those that are trained on, as ``cv=``.
+
+    Parameters
+    ----------
+    column : str
+        One of the dataset's ``conditions``. Each of its values is left out in turn.
+    train, test : list, optional
+        The values to train on and to test on, for one split. One side defaults to all the others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Across, Dataset, compute_curve
+    >>> days = pd.DataFrame({"day": ["Mon", "Tue", "Wed"] * 50})
+    >>> data = Dataset(*load_iris(return_X_y=True), conditions=days)
+    >>> compute_curve(GaussianNB(), data, cv=Across("day")).rows.fold_names
+    ('Mon', 'Tue', 'Wed')
+    """
+
+    column: str
+    train: Iterable[Any] | None = None
+    test: Iterable[Any] | None = None
+
+    def named_folds(self, sample: DataSplit, labels: Target) -> dict[str, Fold]:
+        """By what each is tested on."""
+        codes, values = self._coded(sample)
+        train, test = (self._find(values, side) for side in ("train", "test"))
+        if both := set(train) & set(test):
+            raise ConfigError(f"{values[min(both)]!r} is in both cv.train and cv.test. Keep one.")
+        every = set(range(len(values)))
+        splits = [(every - {value}, {value}) for value in sorted(every)]
+        if train or test:
+            splits = [(set(train) or every - set(test), set(test) or every - set(train))]
+        if not all(all(split) for split in splits):
+            raise DataError(
+                f"cv=across needs one value of {self.column!r} to train on and another to test "
+                f"on, and none is left over. {did_you_mean('', values)}"
+            )
+        folds = {
+            ", ".join(values[value] for value in sorted(split[1])): Fold(
+                *(np.flatnonzero(np.isin(codes, list(side))) for side in split)
+            )
+            for split in splits
+        }
+        for name, fold in folds.items():
+            self._refuse_unsound(name, fold, labels, sample.groups)
+        return folds
+
+    def describe(self, sample: DataSplit) -> str:
+        values = self._coded(sample)[1]
+        train, test = (
+            ", ".join(values[value] for value in self._find(values, side)) or "the others"
+            for side in ("train", "test")
+        )
+        if train == test:
+            return f"leaving out each {self.column} in turn"
+        return f"training on {self.column} {train} and testing on {test}"
+
+    def _coded(self, sample: DataSplit) -> tuple[Any, list[str]]:
+        names = [] if sample.conditions is None else list(map(str, sample.conditions.columns))
+        if len(found := same_names(self.column, names)) != 1:
+            raise ConfigError(
+                f"the dataset has no condition {self.column!r}. Load it with "
+                f"conditions={self.column!r}, or give Dataset(..., conditions=) that column."
+            )
+        codes, values = pd.factorize(sample.conditions.iloc[:, found[0]], sort=True)
+        if len(values) > MOST_VALUES:
+            raise DataError(
+                f"{self.column!r} has {len(values):,} values, past the limit of {MOST_VALUES} for "
+                "cv=across. To keep the rows of each together, use dataset.groups."
+            )
+        return codes, [str(value) for value in values]
+
+    def _find(self, values: list[str], side: str) -> list[int]:
+        numbers, found = pd.to_numeric(np.array(values, dtype=object), errors="coerce"), []
+        for wanted in map(str, as_list(getattr(self, side))):
+            equal = np.flatnonzero(numbers == pd.to_numeric(wanted, errors="coerce")).tolist()
+            if len(alike := same_names(wanted, values) or equal) != 1:
+                raise ConfigError(
+                    f"cv.{side} names {wanted!r}, which is no value of {self.column!r}. "
+                    f"{did_you_mean(wanted, values)}"
+                )
+            found += alike
+        return found
+
+    def _refuse_unsound(self, name: str, fold: Fold, labels: Target, groups: Target) -> None:
+        tested = None if labels is None else labels[np.concatenate(fold)]
+        if tested is not None and (
+            (absent := absent_class(tested, np.arange(len(fold.train)))) is not None
+        ):
+            raise DataError(
+                f"class {absent!r} is tested at {self.column} {name!r} but is in none of the rows "
+                "trained on. Each class needs several conditions; dataset.where leaves one out."
+            )
+        if groups is not None and len(
+            shared := np.intersect1d(groups[fold.train], groups[fold.valid])
+        ):
+            raise DataError(
+                f"group {shared.tolist()[0]!r} has rows both at {self.column} {name!r} and among "
+                "those trained on, which leaks. Use another cv.column, or remove dataset.groups."
+            )
+
+
+def with_train_share(
+    folds: tuple[Fold, ...], share: float, seed: int, labels: Target, groups: Target
+) -> tuple[Fold, ...]:
+    """The validation rows stay, and a smaller share's rows are among a larger one's."""
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 < share <= 1:
+        raise ConfigError(f"cv.train_share is {share!r}. Give a share above 0 and up to 1.")
+    if share == 1:
+        return folds
+    if is_in_sample(folds):
+        raise ConfigError("cv.train_share needs rows to test on. Use cv=auto.")
+    return tuple(
+        fold._replace(train=_share_of(fold.train, share, [seed, number], labels, groups))
+        for number, fold in enumerate(folds)
+    )
+
+
+def stratified_order(count: int, labels: Target, seed: list[int]) -> IntArray:
+    """Shuffled so that any first few hold each class in its share."""
+    order = np.random.default_rng(seed).permutation(count)
+    if labels is None:
+        return order
+    classes = pd.Series(order).groupby(labels[order])
+    place_in_class = classes.cumcount() / classes.transform("size")
+    return order[np.argsort(place_in_class.to_numpy(), kind="stable")]
+
+
+def _share_of(
+    rows: IntArray, share: float, seed: list[int], labels: Target, groups: Target
+) -> IntArray:
+    """Groups stay whole, since fewer trials is not the same as fewer bins of each."""
+    blocks = np.arange(len(rows)) if groups is None else pd.factorize(groups[rows])[0]
+    firsts = rows[np.unique(blocks, return_index=True)[1]]
+    order = stratified_order(len(firsts), None if labels is None else labels[firsts], seed)
+    kept = rows[np.isin(blocks, order[: round(share * len(order))])]
+    classes = np.zeros(len(rows)) if labels is None else labels[rows]
+    counts = pd.Series(np.isin(rows, kept)).groupby(classes).sum()
+    if counts.min() < FEWEST_OF_A_CLASS:
+        of_class = f" of class {counts.index.tolist()[counts.argmin()]!r}" * (labels is not None)
+        raise ConfigError(
+            f"cv.train_share={share:g} leaves a fold fewer than {FEWEST_OF_A_CLASS} training "
+            f"rows{of_class}. Raise it."
+        )
+    return kept

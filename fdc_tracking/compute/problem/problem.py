@@ -1,39 +1,74 @@
 """An estimator, data, folds and scorers that have been checked against each other."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from fdc_tracking.compute.arrays import Matrix, digest
-from fdc_tracking.compute.estimators import Estimator, Role, name_of, role_of
-from fdc_tracking.compute.problem.across import Across
+from fdc_tracking.compute.estimators import Estimator, Role, is_search, name_of, role_of, steps_of
+from fdc_tracking.compute.problem.autocorrelation import (
+    are_tiny_and_unscaled,
+    measure_order,
+    order_of_sources,
+    some_columns,
+)
 from fdc_tracking.compute.problem.baseline import (
+    constant_scores,
     dummy_scores,
     refuse_ordered_rows,
     refuse_undefined,
 )
-from fdc_tracking.compute.problem.bins import Bins
-from fdc_tracking.compute.problem.classes import with_class_weights_matched
-from fdc_tracking.compute.problem.constants import constant_scores
-from fdc_tracking.compute.problem.folds import Fold, Scheme, is_in_sample, make_folds
-from fdc_tracking.compute.problem.glance import are_tiny_and_unscaled, some_columns
-from fdc_tracking.compute.problem.order import measure_order, order_of_sources
-from fdc_tracking.compute.problem.pooled import PooledR2
-from fdc_tracking.compute.problem.sample import Sample
-from fdc_tracking.compute.problem.scorers import Scorer, make_scorers
-from fdc_tracking.compute.problem.shares import with_train_share
-from fdc_tracking.compute.problem.source import describe_source
-from fdc_tracking.compute.problem.targets import Target, class_labels
-from fdc_tracking.compute.problem.weights import refuse_unweighted
+from fdc_tracking.compute.problem.folds import (
+    Across,
+    Fold,
+    Scheme,
+    is_in_sample,
+    make_folds,
+    with_train_share,
+)
+from fdc_tracking.compute.problem.scorers import PooledR2, Scorer, make_scorers
+from fdc_tracking.compute.problem.split import DataSplit
+from fdc_tracking.compute.problem.targets import Target, class_labels, with_class_weights_matched
 from fdc_tracking.curve import FloatArray, Order, Rows, Source
 from fdc_tracking.data import Dataset
-from fdc_tracking.data.recordings.pseudo import PseudoPopulation
-from fdc_tracking.errors import ConfigError
+from fdc_tracking.data.pseudo import PseudoPopulation
+from fdc_tracking.errors import ConfigError, DataError
 
 PSEUDO_DRAWS = 10  # for a sweep that has no draws of its own
+
+WEIGHTS = "sample_weight"
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnTimes:
+    of_column: FloatArray  # its bin's start; NaN for a column without one
+    width: float
+    unit: str
+
+    @classmethod
+    def of(cls, dataset: Dataset, n_columns: int) -> "ColumnTimes | None":
+        if dataset.times is None:
+            return None
+        times = np.asarray(dataset.times)
+        if times.shape != (n_columns,) or times.dtype.kind not in "iuf":
+            raise DataError(f"times must hold one number for each of the {n_columns} columns.")
+        bins = cls(times.astype(float), 1, "")
+        steps = np.diff(bins.starts)
+        width = dataset.bin_width or (steps.min() if len(steps) else 1)
+        return cls(bins.of_column, float(width), dataset.time_unit) if len(bins.starts) else None
+
+    @property
+    def starts(self) -> FloatArray:
+        """Distinct and ascending."""
+        return np.unique(self.of_column[~np.isnan(self.of_column)])
 
 
 class Splitting(NamedTuple):
@@ -48,13 +83,13 @@ class Splitting(NamedTuple):
 class Problem:
     estimator: Estimator
     role: Role
-    sample: Sample
+    sample: DataSplit
     folds: tuple[Fold, ...]
     scorers: tuple[Scorer, ...]
     baseline: FloatArray  # (fold, side, scorer), train before valid; NaN where there is none
     units: Sequence[Any] | None = None  # a label per column, where the data has them
     cv: Any = None  # what made the folds, where it can make more
-    bins: Bins | None = None
+    bins: ColumnTimes | None = None
     pseudo: PseudoPopulation | None = None  # where each draw has features of its own
     splitting: Splitting = field(default_factory=Splitting)
     source: Source = field(default_factory=Source)
@@ -77,7 +112,7 @@ class Problem:
         return self.sample.y
 
     def on(self, folds: tuple[Fold, ...]) -> "Problem":
-        """With other folds of the same rows, the leading scorer alone, and no baseline."""
+        """With other folds of the same rows, the primary scorer alone, and no baseline."""
         scorers = _for_folds(self.scorers[:1], self.sample, folds)
         baseline = np.full((len(folds), 2, 1), np.nan)
         return replace(self, folds=folds, scorers=scorers, baseline=baseline)
@@ -135,7 +170,7 @@ class Problem:
 
 def make_problem(
     estimator: Estimator,
-    sample: Sample,
+    sample: DataSplit,
     dataset: Dataset,
     *,
     cv: Any,
@@ -170,7 +205,7 @@ def make_problem(
         for scorer in scorers:
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
-    bins = Bins.of(dataset, sample.X.shape[1]) if sample.X.ndim > 1 else None
+    bins = ColumnTimes.of(dataset, sample.X.shape[1]) if sample.X.ndim > 1 else None
     sides = (side for fold in whole for side in fold)
     return Problem(
         estimator,
@@ -191,7 +226,7 @@ def make_problem(
 
 
 def _baseline(
-    scorers: tuple[Scorer, ...], role: Role, sample: Sample, folds: tuple[Fold, ...]
+    scorers: tuple[Scorer, ...], role: Role, sample: DataSplit, folds: tuple[Fold, ...]
 ) -> FloatArray:
     baseline = np.full((len(folds), 2, len(scorers)), np.nan)
     if sample.y is None or role == "clusterer":
@@ -202,7 +237,7 @@ def _baseline(
 
 
 def _for_folds(
-    scorers: tuple[Scorer, ...], sample: Sample, folds: tuple[Fold, ...]
+    scorers: tuple[Scorer, ...], sample: DataSplit, folds: tuple[Fold, ...]
 ) -> tuple[Scorer, ...]:
     return tuple(
         replace(scorer, call=PooledR2.of(sample, folds))
@@ -210,3 +245,110 @@ def _for_folds(
         else scorer
         for scorer in scorers
     )
+
+
+def weights_param(estimator: Estimator) -> str:
+    """The argument of ``fit`` that takes weights to the last step."""
+    return WEIGHTS if get_config()["enable_metadata_routing"] else _learner(estimator)[0] + WEIGHTS
+
+
+def uses_routing(estimator: Estimator, sample: DataSplit) -> bool:
+    """Return whether metadata routing is on, and would not refuse the rows' weights."""
+    if not get_config()["enable_metadata_routing"]:
+        return False
+    if sample.weights is None or sample.params:
+        return True
+    return bool(get_routing_for_object(estimator).consumes("fit", [WEIGHTS]))
+
+
+def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], sample: DataSplit) -> None:
+    """Weights that only a part of the work heeds would give a score that means nothing."""
+    role, learner = role_of(estimator), _learner(estimator)[1]
+    if role == "clusterer":
+        raise ConfigError("the scorers of clusters take no weights. Remove dataset.weights.")
+    if not _takes_weights(learner.fit):
+        instead = "logistic, ridge_classifier or svc" if role == "classifier" else "ridge"
+        raise ConfigError(
+            f"{type(learner).__name__} cannot be fitted with weights. Remove dataset.weights, "
+            f"or use an estimator that takes them, such as estimator={instead}."
+        )
+    if any(hasattr(step, "fit_resample") for step in steps_of(estimator)):
+        raise ConfigError("a sampler changes the rows, which parts them from their weights.")
+    if weights_param(estimator) in sample.params:
+        raise ConfigError(f"the dataset has weights, and so has params. Remove its {WEIGHTS}.")
+    for scorer in scorers:
+        if not _takes_weights(scorer.call):
+            raise ConfigError(
+                f"the scorer {scorer.name} cannot take the rows' weights. "
+                f"Give it the argument {WEIGHTS}, or remove dataset.weights."
+            )
+
+
+def _learner(estimator: Estimator) -> tuple[str, Estimator]:
+    """The innermost last step, after the prefix that its arguments need."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        prefix, learner = _learner(last)
+        return f"{name}__{prefix}", learner
+    return _learner(estimator.estimator) if is_search(estimator) else ("", estimator)
+
+
+def _takes_weights(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == WEIGHTS or p.kind is p.VAR_KEYWORD for p in parameters)
+
+
+def describe_source(
+    dataset: Dataset,
+    sample: DataSplit,
+    bins: ColumnTimes | None,
+    cv: Any,
+    folds: tuple[Fold, ...],
+    *,
+    stratifiable: bool,
+) -> Source:
+    return Source(
+        name=dataset.name,
+        n_rows=len(sample),
+        n_columns=sample.X.shape[1] if sample.X.ndim > 1 else 1,
+        n_units=0 if dataset.units is None else len(set(dataset.units)),
+        noun=dataset.noun or "",
+        targets=tuple(map(str, dataset.target_names)),
+        bins=_bins_in_words(bins),
+        folds=_folds_in_words(sample, cv, folds, stratifiable),
+        notes=tuple(dataset.notes),
+        kept=tuple(dataset.kept),
+        steps=tuple(dataset.steps),
+    )
+
+
+def _bins_in_words(bins: ColumnTimes | None) -> str:
+    """To follow "the features were"."""
+    if bins is None:
+        return ""
+    starts, unit = bins.starts, f" {bins.unit}".rstrip()
+    stretch = f"from {starts[0]:.9g} to {starts[-1] + bins.width:.9g}{unit}"
+    count = (
+        f"{len(starts)} time bins of {bins.width:.9g}{unit}" if len(starts) > 1 else "one window"
+    )
+    return f"taken in {count} {stretch}"
+
+
+def _folds_in_words(sample: DataSplit, cv: Any, folds: tuple[Fold, ...], stratifiable: bool) -> str:
+    """To follow "scored by"."""
+    if is_in_sample(folds):
+        return "testing on the training rows themselves"
+    if isinstance(cv, Across):
+        return cv.describe(sample)
+    if cv is None or isinstance(cv, Integral):
+        cv = Scheme()
+    if not isinstance(cv, Scheme):
+        maker = f" from {type(cv).__name__}" * hasattr(cv, "split")
+        return f"cross-validation on {len(folds)} split{'s' * (len(folds) > 1)}{maker}"
+    if cv.name == "split":
+        return f"one split into training rows and {'random' if cv.shuffle else 'later'} test rows"
+    if cv.name == "time":
+        return f"{len(folds)} splits that each train on earlier rows and test on later ones"
+    stratified = "stratified " * (stratifiable and cv.name != "kfold")
+    shuffling = "with" if cv.name == "shuffled" else "without"
+    return f"{stratified}{len(folds)}-fold cross-validation {shuffling} shuffling"

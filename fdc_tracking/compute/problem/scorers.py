@@ -2,27 +2,36 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from sklearn import config_context, metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import r2_score
+from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
-from fdc_tracking.compute.estimators import Estimator, Role, is_search, steps_of
-from fdc_tracking.compute.problem.angular import USUAL_SCORER, angular_scorer
-from fdc_tracking.compute.problem.classes import find_class, positive_class
-from fdc_tracking.compute.problem.named_scorers import SILHOUETTE, Call, named_scorer, scorer_names
-from fdc_tracking.compute.problem.sample import Sample
-from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.curve import Metric
+from fdc_tracking.compute.arrays import digest
+from fdc_tracking.compute.estimators import Estimator, Role, is_search, name_of, steps_of
+from fdc_tracking.compute.problem.folds import Fold
+from fdc_tracking.compute.problem.split import DataSplit
+from fdc_tracking.compute.problem.targets import (
+    USUAL_SCORER,
+    Target,
+    angular_scorer,
+    class_labels,
+    find_class,
+    positive_class,
+)
+from fdc_tracking.curve import FloatArray, Metric
 from fdc_tracking.curve.metric import IN_DEGREES
-from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 
 OWN_SCORE = "score"
 _PLAIN_ARGUMENTS = {"greater_is_better", "response_method", "average", "zero_division"}
@@ -30,6 +39,40 @@ _MEASURED_BY = {
     "accuracy": (ClassifierMixin, DummyClassifier, KNeighborsClassifier, RadiusNeighborsClassifier),
     "r2": (RegressorMixin, DummyRegressor),
 }
+
+Call = Callable[..., float]
+
+SILHOUETTE = "silhouette"
+POOLED_R2 = "pooled_r2"
+CLUSTER_LABEL_SCORERS = (
+    "adjusted_rand_score",
+    "matched_accuracy",
+    "adjusted_mutual_info_score",
+    "completeness_score",
+    "fowlkes_mallows_score",
+    "homogeneity_score",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "rand_score",
+    "v_measure_score",
+)
+NEED_PROBABILITIES = ("neg_log_loss", "neg_brier", "d2_log_loss", "d2_brier", "roc_auc_ov")
+# Scorers of one class against the other, with what it takes to make each for a given class.
+ONE_CLASS_SCORERS: dict[str, tuple[Call, dict[str, Any]]] = {
+    "f1": (metrics.f1_score, {}),
+    "precision": (metrics.precision_score, {}),
+    "recall": (metrics.recall_score, {}),
+    "jaccard": (metrics.jaccard_score, {}),
+    "average_precision": (
+        metrics.average_precision_score,
+        {"response_method": ("decision_function", "predict_proba")},
+    ),
+    "neg_brier_score": (
+        metrics.brier_score_loss,
+        {"response_method": "predict_proba", "greater_is_better": False},
+    ),
+}
+LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
 
 
 @dataclass(frozen=True)
@@ -48,13 +91,13 @@ class Scorer:
         """A model's own ``score`` is another measure for each model."""
         return self.call is not _own_score
 
-    def score(self, model: Estimator, sample: Sample) -> float:
+    def score(self, model: Estimator, sample: DataSplit) -> float:
         weights = {} if sample.weights is None else {"sample_weight": sample.weights}
         return float(self.call(model, sample.X, sample.y, **weights))
 
 
 def make_scorers(
-    scoring: Any, estimator: Estimator, role: Role, sample: Sample, positive_label: Any = None
+    scoring: Any, estimator: Estimator, role: Role, sample: DataSplit, positive_label: Any = None
 ) -> tuple[Scorer, ...]:
     if scoring is None and sample.angle:
         scoring = USUAL_SCORER
@@ -80,7 +123,12 @@ def make_scorers(
 
 
 def _by_name(
-    name: str, measure: Any, estimator: Estimator, role: Role, sample: Sample, positive_label: Any
+    name: str,
+    measure: Any,
+    estimator: Estimator,
+    role: Role,
+    sample: DataSplit,
+    positive_label: Any,
 ) -> Scorer:
     known = [*scorer_names(), OWN_SCORE]
     if measure not in known:
@@ -217,3 +265,124 @@ def _refuse_turned_error(scorer: Any) -> None:
             f"{function} is an error, but its scorer says that more is better. "
             f"Use scoring='neg_{function}', or pass greater_is_better=False to make_scorer."
         )
+
+
+def scorer_names() -> list[str]:
+    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2]
+
+
+def named_scorer(
+    name: str, estimator: Estimator, role: Role, y: Target, positive_label: Any
+) -> tuple[Call, Any]:
+    """The scorer, and the class that it is about if it is about one."""
+    if name == SILHOUETTE:
+        if role != "clusterer":
+            raise ConfigError(f"silhouette scores clusters, and the estimator is a {role}.")
+        return _silhouette, None
+    if y is None:
+        raise ConfigError(
+            f"{name} needs a target, and there is none. Use scoring=silhouette, which needs none."
+        )
+    if role == "clusterer" and name not in CLUSTER_LABEL_SCORERS:
+        raise ConfigError(
+            f"{name} would take cluster numbers for classes. "
+            "Use scoring=matched_accuracy, adjusted_rand_score or silhouette."
+        )
+    if name.startswith(NEED_PROBABILITIES) and not hasattr(estimator, "predict_proba"):
+        raise ConfigError(
+            f"{name} needs probabilities, which {name_of(estimator)} does not give. "
+            "Use another scorer, or an estimator such as lda or logistic."
+        )
+    if name == POOLED_R2:
+        if role != "regressor":
+            raise ConfigError(f"{name} scores a regression, and the estimator is a {role}.")
+        return metrics.get_scorer("r2"), None  # until there are folds to pool
+    if name == "matched_accuracy":
+        return metrics.make_scorer(matched_accuracy), None
+    if role == "classifier" and y.ndim == 1:
+        return _for_classes(name, np.unique(y).tolist(), positive_label)
+    return metrics.get_scorer(name), None
+
+
+def matched_accuracy(labels: Any, clusters: Any) -> float:
+    """Accuracy under the best one-to-one match of clusters to classes."""
+    counts = contingency_matrix(labels, clusters)
+    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(labels))
+
+
+def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Call, Any]:
+    if name == "accuracy":  # scikit-learn's checks of the labels cost as much as a quick fit
+        return metrics.make_scorer(_share_right), None
+    if name == "neg_log_loss":  # told every label, since a test fold may lack one
+        options = {"response_method": "predict_proba", "greater_is_better": False}
+        return metrics.make_scorer(metrics.log_loss, labels=classes, **options), None
+    if len(classes) > 2 and name in ("f1", "precision", "recall", "jaccard", "roc_auc"):
+        averaged = "roc_auc_ovr" if name == "roc_auc" else f"{name}_macro"
+        raise ConfigError(
+            f"{name} is for two classes, and the target has {len(classes)}. Use scoring={averaged}."
+        )
+    if len(classes) == 2 and name in LIKELIHOOD_RATIOS:
+        # scikit-learn takes the last class for these, even where 1 is the other.
+        positive = positive_class(
+            classes, classes[-1] if positive_label is None else positive_label
+        )
+        labels = sorted(classes, key=lambda label: label == positive)
+        return metrics.make_scorer(_likelihood_ratio, name=name, labels=labels), positive
+    if len(classes) > 2 or name not in ONE_CLASS_SCORERS:
+        return metrics.get_scorer(name), None
+    positive = positive_class(classes, positive_label)
+    function, options = ONE_CLASS_SCORERS[name]
+    return metrics.make_scorer(function, pos_label=positive, **options), positive
+
+
+def _share_right(labels: Any, predicted: Any, sample_weight: Any = None) -> float:
+    return float(np.average(np.ravel(predicted) == labels, weights=sample_weight))
+
+
+def _likelihood_ratio(
+    truth: Any, predicted: Any, name: str, labels: list[Any], sample_weight: Any = None
+) -> float:
+    options = {"labels": labels, "sample_weight": sample_weight, "replace_undefined_by": 1.0}
+    positive, negative = metrics.class_likelihood_ratios(truth, predicted, **options)
+    return float(-negative if name.startswith("neg_") else positive)
+
+
+def _silhouette(model: Estimator, X: Any, y: Any) -> float:
+    clusters = model.predict(X)
+    if len(np.unique(clusters)) < 2:
+        raise DataError(
+            "the rows all fall in one cluster. If they are sorted, use cv=shuffled or cv=none."
+        )
+    return float(metrics.silhouette_score(X, clusters))
+
+
+@dataclass(frozen=True, eq=False)
+class PooledR2:
+    """A scorer whose mean over the folds is R² of all their rows. Several targets count equally.
+
+    It knows a fold's validation rows by their targets. Any other rows, such as training or
+    held-out ones, are one set already, and get their plain R².
+    """
+
+    folds: frozenset[str]
+    squares_per_fold: FloatArray  # of each target about its mean over all validation rows
+
+    @classmethod
+    def of(cls, sample: DataSplit, folds: tuple[Fold, ...]) -> Self:
+        assert sample.y is not None
+        rows = np.concatenate([fold.valid for fold in folds])
+        y = sample.y[rows].reshape(len(rows), -1).astype(float)
+        weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+        counted = y[weights > 0]
+        if np.all(counted == counted[:1], axis=0).any():
+            raise DataError("pooled_r2 is undefined: the target does not vary in the test rows.")
+        squares = weights @ (y - np.average(y, axis=0, weights=weights)) ** 2
+        return cls(frozenset(digest(sample.y[fold.valid]) for fold in folds), squares / len(folds))
+
+    def __call__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        predicted = np.reshape(model.predict(X), y.shape)
+        if digest(y) not in self.folds:
+            return float(r2_score(y, predicted, sample_weight=sample_weight))
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        errors = weights @ (y.astype(float) - predicted).reshape(len(y), -1) ** 2
+        return float(np.mean(1 - errors / self.squares_per_fold))

@@ -1,19 +1,43 @@
-"""Whether a target suits the estimator."""
+"""Targets: whether they suit the estimator, their classes, and angles."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.metrics import make_scorer
 
-from fdc_tracking.compute.estimators import Role
-from fdc_tracking.errors import DataError
+from fdc_tracking.angles import TURNS, degrees_between
+from fdc_tracking.compute.estimators import Estimator, Role
+from fdc_tracking.curve import FloatArray
+from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 
 Target = NDArray[Any] | None
 
 # Whole numbers are measurements, not classes, when there are many and the tails are thin.
 MOST_PLAIN_CLASSES = 20
 SHARE_SEEN_ONCE = 0.05
+
+USUAL_SCORER = "neg_mean_absolute_error"
+OF_SINE_AND_COSINE = ("r2", "pooled_r2", "explained_variance")
+
+Weights = FloatArray | None
+ERRORS: dict[str, Callable[[FloatArray, Weights], float]] = {
+    USUAL_SCORER: lambda errors, weights: np.average(errors, weights=weights),
+    "neg_mean_squared_error": lambda errors, weights: np.average(errors**2, weights=weights),
+    "neg_root_mean_squared_error": lambda errors, weights: np.sqrt(
+        np.average(errors**2, weights=weights)
+    ),
+    "neg_median_absolute_error": lambda errors, weights: (
+        np.median(errors)
+        if weights is None
+        else np.quantile(errors, 0.5, weights=weights, method="inverted_cdf")
+    ),
+}
 
 
 def as_target(y: Any, role: Role, n_rows: int, estimator_name: str) -> Target:
@@ -74,3 +98,89 @@ def absent_class(labels: NDArray[Any], rows: NDArray[np.intp]) -> Any:
     """The first class that ``rows`` lack, or None."""
     absent = set(pd.unique(labels).tolist()) - set(pd.unique(labels[rows]).tolist())
     return min(absent, default=None)
+
+
+def find_class(classes: list[Any], wanted: Any, setting: str) -> Any:
+    """The class that is written as ``wanted`` or, failing that, the one with its value."""
+    written = [label for label in classes if isinstance(wanted, str) and str(label) == wanted]
+    found = written or [label for label in classes if _as_number(label) == _as_number(wanted)]
+    if len(found) > 1:
+        raise ConfigError(
+            f"{setting} {wanted!r} could be {found[0]!r} or {found[1]!r}. Put it in quotes."
+        )
+    if not found:
+        raise ConfigError(f"{setting} {wanted!r} is no class. {did_you_mean(wanted, classes)}")
+    return found[0]
+
+
+def positive_class(classes: list[Any], wanted: Any) -> Any:
+    """1 where it is a class, as in scikit-learn; otherwise the last in order, such as "yes"."""
+    if wanted is not None:
+        return find_class(classes, wanted, "positive_label")
+    numbers = [_as_number(label) for label in classes]
+    if numbers.count(1) == 1:
+        return classes[numbers.index(1)]
+    is_reversed = numbers[0] > numbers[-1]  # as text, "112.5" comes before "22.5"
+    return classes[0] if is_reversed else classes[-1]
+
+
+def with_class_weights_matched(estimator: Estimator, labels: Target) -> Estimator:
+    """So that ``class_weight={22.5: 2}`` finds the class "22.5", and ``{1: 2}`` finds "TRUE"."""
+    if labels is None or labels.dtype.kind not in "OU":
+        return estimator
+    named = {
+        name: weights
+        for name, weights in estimator.get_params(deep=True).items()
+        if name.endswith("class_weight") and isinstance(weights, Mapping)
+    }
+    classes = np.unique(labels).tolist() if named else []
+    matched = {
+        name: {find_class(classes, key, name): weight for key, weight in weights.items()}
+        for name, weights in named.items()
+        if not all(isinstance(key, str) for key in weights)
+    }
+    return clone(estimator).set_params(**matched) if matched else estimator
+
+
+def _as_number(label: Any) -> float:
+    """NaN for a label that spells none."""
+    text = str(label).lower()
+    return float(pd.to_numeric({"true": "1", "false": "0"}.get(text, text), errors="coerce"))
+
+
+@dataclass(frozen=True)
+class Angle:
+    """How the user writes the target."""
+
+    unit: str
+    signed: bool  # from minus half a turn, and not from 0
+
+    @classmethod
+    def of(cls, y: Any, unit: str, role: Role, estimator_name: str) -> Self:
+        if unit not in TURNS:
+            raise ConfigError(f"circular is {unit!r}. Give 'degrees' or 'radians'.")
+        if role != "regressor":
+            raise ConfigError(
+                f"the target is an angle, and {estimator_name} is a {role}. Use a regressor, such "
+                "as estimator=ridge, or take the angles as classes with dataset.circular=false."
+            )
+        if np.ndim(y) != 1:
+            raise DataError("dataset.circular is for a target of one column. Name one angle.")
+        return cls(unit, bool(np.min(y) < 0))
+
+
+def angular_scorer(measure: str) -> Callable[..., float] | None:
+    """None for a measure that is taken of the sine and cosine as they are."""
+    if measure in OF_SINE_AND_COSINE:
+        return None
+    if measure not in ERRORS:
+        raise ConfigError(
+            f"{measure} cannot score an angle. Use {', '.join(ERRORS)}, which are in degrees, "
+            "or r2, which is of the sine and cosine."
+        )
+    scorer: Callable[..., float] = make_scorer(partial(_error, measure), greater_is_better=False)
+    return scorer
+
+
+def _error(measure: str, truth: Any, predicted: Any, sample_weight: Weights = None) -> float:
+    return float(ERRORS[measure](degrees_between(truth, np.asarray(predicted)), sample_weight))

@@ -2,7 +2,7 @@
 
 from fdc_tracking.compute.draws import PlanEvaluator
 from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
-from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.rows import Declined
 from fdc_tracking.compute.sweeps import Plan
 
 

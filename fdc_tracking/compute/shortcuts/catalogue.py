@@ -3,7 +3,6 @@
 import numpy as np
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.evaluators import (
     DroppingShortcut,
     GridShortcut,
@@ -14,23 +13,19 @@ from fdc_tracking.compute.shortcuts.evaluators import (
 from fdc_tracking.compute.shortcuts.families import (
     bayes,
     centroids,
-    correlation,
     discriminant,
     neighbours,
-    poisson,
     ridge,
     ridge_cv,
-    shrunk,
     svc,
 )
-from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.family import Family, refuse_unknown_settings
 from fdc_tracking.compute.shortcuts.forward import ForwardShortcut
 from fdc_tracking.compute.shortcuts.inputs import refuse_unknown_inputs
-from fdc_tracking.compute.shortcuts.parameters import refuse_unknown_settings
+from fdc_tracking.compute.shortcuts.rows import Declined
 from fdc_tracking.compute.sweeps import Plan
-from fdc_tracking.compute.sweeps.dropping import DroppingPlan
+from fdc_tracking.compute.sweeps.dropping import DroppingPlan, OutagePlan
 from fdc_tracking.compute.sweeps.forward import ForwardPlan
-from fdc_tracking.compute.sweeps.outage import OutagePlan
 from fdc_tracking.compute.sweeps.time import TimePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 
@@ -43,13 +38,13 @@ CATALOGUE = (
     ridge_cv.RIDGE_CV,
     ridge_cv.RIDGE_CLASSIFIER_CV,
     discriminant.PLAIN_LDA,
-    shrunk.FIXED_SHRINKAGE,
-    shrunk.AUTOMATIC_SHRINKAGE,
+    discriminant.FIXED_SHRINKAGE,
+    discriminant.AUTOMATIC_SHRINKAGE,
     centroids.NEAREST_CENTROID,
     bayes.GAUSSIAN_NB,
     bayes.MULTINOMIAL_NB,
-    poisson.POISSON_NB,
-    correlation.MAX_CORRELATION,
+    bayes.POISSON_NB,
+    centroids.MAX_CORRELATION,
     neighbours.KNN,
     svc.RBF_SVC,
 )

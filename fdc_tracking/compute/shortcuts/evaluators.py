@@ -11,15 +11,14 @@ import numpy as np
 from sklearn import config_context
 
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.fitting.refit import Refitter
-from fdc_tracking.compute.fitting.trials import without_names
+from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.compute.shortcuts.family import ForGrid, ForSubsets
-from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES, with_quick_ranks
+from fdc_tracking.compute.shortcuts.ranking import GRADED_MEASURES, with_quick_ranks
+from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.compute.sweeps import Plan
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan, SubsetPlan
+from fdc_tracking.compute.sweeps.forward import without_names
 from fdc_tracking.compute.sweeps.time import TimePlan
 from fdc_tracking.compute.sweeps.validation import ValidationPlan
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer

@@ -9,18 +9,16 @@ import numpy as np
 
 from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
-from fdc_tracking.compute.fitting.refit import VALID
-from fdc_tracking.compute.fitting.trials import Trials
+from fdc_tracking.compute.fitting import VALID
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.shortcuts.algebra.joined import Sets
-from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.shortcuts.candidates import Sets
 from fdc_tracking.compute.shortcuts.evaluators import DroppingShortcut
 from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
-from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES
-from fdc_tracking.compute.shortcuts.tolerance import tolerance
+from fdc_tracking.compute.shortcuts.inputs import tolerance
+from fdc_tracking.compute.shortcuts.ranking import GRADED_MEASURES
+from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows, slices
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
-from fdc_tracking.compute.sweeps.forward import ForwardPlan
+from fdc_tracking.compute.sweeps.forward import CandidateScores, ForwardPlan
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
 
@@ -46,7 +44,7 @@ class ForwardShortcut:
         def score(task: Task) -> TaskResult:
             inner = plan.inner_problem(fold)
             estimates = self.estimates(inner)
-            chosen, fault = plan.choose(Trials(inner), estimates)
+            chosen, fault = plan.choose(CandidateScores(inner), estimates)
             reached = plan.reached(task, chosen)
             scored = TaskResult(reached, np.empty(0))
             if reached.points:

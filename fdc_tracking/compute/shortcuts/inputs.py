@@ -1,4 +1,4 @@
-"""Which pipelines, data and scorers the shortcuts can take."""
+"""Which pipelines, data and scorers the shortcuts take, and to what tolerance."""
 
 from typing import Any
 
@@ -12,17 +12,20 @@ from sklearn.preprocessing import StandardScaler
 from fdc_tracking.compute.arrays import Matrix, is_numeric
 from fdc_tracking.compute.estimators import name_of, parts_of, steps_of
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.parameters import Rules, flag, refuse_unknown_settings
-from fdc_tracking.compute.shortcuts.tallies.classes import CLASS_SCORERS
-from fdc_tracking.compute.shortcuts.tallies.errors import ERROR_SCORERS
-from fdc_tracking.compute.shortcuts.tallies.grades import GRADED_MEASURES
+from fdc_tracking.compute.shortcuts.family import Rules, flag, refuse_unknown_settings
+from fdc_tracking.compute.shortcuts.metrics import CLASS_SCORERS, ERROR_SCORERS
+from fdc_tracking.compute.shortcuts.ranking import GRADED_MEASURES
+from fdc_tracking.compute.shortcuts.rows import Declined
+from fdc_tracking.curve import FloatArray
 
 # Steps that treat each column alone.
 COLUMN_STEPS: dict[type, Rules] = {
     SimpleImputer: {"keep_empty_features": flag},
     StandardScaler: {"with_mean": flag, "with_std": flag},
 }
+
+# Ten times what the shortcuts promise.
+TOLERANCE, FLOAT32_TOLERANCE = 1e-8, 1e-4
 
 
 def refuse_unknown_inputs(problem: Problem, *, grades: bool) -> None:
@@ -74,3 +77,11 @@ def _check_data(problem: Problem) -> None:
                 raise Declined(f"no shortcut serves {dtype} columns{mixed}")
     if problem.role == "classifier" and np.asarray(problem.y).ndim > 1:
         raise Declined("no shortcut serves several columns of classes")
+
+
+def tolerance(problem: Problem, fold: int, expected: FloatArray | float) -> FloatArray:
+    """(side, scorer). An error is measured against the dummy's, if that is more."""
+    is_error = [scorer.metric.is_error for scorer in problem.scorers]
+    units = np.fmax(np.abs(expected), np.where(is_error, np.abs(problem.baseline[fold]), 1))
+    is_rough = problem.role == "regressor" and np.dtype(np.float32) in dtypes_of(problem.X)
+    return np.asarray(units * (FLOAT32_TOLERANCE if is_rough else TOLERANCE))

@@ -1,4 +1,4 @@
-"""One fold's rows, as the last step of the pipeline sees them."""
+"""One fold's rows as the last step of the pipeline sees them, and how a shortcut declines."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -12,7 +12,6 @@ from sklearn.base import clone
 from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.shortcuts.declined import Declined
 from fdc_tracking.curve import FloatArray, IntArray
 
 BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
@@ -20,6 +19,10 @@ BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what t
 PIECE_CELLS = 2**15
 FLOAT64_ROUNDING = 1e-13
 EPSILON = float(np.finfo(float).eps)
+
+
+class Declined(Exception):
+    """The shortcut cannot promise a refit's scores. The message says why, and goes on record."""
 
 
 class FoldRows:

@@ -12,14 +12,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fdc_tracking.compute.draws import ByDraw
-from fdc_tracking.compute.fitting.refit import VALID
-from fdc_tracking.compute.fitting.trials import Trials
+from fdc_tracking.compute.fitting import VALID
 from fdc_tracking.compute.shortcuts.evaluators import Shortcut
 from fdc_tracking.compute.shortcuts.forward import ForwardShortcut
-from fdc_tracking.compute.shortcuts.tolerance import tolerance
-from fdc_tracking.compute.sweeps.choosing import RANKING
+from fdc_tracking.compute.shortcuts.inputs import tolerance
+from fdc_tracking.compute.sweeps.forward import CandidateScores
+from fdc_tracking.compute.sweeps.subsets import RANKING
 from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult
-from fdc_tracking.compute.tasks.workers import Workers, run_tasks
+from fdc_tracking.compute.workers import Workers, run_tasks
 from fdc_tracking.curve import FloatArray
 
 # How far along its points each checked cell lies. Each comes from another part of the tasks.
@@ -91,7 +91,7 @@ def _difference_in_choosing(shortcut: ForwardShortcut, results: Sequence[TaskRes
     inner = plan.inner_problem(fold)
     inner = replace(inner, folds=inner.folds[-1:])
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        estimates, trials = shortcut.estimates(inner), Trials(inner)
+        estimates, trials = shortcut.estimates(inner), CandidateScores(inner)
         for size in sorted({(len(chosen) + 1) // 2, len(chosen)}):
             columns = plan.units.columns(chosen[: size - 1]), plan.units.columns([chosen[size - 1]])
             found = estimates.scores(columns[0], columns[1:]).item()

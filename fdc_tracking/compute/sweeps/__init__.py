@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 
-from fdc_tracking.compute.sweeps.dropping import Dropping
+from fdc_tracking.compute.sweeps.dropping import Dropping, Outage
 from fdc_tracking.compute.sweeps.each import Each
 from fdc_tracking.compute.sweeps.elimination import Elimination
 from fdc_tracking.compute.sweeps.forward import Forward
 from fdc_tracking.compute.sweeps.learning import Learning
-from fdc_tracking.compute.sweeps.no_sweep import NoSweep
-from fdc_tracking.compute.sweeps.outage import Outage
 from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, Sweep
 from fdc_tracking.compute.sweeps.time import Time
-from fdc_tracking.compute.sweeps.validation import Validation
+from fdc_tracking.compute.sweeps.validation import NoSweep, Validation
 
 # By their names in ``conf/sweep``. A sweep's keys there are its arguments.
 SWEEPS: dict[str, Callable[..., Sweep]] = {

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.sweeps.plan import CellPlan
-from fdc_tracking.compute.sweeps.units import Units, make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.subsets import Units, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell
 from fdc_tracking.curve import Axis, Curve, IntArray
 from fdc_tracking.curve.axis import each_points
@@ -21,6 +21,10 @@ class EachPlan(CellPlan):
     units: Units
 
     kind = "each"
+
+    @property
+    def points_text(self) -> str:
+        return f"{len(self.x) // 2} {self.axis.noun} alone and left out"
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         return refitter.cell(columns=self._columns(point))

@@ -7,15 +7,18 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from fdc_tracking.compute.arrays import take_columns
-from fdc_tracking.compute.fitting.importance import column_importances
-from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
+from fdc_tracking.boosters import BoosterAdapter
+from fdc_tracking.compute.arrays import Matrix, column_names, column_std, take_columns
+from fdc_tracking.compute.estimators import Estimator, is_search, steps_of
+from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.folds import Fold
-from fdc_tracking.compute.sweeps.choosing import ChoosingPlan
-from fdc_tracking.compute.sweeps.units import make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.subsets import ChoosingPlan, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
+from fdc_tracking.curve import FloatArray
 from fdc_tracking.errors import ConfigError
 
 
@@ -83,3 +86,66 @@ class Elimination:
             raise ConfigError(f"sweep.step is {self.step!r}; it must be a count or a fraction.")
         sizes = tuple(sorted({1, *range(total, 0, -step)}))
         return EliminationPlan(problem, units.axis, sizes, 1, units)
+
+
+def column_importances(model: Estimator, X: Matrix) -> FloatArray:
+    """Additive over columns, so that those of a unit or of one encoded text can be summed."""
+    *earlier, last = _fitted_steps(model)
+    names, n_columns = list(column_names(X)), X.shape[1]
+    sources = np.arange(n_columns)
+    for step in earlier:
+        positions, names = _trace(step, names, X)
+        sources, X = sources[positions], step.transform(X)
+    if hasattr(last, "coef_"):
+        coef = last.coef_.toarray() if sparse.issparse(last.coef_) else np.atleast_2d(last.coef_)
+        # A coefficient alone is large wherever its column's unit of measurement is.
+        weights = np.sum(np.square(coef), axis=0) * column_std(X) ** 2
+    elif hasattr(last, "feature_importances_"):
+        weights = last.feature_importances_
+    else:
+        raise ConfigError(
+            f"sweep=rfe ranks by coefficients or importances, and {type(last).__name__} has "
+            "neither. Use a linear model (for svc, estimator.kernel=linear) or random_forest."
+        )
+    return np.asarray(np.bincount(sources, weights, minlength=n_columns), dtype=float)
+
+
+def _fitted_steps(model: Estimator) -> list[Estimator]:
+    """Those that columns pass through. A sampler changes rows alone, and only while fitting."""
+    *earlier, last = (step for step in steps_of(model) if not hasattr(step, "fit_resample"))
+    if isinstance(last, BoosterAdapter):
+        return [*earlier, *_fitted_steps(last.estimator_)]
+    return [*earlier, *(_fitted_steps(last.best_estimator_) if is_search(last) else [last])]
+
+
+def _trace(step: Estimator, names: list[str], X: Matrix) -> tuple[list[int], list[str]]:
+    """For each column that ``step`` gives, the one that it comes from; and its name."""
+    names = list(getattr(step, "feature_names_in_", names))
+    position_of = {name: position for position, name in enumerate(names)}
+    text = [names[at] for at, dtype in enumerate(_dtypes(X)) if not _is_number(dtype)]
+    outputs = (
+        list(step.get_feature_names_out(names)) if hasattr(step, "get_feature_names_out") else []
+    )
+    positions = []
+    for output in outputs:
+        # ColumnTransformer prefixes its step's name, and an encoder appends the category.
+        spellings = [output, output.partition("__")[2]]
+        candidates = [name for name in spellings if name in position_of] or sorted(
+            (name for name in text if any(s.startswith(f"{name}_") for s in spellings)), key=len
+        )[::-1]
+        if candidates:
+            positions.append(position_of[candidates[0]])
+    if not outputs or len(positions) < len(outputs):
+        raise ConfigError(
+            f"sweep=rfe cannot rank columns behind {type(step).__name__}, which mixes them or does "
+            "not name its output. Use preprocess=scale or none."
+        )
+    return positions, outputs
+
+
+def _dtypes(X: Matrix) -> list[object]:
+    return list(X.dtypes) if isinstance(X, pd.DataFrame) else [X.dtype] * X.shape[1]
+
+
+def _is_number(dtype: object) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(dtype))

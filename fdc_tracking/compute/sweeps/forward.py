@@ -1,27 +1,134 @@
-"""Score against the number of features that forward selection has added."""
+"""Trying out candidates for a set of columns, on inner folds."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.compose import ColumnTransformer
+from sklearn.preprocessing import FunctionTransformer
 
-from fdc_tracking.compute.fitting.refit import Refitter
-from fdc_tracking.compute.fitting.trials import Estimates, Trials
+from fdc_tracking.compute.arrays import is_numeric
+from fdc_tracking.compute.estimators import parts_of
+from fdc_tracking.compute.fitting import VALID, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.problem.folds import Fold
-from fdc_tracking.compute.problem.inner import inner_folds
-from fdc_tracking.compute.sweeps.choosing import ChoosingPlan
-from fdc_tracking.compute.sweeps.units import Units, make_units, refuse_fixed_columns
-from fdc_tracking.compute.tasks import Fault, Task, TaskResult, TaskScorer
-from fdc_tracking.compute.tasks.task import Tables
+from fdc_tracking.compute.problem.baseline import dummy_scores, refuse_undefined
+from fdc_tracking.compute.problem.folds import Across, Fold, Scheme, k_folds, make_folds
+from fdc_tracking.compute.problem.targets import class_labels
+from fdc_tracking.compute.sweeps.subsets import (
+    ChoosingPlan,
+    Units,
+    make_units,
+    refuse_fixed_columns,
+)
+from fdc_tracking.compute.tasks import Fault, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
-from fdc_tracking.errors import ConfigError
+from fdc_tracking.errors import ConfigError, DataError, FdcError
 
 QUICKEST_FIT_SECONDS = 0.001
 FREE = 1e-9  # of the highest price; what a price of 0 divides a gain by
+
+INNER_FOLDS = 5
+
+
+class Estimates(Protocol):
+    """A quicker way to the scores of refits."""
+
+    def scores(self, chosen: IntArray, candidates: Sequence[IntArray]) -> FloatArray:
+        """(candidate, fold), each candidate joined to ``chosen``; NaN asks for a refit."""
+
+    def doubt(self, scores: FloatArray) -> float:
+        """How far any of them may be from its refit."""
+
+
+class CandidateScores:
+    """Validation scores alone, since nothing else bears on the choice."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.fault: Fault | None = None  # the latest, unless one may pass
+
+    @cached_property
+    def _refitters(self) -> list[Refitter]:
+        plain = without_names(self.problem)
+        return [Refitter(plain, fold, scored=(VALID,)) for fold in range(len(plain.folds))]
+
+    def refit(self, columns: IntArray, fold: int) -> float:
+        cell = self._refitters[fold].cell(columns=np.sort(columns))
+        if cell.failure and not (self.fault and self.fault.passing):
+            self.fault = cell.failure
+        return float(cell.scores[VALID, 0])
+
+    def score(self, columns: IntArray) -> float:
+        """The mean over the folds. Without columns it is a dummy's, or NaN if there is none."""
+        problem, folds = self.problem, self.problem.folds
+        if len(columns):
+            return float(np.mean([self.refit(columns, fold) for fold in range(len(folds))]))
+        if problem.y is None or problem.role == "clusterer":
+            return math.nan
+        scores = (dummy_scores(problem.scorers[0], problem.role, problem.sample, f) for f in folds)
+        return float(np.mean([sides[VALID] for sides in scores]))
+
+    def step(
+        self, chosen: IntArray, candidates: Sequence[IntArray], estimates: Estimates | None
+    ) -> "Step":
+        scores = np.full((len(candidates), len(self.problem.folds)), np.nan)
+        scores = estimates.scores(chosen, candidates) if estimates else scores
+        is_estimate = np.isfinite(scores)
+        doubt = estimates.doubt(scores) if estimates and is_estimate.any() else 0.0
+        step = Step(self, chosen, candidates, scores, is_estimate, doubt)
+        step.refit(~is_estimate)
+        return step
+
+
+@dataclass
+class Step:
+    """The scores of all candidates for one place in the set."""
+
+    trials: CandidateScores
+    chosen: IntArray
+    candidates: Sequence[IntArray]
+    scores: FloatArray  # (candidate, fold)
+    is_estimate: NDArray[np.bool_]
+    doubt: float
+
+    def means(self) -> FloatArray:
+        return np.asarray(self.scores.mean(axis=1))
+
+    def settle(self, might_win: NDArray[np.bool_]) -> None:
+        """Refit those in a near tie."""
+        if np.count_nonzero(might_win) > 1:
+            self.refit(self.is_estimate & might_win[:, None])
+
+    def refit(self, which: NDArray[np.bool_]) -> None:
+        for at, fold in np.argwhere(which):
+            if self.trials.fault and self.trials.fault.passing:
+                return  # the whole choice will be made again
+            columns = np.concatenate([self.chosen, self.candidates[at]])
+            self.scores[at, fold] = self.trials.refit(columns, fold)
+
+
+def without_names(problem: Problem) -> Problem:
+    """scikit-learn spends longer on checking a frame than on a small fit."""
+    X = problem.X
+    might_read_names = not problem.scorers[0].standard or any(
+        isinstance(part, ColumnTransformer | FunctionTransformer)
+        or (hasattr(part, "fit") and not type(part).__module__.startswith("sklearn."))
+        for part in parts_of(problem.estimator)
+    )
+    if might_read_names or not (isinstance(X, pd.DataFrame) and is_numeric(X)):
+        return problem
+    if len(set(X.dtypes)) > 1:  # a subset's type would depend on the columns that it leaves out
+        return problem
+    return problem.with_features(X.to_numpy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +151,7 @@ class ForwardPlan(ChoosingPlan):
 
     def for_fold(self, fold: int) -> TaskScorer:
         def score(task: Task) -> TaskResult:
-            chosen, fault = self.choose(Trials(self.inner_problem(fold)))
+            chosen, fault = self.choose(CandidateScores(self.inner_problem(fold)))
             reached = self.reached(task, chosen)
             refitter = Refitter(self.problem, fold)
             cells = [
@@ -75,7 +182,7 @@ class ForwardPlan(ChoosingPlan):
         return self.ranked(whole, chosen)
 
     def choose(
-        self, trials: Trials, estimates: Estimates | None = None
+        self, trials: CandidateScores, estimates: Estimates | None = None
     ) -> tuple[list[int], Fault | None]:
         """The units in the order of their choice, and why they stop short, if they do."""
         chosen, so_far = list(self.fixed), math.nan
@@ -178,3 +285,65 @@ class Forward:
                 )
             costs[units.find(name, "sweep.costs")] = float(price)
         return tuple(costs) if prices else ()
+
+
+def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
+    """Five of the outer kind, or fewer where these rows or their groups do not fill five."""
+    if not hasattr(problem.estimator, "predict"):
+        return (Fold(rows, rows),)
+    y, groups = (None if of is None else of[rows] for of in (problem.y, problem.sample.groups))
+    labels = class_labels(y, problem.role)
+    for cv in _of_the_outer_kind(problem):
+        # A class with fewer rows than folds is warned of, and does no harm here.
+        with suppress(FdcError), warnings.catch_warnings(action="ignore"):
+            if isinstance(cv, Scheme):
+                within = k_folds(cv, len(rows), labels, groups)
+            elif isinstance(cv, Across):
+                within = tuple(cv.named_folds(problem.sample.take(rows), labels).values())
+            else:
+                within = make_folds(cv, problem.sample.take(rows).X, y, labels, groups)
+            folds = (Fold(rows[train], rows[valid]) for train, valid in within)
+            if usable := tuple(fold for fold in folds if _is_usable(problem, fold)):
+                return usable
+    count = f"{len(rows)} rows" if groups is None else f"{len(set(groups.tolist()))} of the groups"
+    raise DataError(
+        f"a fold trains on {count}, which cannot be split again to choose features by "
+        f"{problem.scorers[0].name}. Use other folds, or more data."
+    )
+
+
+def _of_the_outer_kind(problem: Problem) -> Iterator[Any]:
+    outer = problem.cv
+    if isinstance(outer, Across):
+        yield Across(outer.column)
+    for count in range(INNER_FOLDS, 1, -1):
+        if hasattr(outer, "n_splits"):
+            splitter = copy(outer)
+            splitter.n_splits = count
+            yield splitter
+        elif isinstance(outer, Scheme) and outer.name not in ("split", "none"):
+            yield replace(outer, folds=count)
+        else:
+            yield Scheme(_likeliest_scheme(problem), count, seed=getattr(outer, "seed", 0))
+
+
+def _likeliest_scheme(problem: Problem) -> str:
+    """For folds that come with no recipe for five more."""
+    if len(problem.folds) > 1 and all(f.train.max() < f.valid.min() for f in problem.folds):
+        return "time"
+    is_shuffled = getattr(problem.cv, "shuffle", False) or hasattr(problem.cv, "n_repeats")
+    return "shuffled" if is_shuffled else "auto"
+
+
+def _is_usable(problem: Problem, fold: Fold) -> bool:
+    y, scorer = problem.y, problem.scorers[0]
+    if y is None or problem.role == "clusterer":
+        return True
+    if problem.role == "classifier" and np.all(y[fold.train] == y[fold.train[0]]):
+        return False
+    try:
+        if scorer.standard:
+            refuse_undefined(scorer, problem.role, y, (fold,))
+    except DataError:
+        return False
+    return True

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import get_tags
 
-from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
+from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.problem.shares import stratified_order
+from fdc_tracking.compute.problem.folds import stratified_order
 from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.compute.sweeps.plan import CellPlan
-from fdc_tracking.compute.sweeps.sizes import FIVE_FRACTIONS, Sizes, resolve_sizes
+from fdc_tracking.compute.sweeps.plan import FIVE_FRACTIONS, CellPlan, Sizes, resolve_sizes
 from fdc_tracking.compute.tasks import Cell
 from fdc_tracking.curve import Axis, IntArray
 from fdc_tracking.errors import ConfigError

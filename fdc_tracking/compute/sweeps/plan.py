@@ -2,26 +2,31 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from fdc_tracking.compute.description import without_addresses
-from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.estimators import Estimator, without_addresses
+from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
-from fdc_tracking.compute.tasks.task import Tables
+from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import Axis, Curve, IntArray, Subsets, XValue
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import redact
+from fdc_tracking.wording import counted
 
 MOST_CELLS = 10_000_000
 MOST_DRAWS = 10_000
+
+Sizes = str | Iterable[float] | float
+
+MOST_AUTO_SIZES = 16
+FIVE_FRACTIONS = (0.1, 0.325, 0.55, 0.775, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,7 @@ class Plan(ABC):
 
     kind: ClassVar[str]  # a name for people to read
     name: ClassVar[str] = "refit"
+    reports_tables: ClassVar[bool] = True  # False where they only serve to build the curve
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "x", tuple(map(_as_x, self.x)))
@@ -48,6 +54,11 @@ class Plan(ABC):
     def widest(self) -> int:
         """The most columns that a cell is fitted on."""
         return int(self.problem.X.shape[1]) if self.problem.X.ndim == 2 else 0
+
+    @property
+    def points_text(self) -> str:
+        """The points in a few words, for the console."""
+        return f"{counted(len(self.x), 'values')} of {self.axis.name}" if self.axis.is_swept else ""
 
     @abstractmethod
     def for_fold(self, fold: int) -> TaskScorer:
@@ -176,3 +187,44 @@ def _as_x(value: Any) -> XValue:
     if isinstance(value, str):
         return redact(value)
     return redact(getattr(value, "__name__", None) or without_addresses(repr(value)))
+
+
+def resolve_sizes(sizes: Sizes, total: int, noun: str, owner: str) -> tuple[int, ...]:
+    """Ascending counts of ``noun``, of which ``owner`` has ``total``."""
+    if isinstance(sizes, str):
+        if sizes not in ("all", "auto"):
+            raise ConfigError(
+                f"sweep.sizes is {sizes!r}. Use auto, all, or a list of counts or fractions."
+            )
+        return _auto(total) if sizes == "auto" else tuple(range(1, total + 1))
+    listed = sizes if isinstance(sizes, Iterable) else [sizes]
+    counts = sorted({_count(size, total, noun, owner) for size in listed})
+    if not counts:
+        raise ConfigError("sweep.sizes is empty. Use auto, all, or a list of counts or fractions.")
+    return tuple(counts)
+
+
+def _count(size: Any, total: int, noun: str, owner: str) -> int:
+    if isinstance(size, bool) or not isinstance(size, Real):
+        raise ConfigError(f"sweep.sizes holds {size!r}, which is neither a count nor a fraction.")
+    if isinstance(size, Integral):
+        if not 1 <= int(size) <= total:
+            hint = " The smallest size is 1." if int(size) < 1 else ""
+            raise ConfigError(f"sweep.sizes asks for {size} {noun}, but {owner} has {total}.{hint}")
+        return int(size)
+    if not 0 < float(size) <= 1:
+        raise ConfigError(
+            f"sweep.sizes holds {size}, but a fraction lies above 0 and up to 1. Write a count of "
+            f"the {total} {noun} without a decimal point."
+        )
+    # 0.07 * 100 is 7.000000000000001.
+    return max(1, math.ceil(round(float(size) * total, 9)))
+
+
+def _auto(total: int) -> tuple[int, ...]:
+    if total <= MOST_AUTO_SIZES:
+        return tuple(range(1, total + 1))
+    # Answers and forecasts come from the top two octaves, so those get four sizes each.
+    top = np.geomspace(total / 4, total, 9)
+    bottom = np.geomspace(1, total / 4, MOST_AUTO_SIZES - len(top), endpoint=False)
+    return tuple(np.unique(np.rint([*bottom, *top]).astype(int)).tolist())

@@ -14,11 +14,11 @@ from sklearn.pipeline import Pipeline
 
 from fdc_tracking.compute.arrays import column_names, is_numeric, take_columns
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.problem.bins import Bins
+from fdc_tracking.compute.problem.problem import ColumnTimes
 from fdc_tracking.compute.sweeps.plan import CellPlan
-from fdc_tracking.compute.sweeps.units import refuse_fixed_columns
+from fdc_tracking.compute.sweeps.subsets import refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell
 from fdc_tracking.curve import Axis, Curve, FloatArray, IntArray
 from fdc_tracking.errors import ConfigError, DataError
@@ -119,7 +119,7 @@ class Time:
         return TimePlan(problem, axis, x, problem.usual_draws, windows, series, count > 1)
 
 
-def _in_bins(key: str, length: Any, bins: Bins) -> float:
+def _in_bins(key: str, length: Any, bins: ColumnTimes) -> float:
     if length is None:
         return 1
     if isinstance(length, bool) or not isinstance(length, Real) or not 0 < float(length) < math.inf:
@@ -133,7 +133,7 @@ def _in_bins(key: str, length: Any, bins: Bins) -> float:
     return count
 
 
-def _starts(bins: Bins, count: int, step: float) -> FloatArray:
+def _starts(bins: ColumnTimes, count: int, step: float) -> FloatArray:
     """Of the windows that have all their bins."""
     starts = bins.starts
     places = (starts - starts[0]) / bins.width
@@ -148,7 +148,7 @@ def _starts(bins: Bins, count: int, step: float) -> FloatArray:
     return np.asarray(starts[is_whole & is_due])
 
 
-def _series(problem: Problem, bins: Bins) -> IntArray:
+def _series(problem: Problem, bins: ColumnTimes) -> IntArray:
     """A unit may have several columns at one time, as with lags, and they stay apart."""
     units = column_names(problem.X) if problem.units is None else list(problem.units)
     table = pd.DataFrame({"unit": pd.factorize(pd.Series(units))[0], "time": bins.of_column})
@@ -156,7 +156,7 @@ def _series(problem: Problem, bins: Bins) -> IntArray:
     return np.asarray(table.groupby(["unit", "turn"], sort=False).ngroup())
 
 
-def _refuse_unsummable(problem: Problem, bins: Bins) -> None:
+def _refuse_unsummable(problem: Problem, bins: ColumnTimes) -> None:
     timed = take_columns(problem.X, np.flatnonzero(~np.isnan(bins.of_column)))
     if problem.units is None or hasattr(timed, "tocsr") or not is_numeric(timed):
         raise DataError(
@@ -169,5 +169,5 @@ def _clean(time: float) -> float:
     return float(f"{time:.12g}")
 
 
-def _timed(time: float, bins: Bins) -> str:
+def _timed(time: float, bins: ColumnTimes) -> str:
     return f"{time:.9g} {bins.unit}".rstrip()

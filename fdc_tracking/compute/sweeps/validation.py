@@ -1,4 +1,4 @@
-"""Score against one parameter."""
+"""Score against one parameter, and plain cross-validation."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.base import clone
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.fitting.refit import Refitter
+from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.sweeps.plan import CellPlan
 from fdc_tracking.compute.tasks import Cell
-from fdc_tracking.curve import Axis, Curve
+from fdc_tracking.curve import NO_AXIS, Axis, Curve
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import learn_secrets
 
@@ -103,3 +103,27 @@ class Validation:
         """No estimator says in public whether a parameter takes fractions, until it is used."""
         with warnings.catch_warnings(action="ignore"):
             return Refitter(problem, 0).cell(params={self.param: value}).failure is None
+
+
+class SinglePlan(CellPlan):
+    kind = "none"
+
+    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
+        return refitter.cell()
+
+
+@dataclass(frozen=True)
+class NoSweep:
+    """Plain cross-validation: a curve of one point.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import NoSweep, compute_curve, load_dataset
+    >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=NoSweep())
+    >>> curve.table()["valid"].round(2).tolist()
+    [0.93, 0.97, 0.93, 0.93, 1.0]
+    """
+
+    def plan(self, problem: Problem) -> SinglePlan:
+        return SinglePlan(problem, NO_AXIS, (None,), problem.usual_draws)

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.data.columns.cells import Column, read_column
-from fdc_tracking.data.columns.codes import check_for_codes
-from fdc_tracking.data.columns.counters import (
+from fdc_tracking.data.columns.cells import Column, check_for_codes, read_column
+from fdc_tracking.data.columns.leakage import (
     is_date,
     is_named_clock,
     is_row_counter,
     is_time_within,
     keeps_time,
+    recodings,
 )
-from fdc_tracking.data.columns.leakage import recodings
-from fdc_tracking.data.columns.names import check_distinct, find_columns, same_names
+from fdc_tracking.data.names import check_distinct, find_columns, same_names
 from fdc_tracking.data.settings import DatasetSettings
-from fdc_tracking.data.table import Table, counted, listed
+from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
+from fdc_tracking.wording import counted, quoted
 
 EMPTY = "empty columns"
 GAPPY = "columns with more gaps than dataset.max_gaps allows"
@@ -120,7 +120,7 @@ def _gap_notes(table: Table, columns: Sequence[Column]) -> list[str]:
     if not worst.n_gaps:
         return []
     return [
-        f"The features have {counted(sum(column.n_gaps for column in columns), 'gap')} in "
+        f"The features have {counted(sum(column.n_gaps for column in columns), 'gaps')} in "
         f"{len(table.rows) * len(columns):,} cells, the most in "
         f"{table.names[worst.position]!r} ({worst.n_gaps:,})."
     ]
@@ -131,7 +131,7 @@ def _notes(table: Table, reasons: dict[int, str]) -> list[str]:
     for position, reason in sorted(reasons.items()):
         if reason != EMPTY or position not in table.unnamed:
             names[reason].append(table.names[position])
-    return [f"Left out {reason}: {listed(columns)}." for reason, columns in names.items()]
+    return [f"Left out {reason}: {quoted(columns)}." for reason, columns in names.items()]
 
 
 def frame_of(table: Table, columns: Sequence[Column]) -> pd.DataFrame:

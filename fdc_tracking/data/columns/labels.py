@@ -1,4 +1,4 @@
-"""The target and the groups: which rows have them, and what the target's cells stand for."""
+"""The target, groups and weights: which rows have them, and what their cells stand for."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,15 +8,32 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fdc_tracking.data.columns.cells import MOST_LEVELS, Column, read_column
-from fdc_tracking.data.columns.codes import check_for_codes, declaring
+from fdc_tracking.angles import TURNS
+from fdc_tracking.data.columns.cells import (
+    MOST_LEVELS,
+    Column,
+    check_for_codes,
+    check_spellings,
+    declaring,
+    read_column,
+)
 from fdc_tracking.data.dataset import Readings
-from fdc_tracking.data.table import Table, counted, listed
-from fdc_tracking.data.text.spelling import cell_text, parse_number
+from fdc_tracking.data.names import first_groups
+from fdc_tracking.data.spelling import cell_text, parse_number
+from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
+from fdc_tracking.wording import counted, quoted
 
 PLAIN_WHOLE = re.compile(r"[-+−]?(0|[1-9]\d*)([.,]0{0,2}|\.0+)?")
 LEAST_CLASS = 3  # rows with one gap word, for it to pass for a class
+
+# The usual ways to number a subject's rows: S01_1, S01-1, S01/1, S01 1, S01.1 and S01T1.
+STEMS = ("(.*)_", "(.*)-", "(.*)/", "(.*) ", "(.*)[.]", "^([^0-9]*[0-9]+)")
+LEAST_ROWS = 6
+SHARE_ALONE = 0.9
+
+MOST_RADIANS = 1.01 * TURNS["radians"]  # 6.3 is a full turn, rounded
+MOST_DEGREES = 720
 
 
 def labelled_rows(
@@ -44,9 +61,9 @@ def labelled_rows(
         if gaps.any():
             cells = pd.Series(table.columns[position][gaps]).dropna().unique()
             spellings = sorted({cell_text(cell) for cell in cells} - {""})
-            written = f" (written as {listed(spellings)})" if spellings else ""
+            written = f" (written as {quoted(spellings)})" if spellings else ""
             table = table.noting(
-                f"Left out {counted(int(gaps.sum()), 'row')} without {name!r}{written}."
+                f"Left out {counted(int(gaps.sum()), 'rows')} without {name!r}{written}."
             )
         keep &= ~gaps
     table = table.keeping(keep)
@@ -81,7 +98,7 @@ def _doubt(column: Column, common: pd.Series) -> DataError:
     keeping = "spell it otherwise in the file" if table.missing else "dataset.missing=[]"
     return DataError(
         f"{table.place(common.index[0], column.position)}: {word!r} could be a gap or a label, "
-        f"since it fills {counted(int((common == word).sum()), 'row')}. Set "
+        f"since it fills {counted(int((common == word).sum()), 'rows')}. Set "
         f"{declaring(table, *common.unique())} to leave those rows out, or {keeping} to keep them."
     )
 
@@ -147,7 +164,7 @@ def twin_notes(column: Column, noun: str) -> list[str]:
     written = pd.Series(column.numbers, index=column.spellings()).dropna()
     written = written[~written.index.duplicated()]
     twins = written[written.duplicated(keep=False)].sort_values(kind="stable").index
-    return [f"Kept {listed(twins)} apart as {noun}, as they are written."] if len(twins) else []
+    return [f"Kept {quoted(twins)} apart as {noun}, as they are written."] if len(twins) else []
 
 
 def _finite(column: Column) -> NDArray[np.float64]:
@@ -156,3 +173,118 @@ def _finite(column: Column) -> NDArray[np.float64]:
 
 def is_whole(numbers: NDArray[np.float64]) -> bool:
     return np.array_equal(numbers, np.rint(numbers), equal_nan=True)
+
+
+def read_groups(column: Column, pattern: str | None) -> tuple[NDArray[Any], list[str]]:
+    """A group per row, and notes. ``pattern`` finds it in the cell's text."""
+    if pattern is not None:
+        return _extracted(column, pattern), []
+    groups = read_labels(column)
+    _check_that_rows_share(column, groups)
+    return groups, twin_notes(column, "groups")
+
+
+def read_labels(column: Column) -> NDArray[Any]:
+    """Whole numbers that are written plainly, or else the text."""
+    numbers = column.numbers
+    if column.words.empty and is_whole(numbers) and np.abs(numbers).max() < 2**53:
+        return column.checked_labels() if is_spelled(column) else numbers.astype(np.int64)
+    return column.checked_labels()
+
+
+def _extracted(column: Column, pattern: str) -> NDArray[Any]:
+    texts = pd.Series(column.spellings(), dtype=object)
+    groups = texts.map(first_groups("groups_from", pattern, texts.unique(), STEMS[0]))
+    if len(missed := texts[groups.isna()]):
+        raise DataError(
+            f"{column.table.place(missed.index[0], column.position)}: dataset.groups_from="
+            f"{pattern!r} finds no group in {missed.iloc[0]!r}. Mend the pattern or the cell."
+        )
+    check_spellings(column, groups)
+    if len(groups) >= LEAST_ROWS and groups.is_unique:
+        raise _alone(column, f"dataset.groups_from={pattern!r}", _shared_stem(texts))
+    return groups.to_numpy(dtype=object)
+
+
+def _check_that_rows_share(column: Column, groups: NDArray[Any]) -> None:
+    alone = ~pd.Series(groups).duplicated(keep=False)
+    if len(groups) >= LEAST_ROWS and alone.mean() > SHARE_ALONE:
+        stem = _shared_stem(pd.Series(column.spellings(), dtype=object))
+        # Without a stem, the few rows that do share a group are reason enough to have groups.
+        if alone.all() or stem:
+            raise _alone(column, repr(column.table.names[column.position]), stem, not alone.all())
+
+
+def _shared_stem(texts: pd.Series) -> tuple[str, str] | None:
+    """A pattern that gathers the rows, and what it would do."""
+    for pattern in STEMS:
+        stems = texts.str[:200].str.extract(pattern, expand=False)
+        if stems.notna().all() and 1 < (count := stems.nunique()) <= len(texts) / 2:
+            return pattern, f" makes {count:,} groups, with {texts[0]!r} in {stems[0]!r}"
+    return None
+
+
+def _alone(
+    column: Column, cause: str, stem: tuple[str, str] | None, nearly: bool = False
+) -> DataError:
+    pattern, effect = stem or (STEMS[0], " would put 'S01_1' in 'S01'")
+    # Without groups, the few rows that share one would be split.
+    keeping = "set dataset.groups_from='(.*)'" if nearly else "remove dataset.groups"
+    return DataError(
+        f"{column.table.name}: {cause} makes {'nearly ' * nearly}every row a group of its own, "
+        f"so one subject's rows could be on both sides of a split. "
+        f"dataset.groups_from={pattern!r}{effect}. If the rows are different subjects, {keeping}."
+    )
+
+
+def read_weights(table: Table, position: int) -> NDArray[np.float64]:
+    column = read_column(table, position).in_seconds()
+    weights = column.numbers.astype(float)
+    if (unfit := ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(unfit.argmax())
+        held = "a gap" if column.gaps[row] else repr(cell_text(table.columns[position][row])[:60])
+        raise DataError(
+            f"{table.place(row, position)}: {held} is no weight. Give every row a finite number "
+            "that is not negative, and 0 to one that should not count."
+        )
+    if not weights.any():
+        raise DataError(
+            f"{table.name}: every weight in {table.names[position]!r} is 0. Check dataset.weights."
+        )
+    check_for_codes(table, {position: weights})
+    return weights
+
+
+def read_angles(table: Table, columns: Sequence[Column], unit: str) -> NDArray[np.float64]:
+    if len(columns) != 1:
+        raise DataError(
+            f"An angle is one column, and the target in {table.name} has {len(columns)}. Set "
+            "dataset.target to one, or set dataset.circular=false."
+        )
+    angles = columns[0].checked_numbers().astype(float)
+    check_angles(table, columns[0].position, angles, unit)
+    return angles
+
+
+def check_angles(table: Table, position: int, angles: NDArray[np.float64], unit: str) -> None:
+    """Refuse values that plainly are not in that unit."""
+    row = int(np.nan_to_num(np.abs(angles)).argmax())
+    place, largest = table.place(row, position), angles[row]
+    steps = np.abs(np.diff(angles[~np.isnan(angles)]))
+    if abs(largest) > TURNS["degrees"] and steps.max(initial=0) < TURNS[unit] / 4:
+        return  # they count the turns too
+    if abs(largest) > MOST_DEGREES:
+        raise DataError(
+            f"{place}: {largest:g} is no angle in {unit}. Wrap the angles to one turn, or make it "
+            f"a gap with {declaring(table, largest)}."
+        )
+    if unit == "radians" and abs(largest) > MOST_RADIANS:
+        raise DataError(
+            f"{place}: {largest:g} is more than a turn in radians. Set dataset.circular=degrees "
+            "if that is the unit, or wrap the angles to one turn."
+        )
+    if unit == "degrees" and abs(largest) <= MOST_RADIANS:
+        raise DataError(
+            f"{place}: the largest angle is {largest:g}, which is hardly in degrees. Set "
+            "dataset.circular=radians, or dataset.circular=false for angles that never wrap."
+        )

@@ -1,1 +1,1 @@
-"""From recordings to rows: windows and bins, lags, and several files."""
+"""Readers of recordings, and their binning into rows."""

@@ -17,21 +17,46 @@ from PIL import Image
 from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.curve.storage import write_curve_files
-from fdc_tracking.data.table import listed
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.report import Origin, Report, build_report
-from fdc_tracking.tracking.contents import single_metrics
-from fdc_tracking.tracking.deployed.columns import ROUNDED, Columns
-from fdc_tracking.tracking.deployed.models import DeployedClassifier, DeployedRegressor
-from fdc_tracking.tracking.deployed.settings import read_settings
-from fdc_tracking.tracking.deployed.sweep import DeployedOutage, as_untrained, refuse_graded
-from fdc_tracking.tracking.destination import Destination
-from fdc_tracking.tracking.logging_curves import record_report
-from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.sections import ConfigSection, Count, Seed, read_section
+from fdc_tracking.tracking.deployed.outage import (
+    ROUNDED,
+    Columns,
+    DeployedClassifier,
+    DeployedOutage,
+    DeployedRegressor,
+    as_untrained,
+    refuse_graded,
+)
+from fdc_tracking.tracking.record import record_report, single_metrics
+from fdc_tracking.tracking.runs import Destination, RunWriter
+from fdc_tracking.wording import quoted
 
 MODEL_TYPES = {"classifier": DeployedClassifier, "regressor": DeployedRegressor}
 FAILED_VALUES = "failed_values"
 MOST_NAMED = 5
+
+
+class EvaluatorSettings(ConfigSection):
+    failed_value: Any = None  # one for all columns, or some by name; None is the mean
+    sizes: Any = "auto"
+    draws: Count = 20
+    seed: Seed = 0
+    scoring: Any = None
+    positive_label: Any = None
+    goal: float | None = None
+    units: Any = None  # a label for each column, or some by name
+
+
+def read_settings(config: Mapping[str, Any]) -> EvaluatorSettings:
+    for key in config:
+        if key not in EvaluatorSettings.model_fields:
+            raise ConfigError(
+                f"the fdc evaluator has no key {key!r}. "
+                f"Its evaluator_config takes {', '.join(EvaluatorSettings.model_fields)}."
+            )
+    return read_section(EvaluatorSettings, config, "evaluator_config.")
 
 
 def evaluate_outage(
@@ -86,10 +111,10 @@ def evaluate_outage(
 def _notes(columns: Columns, record: pd.DataFrame) -> Iterator[str]:
     names = column_names(columns.table)
     if unused := [name for at, name in enumerate(names) if at not in columns.types]:
-        some = listed(unused, MOST_NAMED)
+        some = quoted(unused, MOST_NAMED)
         yield f"Left out, since the model's signature does not take them: {some}."
     if rounded := record["feature"][record["source"] == ROUNDED].tolist():
-        some = listed(rounded, MOST_NAMED)
+        some = quoted(rounded, MOST_NAMED)
         yield (
             f"The model's signature takes no fractions for {some}, so a failed one reads "
             f"as its rounded mean. {FAILED_VALUES}.csv has the values; failed_value sets others."

@@ -21,7 +21,7 @@ def curve_of(cv, data=DATA):
 def test_each_value_is_left_out_in_turn():
     curve = curve_of(Across("contrast"))
     plain = cross_val_score(GaussianNB(), X, Y, groups=CONTRAST, cv=LeaveOneGroupOut())
-    assert curve.lead.valid[0, :, 0] == pytest.approx(plain)
+    assert curve.primary.valid[0, :, 0] == pytest.approx(plain)
     ticks = plot_curve(curve).get_xticklabels()
     assert [tick.get_text() for tick in ticks] == ["0.5", "2.0", "10.0"]
 
@@ -37,7 +37,7 @@ def test_each_value_is_left_out_in_turn():
 def test_named_values_give_one_split(named, train, test):
     train, test = np.isin(CONTRAST, train), np.isin(CONTRAST, test)
     plain = GaussianNB().fit(X[train], Y[train]).score(X[test], Y[test])
-    assert curve_of(Across("Contrast", **named)).lead.valid.item() == plain
+    assert curve_of(Across("Contrast", **named)).primary.valid.item() == plain
 
 
 def test_a_choice_of_features_never_sees_the_tested_condition():

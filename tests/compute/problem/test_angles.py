@@ -44,8 +44,8 @@ def test_the_default_score_is_the_error_in_degrees_the_short_way_round(make):
     curve = compute_curve(make(), data, sweep=Dropping([6], 1))
     plain = [-errors(make, data, *fold).mean() for fold in KFold(5).split(data.X)]
     assert curve.scorer == "neg_mean_absolute_error"
-    assert curve.lead.valid[0, :, 0] == pytest.approx(plain)
-    assert curve.lead.baseline == pytest.approx(-90, abs=10)
+    assert curve.primary.valid[0, :, 0] == pytest.approx(plain)
+    assert curve.primary.baseline == pytest.approx(-90, abs=10)
 
 
 def test_the_other_errors_are_in_degrees_too():
@@ -60,7 +60,7 @@ def test_the_score_does_not_depend_on_the_unit_or_on_where_the_circle_is_cut():
     data = heading()
     turned = replace(data, y=(np.radians(data.y) + 1) % (2 * np.pi) - np.pi, circular="radians")
     ours, other = (compute_curve(Ridge(), each, sweep=NoSweep()) for each in (data, turned))
-    assert ours.lead.valid == pytest.approx(other.lead.valid)
+    assert ours.primary.valid == pytest.approx(other.primary.valid)
 
 
 @pytest.mark.parametrize(

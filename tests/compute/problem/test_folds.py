@@ -76,4 +76,6 @@ def test_rows_sorted_by_the_target_make_the_split_ambiguous():
     with pytest.raises(DataError, match=r"cv=shuffled.*cv=kfold.*cv=time"):
         compute_curve(Ridge(), X[order], y[order], sweep=NoSweep(), cv="auto")
     curve = compute_curve(Ridge(), X[order], y[order], sweep=NoSweep(), cv="kfold")
-    assert curve.lead.by_fold()[0] == pytest.approx(ms.cross_val_score(Ridge(), X[order], y[order]))
+    assert curve.primary.by_fold()[0] == pytest.approx(
+        ms.cross_val_score(Ridge(), X[order], y[order])
+    )

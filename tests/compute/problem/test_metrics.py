@@ -75,7 +75,7 @@ def test_a_dead_channel_scores_as_the_baseline_beside_a_scorer_that_has_none():
         )
     draws = [draw for draw in range(6) if curve.subset(1, draw)[0] == 0]
     assert draws
-    assert curve.lead.valid[0, :, draws] == pytest.approx(1 / 3)
+    assert curve.primary.valid[0, :, draws] == pytest.approx(1 / 3)
 
 
 @seeded
@@ -93,14 +93,16 @@ def test_scores_stay_when_classes_are_renamed_in_their_order(labels, model):
 @pytest.mark.parametrize("power", range(-15, 16))
 def test_lda_scores_the_same_in_any_unit(power):
     curve = compute_curve(LDA(), X * 10.0**power, CODE, sweep=SWEEP)
-    assert curve.lead.mean()[-1] == pytest.approx(0.755556, abs=5e-7)
-    assert np.array_equal(curve.lead.valid, compute_curve(LDA(), X, CODE, sweep=SWEEP).lead.valid)
+    assert curve.primary.mean()[-1] == pytest.approx(0.755556, abs=5e-7)
+    assert np.array_equal(
+        curve.primary.valid, compute_curve(LDA(), X, CODE, sweep=SWEEP).primary.valid
+    )
 
 
 def test_classes_may_be_fractions():
     angles = np.array([22.5, 67.5, 112.5])[CODE]
     curve = compute_curve(LDA(), X, angles, sweep=NoSweep())
-    assert curve.lead.mean()[0] == pytest.approx(0.755556, abs=5e-7)
+    assert curve.primary.mean()[0] == pytest.approx(0.755556, abs=5e-7)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,7 @@ def test_the_positive_class_is_found_as_it_was_written(labels, wanted, positive)
     options = {"sweep": NoSweep(), "scoring": "recall", "positive_label": wanted}
     curve = compute_curve(LDA(), features, np.array(labels)[code], **options)
     expected = cross_val_score(LDA(), features, code == positive, scoring="recall")
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("labels", "key"), [([22.5, 112.5], 112.5), (["FALSE", "TRUE"], 1)])
@@ -129,7 +131,7 @@ def test_class_weights_find_their_class_too(labels, key):
     model = RidgeClassifier(class_weight={key: 5})
     curve = compute_curve(model, X, np.array(labels)[code], sweep=NoSweep())
     expected = cross_val_score(RidgeClassifier(class_weight={1: 5}), X, code)
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 def test_a_number_that_could_be_either_class_is_refused():
@@ -142,7 +144,7 @@ def test_a_likelihood_ratio_is_about_the_positive_class():
     y, options = CODE % 2, {"scoring": "neg_negative_likelihood_ratio", "cv": 2}
     curve = compute_curve(GaussianNB(), X, y, sweep=NoSweep(), positive_label=0, **options)
     expected = cross_val_score(GaussianNB(), X, 1 - y, **options)
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,7 @@ def test_a_renamed_accuracy_keeps_its_shortcut_its_forecast_and_its_rivals():
     digits = load_digits(return_X_y=True)
     plain, renamed = (compute_curve(LDA(), *digits, scoring={n: "accuracy"}) for n in ("a", "b"))
     assert renamed.evaluation.evaluator == "lda"
-    assert summarize(renamed).forecast_score > renamed.lead.mean().max()
+    assert summarize(renamed).forecast_score > renamed.primary.mean().max()
     assert set(compare([plain, renamed]).differences["difference"]) == {0}
 
 
@@ -180,7 +182,7 @@ def test_a_search_is_measured_by_its_own_scorer():
     search = GridSearchCV(Ridge(), {"alpha": [0.1]}, scoring=MAE, cv=2)
     curve = compute_curve(search, *DIABETES, sweep=NoSweep())
     assert curve.metric.is_error
-    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(search, *DIABETES))
+    assert curve.primary.by_fold()[0] == pytest.approx(cross_val_score(search, *DIABETES))
 
 
 def test_an_error_that_would_be_maximised_is_refused():

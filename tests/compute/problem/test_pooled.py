@@ -18,7 +18,7 @@ POOLED = {"sweep": NoSweep(), "scoring": "pooled_r2", "n_jobs": 1}
 def test_the_mean_is_r2_of_all_validation_rows(y, weights, cv):
     predicted = cross_val_predict(Ridge(), X, y, cv=cv, params={"sample_weight": weights})
     curve = compute_curve(Ridge(), Dataset(X, y, weights=weights), cv=cv, **POOLED)
-    assert curve.lead.mean()[0] == pytest.approx(r2_score(y, predicted, sample_weight=weights))
+    assert curve.primary.mean()[0] == pytest.approx(r2_score(y, predicted, sample_weight=weights))
 
 
 def test_training_and_held_out_rows_get_their_plain_r2():

@@ -52,9 +52,9 @@ def test_positive_label_reaches_a_made_scorer(function, options, y, positive):
         LDA(), X, y, sweep=fdc.NoSweep(), scoring=scoring, positive_label=positive
     )
     told = make_scorer(function, pos_label=positive, **options)
-    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(LDA(), X, y, scoring=told))
+    assert curve.primary.by_fold()[0] == pytest.approx(cross_val_score(LDA(), X, y, scoring=told))
     assert f"(class {positive})" in fdc.summarize(curve).sentence
-    assert curve.lead.baseline is not None
+    assert curve.primary.baseline is not None
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,9 @@ def test_a_scorer_with_its_own_class_or_none_is_left_alone(scoring, named):
     curve = fdc.compute_curve(
         LDA(), X, Y, sweep=fdc.NoSweep(), scoring=scoring, positive_label="fault"
     )
-    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(LDA(), X, Y, scoring=scoring))
+    assert curve.primary.by_fold()[0] == pytest.approx(
+        cross_val_score(LDA(), X, Y, scoring=scoring)
+    )
     assert curve.metric.positive_class == named
 
 
@@ -81,7 +83,7 @@ def test_weights_reach_a_made_scorer_along_with_its_class():
     curve = fdc.compute_curve(GaussianNB(), data, sweep=fdc.NoSweep(), **options)
     train, valid = next(StratifiedKFold().split(X, Y))
     predicted = GaussianNB().fit(X[train], Y[train], weights[train]).predict(X[valid])
-    assert curve.lead.by_fold()[0, 0] == pytest.approx(
+    assert curve.primary.by_fold()[0, 0] == pytest.approx(
         metrics.recall_score(Y[valid], predicted, pos_label="fault", sample_weight=weights[valid])
     )
 

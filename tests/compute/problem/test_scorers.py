@@ -30,14 +30,14 @@ def cross_validated(*arguments, **options):
 def test_the_default_is_the_estimators_own_score_under_its_real_name(estimator, data, name):
     curve = cross_validated(estimator, *data)
     assert curve.scorer == name
-    assert curve.lead.by_fold()[0] == pytest.approx(cross_val_score(estimator, *data))
+    assert curve.primary.by_fold()[0] == pytest.approx(cross_val_score(estimator, *data))
 
 
 def test_a_made_scorer_keeps_name_and_sign_in_agreement():
     scorer = make_scorer(mean_absolute_error, greater_is_better=False)
     curve = cross_validated(Ridge(), *DIABETES, scoring=scorer)
     assert curve.scorer == "neg_mean_absolute_error"
-    assert curve.lead.by_fold()[0] == pytest.approx(
+    assert curve.primary.by_fold()[0] == pytest.approx(
         cross_val_score(Ridge(), *DIABETES, scoring=scorer)
     )
 
@@ -47,7 +47,7 @@ def test_words_score_as_zero_and_one(scoring):
     words = np.where(Y[50:] == 2, "yes", "no")
     curve = cross_validated(SVC(), X[50:, :2], words, scoring=scoring)
     expected = cross_val_score(SVC(), X[50:, :2], Y[50:] - 1, scoring=scoring)
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 def test_the_positive_label_can_be_set_and_is_kept():
@@ -55,14 +55,14 @@ def test_the_positive_label_can_be_set_and_is_kept():
     curve = cross_validated(SVC(), X[50:, :2], words, scoring="f1", positive_label="no")
     assert curve.rows.positive_label == "no"
     expected = cross_val_score(SVC(), X[50:, :2], 2 - Y[50:], scoring="f1")
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 def test_log_loss_knows_the_labels_that_a_test_fold_lacks():
     model = LogisticRegression(max_iter=1000)
     curve = cross_validated(model, X, Y, cv=KFold(5), scoring="neg_log_loss")
     probabilities = model.fit(X[30:], Y[30:]).predict_proba(X[:30])
-    assert curve.lead.by_fold()[0, 0] == pytest.approx(
+    assert curve.primary.by_fold()[0, 0] == pytest.approx(
         -log_loss(Y[:30], probabilities, labels=[0, 1, 2])
     )
 

@@ -34,7 +34,7 @@ def test_groups_stay_whole():
 def test_shares_score_as_plain_fits_and_can_be_tested_against_each_other():
     curves = [compute_curve(GaussianNB(), X, Y, sweep=NoSweep(), train_share=s) for s in (0.1, 1)]
     plain = cross_val_score(GaussianNB(), X, Y, cv=folds_of(0.1))
-    assert curves[0].lead.valid.ravel() == pytest.approx(plain)
+    assert curves[0].primary.valid.ravel() == pytest.approx(plain)
     assert not compare(curves).differences.empty
 
 

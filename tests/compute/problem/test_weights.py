@@ -29,8 +29,8 @@ def test_weights_count_in_fitting_scoring_the_baseline_and_the_holdout():
     curve = compute_curve(Ridge(), data, sweep=Dropping([3, 10], 1), holdout=42)
     splits, subset = list(KFold().split(X[:400])), X[:, curve.subset(3)]
     expected = [weighted_r2(Ridge(), *split, subset) for split in splits]
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
-    assert curve.lead.baseline == pytest.approx(
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.baseline == pytest.approx(
         np.mean([weighted_r2(DummyRegressor(), *split) for split in splits])
     )
     assert curve.final.holdout_score == pytest.approx(
@@ -47,7 +47,7 @@ def test_weights_reach_the_last_step_of_a_pipeline():
         right = accuracy_score(
             y[valid], model.predict(features[valid]), sample_weight=weights[valid]
         )
-        assert curve.lead.valid[0, fold, 0] == pytest.approx(right)
+        assert curve.primary.valid[0, fold, 0] == pytest.approx(right)
 
 
 @pytest.mark.parametrize("sweep", [NoSweep(), Dropping([10]), Learning([1.0], draws=1)])
@@ -56,7 +56,7 @@ def test_params_are_cut_to_the_training_rows_as_scikit_learn_cuts_them(sweep, co
     params = {"sample_weight": container(WEIGHTS)}
     curve = compute_curve(Ridge(), X, Y, sweep=sweep, cv=2, params=params)
     expected = cross_validate(Ridge(), X, Y, cv=2, params=params)["test_score"]
-    assert curve.lead.by_fold()[0] == pytest.approx(expected)
+    assert curve.primary.by_fold()[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

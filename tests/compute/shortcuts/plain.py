@@ -32,9 +32,9 @@ def plain_cell(model, X, y, split, columns, scoring, failed=()):
 def plain_scores(curve, estimator, X, y, splits, param=None, scoring=None):
     """(point, fold, draw, side, scorer) for the cells of a dropping, outage or validation curve."""
     scoring = scoring or list(curve.scores)
-    scores = np.empty((*curve.lead.valid.shape, 2, len(scoring)))
+    scores = np.empty((*curve.primary.valid.shape, 2, len(scoring)))
     with THREAD_POOLS.limit(limits=1), warnings.catch_warnings(action="ignore"):
-        for point, fold, draw in np.ndindex(curve.lead.valid.shape):
+        for point, fold, draw in np.ndindex(curve.primary.valid.shape):
             model, columns, failed = clone(estimator), slice(None), ()
             if param:
                 model.set_params(**{param: curve.x[point]})
@@ -76,4 +76,4 @@ def assert_equals_refits(curve, estimator, X, y, splits, **options):
 
 def assert_served(curve, name, most_refitted=0.05):
     assert (curve.evaluation.evaluator, curve.evaluation.declined) == (name, None)
-    assert curve.evaluation.refits <= most_refitted * curve.lead.valid.size
+    assert curve.evaluation.refits <= most_refitted * curve.primary.valid.size

@@ -164,7 +164,7 @@ def test_near_ties_on_sparse_counts_are_refitted():
     X = np.random.default_rng(0).poisson(X / 50)
     curve = checked_curve(ESTIMATORS["nearest_centroid"], X, y, [1, 2, 12], draws=6)
     assert curve.evaluation.evaluator == "nearest_centroid"
-    assert 0 < curve.evaluation.refits < curve.lead.valid.size
+    assert 0 < curve.evaluation.refits < curve.primary.valid.size
 
 
 @pytest.mark.parametrize("scaled", [False, True])
@@ -187,7 +187,9 @@ def test_a_direction_that_lda_drops_is_not_used():
     y = np.arange(90) % 3
     X = rng.standard_normal((90, 2)) + np.array([[0, 0], [0, 3], [1e5, 0]])[y]
     curve = checked_curve(ESTIMATORS["lda"], X, y, [2], draws=1)
-    assert curve.lead.valid.max() < 0.95  # the second column alone would part the first two classes
+    assert (
+        curve.primary.valid.max() < 0.95
+    )  # the second column alone would part the first two classes
 
 
 def test_a_tiny_column_that_is_a_sum_of_others_is_dropped_as_least_squares_drops_it():

@@ -10,9 +10,9 @@ from sklearn.metrics import get_scorer
 
 from fdc_tracking import Dataset, Forward, compute_curve
 from fdc_tracking.compute.engine import prepare
-from fdc_tracking.compute.fitting.trials import Trials
-from fdc_tracking.compute.shortcuts.algebra.stacked_ridge import StackedRidge
+from fdc_tracking.compute.shortcuts.candidates import StackedRidge
 from fdc_tracking.compute.shortcuts.families.ridge import GramRidge
+from fdc_tracking.compute.sweeps.forward import CandidateScores
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import AWKWARD, ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import THREAD_POOLS, plain_cell
@@ -78,21 +78,21 @@ def assert_as_by_refits(curve, X, y):
     plain = compute_curve(Ridge(), X, y, sweep=Forward(3), cv=2, n_jobs=1, shortcuts=False)
     assert np.array_equal(curve.subsets.rankings, plain.subsets.rankings)
     assert np.array_equal(curve.subsets.overall, plain.subsets.overall)
-    assert curve.lead.valid == pytest.approx(plain.lead.valid, abs=1e-9)
+    assert curve.primary.valid == pytest.approx(plain.primary.valid, abs=1e-9)
 
 
 def test_a_near_tie_is_settled_by_refitting_just_those(monkeypatch):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((100, 4))
     X[:, 3] = X[:, 1]
-    y, refit, refitted = X @ [1, 4, 2, 0] + rng.standard_normal(100), Trials.refit, set()
+    y, refit, refitted = X @ [1, 4, 2, 0] + rng.standard_normal(100), CandidateScores.refit, set()
 
     def counting(self, columns, fold):
         refitted.update([tuple(columns)] * int(fold > 0))  # the self-check has one fold
         return refit(self, columns, fold)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Trials, "refit", counting)
+        patch.setattr(CandidateScores, "refit", counting)
         curve = compute_curve(Ridge(), X, y, sweep=Forward(3), cv=2, n_jobs=1)
     assert (curve.evaluation.evaluator, refitted) == ("ridge", {(1,), (3,)})
     assert_as_by_refits(curve, X, y)

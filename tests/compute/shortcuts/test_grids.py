@@ -48,4 +48,4 @@ def test_a_value_that_the_estimator_refuses_fails_alone(name, bad):
     with pytest.warns(FitFailedWarning, match=GRIDS[name][0]):
         curve = compute_curve(ESTIMATORS[name], X, y, sweep=Validation(GRIDS[name][0], [bad, 3]))
     assert curve.evaluation.evaluator == name
-    assert curve.lead.complete().tolist() == [False, True]
+    assert curve.primary.complete().tolist() == [False, True]

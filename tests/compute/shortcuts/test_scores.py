@@ -55,4 +55,4 @@ def test_the_error_of_a_perfect_fit_is_not_lost_in_cancellation():
         ESTIMATORS["linear"], X, X.sum(axis=1), sweep=Dropping([12]), scoring=SQUARED[2]
     )
     assert_served(curve, "linear")
-    assert np.abs(curve.lead.valid).max() < 1e-12
+    assert np.abs(curve.primary.valid).max() < 1e-12

@@ -5,9 +5,8 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from fdc_tracking import Dropping, Outage, Validation, compute_curve
-from fdc_tracking.compute.shortcuts.algebra.outage import Predictions
-from fdc_tracking.compute.shortcuts.families.alphas import RidgeAlphas
-from fdc_tracking.compute.shortcuts.families.ridge import GramRidge
+from fdc_tracking.compute.shortcuts.families.ridge import GramRidge, RidgeAlphas
+from fdc_tracking.compute.shortcuts.least_squares import Predictions
 from tests.compute.shortcuts.cases import population, splits_of
 from tests.compute.shortcuts.plain import assert_served
 
@@ -51,7 +50,7 @@ def test_a_broken_shortcut_gives_way_to_refits(monkeypatch, error):
     spoil(monkeypatch, GramRidge, error)
     curve = curve_of()
     assert_caught(curve)
-    np.testing.assert_array_equal(curve.lead.valid, curve_of(shortcuts=False).lead.valid)
+    np.testing.assert_array_equal(curve.primary.valid, curve_of(shortcuts=False).primary.valid)
 
 
 def test_cells_that_score_as_the_baseline_are_not_the_ones_checked(monkeypatch):

@@ -60,7 +60,7 @@ def test_a_curve_is_stored_whole_and_can_be_reported(sweep, tmp_path):
     )
     if curve.subsets is not None:
         assert loaded.names(3, fold=1) == list(DATA.X.columns[curve.subset(3, fold=1)])
-    build_report(loaded.led_by(None)).save(tmp_path)
+    build_report(loaded.for_scorer(None)).save(tmp_path)
     assert imread(tmp_path / "curve.png").std() > 0
 
 

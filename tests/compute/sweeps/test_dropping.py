@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from fdc_tracking import Dataset, Dropping, compute_curve
-from fdc_tracking.compute.sweeps.sizes import resolve_sizes
+from fdc_tracking.compute.sweeps.plan import resolve_sizes
 from fdc_tracking.errors import ConfigError
 from tests.reference import assert_cells_equal_plain_fits
 
@@ -45,7 +45,7 @@ def test_one_draw_gives_the_figures_of_yellowbrick():
     sweep = Dropping([7, 21, 36, 50, 64], draws=1, seed=0)
     curve = compute_curve(GaussianNB(), *load_digits(return_X_y=True), sweep=sweep)
     expected = [0.267679, 0.643305, 0.727886, 0.758490, 0.806928]
-    assert curve.lead.mean() == pytest.approx(expected, abs=5e-7)
+    assert curve.primary.mean() == pytest.approx(expected, abs=5e-7)
 
 
 def test_subsets_follow_the_seed_and_stay_when_draws_are_added():
@@ -126,9 +126,9 @@ def test_dead_channels_alone_score_as_the_baseline(shortcuts):
     dummy = cross_val_score(DummyClassifier(), X, y)
     dead = [draw for draw in range(6) if curve.subset(1, draw)[0] == 0]
     assert dead
-    assert curve.lead.baseline == pytest.approx(dummy.mean())
+    assert curve.primary.baseline == pytest.approx(dummy.mean())
     for draw in dead:
-        assert curve.lead.valid[0, :, draw] == pytest.approx(dummy)
+        assert curve.primary.valid[0, :, draw] == pytest.approx(dummy)
 
 
 @pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.coo_array, np.ndarray.tolist])

@@ -28,7 +28,9 @@ def test_scores_equal_those_of_rfecv(estimator, getter):
     expected = RFECV(estimator, step=2, cv=3, importance_getter=getter).fit(X[:, :6], Y).cv_results_
     assert (curve.x_name, curve.x) == ("n_features", (1, 2, 4, 6))
     for fold in range(3):
-        assert curve.lead.by_fold()[:, fold] == pytest.approx(expected[f"split{fold}_test_score"])
+        assert curve.primary.by_fold()[:, fold] == pytest.approx(
+            expected[f"split{fold}_test_score"]
+        )
 
 
 def test_units_of_measurement_do_not_do_the_choosing():

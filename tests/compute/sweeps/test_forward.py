@@ -46,7 +46,7 @@ def test_the_sets_are_scikit_learns_and_are_scored_on_rows_that_had_no_say(
         assert list(curve.subset(3, fold=fold)) == list(kept)
         if scoring is None:
             model = estimator.fit(X[train][:, kept], y[train])
-            assert curve.lead.valid[2, fold, 0] == model.score(X[valid][:, kept], y[valid])
+            assert curve.primary.valid[2, fold, 0] == model.score(X[valid][:, kept], y[valid])
     assert sorted(curve.subsets.kept(3)) == list(selector.fit(X, y).get_support(indices=True))
 
 
@@ -135,7 +135,7 @@ def test_a_candidate_that_cannot_be_fitted_is_passed_over():
     with pytest.warns(FitFailedWarning, match="not these"):
         curve = compute_curve(Picky(), X, y, sweep=Forward(4), cv=2, n_jobs=1)
     assert curve.names(3) == ["a", "b", "c"]
-    assert list(curve.lead.complete()) == [True, True, True, False]
+    assert list(curve.primary.complete()) == [True, True, True, False]
 
 
 def test_a_passing_fault_does_not_decide_the_choice():

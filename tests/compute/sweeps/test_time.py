@@ -51,7 +51,7 @@ def test_each_window_scores_as_its_summed_bins_do(model, sweep, x, bins):
     for point, start in enumerate(x):
         summed = counts[:, :, TIMES.index(start) :][:, :, :bins].sum(axis=2)
         plain = cross_val_score(model, summed, data.y, cv=3)
-        assert curve.lead.valid[point, :, 0] == pytest.approx(plain)
+        assert curve.primary.valid[point, :, 0] == pytest.approx(plain)
 
 
 def test_columns_may_come_in_any_order_and_one_without_a_time_is_in_no_window():
@@ -64,7 +64,7 @@ def test_columns_may_come_in_any_order_and_one_without_a_time_is_in_no_window():
         times=[*data.times[order], np.nan],
     )
     ours, plain = (compute_curve(GaussianNB(), d, sweep=Time(100)) for d in (mixed, data))
-    assert ours.lead.mean() == pytest.approx(plain.lead.mean())
+    assert ours.primary.mean() == pytest.approx(plain.primary.mean())
 
 
 def test_no_window_spans_missing_bins():
@@ -112,5 +112,5 @@ def test_a_peak_that_is_the_luck_of_many_bins_does_not_beat_chance():
     y = rng.permutation(120) % 2
     noise = Dataset(rng.standard_normal((120, len(times))), y, times=times)
     curve = compute_curve(GaussianNB(), noise, sweep=Time())
-    assert curve.lead.mean().max() > 0.5 + norm.isf(0.05 / 40) * 0.5 / np.sqrt(120)
+    assert curve.primary.mean().max() > 0.5 + norm.isf(0.05 / 40) * 0.5 / np.sqrt(120)
     assert not summarize(curve).beats_chance

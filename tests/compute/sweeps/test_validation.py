@@ -33,8 +33,8 @@ def test_scores_equal_those_of_validation_curve(estimator, load, param, grid):
     curve = compute_curve(estimator, X, y, sweep=Validation(param, grid))
     train, valid = validation_curve(estimator, X, y, param_name=param, param_range=grid)
     assert list(curve.x) == grid
-    assert curve.lead.by_fold("train") == pytest.approx(train, abs=1e-9)
-    assert curve.lead.by_fold("valid") == pytest.approx(valid, abs=1e-9)
+    assert curve.primary.by_fold("train") == pytest.approx(train, abs=1e-9)
+    assert curve.primary.by_fold("valid") == pytest.approx(valid, abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_scores_equal_those_of_validation_curve(estimator, load, param, grid):
 )
 def test_no_sweep_equals_cross_validate(estimator, data, cv):
     curve = compute_curve(estimator, *data, sweep=NoSweep(), cv=cv)
-    assert curve.lead.by_fold()[0] == pytest.approx(
+    assert curve.primary.by_fold()[0] == pytest.approx(
         cross_validate(estimator, *data, cv=cv)["test_score"]
     )
 
@@ -54,8 +54,8 @@ def test_no_sweep_equals_cross_validate(estimator, data, cv):
 def test_a_failed_point_is_nan_with_its_cause_and_cannot_win():
     with pytest.warns(FitFailedWarning, match="5 fits have no score at C=-1"):
         curve = compute_curve(SVC(), X, Y, sweep=Validation("C", [-1, 1]))
-    assert np.isnan(curve.lead.mean()[0])
-    assert curve.x[curve.lead.best_point()] == 1
+    assert np.isnan(curve.primary.mean()[0])
+    assert curve.x[curve.primary.best_point()] == 1
     assert "'C' parameter of SVC" in curve.failures[0].cause
 
 
@@ -88,19 +88,19 @@ def test_a_point_does_not_win_on_its_easy_folds():
         )
     assert list(curve.points()["valid_mean"]) == [1, 0.5]
     assert list(curve.points()["cells"]) == [4, 5]
-    assert curve.lead.best_point() == 1
+    assert curve.primary.best_point() == 1
 
 
 @pytest.mark.parametrize("cv", [KFold(3, shuffle=True), KFold(3, shuffle=True).split(X)])
 def test_folds_are_made_once(cv):
     curve = compute_curve(SVC(), X, Y, sweep=Validation("C", [1, 1]), cv=cv)
-    assert np.array_equal(*curve.lead.train)
+    assert np.array_equal(*curve.primary.train)
 
 
 def test_every_fit_starts_from_a_clone():
     model = SGDClassifier(warm_start=True, max_iter=3, tol=None, random_state=0)
     up, down = (
-        compute_curve(model, X, Y, sweep=Validation("alpha", grid)).lead.valid
+        compute_curve(model, X, Y, sweep=Validation("alpha", grid)).primary.valid
         for grid in ([0.001, 0.1, 1], [1, 0.1, 0.001])
     )
     assert np.array_equal(up, down[::-1])
@@ -111,7 +111,7 @@ def test_a_step_that_works_in_place_does_not_change_later_fits():
         model = make_pipeline(StandardScaler(copy=copy), SVC())
         return compute_curve(model, X, Y, sweep=Validation("svc__C", [1, 2]), shortcuts=False)
 
-    assert np.array_equal(curve(copy=False).lead.valid, curve(copy=True).lead.valid)
+    assert np.array_equal(curve(copy=False).primary.valid, curve(copy=True).primary.valid)
 
 
 def test_an_unknown_parameter_gets_the_nearest_name():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fdc_tracking.data.columns.counters import keeps_time
+from fdc_tracking.data.columns.leakage import keeps_time
 
 RNG = np.random.default_rng(0)
 N = 120

@@ -2,14 +2,14 @@
 
 import pytest
 
-from fdc_tracking.data.columns import patterns
+from fdc_tracking.data import names
 
 SLOW = "((a|aa)+)$"
 
 
 @pytest.fixture(autouse=True)
 def _short_limit(monkeypatch):
-    monkeypatch.setattr(patterns, "MOST_SECONDS", 0.1)
+    monkeypatch.setattr(names, "MOST_SECONDS", 0.1)
 
 
 @pytest.mark.parametrize("pattern", ["((a+)+)$", SLOW, "((a{1000}){1000}){1000}"])

@@ -1,23 +1,28 @@
-"""``NearestCentroid`` on nested subsets, retrained or not."""
+"""``NearestCentroid`` and ``MaxCorrelationClassifier`` on nested subsets."""
 
 from functools import partial
 
 import numpy as np
 from sklearn.neighbors import NearestCentroid
 
+from fdc_tracking.classifiers import FLAT, TIE, MaxCorrelationClassifier
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.algebra.joined import Sets
-from fdc_tracking.compute.shortcuts.algebra.linear import (
+from fdc_tracking.compute.shortcuts.candidates import Sets
+from fdc_tracking.compute.shortcuts.family import Family
+from fdc_tracking.compute.shortcuts.linear import (
+    ClassMoments,
     leading_sums,
     running_outputs,
+    running_products,
     with_squares,
 )
-from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
-from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
-from fdc_tracking.compute.shortcuts.tallies.probabilities import log_softmax
+from fdc_tracking.compute.shortcuts.metrics import (
+    ClassTally,
+    validation_scores,
+    validation_scores_with_ties,
+)
+from fdc_tracking.compute.shortcuts.ranking import log_softmax
+from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 
@@ -84,4 +89,94 @@ NEAREST_CENTROID = Family(
     outage=partial(Centroids, retrained=False),
     forward=Centroids,
     grades=True,
+)
+
+
+class _Scales:
+    """How each of several models standardises its class means and rows."""
+
+    def __init__(
+        self, widths: IntArray, largest: FloatArray, errors: FloatArray, variances: FloatArray
+    ) -> None:
+        """For each model: its largest training value, a value's rounding, its means' variances."""
+        self._widths, self._least = widths[:, None], FLAT * largest[:, None]
+        self._errors = (errors * (widths > 1))[:, None]  # one column is flat, however it is rounded
+        self.of_classes = self._inverses(variances)
+
+    def of_rows(self, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """With how far rounding may move the gap between two correlations. Both (model, row)."""
+        scales = self._inverses(variances)
+        margins = 4 * self._errors * (scales + self.of_classes.max(axis=1, keepdims=True))
+        # Two columns correlate by exactly 1, 0 or -1.
+        return scales, (self._widths > 2) * (margins + FLOAT64_ROUNDING * self._widths)
+
+    def _inverses(self, variances: FloatArray) -> FloatArray:
+        """Of the deviations: 0 for flat values, and NaN where rounding says whether they are."""
+        deviations = np.sqrt(variances)
+        inverses = np.where(deviations > self._least, 1 / deviations, 0)
+        inverses[np.abs(deviations - self._least) < 2 * self._errors] = np.nan
+        return inverses
+
+
+class Correlations:
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        # A scaler's rounded mean moves one column against the others, as a resting value does.
+        data.allow_for_resting()
+        self._data, self._means = data, ClassMoments(data).means
+        self._largest = np.maximum(data.train.max(axis=0), -data.train.min(axis=0))
+        self._errors = data.rounding * data.magnitude
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        data, counts = self._data, widths[:, None]
+        # No correlation changes when the first column is subtracted, and no sum then cancels much.
+        means = self._means[order] - self._means[order[0]]
+        centres = leading_sums(means, widths) / counts
+        largest, errors = (
+            np.maximum.accumulate(of_column[order])[widths - 1]
+            for of_column in (self._largest, self._errors)
+        )
+        variances = leading_sums(means**2, widths) / counts - centres**2
+        scales = _Scales(widths, largest, errors, variances)
+        # (point, class, sum): from a row's products with the means, and its total, to covariances.
+        mixing = np.dstack([np.tile(np.eye(means.shape[1]), (len(widths), 1, 1)), -centres])
+        mixing *= (scales.of_classes / counts)[:, :, None]
+        weights = np.column_stack([means, np.ones(len(means))])
+        tally = ClassTally(data, order, widths)
+        for rows, values in data.blocks(order):
+            values -= values[0].copy()
+            of_rows, margins = scales.of_rows(_leading_variances(values, widths))
+            tally.unsure |= np.isnan(margins).any(axis=1)
+            for point, sums in enumerate(running_products(weights, values, widths)):
+                outputs = mixing[point] @ sums
+                outputs *= of_rows[point]
+                tally.predict_with_ties(point, rows, outputs, TIE, margins[point])
+                if data.is_graded and widths[point] <= 2:
+                    tally.grade(point, np.round(outputs), 0.0)
+                elif data.is_graded:
+                    tally.grade(point, outputs, margins[point] + TIE)
+        return tally.scores()
+
+    def joined(self, sets: Sets) -> FloatArray:
+        data, columns, width = self._data, sets.columns, sets.columns.shape[1]
+        means, values = (
+            each - each.mean(axis=1, keepdims=True)
+            for each in (self._means[columns], data.valid_columns[columns])
+        )
+        largest, errors = self._largest[columns].max(axis=1), self._errors[columns].max(axis=1)
+        scales = _Scales(np.full(len(columns), width), largest, errors, np.mean(means**2, axis=1))
+        of_rows, margins = scales.of_rows(np.mean(values**2, axis=1))
+        outputs = (means.transpose(0, 2, 1) * scales.of_classes[:, :, None] / width) @ values
+        return validation_scores_with_ties(data, outputs * of_rows[:, None], TIE, margins)
+
+
+def _leading_variances(values: FloatArray, widths: IntArray) -> FloatArray:
+    """(point, row): of each row's leading values, which are (column, row)."""
+    pieces = np.split(values[: widths[-1]], widths[:-1])
+    sums = np.cumsum([np.add.reduce(piece) for piece in pieces], axis=0)
+    squares = np.cumsum([np.einsum("cr,cr->r", piece, piece) for piece in pieces], axis=0)
+    return np.asarray((squares - sums**2 / widths[:, None]) / widths[:, None])
+
+
+MAX_CORRELATION = Family(
+    "max_correlation", MaxCorrelationClassifier, Correlations, forward=Correlations, grades=True
 )

@@ -1,25 +1,39 @@
-"""``LinearDiscriminantAnalysis`` without shrinkage, on nested subsets."""
+"""``LinearDiscriminantAnalysis`` on nested subsets, with or without shrinkage.
 
-from functools import cache
+What it shrinks towards depends on the subset, so each size has a factor of its own.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.algebra.covariance import WORST_CONDITION, Covariance
-from fdc_tracking.compute.shortcuts.algebra.joined import Products, Sets, diagonals, inverted
-from fdc_tracking.compute.shortcuts.algebra.linear import (
+from fdc_tracking.compute.shortcuts import candidates
+from fdc_tracking.compute.shortcuts.candidates import Products, Sets, diagonals, inverted
+from fdc_tracking.compute.shortcuts.cholesky import WORST_CONDITION, Covariance, scatter_of
+from fdc_tracking.compute.shortcuts.family import Family, flag, fraction, one_of
+from fdc_tracking.compute.shortcuts.least_squares import linear_outage
+from fdc_tracking.compute.shortcuts.linear import (
+    ClassMoments,
+    leading_sums,
     running_products,
+    tally_models,
 )
-from fdc_tracking.compute.shortcuts.algebra.moments import ClassMoments
-from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
-from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.parameters import flag, one_of
-from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally, validation_scores
+from fdc_tracking.compute.shortcuts.metrics import ClassTally, validation_scores
+from fdc_tracking.compute.shortcuts.rows import (
+    EPSILON,
+    FLOAT64_ROUNDING,
+    Declined,
+    FoldRows,
+    slices,
+)
 from fdc_tracking.curve import FloatArray, IntArray
+
+MOST_WEIGHTS = 2**22  # held at once, for as many sizes as that allows
 
 
 class PlainDiscriminant:
@@ -104,4 +118,199 @@ PLAIN_LDA = Family(
     forward=DiscriminantCandidates,
     grades=True,
     multiplies_all_columns=True,
+)
+
+
+class _Shrunk(ABC):
+    """The lsqr solver. Like it, we do not centre the columns."""
+
+    _targets: FloatArray  # (column, group): the diagonal that each scatter is shrunk towards
+
+    def __init__(self, data: FoldRows, classes: ClassMoments, groups: list[FloatArray]) -> None:
+        self._data, self._classes = data, classes
+        self._scatter = scatter_of(groups)
+        self._variances = np.column_stack([np.einsum("cr,cr->c", g, g) for g in groups])
+        self._rounding = data.rounding
+
+    @abstractmethod
+    def _deviations(self) -> list[FloatArray]:
+        """The groups anew, since holding on to them would double a dropping curve's memory."""
+
+    @cached_property
+    def _products(self) -> list[Products]:
+        return [Products(group) for group in self._deviations()]
+
+    @abstractmethod
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """As ``_shrink``, from scatters as (group, candidate, column, column)."""
+
+    @abstractmethod
+    def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
+        """(point, group): the share of each scatter that stays, and the weight of its target."""
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        self._scatter.arrange(order)
+        kept, added = self._shrink(order, widths)
+        at_once = max(1, MOST_WEIGHTS // (len(order) * len(self._classes.priors)))
+        return np.concatenate(
+            [
+                self._scores(
+                    order[: widths[points][-1]], widths[points], kept[points], added[points]
+                )
+                for points in slices(len(widths), at_once)
+            ]
+        )
+
+    def _scores(
+        self, order: IntArray, widths: IntArray, kept: FloatArray, added: FloatArray
+    ) -> FloatArray:
+        means, diagonals = self._classes.means[order], added @ self._targets[order].T
+        weights = np.zeros((len(widths), means.shape[1], len(order)))
+        for point, width in enumerate(widths.tolist()):
+            solution = self._scatter.solve(kept[point], diagonals[point, :width], means[:width])
+            weights[point, :, :width] = solution.T
+        biases = np.log(self._classes.priors) - np.einsum("pkc,ck->pk", weights, means) / 2
+        variances = kept @ self._variances[order].T + diagonals
+        within = np.arange(len(order)) < widths[:, None]
+        floors = np.where(within, diagonals, np.inf)
+        margins = self._margins(order, weights, variances * within, floors)
+        tally = ClassTally(self._data, order, widths)
+        tally.unsure |= ~(margins < 1)  # the variances themselves may be rounding noise
+        tally_models(tally, self._data, order, widths, weights, biases, margins)
+        return tally.scores()
+
+    def joined(self, sets: Sets) -> FloatArray:
+        scatters = np.array([products.of(sets) for products in self._products])
+        kept, added = self._shrink_joined(sets, scatters)
+        floors = np.einsum("cg,cig->ci", added, self._targets[sets.columns])
+        matrices, means = (
+            np.einsum("cg,gcij->cij", kept, scatters),
+            self._classes.means[sets.columns],
+        )
+        variances = candidates.diagonals(matrices)
+        variances += floors
+        weights = candidates.inverted(matrices)[0] @ means
+        outputs = sets.outputs(weights, self._data.valid_columns)
+        outputs += (np.log(self._classes.priors) - np.sum(weights * means, axis=1) / 2)[:, :, None]
+        margins = self._margins(sets.columns, weights.transpose(0, 2, 1), variances, floors)
+        return validation_scores(self._data, outputs, np.where(margins < 1, margins, np.nan))
+
+    def _margins(
+        self, columns: IntArray, weights: FloatArray, variances: FloatArray, floors: FloatArray
+    ) -> FloatArray:
+        """How far rounding may move a decision. The covariance is at least its added diagonal."""
+        reach = np.sqrt(np.sum(self._data.magnitude[columns] ** 2 / floors, 1))  # of a whitened row
+        squares = np.square(weights).max(axis=1)
+        of_entries = np.sqrt(np.max(variances / floors, axis=1) * np.sum(squares * variances, 1))
+        # scikit-learn solves by an SVD of the matrix at its own scales, and drops what is lost.
+        least = floors.min(axis=1)
+        condition = variances.sum(axis=1) / least
+        of_solver = 4 * EPSILON * condition * np.sqrt(least * squares.sum(axis=1))
+        margins = self._rounding * (1 + reach * (reach + of_entries)) + reach * of_solver
+        return np.where(EPSILON * condition < 1e-3, margins, np.inf)
+
+
+class FixedShrinkage(_Shrunk):
+    """The pooled covariance, shrunk towards the subset's mean variance."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        classes = ClassMoments(data)
+        super().__init__(data, classes, [classes.scaled_deviations(slice(data.n_train))])
+        self._shrinkage, self._targets = float(estimator.shrinkage), np.ones_like(self._variances)
+
+    def _deviations(self) -> list[FloatArray]:
+        return [self._classes.scaled_deviations(slice(self._data.n_train))]
+
+    def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
+        return self._towards(leading_sums(self._variances[order], widths) / widths[:, None])
+
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return self._towards(self._variances[sets.columns].mean(axis=1))
+
+    def _towards(self, mean_variances: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return np.full_like(mean_variances, 1 - self._shrinkage), self._shrinkage * mean_variances
+
+
+class AutomaticShrinkage(_Shrunk):
+    """Each class's correlations, shrunk by an amount that follows from their squares.
+
+    scikit-learn standardises each class first. A column that is constant in the class keeps a
+    scale of 1 there, so a dead channel is shrunk towards a variance near 1 like any other.
+    """
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        classes = ClassMoments(data)
+        by_class = np.argsort(data.codes[: data.n_train], kind="stable")
+        self._starts = np.cumsum(classes.counts) - classes.counts
+        members = np.split(by_class, self._starts[1:])
+        self._live = np.column_stack([np.ptp(data.X[rows], axis=0) > 0 for rows in members])
+        deviations = classes.scaled_deviations(by_class)
+        groups = np.split(deviations, self._starts[1:], axis=1)
+        for group, live in zip(groups, self._live.T, strict=True):
+            group[~live] = 0
+        super().__init__(data, classes, groups)
+        self._targets = np.where(self._live, self._variances, classes.priors)
+        reach = np.max(
+            self._live * data.magnitude[:, None] / np.sqrt(self._targets / classes.priors)
+        )
+        if not reach * max(data.rounding, 10 * data.n_train * EPSILON) < 0.1:
+            raise Declined("a column varies by little more than its rounding in some class")
+        self._rounding += 10 * float(data.limits.eps) * reach
+        for group, target in zip(groups, self._targets.T, strict=True):
+            group /= np.sqrt(target)[:, None]
+        # (column, row): each class's standardised values, squared and over its number of rows.
+        self._squares = np.square(deviations, out=deviations)
+
+    def _deviations(self) -> list[FloatArray]:
+        codes = self._data.codes[: self._data.n_train]
+        return [
+            self._classes.scaled_deviations(np.flatnonzero(codes == code)) * live[:, None]
+            for code, live in enumerate(self._live.T)
+        ]
+
+    def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
+        norms = self._scatter.squared_norms(np.sqrt(self._targets[order]), widths)
+        fourth_moments, lengths = np.empty_like(norms), np.zeros(self._data.n_train)
+        for point, added in enumerate(np.split(order, widths[:-1])):
+            lengths += self._squares[added].sum(axis=0)
+            fourth_moments[point] = np.add.reduceat(lengths**2, self._starts)
+        return self._amounts(norms, fourth_moments, leading_sums(self._live[order], widths), widths)
+
+    def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
+        inverse = 1 / self._targets.T[:, sets.columns]
+        norms = np.sum((np.square(scatters) @ inverse[..., None])[..., 0] * inverse, axis=2).T
+        lengths = self._squares[sets.added].sum(axis=1) + self._squares[sets.chosen].sum(axis=0)
+        fourth_moments = np.add.reduceat(lengths**2, self._starts, axis=1)
+        widths = np.full(len(norms), sets.columns.shape[1])
+        return self._amounts(norms, fourth_moments, self._live[sets.columns].sum(axis=1), widths)
+
+    def _amounts(
+        self, norms: FloatArray, fourth_moments: FloatArray, n_live: FloatArray, widths: IntArray
+    ) -> tuple[FloatArray, FloatArray]:
+        mean_variances = n_live / widths[:, None]
+        error = fourth_moments - norms / self._classes.counts
+        distance = norms - n_live * mean_variances
+        # Where the correlations are their own target, any shrinkage gives the same.
+        shrinkage = np.where(distance > np.maximum(error, 0), np.maximum(error, 0) / distance, 1)
+        shrinkage[widths == 1] = 1
+        return 1 - shrinkage, shrinkage * mean_variances
+
+
+FIXED_SHRINKAGE = Family(
+    "lda",
+    LinearDiscriminantAnalysis,
+    FixedShrinkage,
+    settings={"store_covariance": flag},
+    requires={"solver": one_of("lsqr"), "shrinkage": fraction},
+    outage=linear_outage,
+    forward=FixedShrinkage,
+    grades=True,
+    multiplies_all_columns=True,
+)
+AUTOMATIC_SHRINKAGE = replace(
+    FIXED_SHRINKAGE,
+    name="shrunk_lda",
+    dropping=AutomaticShrinkage,
+    forward=AutomaticShrinkage,
+    requires={"solver": one_of("lsqr"), "shrinkage": one_of("auto")},
 )

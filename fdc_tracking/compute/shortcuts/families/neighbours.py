@@ -1,6 +1,6 @@
 """``KNeighborsClassifier`` on nested subsets, and over ``n_neighbors``."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,26 +9,101 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from fdc_tracking.compute.arrays import take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.fitting.refit import TRAIN, Refitter
-from fdc_tracking.compute.shortcuts import parameters
-from fdc_tracking.compute.shortcuts.algebra.distances import (
-    FLOAT32_WHOLE,
-    FLOAT64_WHOLE,
-    Distances,
-    distance_errors,
-    refuse_rough_means,
-)
-from fdc_tracking.compute.shortcuts.algebra.votes import Ballot, near_enough
-from fdc_tracking.compute.shortcuts.declined import Declined
+from fdc_tracking.compute.fitting import TRAIN, Refitter
+from fdc_tracking.compute.shortcuts import family
 from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.rows import FoldRows, slices
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.linear import leading_sums, running_products
+from fdc_tracking.compute.shortcuts.metrics import ClassTally
+from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
+
+# Below these, sums of products of whole numbers are exact.
+FLOAT32_WHOLE, FLOAT64_WHOLE = 2**20, 2**50
+
+FEWEST_GROUPS = 32
 
 BLOCK_DISTANCES = 2**19  # the memory cap: rows are taken a block at a time
 MOST_TIED_SHARE = 0.1  # past this, sorting out the ties costs more than a refit
 TREE_WIDTH = 15  # scikit-learn searches a tree up to this many columns
 MOST_ROWS_AGAINST_TREE = 4000  # past which its tree beats measuring every distance
+
+
+class Distances:
+    """One draw's ``|a|² - 2 a·b + |b|²``, as a single product that grows with the subset."""
+
+    def __init__(
+        self, data: FoldRows, order: IntArray, widths: IntArray, dtype: Any = np.float64
+    ) -> None:
+        values = data.X.T[order].astype(dtype, copy=False)
+        norms = np.add.reduceat(values**2, [0, *widths[:-1]])
+        ones = np.ones_like(norms)
+        # After each size's new columns come two rows that add their squares.
+        places = np.tile(widths, 2)
+        self._queries = np.insert(values * -2, places, np.vstack([norms, ones]), axis=0)
+        train = slice(data.n_train)
+        self._train = np.insert(values[:, train], places, np.vstack([ones, norms])[:, train], 0)
+        self._stops = widths + 2 * np.arange(1, len(widths) + 1)
+
+    def running(self, rows: slice) -> Iterator[FloatArray]:
+        """(row, training row) for each size. It is one array, updated in place."""
+        queries = np.ascontiguousarray(self._queries[:, rows])
+        return running_products(queries, self._train, self._stops)
+
+
+def distance_errors(data: FoldRows, order: IntArray, widths: IntArray) -> FloatArray:
+    """A bound for each size. scikit-learn computes distances in float64, whatever it is given."""
+    return FLOAT64_ROUNDING * leading_sums(data.magnitude[order] ** 2, widths)
+
+
+def refuse_rough_means(data: FoldRows) -> None:
+    if data.is_float32 and data.imputed.any():
+        raise Declined("means imputed in float32 round differently on each subset")
+
+
+def near_enough(distances: FloatArray, most: int, margin: float) -> IntArray:
+    """Flat positions of each row's ``most`` nearest, whatever ties with them, and a few more.
+
+    The minima of ``most`` groups are that many distances, which bounds the last one cheaply.
+    """
+    minima = distances
+    while (half := minima.shape[1] // 2) >= max(FEWEST_GROUPS, 6 * most):
+        minima = np.minimum(minima[:, :half], minima[:, half : 2 * half])
+    minima = np.sort(minima, axis=1)
+    return np.flatnonzero(distances <= minima[:, most - 1, None] + 2 * margin)
+
+
+class Ballot:
+    """The neighbours that ``near_enough`` found, ready to vote for any count up to its own."""
+
+    def __init__(self, distances: FloatArray, near: IntArray, codes: IntArray) -> None:
+        n_rows, n_train = distances.shape
+        self._rows = near // n_train
+        self._distances = distances.ravel()[near]
+        self._shape = (int(codes.max()) + 1, n_rows)
+        self._cells = codes[near - self._rows * n_train] * n_rows + self._rows
+        counts = np.bincount(self._rows)
+        places = np.arange(len(near)) - (np.cumsum(counts) - counts)[self._rows]
+        self._sorted = np.full((n_rows, counts.max()), np.inf, dtype=distances.dtype)
+        self._sorted[self._rows, places] = self._distances
+        self._sorted.sort(axis=1)
+
+    def vote(self, count: int, margin: float) -> tuple[IntArray, NDArray[np.bool_]]:
+        """Each row's class, and whether the choice among tied neighbours could change it."""
+        beyond = self._distances - self._sorted[:, count - 1][self._rows]
+        certain, possible = self._votes(beyond < -margin), self._votes(beyond <= margin)
+        spare = possible.sum(axis=0) - count  # the tied neighbours that must be left out
+        fewest = np.maximum(certain, possible - spare)
+        most = np.minimum(possible, certain + (count - certain.sum(axis=0)))
+        # Votes and precedence in one number: of classes with equal votes, the first wins.
+        n_classes = self._shape[0]
+        precedence = np.arange(n_classes)[::-1, None]
+        best = np.max(fewest * n_classes + precedence, axis=0)
+        contenders = np.sum(most * n_classes + precedence >= best, axis=0)
+        return n_classes - 1 - best % n_classes, contenders > 1
+
+    def _votes(self, voters: NDArray[np.bool_]) -> IntArray:
+        size = self._shape[0] * self._shape[1]
+        return np.bincount(self._cells[voters], minlength=size).reshape(self._shape)
 
 
 class _Search:
@@ -128,6 +203,6 @@ KNN = Family(
     "knn",
     KNeighborsClassifier,
     Neighbours,
-    settings={"n_neighbors": parameters.count, "metric": parameters.one_of("euclidean")},
+    settings={"n_neighbors": family.count, "metric": family.one_of("euclidean")},
     grids={"n_neighbors": NeighbourCounts},
 )

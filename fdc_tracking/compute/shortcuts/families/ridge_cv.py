@@ -9,18 +9,11 @@ from scipy.linalg import blas, eigh, eigvalsh, lapack
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.algebra.cholesky import NestedModels, factorise, reordered
-from fdc_tracking.compute.shortcuts.algebra.joined import Sets
-from fdc_tracking.compute.shortcuts.algebra.joined_ridge import JoinedRidge, Solved
-from fdc_tracking.compute.shortcuts.algebra.least_squares import LeastSquares
-from fdc_tracking.compute.shortcuts.algebra.linear import (
-    running_kernels,
-    running_products,
-    tally_models,
-)
-from fdc_tracking.compute.shortcuts.algebra.outage import linear_outage
-from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.parameters import positive
+from fdc_tracking.compute.shortcuts.candidates import JoinedRidge, Sets, Solved
+from fdc_tracking.compute.shortcuts.cholesky import NestedModels, factorise, reordered
+from fdc_tracking.compute.shortcuts.family import Family, positive
+from fdc_tracking.compute.shortcuts.least_squares import LeastSquares, linear_outage
+from fdc_tracking.compute.shortcuts.linear import running_kernels, running_products, tally_models
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 

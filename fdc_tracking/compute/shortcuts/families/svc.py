@@ -8,13 +8,11 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.algebra.distances import Distances, refuse_rough_means
-from fdc_tracking.compute.shortcuts.algebra.linear import leading_sums
-from fdc_tracking.compute.shortcuts.declined import Declined
-from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.parameters import either, one_of, positive, seed
-from fdc_tracking.compute.shortcuts.rows import FoldRows
-from fdc_tracking.compute.shortcuts.tallies.classes import ClassTally
+from fdc_tracking.compute.shortcuts.families.neighbours import Distances, refuse_rough_means
+from fdc_tracking.compute.shortcuts.family import Family, either, one_of, positive, seed
+from fdc_tracking.compute.shortcuts.linear import leading_sums
+from fdc_tracking.compute.shortcuts.metrics import ClassTally
+from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 MOST_KERNEL_BYTES = 2**29  # for the distances and the kernel together

@@ -1,1 +1,0 @@
-"""This process and its workers: their environment, and how they end."""

@@ -1,1 +1,0 @@
-"""Fitting and scoring with scikit-learn itself."""

@@ -1,0 +1,157 @@
+"""What the ridge shortcuts share, and the outage of a fitted linear model."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.linear import Tally, running_outputs
+from fdc_tracking.compute.shortcuts.metrics import ClassTally, ErrorTally, Truth
+from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
+from fdc_tracking.curve import FloatArray, IntArray
+
+# How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
+MOST_FLOAT64, MOST_FLOAT32 = 4e6, 400
+# An error is a difference of larger sums; below this share of them, too few digits are left.
+LEAST_ERROR_SHARE = 1e-5
+
+# How many times the terms of a prediction may exceed the target's spread, in each precision.
+OUTAGE_FLOAT64, OUTAGE_FLOAT32 = 1e5, 50
+
+
+class LeastSquares:
+    """One fold, centred. ``RidgeClassifier`` is ridge on a target of ±1 for each class."""
+
+    def __init__(self, data: FoldRows) -> None:
+        self.data = data
+        if data.has_classes:
+            targets = np.where(data.codes[:, None] == np.arange(len(data.classes)), 1.0, -1.0)
+        else:
+            targets = data.y.reshape(len(data.y), -1).astype(float)
+        self._offsets = np.abs(data.centre())
+        self.truth = Truth(data, targets)
+        self.train_targets = self.truth.sides[0].T
+        self.cross = data.train.T @ self.train_targets / data.n_train
+        spread = np.sqrt(self.truth.variance[: 2 if "r2" in self.truth.scorers else 1])
+        self._target_reach = float(np.max(np.abs(targets).max(axis=0) / spread))
+        self._target_offset = float(np.max(np.abs(self.truth.means) / spread))
+        if not np.isfinite(self._target_reach):
+            raise Declined("a target does not vary in some fold")
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        return self.data.train.T @ self.data.train / self.data.n_train
+
+    def offset(self) -> float:
+        """How many of its own deviations a column's or target's mean is from zero, at most."""
+        train, varies = self.data.train, ~self.data.constant
+        spread = np.sqrt(np.einsum("rc,rc->c", train, train)[varies] / len(train))
+        return float(np.max(self._offsets[varies] / spread, initial=self._target_offset))
+
+    def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
+        """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""
+        return bool(condition < self.highest_condition(spread))
+
+    def highest_condition(self, spread: FloatArray | float) -> float:
+        if self.data.has_classes:  # margins see to the rest
+            return MOST_FLOAT64
+        reach = np.linalg.norm(self.data.magnitude / spread) + self._target_reach
+        # A mean is rounded once for all the rows, so its error does not average out.
+        offset = np.max(self._offsets / spread) + self._target_offset
+        reach += offset * (10 + np.sqrt(self.data.n_train) / 2)
+        if self.data.is_float32:  # so little is allowed that the two cannot compound
+            return float(MOST_FLOAT32 - reach)
+        # Where condition + √condition × reach comes to the most.
+        return float((2 * MOST_FLOAT64 / (reach + np.sqrt(reach**2 + 4 * MOST_FLOAT64))) ** 2)
+
+    def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
+        """How far each column's rounding may move an output."""
+        return np.asarray(self.data.rounding * condition * (1 + self.data.magnitude / spread))
+
+    def new_tally(self, order: IntArray, widths: IntArray) -> Tally:
+        if self.data.has_classes:
+            return ClassTally(self.data, order, widths)
+        return ErrorTally(self.truth, len(widths))
+
+    def biases(self, n_points: int) -> FloatArray:
+        """(point, output). An ``ErrorTally`` takes centred predictions."""
+        return np.tile(self.truth.means * self.data.has_classes, (n_points, 1))
+
+    @property
+    def has_sufficient_statistics(self) -> bool:
+        return not self.data.has_classes and not self.truth.needs_rows
+
+    def scores_without_rows(self, order: IntArray, weights: FloatArray) -> FloatArray | None:
+        """Scores from each side's second moments; None where a fit is too good for that."""
+        stacked = np.zeros((*weights.shape[:2], len(self.cross)))
+        stacked[:, :, order] = weights
+        tally = ErrorTally(self.truth, len(weights))
+        for side, (gram, cross, target) in enumerate(self.moments):
+            mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
+            error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
+            if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
+                return None
+            tally.squared[:, :, side] = error
+        return tally.scores()
+
+    @cached_property
+    def moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
+        """For each side, the means of x xᵀ, y xᵀ and y²."""
+        valid, targets = self.data.X[self.data.n_train :], self.truth.sides[1]
+        return [
+            (self.covariance, self.cross.T.copy(), self.truth.variance[0]),
+            (valid.T @ valid / len(valid), targets @ valid / len(valid), np.mean(targets**2, 1)),
+        ]
+
+
+class Decisions:
+    """A centred column adds nothing while it rests, so the outputs are running sums."""
+
+    def __init__(self, data: FoldRows, model: Estimator) -> None:
+        weights, biases = np.atleast_2d(model.coef_).astype(float), np.atleast_1d(model.intercept_)
+        if len(weights) == 1:  # of two classes, the first has the decision 0
+            weights, biases = np.vstack([0 * weights, weights]), np.append(0, biases)
+        self._margin = data.rounding * float(_terms(data, model).max())
+        self._data, self._weights = data, np.ascontiguousarray(weights.T)
+        self._biases = biases + weights @ data.centre()
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        # A resting column is still in scikit-learn's sums.
+        tally = ClassTally(self._data, order, widths, rowwise_width=0)
+        weights, biases = self._weights[order], np.tile(self._biases, (len(widths), 1))
+        for rows, values in self._data.blocks(order):
+            for point, outputs in enumerate(running_outputs(weights, values, widths, biases)):
+                tally.add(point, rows, outputs, self._margin)
+        return tally.scores()
+
+
+class Predictions:
+    """A regression goes through the means, so a resting column is one with no weight."""
+
+    def __init__(self, data: FoldRows, model: Estimator) -> None:
+        self._fit, self._weights = LeastSquares(data), np.atleast_2d(model.coef_).astype(float)
+        most = OUTAGE_FLOAT32 if data.is_float32 else OUTAGE_FLOAT64
+        if not np.all(_terms(data, model) < most * np.sqrt(self._fit.truth.variance)):
+            raise Declined("a prediction is a small difference of large terms in some fold")
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        fit, data, weights = self._fit, self._fit.data, self._weights[:, order]
+        if fit.has_sufficient_statistics and data.X.shape[1] <= data.n_train:
+            working = np.arange(len(order)) < widths[:, None, None]
+            if (scores := fit.scores_without_rows(order, weights * working)) is not None:
+                return scores
+        data.X = np.asfortranarray(data.X)  # each draw gathers columns
+        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
+        for rows, values in data.blocks(order):
+            for point, outputs in enumerate(running_outputs(weights.T, values, widths, biases)):
+                tally.add(point, rows, outputs, 0.0)
+        return tally.scores()
+
+
+def _terms(data: FoldRows, model: Estimator) -> FloatArray:
+    """The size of what is summed for each output."""
+    return np.asarray(np.abs(model.coef_) @ data.magnitude + np.abs(model.intercept_))
+
+
+def linear_outage(data: FoldRows, model: Estimator) -> Decisions | Predictions:
+    return (Decisions if data.has_classes else Predictions)(data, model)

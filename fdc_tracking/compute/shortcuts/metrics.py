@@ -1,0 +1,246 @@
+"""Batched metrics: the scores of many cells at once, equal to scikit-learn's."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdc_tracking.angles import degrees_between
+from fdc_tracking.compute.problem.scorers import Scorer
+from fdc_tracking.compute.shortcuts.ranking import Grader, Link, Margin, softmax
+from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.curve import FloatArray, IntArray
+from fdc_tracking.curve.metric import IN_DEGREES
+
+CLASS_SCORERS = frozenset(
+    {"accuracy", "balanced_accuracy"}
+    | {
+        measure + average
+        for measure in ("precision", "recall", "f1")
+        for average in ("", "_macro", "_micro", "_weighted")
+    }
+)
+
+ABSOLUTE_ERROR = "neg_mean_absolute_error"
+ANGULAR_ERROR = ABSOLUTE_ERROR + IN_DEGREES
+ERROR_SCORERS = frozenset(
+    {"r2", "neg_mean_squared_error", "neg_root_mean_squared_error", ABSOLUTE_ERROR, ANGULAR_ERROR}
+)
+SHORTEST_DIRECTION = 1e-4  # of a predicted sine and cosine, below which rounding turns the angle
+
+
+class ClassTally:
+    """The predicted class of every row, and the grades, for each point of one task."""
+
+    def __init__(
+        self,
+        data: FoldRows,
+        order: IntArray,
+        widths: IntArray,
+        link: Link = softmax,
+        *,
+        rowwise_width: float = 1,
+    ) -> None:
+        """A point's decisions vary with the columns ``order[:width]``."""
+        self._data, self._order, self._widths, n_points = data, order, widths, len(widths)
+        code_type = np.min_scalar_type(len(data.classes))
+        self._codes = np.arange(len(data.classes), dtype=code_type)[:, None]
+        self.predicted = np.zeros((n_points, len(data.X)), dtype=code_type)
+        self.unsure = np.zeros(n_points, dtype=bool)
+        scorers = data.problem.scorers
+        self._scores = np.full((n_points, 2, len(scorers)), np.nan)
+        self._counted = [at for at, s in enumerate(scorers) if s.metric.measure in CLASS_SCORERS]
+        self._graded = [at for at in range(len(scorers)) if at not in self._counted]
+        if self._graded:
+            self._grader = Grader(data, [scorers[at] for at in self._graded], link, rowwise_width)
+
+    def add(
+        self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
+    ) -> None:
+        """Take decisions as (class, row), each within ``margin`` plus ``share`` of its size."""
+        self.predict(point, rows, outputs, margin, share)
+        self.grade(point, outputs, margin, share)
+
+    def grade(self, point: int, outputs: FloatArray, margin: Margin, share: float = 0.0) -> None:
+        if self._graded and not self.unsure[point]:
+            columns = self._order[: self._widths[point]]
+            self._scores[point][:, self._graded] = self._grader.grades(
+                columns, outputs, margin, share
+            )
+
+    def predict(
+        self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
+    ) -> None:
+        """A runner-up within rounding of the leader makes the point unsure."""
+        if not self._counted:
+            return
+        threshold = np.maximum.reduce(outputs)
+        threshold -= margin + share * np.abs(threshold) if share else margin
+        leading = outputs >= threshold
+        if np.count_nonzero(leading) == len(threshold):
+            np.maximum.reduce(leading.view(np.uint8) * self._codes, out=self.predicted[point, rows])
+        else:
+            self.unsure[point] = True
+
+    def predict_with_ties(
+        self, point: int, rows: slice, outputs: FloatArray, tie: float, margin: Margin
+    ) -> None:
+        """For a model that picks the first class within ``tie`` of the leader."""
+        if self._counted:
+            self.predicted[point, rows], is_unsure = _first_of_ties(outputs, tie, margin)
+            self.unsure[point] |= is_unsure
+
+    def scores(self) -> FloatArray:
+        """(point, side, scorer); NaN where a refit must decide."""
+        data = self._data
+        truth = data.codes.astype(self.predicted.dtype)
+        scores = self._scores
+        for side, rows in enumerate((slice(data.n_train), slice(data.n_train, None))):
+            counts = _Counts(self.predicted[:, rows], truth[rows], data.classes.tolist())
+            for at in self._counted:
+                scores[:, side, at] = counts.score(data.problem.scorers[at])
+        scores[self.unsure] = np.nan
+        return scores
+
+
+def validation_scores(
+    data: FoldRows, outputs: FloatArray, margins: FloatArray, shares: FloatArray | None = None
+) -> FloatArray:
+    """Of decisions as (model, class, validation row); NaN for a model with a near tie."""
+    thresholds = np.maximum.reduce(outputs, axis=1)
+    if shares is not None:
+        thresholds -= shares[:, None] * np.abs(thresholds)
+    leading = outputs >= (thresholds - margins[:, None])[:, None]
+    codes = np.arange(outputs.shape[1], dtype=np.min_scalar_type(outputs.shape[1]))[:, None]
+    predicted = np.maximum.reduce(leading.view(np.uint8) * codes, axis=1)
+    is_sure = [np.count_nonzero(of_model) == outputs.shape[2] for of_model in leading]
+    return np.where(is_sure, _validation_scores(data, predicted), np.nan)
+
+
+def validation_scores_with_ties(
+    data: FoldRows, outputs: FloatArray, tie: float, margins: FloatArray
+) -> FloatArray:
+    """The same, for models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
+    predicted, is_unsure = _first_of_ties(outputs, tie, margins[:, None])
+    scores = _validation_scores(data, predicted)
+    return np.where(is_unsure | np.isnan(margins).any(axis=1), np.nan, scores)
+
+
+def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
+    truth = data.codes[data.n_train :].astype(predicted.dtype)
+    return _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
+
+
+def _first_of_ties(
+    outputs: FloatArray, tie: float, margin: Margin
+) -> tuple[IntArray, NDArray[np.bool_] | bool]:
+    """Each row's class, of decisions as (..., class, row); and whether rounding may change one."""
+    last = outputs.shape[-2] - 1
+    edge = np.maximum.reduce(outputs, axis=-2, keepdims=True) - tie
+    leading = outputs >= edge - margin
+    backwards = np.arange(last, -1, -1, dtype=np.min_scalar_type(last + 1))[:, None]
+    predicted = last - np.maximum.reduce(leading.view(np.uint8) * backwards, axis=-2)
+    if np.count_nonzero(leading) == edge.size:
+        return predicted, False
+    on_edge = leading & (outputs < edge + margin)
+    return predicted, np.any(on_edge.any(axis=-2) & (leading.sum(axis=-2) > 1), axis=-1)
+
+
+class _Counts:
+    """The margins and diagonal of each point's confusion matrix."""
+
+    def __init__(self, predicted: IntArray, truth: IntArray, classes: list[object]) -> None:
+        self._predicted, self._truth, self._classes = predicted, truth, classes
+        self._right = predicted == truth
+
+    def score(self, scorer: Scorer) -> FloatArray:
+        measure, _, average = scorer.metric.scale.partition("_")
+        if measure == "accuracy" or average == "micro":
+            return np.array([np.count_nonzero(row) for row in self._right]) / len(self._truth)
+        hits, called, actual = self._by_class
+        if measure == "balanced":
+            return np.asarray(np.mean(hits[:, actual > 0] / actual[actual > 0], axis=1))
+        chances = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[measure]
+        of_class = np.where(chances > 0, hits / chances, 0)
+        if average == "macro":  # over the classes that occur, in truth or in the predictions
+            return np.asarray(of_class.sum(axis=1) / np.count_nonzero(called + actual, axis=1))
+        if average == "weighted":
+            return np.asarray(of_class @ actual / len(self._truth))
+        return of_class[:, self._classes.index(scorer.positive_label)]
+
+    @cached_property
+    def _by_class(self) -> tuple[IntArray, IntArray, IntArray]:
+        n_classes = len(self._classes)
+        keys = self._predicted.astype(np.min_scalar_type(2 * n_classes)) * 2 + self._right
+        counts = np.array([np.bincount(row, minlength=2 * n_classes) for row in keys])
+        misses, hits = counts[:, ::2], counts[:, 1::2]
+        return hits, hits + misses, np.bincount(self._truth, minlength=n_classes)
+
+
+class Truth:
+    """A fold's targets, less their training means."""
+
+    def __init__(self, data: FoldRows, targets: FloatArray) -> None:
+        self.scorers = [scorer.metric.scale for scorer in data.problem.scorers]
+        self.needs_rows = not {ABSOLUTE_ERROR, ANGULAR_ERROR}.isdisjoint(self.scorers)
+        self.means = targets[: data.n_train].mean(axis=0)
+        self.values = np.ascontiguousarray((targets - self.means).T)  # (output, row)
+        self.sides = np.split(self.values, [data.n_train], axis=1)
+        self.variance = np.array([side.var(axis=1) for side in self.sides])  # (side, output)
+        in_train = np.arange(len(targets)) < data.n_train
+        self.averager = np.column_stack([mask / mask.sum() for mask in (in_train, ~in_train)])
+
+
+class ErrorTally:
+    """Mean errors as (point, output, side), for the points of one task."""
+
+    def __init__(self, truth: Truth, n_points: int) -> None:
+        self._truth = truth
+        self.squared = np.zeros((n_points, len(truth.values), 2))
+        self._absolute = np.zeros_like(self.squared)
+        self._degrees = np.zeros((n_points, 1, 2))
+        self.unsure = np.zeros(n_points, dtype=bool)
+
+    def add(self, point: int, rows: slice, outputs: FloatArray, margin: float) -> None:
+        """Take centred predictions as (output, row). Errors have no ties, so need no margin."""
+        errors, averager = outputs - self._truth.values[:, rows], self._truth.averager[rows]
+        self.squared[point] += np.square(errors) @ averager
+        if self._truth.needs_rows:
+            self._absolute[point] += np.abs(errors) @ averager
+        if ANGULAR_ERROR in self._truth.scorers:
+            self._degrees[point] += self._turns(outputs, self._truth.values[:, rows]) @ averager
+
+    def validation_scores(self, outputs: FloatArray) -> FloatArray:
+        """Of centred predictions as (point, output, validation row), which it overwrites."""
+        if ANGULAR_ERROR in self._truth.scorers:
+            self._degrees[:, 0, 1] = self._turns(outputs, self._truth.sides[1]).mean(axis=1)
+        errors = np.subtract(outputs, self._truth.sides[1], out=outputs)
+        self.squared[:, :, 1] = np.einsum("por,por->po", errors, errors) / errors.shape[2]
+        if self._truth.needs_rows:
+            self._absolute[:, :, 1] = np.abs(errors).mean(axis=2)
+        return self.scores()[:, 1, 0]
+
+    def _turns(self, outputs: FloatArray, truth: FloatArray) -> FloatArray:
+        """The error of each row in degrees, from centred sines and cosines."""
+        predicted, true = (np.swapaxes(of, -1, -2) + self._truth.means for of in (outputs, truth))
+        is_short = np.einsum("...o,...o->...", predicted, predicted) < SHORTEST_DIRECTION**2
+        return np.where(is_short, np.nan, degrees_between(predicted, true))
+
+    def scores(self) -> FloatArray:
+        """(point, side, scorer); NaN where a refit must decide."""
+        by_row = {ABSOLUTE_ERROR: self._absolute, ANGULAR_ERROR: self._degrees}
+        of_output = [
+            -np.broadcast_to(by_row[name], self.squared.shape)
+            if name in by_row
+            else of_squared_errors(name, self.squared, self._truth.variance.T)
+            for name in self._truth.scorers
+        ]
+        scores = np.stack(of_output, axis=-1).mean(axis=1)
+        scores[self.unsure] = np.nan
+        return np.asarray(scores)
+
+
+def of_squared_errors(measure: str, squared: FloatArray, variance: FloatArray) -> FloatArray:
+    if measure == "r2":
+        return 1 - squared / variance
+    return -(squared if measure == "neg_mean_squared_error" else np.sqrt(squared))

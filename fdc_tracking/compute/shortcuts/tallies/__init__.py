@@ -1,1 +1,0 @@
-"""From the outputs of many models to their scores."""

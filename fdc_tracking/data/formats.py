@@ -1,0 +1,140 @@
+"""A reader per file format. Each is a module with ``read(source: FileSettings) -> Table``.
+
+That of a recording has ``describe(source)`` too: see ``describe_file``.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+
+from fdc_tracking.data import limits
+from fdc_tracking.data.settings import FileSettings
+from fdc_tracking.data.table import Table
+from fdc_tracking.data.tables.lines import UNPACKERS, unpacked
+from fdc_tracking.errors import DataError, cause_of, did_you_mean
+
+
+@dataclass(frozen=True)
+class Format:
+    module: str  # imported when needed: a run uses one reader, or none
+    suffixes: tuple[str, ...]
+    keys: tuple[str, ...] = ()  # the settings that only some formats take
+    opening: bytes | None = None  # a pattern for its first bytes, where the suffix says nothing
+    library: str | None = None  # of a recording, which is read in parts; an extra installs it
+
+
+FORMATS = {
+    "csv": Format("tables.delimited", (".csv", ".tsv"), ("names", "transpose")),
+    "excel": Format("tables.workbook", (".xlsx", ".xlsm", ".xls"), ("sheet", "names", "transpose")),
+    "parquet": Format("tables.parquet", (".parquet", ".pq"), ("transpose",)),
+    "npz": Format("tables.arrays", (".npz",), ("axes", "transpose")),
+    "mat": Format("tables.matlab", (".mat",), ("axes", "transpose")),
+    "arff": Format("tables.arff", (".arff",), opening=rb"(?im)^@(relation|attribute)\s"),
+    "libsvm": Format(
+        "tables.libsvm",
+        (".libsvm", ".svm", ".svmlight"),
+        opening=rb"(?m)(^[-+]?[\d.]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\r?$\n?){2}",
+    ),
+    "nwb": Format("recordings.nwb", (".nwb",), ("trials", "align"), library="pynwb"),
+    "mne": Format("recordings.epochs", (".fif",), library="mne"),
+}
+USUAL_FORMAT = "csv"
+NOT_READ = (".npy", ".pkl", ".pickle", ".h5", ".hdf5", ".json", ".zip", ".ods", ".rds")
+OPENING_BYTES = 1_000_000
+
+
+def read_table(source: FileSettings) -> Table:
+    """The file's cells. The names of columns only help to find the sheet, header or variables."""
+    with _reader(source) as (_, reader):
+        table: Table = reader.read(source)
+    if not len(table.rows):
+        raise DataError(f"{source.file.name} has a header but no rows of data.")
+    circular = table.circular if source.circular is None else source.circular or None
+    return replace(table, missing=source.missing, circular=circular)
+
+
+def describe_file(source: FileSettings) -> Mapping[str, Table]:
+    """For each name in ``where``, a recording's table of trials or of units that has it."""
+    with _reader(source) as (format, reader):
+        return reader.describe(source) if format.library else {}
+
+
+@contextmanager
+def _reader(source: FileSettings) -> Iterator[tuple[Format, ModuleType]]:
+    name = source.file.name
+    try:
+        _check_file(source.file)
+        format = FORMATS[chosen := _format_of(source)]
+        _check_keys(source, chosen)
+        if format.library is None:
+            limits.check_bytes(name, source.file.stat().st_size)
+        elif find_spec(format.library) is None:
+            raise DataError(
+                f"Reading {name} needs {format.library}, which the extra '{chosen}' holds. "
+                f"Install it with: pip install {format.library}"
+            )
+        yield format, import_module(f"{__package__}.{format.module}")
+    except DataError:
+        raise
+    except MemoryError:
+        raise DataError(f"{name} does not fit in memory. {limits.WAY_OUT}") from None
+    except PermissionError:
+        raise DataError(f"There is no permission to read {source.file}.") from None
+    except Exception as error:
+        # Each library has errors of its own for a damaged file, and most are plain built-ins.
+        sign = "dataset.format" if source.format else "its name"
+        raise DataError(
+            f"{name} is cut short, damaged, or not the format that {sign} says "
+            f"({cause_of(error)}). Fetch or save it again, or set dataset.format."
+        ) from error
+
+
+def _check_file(path: Path) -> None:
+    if path.is_dir():
+        raise DataError(
+            f"{path} is a folder. Set dataset.path to one file, or a glob such as *.csv."
+        )
+    if not path.exists():
+        siblings = sorted(other.name for other in path.parent.glob("*.*") if other.is_file())
+        hint = did_you_mean(path.name, siblings) if siblings else "Check dataset.path."
+        raise DataError(f"There is no file {path}. {hint}")
+    if path.is_file() and path.stat().st_size == 0:
+        raise DataError(f"{path.name} is empty.")
+
+
+def _format_of(source: FileSettings) -> str:
+    by_suffix = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+    if source.format is not None:
+        named = source.format.lower().removeprefix(".")
+        if (named := by_suffix.get(f".{named}", named)) not in FORMATS:
+            advice = did_you_mean(source.format, FORMATS)
+            raise DataError(f"There is no dataset.format {source.format!r}. {advice}")
+        return named
+    path = Path(source.file.name.lower())
+    suffix = Path(path.stem).suffix if path.suffix in UNPACKERS else path.suffix
+    if suffix in by_suffix:
+        return by_suffix[suffix]
+    if suffix in NOT_READ:
+        raise DataError(
+            f"{source.file.name}: {suffix} files are not read. Save it as one of "
+            f"{', '.join(FORMATS)}, or set dataset.format if it is one."
+        )
+    with unpacked(source.file) as stream:
+        opening = stream.read(OPENING_BYTES)
+    known = (name for name, f in FORMATS.items() if f.opening and re.search(f.opening, opening))
+    return next(known, USUAL_FORMAT)
+
+
+def _check_keys(source: FileSettings, chosen: str) -> None:
+    for key in dict.fromkeys(key for format in FORMATS.values() for key in format.keys):
+        if getattr(source, key) and key not in FORMATS[chosen].keys:
+            takers = ", ".join(name for name, format in FORMATS.items() if key in format.keys)
+            raise DataError(
+                f"{source.file.name} is read as {chosen}, and dataset.{key} is only for {takers}. "
+                f"Remove dataset.{key}."
+            )

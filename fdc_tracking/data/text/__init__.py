@@ -1,1 +1,0 @@
-"""Finding a table in text or cells that were written for people."""

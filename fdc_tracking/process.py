@@ -1,0 +1,53 @@
+"""Temporary changes to the process: its environment variables and standard streams."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+
+@contextmanager
+def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
+    """None unsets a variable."""
+    before = {name: os.environ.get(name) for name in settings}
+    _set(settings)
+    try:
+        yield
+    finally:
+        _set(before)
+
+
+def _set(settings: Mapping[str, str | None]) -> None:
+    for name, value in settings.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
+class EditedStream:
+    """Passes all text through ``edit``. Once its reader is gone, it drops the text in silence."""
+
+    def __init__(self, stream: TextIO, edit: Callable[[str], str]) -> None:
+        self._stream, self._edit = stream, edit
+
+    def write(self, text: str) -> int:
+        with self._outliving_the_reader():
+            self._stream.write(self._edit(text))
+        return len(text)
+
+    def flush(self) -> None:
+        with self._outliving_the_reader():
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    @contextmanager
+    def _outliving_the_reader(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:  # as after `fdc | head -1`
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, self._stream.fileno())
+            os.close(nowhere)

@@ -1,0 +1,88 @@
+import importlib
+import os
+import time
+
+import numpy as np
+import pytest
+from joblib import cpu_count
+from sklearn import config_context
+from sklearn.datasets import load_iris
+from sklearn.neighbors import KNeighborsClassifier
+
+from fdc_tracking import Dropping, compute_curve
+
+X, Y = load_iris(return_X_y=True)
+
+
+def process_id(model, X, y):
+    return os.getpid()
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs two cores")
+@pytest.mark.stress
+def test_slow_work_goes_to_workers_by_default_with_the_same_scores():
+    def slow_process_id(model, X, y):
+        time.sleep(0.08 * (not hasattr(model, "class_prior_")))
+        return os.getpid()
+
+    options = {"sweep": Dropping([2], draws=30), "cv": 8}
+    serial = compute_curve(KNeighborsClassifier(), X, Y, n_jobs=1, **options)
+    spread = compute_curve(
+        KNeighborsClassifier(), X, Y, scoring=["accuracy", slow_process_id], **options
+    )
+    assert set(spread.scores["slow_process_id"].valid.flat) - {os.getpid()}
+    assert np.array_equal(spread.primary.valid, serial.primary.valid)
+    assert np.array_equal(spread.primary.train, serial.primary.train)
+
+
+def test_one_job_stays_in_this_process():
+    curve = compute_curve(KNeighborsClassifier(), X, Y, scoring=process_id, n_jobs=1)
+    assert set(curve.primary.valid.flat) == {os.getpid()}
+
+
+def test_a_repeated_subset_is_fitted_once():
+    curve = compute_curve(KNeighborsClassifier(), X, Y, sweep=Dropping([1, 4]), shortcuts=False)
+    assert curve.evaluation.refits == 5 * (4 + 1)
+
+
+SLOW_MODULE = """
+import os
+import time
+
+from sklearn import get_config
+
+
+def level(model, X, y):
+    time.sleep(0.08 * (not hasattr(model, "class_prior_")))
+    return {level} + get_config()["assume_finite"]
+
+
+def process_id(model, X, y):
+    return os.getpid()
+"""
+
+
+@pytest.mark.stress
+def test_workers_run_the_code_that_this_process_holds(tmp_path, monkeypatch):
+    def levels(module):
+        scoring, sweep = [module.level, module.process_id], Dropping([1, 2], draws=4)
+        with config_context(assume_finite=True):
+            curve = compute_curve(
+                KNeighborsClassifier(), X, Y, sweep=sweep, scoring=scoring, n_jobs=2
+            )
+        on_workers = set(curve.scores["process_id"].valid.flat) != {os.getpid()}
+        return set(curve.primary.valid.flat), on_workers
+
+    def written(name, level):
+        (tmp_path / name).mkdir(exist_ok=True)
+        (tmp_path / name / f"{name}.py").write_text(SLOW_MODULE.format(level=level))
+        return tmp_path / name
+
+    monkeypatch.syspath_prepend(written("edited", 1))
+    module = importlib.import_module("edited")
+    assert levels(module) == ({1}, True)
+    written("edited", 20)
+    assert levels(module) == ({1}, False)
+    assert levels(importlib.reload(module)) == ({20}, True)
+    monkeypatch.syspath_prepend(written("found_late", 3))
+    assert levels(importlib.import_module("found_late")) == ({3}, True)
