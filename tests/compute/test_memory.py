@@ -70,7 +70,7 @@ def test_the_limit_is_no_more_than_the_machine_has():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to ulimit -v")
 def test_the_limit_is_what_is_left_of_the_address_space():
     script = (
-        "import psutil, resource; from fdc_tracking.compute.memory import memory_limit;"
+        "import psutil, resource; from fdc_tracking.compute.study import memory_limit;"
         "cap = psutil.Process().memory_info().vms + 10**8;"
         "resource.setrlimit(resource.RLIMIT_AS, (cap, cap)); print(memory_limit())"
     )
