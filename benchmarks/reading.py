@@ -45,7 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         measure("spike counts", rng.poisson(5, SHAPE), path)
-        measure("decimals with gaps", rates, path)
+        measure("decimals with missing values", rates, path)
         measure("semicolons, decimal commas", rates, path, sep=";", decimal=",")
 
 

@@ -7,8 +7,8 @@ groups: null # a column whose rows stay on one side of every split
 groups_from: null # a pattern whose first group finds the group in that column's text
 weights: null # a column of row weights
 units: null # a pattern whose first group names the unit that a column belongs to; a second, its time
-max_gaps: 0.5 # a column with a larger share of gaps is left out
-missing: null # codes that stand for a gap, such as [-200]
+max_gaps: 0.5 # a column with a larger share of missing values is left out
+missing: null # codes that stand for a missing value, such as [-200]
 format: null # where the file's name does not tell
 sheet: null
 encoding: null

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fdc_tracking.app.config.estimators import IMPUTE_STEP, count_gaps
+from fdc_tracking.app.config.estimators import IMPUTE_STEP, count_missing
 from fdc_tracking.app.config.study import Parts
 from fdc_tracking.app.console import Console
 from fdc_tracking.compute.arrays import column_names
@@ -133,6 +133,6 @@ def data_notes(parts: Parts, study: Study) -> list[str]:
     if isinstance(held := parts.holdout, Dataset):
         notes += [f"{held.name}: {note}" for note in held.notes]
     if IMPUTE_STEP in getattr(study.problem.estimator, "named_steps", ()):
-        cells = counted(sum(count_gaps(s.X) for s in (study.sample, study.held) if s), "cells")
+        cells = counted(sum(count_missing(s.X) for s in (study.sample, study.held) if s), "cells")
         notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

@@ -52,17 +52,17 @@ def is_numeric(X: Matrix) -> bool:
     return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
 
 
-def constant_columns(X: Matrix, *, gaps_count: bool) -> NDArray[np.bool_]:
-    """Columns that hold one value. A gap is a second value only where ``gaps_count``."""
+def constant_columns(X: Matrix, *, nan_counts: bool) -> NDArray[np.bool_]:
+    """Columns that hold one value. A missing value is a second value only where ``nan_counts``."""
     if sparse.issparse(X):
         return np.asarray(np.ravel(X.min(axis=0).toarray() == X.max(axis=0).toarray()))
     if not is_numeric(X):
-        return np.asarray(pd.DataFrame(X).nunique(dropna=not gaps_count) <= 1)
+        return np.asarray(pd.DataFrame(X).nunique(dropna=not nan_counts) <= 1)
     values = np.asarray(X, dtype=float) if isinstance(X, pd.DataFrame) else X
     others = (0, *range(2, values.ndim))
     low, high = np.fmin.reduce(values, others), np.fmax.reduce(values, others)
     constant = low == high
-    if gaps_count:
+    if nan_counts:
         constant &= ~np.isnan(values).any(others)
     return np.asarray(constant | np.isnan(low))
 

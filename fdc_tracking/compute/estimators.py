@@ -65,7 +65,7 @@ def role_of(estimator: Estimator) -> Role:
     )
 
 
-def takes_gaps(estimator: Estimator) -> bool:
+def allows_nan(estimator: Estimator) -> bool:
     """Whether NaN reaches a last step that learns from it."""
     steps = steps_of(estimator)
     if any(isinstance(step, SimpleImputer) and not step.add_indicator for step in steps):

@@ -26,11 +26,11 @@ from fdc_tracking.compute.arrays import (
 )
 from fdc_tracking.compute.estimators import (
     Estimator,
+    allows_nan,
     clone_for_columns,
     name_of,
     parts_of,
     steps_of,
-    takes_gaps,
 )
 from fdc_tracking.compute.problem import DataSplit, Problem
 from fdc_tracking.compute.problem.problem import weights_param
@@ -77,7 +77,7 @@ class Refitter:
 
     @cached_property
     def constant(self) -> NDArray[np.bool_]:
-        return constant_columns(self.X[TRAIN], gaps_count=takes_gaps(self.problem.estimator))
+        return constant_columns(self.X[TRAIN], nan_counts=allows_nan(self.problem.estimator))
 
     def cell(self, **changes: Any) -> Cell:
         """As ``fit_and_score``, without the model."""

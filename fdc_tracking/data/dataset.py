@@ -34,7 +34,7 @@ class Dataset:
     ----------
     X : DataFrame, array or sparse matrix
         A row per trial and a column per feature. From a file it is a DataFrame whose numeric
-        columns are float64, with NaN at gaps.
+        columns are float64, with NaN where values are missing.
     y : array, optional
         A value per row, or a column per target.
     name : str, default="data"

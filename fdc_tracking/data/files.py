@@ -378,7 +378,7 @@ def _refuse_other_sensors(
 
 def _is_sensor(table: Table, position: int) -> bool:
     column = read_column(table, position)
-    return column.n_gaps < len(table.rows) and not other_kind(column)
+    return column.n_missing < len(table.rows) and not other_kind(column)
 
 
 def _place_in_a_file(found: Mapping[Table, int]) -> str | None:
@@ -395,7 +395,7 @@ def _parts(found: Mapping[Table, int]) -> list[str]:
 
 def _joined(tables: Sequence[Table], found: Mapping[Table, int]) -> NDArray[Any]:
     cells = {table: table.columns[at] for table, at in found.items()}
-    if _parts(found):  # codes for gaps are not looked for in a sum, so they are read now
+    if _parts(found):  # codes for missing values are not looked for in a sum, so they are read now
         cells = {table: read_column(table, at).checked_numbers() for table, at in found.items()}
     return np.concatenate([cells.get(t, np.full(len(t.rows), np.nan)) for t in tables])
 

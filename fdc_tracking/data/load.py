@@ -73,9 +73,9 @@ def load_dataset(
         A regular expression whose first group finds the unit in a column's name. A second
         group finds the start of its time bin.
     max_gaps : float, default=0.5
-        A column with a larger share of gaps is left out, unless ``features`` names it.
+        A column with a larger share of missing values is left out, unless ``features`` names it.
     missing : number, str or list of them, optional
-        The codes that stand for a gap. ``[]`` says that there are none.
+        The codes that stand for a missing value. ``[]`` says that there are none.
     format : str, optional
         The format, where the file's name does not tell it, such as ``"libsvm"``.
     sheet : str, optional

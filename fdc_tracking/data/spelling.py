@@ -1,4 +1,4 @@
-"""How people write numbers, gaps and dates in a cell."""
+"""How people write numbers, missing values and dates in a cell."""
 
 import re
 import unicodedata
@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "NaT"})
-# Among numbers these are gaps too. Among words they may be classes: "none", "null", "-".
-GAP_MARKS = {".", "..", "-", "--", "---", "–", "—"}
-GAP_WORDS = ("na", "n.a.", "n/a", "#na", "-nan", "null", "none", "missing")
-GAPS_AMONG_NUMBERS = GAPS.union(
-    GAP_MARKS, GAP_WORDS, map(str.upper, GAP_WORDS), map(str.capitalize, GAP_WORDS)
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "NaT"}
+)
+# Among numbers these are missing values too. Among words they may be classes: "none", "null", "-".
+MISSING_MARKS = {".", "..", "-", "--", "---", "–", "—"}
+MISSING_WORDS = ("na", "n.a.", "n/a", "#na", "-nan", "null", "none", "missing")
+MISSING_AMONG_NUMBERS = MISSING.union(
+    MISSING_MARKS, MISSING_WORDS, map(str.upper, MISSING_WORDS), map(str.capitalize, MISSING_WORDS)
 )
 TRUTH = {"true": 1.0, "false": 0.0}
 DATE = re.compile(
@@ -106,7 +108,7 @@ def is_number(text: str) -> bool:
 
 
 def is_word(text: str) -> bool:
-    return text not in GAPS_AMONG_NUMBERS and not is_number(text)
+    return text not in MISSING_AMONG_NUMBERS and not is_number(text)
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.data.columns.cells import read_column
-from fdc_tracking.data.columns.labels import PLAIN_WHOLE, gap_words
+from fdc_tracking.data.columns.labels import PLAIN_WHOLE, missing_words
 from fdc_tracking.data.names import find_one_column
 from fdc_tracking.data.spelling import cell_text, folded, natural_order, parse_number
 from fdc_tracking.data.table import Table
@@ -33,10 +33,10 @@ def matching_rows(table: Table, where: Where) -> NDArray[np.bool_]:
 
 
 def values_in(table: Table, name: str) -> pd.Series:
-    """A column as text, with NaN at gaps. ``3.0`` is ``3``, and ``03`` is another value."""
+    """A column as text, NaN where missing. ``3.0`` is ``3``, and ``03`` is another value."""
     column = read_column(table, find_one_column(table, "where", name), numeric_codes=False)
     if table.missing == ():
-        column = column.with_words(gap_words(column))
+        column = column.with_words(missing_words(column))
     cells = pd.Series(column.checked_labels(), dtype=object)
     plain = {
         text: cell_text(_number(text)) if PLAIN_WHOLE.fullmatch(text) and len(text) < 16 else text

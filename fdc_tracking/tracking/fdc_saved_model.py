@@ -57,15 +57,15 @@ class SavedModel:
         header = next((name for name in column["headers"] if name in data), None)
         if header is None:
             raise ValueError(f"the model needs the column {column['name']!r}.")
-        cells, gaps, padding = (
+        cells, marks, padding = (
             data[header],
             set(self.description["gaps"]),
             self.description["padding"],
         )
         if column["kind"] == "numbers":
-            return as_numbers(cells, gaps, padding)
+            return as_numbers(cells, marks, padding)
         if column["kind"] == "labels":
-            labels = as_labels(cells, gaps - set(column["no_gaps"]), padding)
+            labels = as_labels(cells, marks - set(column["no_gaps"]), padding)
             return labels.fillna(column["gap_means"]) if column["gap_means"] else labels
         return cells
 
@@ -77,10 +77,10 @@ def _by_class(probabilities: Any, classes: Any) -> pd.DataFrame:
     return table.rename(columns=str)
 
 
-def as_numbers(cells: pd.Series, gaps: Collection[str | float], padding: str) -> pd.Series:
+def as_numbers(cells: pd.Series, marks: Collection[str | float], padding: str) -> pd.Series:
     def number(cell: Any) -> float:
         text = str(cell).strip(padding)
-        if text in gaps:
+        if text in marks:
             return math.nan
         try:
             return TRUTH[text.lower()] if text.lower() in TRUTH else float(text)
@@ -96,19 +96,19 @@ def as_numbers(cells: pd.Series, gaps: Collection[str | float], padding: str) ->
     if not pd.api.types.is_numeric_dtype(cells):
         cells = cells.astype(object).map(number, na_action="ignore").astype("Float64")
     numbers = cells.astype(float)
-    return numbers.mask(numbers.isin([gap for gap in gaps if not isinstance(gap, str)]))
+    return numbers.mask(numbers.isin([mark for mark in marks if not isinstance(mark, str)]))
 
 
-def as_labels(cells: pd.Series, gaps: Collection[str | float], padding: str) -> pd.Series:
+def as_labels(cells: pd.Series, marks: Collection[str | float], padding: str) -> pd.Series:
     def label(cell: Any) -> str | float:
         text = unicodedata.normalize("NFC", str(cell).strip(padding))
-        if pd.isna(cell) or text in gaps:
+        if pd.isna(cell) or text in marks:
             return math.nan
         try:
             number = float(text)
         except ValueError:
             return text
-        if number in gaps:
+        if number in marks:
             return math.nan
         if not abs(number) < 2**53 or "_" in text:  # no number as people write them
             return text

@@ -33,7 +33,7 @@ from sklearn.pipeline import Pipeline
 from fdc_tracking import __version__
 from fdc_tracking.compute.fingerprint import imports_of
 from fdc_tracking.data.dataset import RECIPE
-from fdc_tracking.data.spelling import GAPS_AMONG_NUMBERS, PADDING, parse_number
+from fdc_tracking.data.spelling import MISSING_AMONG_NUMBERS, PADDING, parse_number
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.kept import SummedBins, takes_either_width
 from fdc_tracking.redaction import is_secret, known_secrets, redact
@@ -135,16 +135,16 @@ def summed_parts(X: pd.DataFrame) -> dict[str, list[str]]:
 
 def describe_columns(X: pd.DataFrame, source: Path | None) -> dict[str, Any]:
     """Return the content of ``columns.json``: the file's columns, and how to read each."""
-    gaps = [*sorted(GAPS_AMONG_NUMBERS), *map(_code, _recipe(X).get("missing", ()))]
+    marks = [*sorted(MISSING_AMONG_NUMBERS), *map(_code, _recipe(X).get("missing", ()))]
     headers = _headers(source) if source else {}
     columns = [
         {"name": part, "headers": list(dict.fromkeys([part, headers.get(part, part)]))}
-        | _reading(X[name], gaps)
+        | _reading(X[name], marks)
         for name, parts in summed_parts(X).items()
         for part in parts
     ]
     inputs = [column["name"] for column in columns]
-    return {"inputs": inputs, "columns": columns, "gaps": gaps, "padding": PADDING}
+    return {"inputs": inputs, "columns": columns, "gaps": marks, "padding": PADDING}
 
 
 def input_schema(description: dict[str, Any]) -> Schema:
@@ -167,19 +167,19 @@ def _code(code: str | float) -> str | float:
     return str(code).strip() if number is None else number
 
 
-def _reading(cells: pd.Series, gaps: Sequence[str | float]) -> dict[str, Any]:
+def _reading(cells: pd.Series, marks: Sequence[str | float]) -> dict[str, Any]:
     if pd.api.types.is_numeric_dtype(cells):
         return {"kind": "numbers"}
     labels = cells.dropna()
     if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(labels) != "string":
         return {"kind": "other"}
     distinct = labels.drop_duplicates().tolist()
-    no_gaps = [gap for gap in gaps if gap in distinct]  # such as "none", among other words
-    if as_labels(pd.Series(distinct), set(gaps) - set(no_gaps), PADDING).tolist() != distinct:
+    labels = [mark for mark in marks if mark in distinct]  # such as "none", among other words
+    if as_labels(pd.Series(distinct), set(marks) - set(labels), PADDING).tolist() != distinct:
         return {"kind": "other"}  # a user's own loader has not tidied them, so neither may we
-    dropped = [label for label in LABELS_THAT_PANDAS_DROPS if label in no_gaps]
+    dropped = [label for label in LABELS_THAT_PANDAS_DROPS if label in labels]
     certain = len(dropped) == 1 and len(labels) == len(cells)
-    return {"kind": "labels", "no_gaps": no_gaps, "gap_means": dropped[0] if certain else None}
+    return {"kind": "labels", "no_gaps": labels, "gap_means": dropped[0] if certain else None}
 
 
 def _headers(source: Path) -> dict[str, str]:

@@ -126,7 +126,7 @@ def test_classes_are_scored_as_they_were_written(finished, folder, labels, argum
 
 
 @pytest.mark.parametrize("word", ["NA", "NaN", "NULL", "#N/A"])
-def test_a_gap_word_is_declared_as_the_shell_passes_it_on(fdc, folder, word):
+def test_a_missing_value_word_is_declared_as_the_shell_passes_it_on(fdc, folder, word):
     path = saved(trials(("DA", word, "ACh")), "csv", folder)
     outcome = fdc(*on(path), "dataset.target=label", f"dataset.missing=[{word}]", "sweep=none")
     assert outcome.code == 0, outcome.err
@@ -180,13 +180,13 @@ def test_what_is_left_out_is_printed_and_recorded(fdc, records, table):
     assert "site" in records.runs()[0].data.tags["fdc.data_notes"]
 
 
-def test_gaps_reach_an_estimator_that_takes_them(finished):
+def test_missing_values_reach_an_estimator_that_takes_them(finished):
     y = np.arange(120) % 2
     X = pd.DataFrame({"a": np.where(y, np.nan, 1.5), "b": np.random.default_rng(0).random(120)})
-    X.assign(y=y).to_csv("gaps.csv", index=False)
+    X.assign(y=y).to_csv("missing.csv", index=False)
     target = "estimator._target_=sklearn.ensemble.HistGradientBoostingClassifier"
     run = finished(
-        *on("gaps.csv"), "dataset.target=y", target, "estimator.max_iter=5", "sweep=none"
+        *on("missing.csv"), "dataset.target=y", target, "estimator.max_iter=5", "sweep=none"
     )
     expected = cross_val_score(HistGradientBoostingClassifier(max_iter=5), X, y).mean()
     assert run.data.metrics["best_score"] == expected == 1

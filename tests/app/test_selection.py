@@ -151,7 +151,9 @@ def sensors(n_rows, seed):
     return table
 
 
-def test_names_as_they_are_typed_text_columns_and_gaps_in_the_holdout_alone(finished, records):
+def test_names_as_they_are_typed_text_columns_and_missing_values_in_the_holdout_alone(
+    finished, records
+):
     first, second = sensors(80, 0), sensors(30, 1)
     second.loc[3, "007"] = np.nan
     first.to_csv("first.csv", index=False)

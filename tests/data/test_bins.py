@@ -33,7 +33,7 @@ def test_bins_are_summed_in_whatever_order_the_columns_are(load):
     )
 
 
-def test_a_gap_or_a_code_is_never_summed_as_a_number(load, refusal):
+def test_a_missing_value_or_a_code_is_never_summed_as_a_number(load, refusal):
     coded = FRAME.assign(n0__t0=np.r_[-999, -999, COUNTS[2:, 0, 1]]).to_csv(index=False)
     assert "looks like a code" in refusal(coded, units=UNITS, bin=200)
     assert load(coded, units=UNITS, bin=200, missing=-999).X.isna().sum().tolist() == [2, 0]
@@ -76,7 +76,7 @@ def test_a_window_or_bin_that_does_not_fit_is_refused(refusal, keys, said):
     assert said in refusal(TEXT, units=UNITS, **keys)
 
 
-def test_a_code_is_a_gap_in_a_file_that_has_the_longer_bins_already(tmp_path):
+def test_a_code_is_a_missing_value_in_a_file_that_has_the_longer_bins_already(tmp_path):
     FRAME.to_csv(tmp_path / "fine.csv", index=False)
     coarse = FRAME[[*NAMES[::2], "label"]].assign(n0__t50=np.r_[-999, COUNTS[1:, 0, 2]])
     coarse.to_csv(tmp_path / "coarse.csv", index=False)

@@ -10,7 +10,7 @@ def text(**columns):
     return pd.DataFrame({"n": RATES, "label": list("ababab")} | columns).to_csv(index=False)
 
 
-def test_history_drops_with_its_unit_and_its_gaps_are_not_held_against_it(load):
+def test_history_drops_with_its_unit_and_its_missing_values_are_not_held_against_it(load):
     data = load(text(), lags=2, max_gaps=0)
     assert_array_equal(data.X.T, [RATES, [NAN, *RATES[:-1]], [NAN, NAN, *RATES[:-2]]])
     assert (data.units, data.notes) == (("n",) * 3, ())

@@ -94,7 +94,7 @@ def test_it_predicts_from_the_file_as_pandas_reads_it(table, finished, records, 
         model = mlflow.pyfunc.load_model(uri)
         for rows in (read, read[read.columns[::-1]], read.convert_dtypes(), read[::-7]):
             assert model.predict(rows) == pytest.approx(expected[rows.index])
-    # On its own, a row has other types: a gap is a float, and the site 7 a whole number.
+    # On its own, a row has other types: a missing value is a float, and the site 7 a whole number.
     for row in range(12):
         table[row : row + 1].to_csv("one.csv", index=False)
         assert model.predict(pd.read_csv("one.csv")) == pytest.approx([expected[row]])
@@ -104,10 +104,10 @@ def test_it_predicts_from_the_file_as_pandas_reads_it(table, finished, records, 
         model.predict(read.assign(depth="1,5"))
 
 
-@pytest.mark.parametrize("gap", ["?", "-999"])
-def test_padding_and_marks_for_gaps_are_read_as_in_training(gap, table, logged, folder):
+@pytest.mark.parametrize("mark", ["?", "-999"])
+def test_padding_and_marks_for_missing_values_are_read_as_in_training(mark, table, logged, folder):
     file = folder / "typed.csv"
-    text = table.assign(depth=table["depth"].astype(object).fillna(gap)).to_csv(index=False)
+    text = table.assign(depth=table["depth"].astype(object).fillna(mark)).to_csv(index=False)
     file.write_text(text.replace(",", ", "))
     data = load_dataset(file, target="yield", features=[*NUMBERS, "site"], missing=[-999])
     uri = logged(plain_model().fit(data.X, data.y), data.X, source=file)
@@ -116,7 +116,7 @@ def test_padding_and_marks_for_gaps_are_read_as_in_training(gap, table, logged, 
         assert model.predict(rows) == pytest.approx(plain_predictions(table))
 
 
-def test_a_label_that_pandas_takes_for_a_gap_stays_a_label(table, logged):
+def test_a_label_that_pandas_takes_for_a_missing_value_stays_a_label(table, logged):
     table["site"] = table["site"].fillna("None")
     table.to_csv("plots.csv", index=False)
     clean = table.astype(dict.fromkeys(NUMBERS, float)).drop(columns="yield")

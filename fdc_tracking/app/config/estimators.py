@@ -129,7 +129,7 @@ def _decoder(section: Mapping[str, Any]) -> Estimator:
 
 
 def build_pipeline(
-    estimator: Estimator, settings: Settings, dataset: Dataset, *, gaps_to_come: bool = False
+    estimator: Estimator, settings: Settings, dataset: Dataset, *, missing_in_holdout: bool = False
 ) -> Estimator:
     """Every step is fitted inside each fold, on the columns that are left."""
     X = as_matrix(dataset.X)
@@ -139,7 +139,7 @@ def build_pipeline(
     text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else pd.DataFrame()
     if len(text.columns) and not _has_step(rest, "Encoder", "ColumnTransformer"):
         steps.append(("encode", _encoder(text)))
-    if (gaps_to_come or count_gaps(X)) and not _takes_gaps(rest):
+    if (missing_in_holdout or count_missing(X)) and not _allows_nan(rest):
         steps.append((IMPUTE_STEP, SimpleImputer(keep_empty_features=True)))
     if _is_scaled(estimator, settings, dataset):
         steps.append(("scale", StandardScaler(with_mean=not sparse.issparse(X))))
@@ -157,8 +157,8 @@ def build_pipeline(
     return Pipeline(steps + chosen)
 
 
-def count_gaps(X: Matrix) -> int:
-    """Among numbers. A gap in text is a category of its own."""
+def count_missing(X: Matrix) -> int:
+    """Among numbers. A missing value in text is a category of its own."""
     if isinstance(X, pd.DataFrame):
         return int(X.select_dtypes("number").isna().to_numpy().sum())
     return int(pd.isna(X.data if sparse.issparse(X) else X).sum())
@@ -179,7 +179,7 @@ def _is_scaled(estimator: Estimator, settings: Settings, dataset: Dataset) -> bo
     return needs_it or is_decoder(settings.estimator)
 
 
-def _takes_gaps(model: Estimator) -> bool:
+def _allows_nan(model: Estimator) -> bool:
     """Whether NaN passes through every step, or through all before one that fills it."""
     for step in steps_of(model):
         if _has_step(step, "Imputer"):

@@ -159,5 +159,5 @@ def _hidden_keys(config: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in config.items():
         if isinstance(value, Mapping):
             yield from _hidden_keys(value, f"{prefix}{key}.")
-        elif value == HIDDEN and not prefix.startswith("dataset."):  # there it may mark a gap
+        elif value == HIDDEN and not prefix.startswith("dataset."):  # there, a missing code
             yield f"{prefix}{key}"

@@ -16,7 +16,7 @@ from fdc_tracking.app.config.estimators import (
     Pick,
     build_estimator,
     build_pipeline,
-    count_gaps,
+    count_missing,
     is_auto,
     needs_column_names,
     pick_decoder,
@@ -80,8 +80,10 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
 
 def build_study(parts: Parts) -> Study:
     settings, held = parts.settings, parts.holdout
-    gaps_to_come = isinstance(held, Dataset) and count_gaps(held.X) > 0
-    model = build_pipeline(parts.estimator, settings, parts.dataset, gaps_to_come=gaps_to_come)
+    missing_in_holdout = isinstance(held, Dataset) and count_missing(held.X) > 0
+    model = build_pipeline(
+        parts.estimator, settings, parts.dataset, missing_in_holdout=missing_in_holdout
+    )
     study = prepare(
         model,
         parts.dataset,

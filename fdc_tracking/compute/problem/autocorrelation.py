@@ -83,7 +83,7 @@ def order_of_sources(pseudo: PseudoPopulation) -> Order:
 
 
 def _standardized(series: FloatArray) -> FloatArray:
-    """Each with mean 0 and length 1, whatever its unit. Gaps and constants are 0."""
+    """Each with mean 0 and length 1, whatever its unit. Missing values and constants are 0."""
     known = ~np.isnan(series)
     series = np.where(known, series, 0)
     series /= np.abs(series).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
@@ -129,7 +129,7 @@ def _are_shuffled(folds: tuple[Fold, ...], steps: IntArray) -> bool:
 
 
 def some_columns(X: Matrix) -> FloatArray:
-    """Evenly spaced numeric columns as (column, row), with NaN at gaps."""
+    """Evenly spaced numeric columns as (column, row), with NaN where values are missing."""
     if isinstance(X, pd.DataFrame):
         usable = np.flatnonzero([dtype.kind in "biuf" for dtype in X.dtypes])
     else:

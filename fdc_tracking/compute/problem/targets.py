@@ -50,9 +50,9 @@ def as_target(y: Any, role: Role, n_rows: int, estimator_name: str) -> Target:
         target = target[:, 0]
     if target.ndim not in (1, 2) or len(target) != n_rows:
         raise DataError(f"the target has shape {target.shape}, but the data has {n_rows} rows.")
-    if (gaps := pd.isna(target)).any():
+    if len(missing := np.argwhere(pd.isna(target))):
         raise DataError(
-            f"the target is missing in row {np.argwhere(gaps)[0, 0]} (from 0). Leave such rows out."
+            f"the target is missing in row {missing[0, 0]} (from 0). Leave such rows out."
         )
     if target.dtype == object and all(isinstance(value, int | float) for value in target.flat):
         target = np.array(target.tolist())

@@ -164,7 +164,7 @@ class FoldRows:
 
     def _refuse_extremes(self) -> None:
         if not np.isfinite(np.ones(len(self.X)) @ self.X).all():
-            raise Declined("the data has gaps or infinite values")
+            raise Declined("the data has missing or infinite values")
         largest = float(self.limits.max) ** (1 / 3)
         sizes = self.magnitude[~self.constant]
         if self.magnitude.max() > largest or np.any(sizes < 1 / largest):

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.spelling import (
     DATE,
-    GAPS,
-    GAPS_AMONG_NUMBERS,
+    MISSING,
+    MISSING_AMONG_NUMBERS,
     STOPWATCH,
     cell_text,
     decimal_mark,
@@ -31,7 +31,7 @@ from fdc_tracking.wording import counted
 # A sensor saturates at 100, 1023 or 65535, so a positive value must look typed to be a suspect.
 TYPED_CODE = re.compile(r"-?(99+[78]?|888+|777+)(\.9+|\.25)?|-(88|77|32768|32767|2147483648)")
 ROUND_CODE = re.compile(r"-(1|9|[1-9]00{1,4}|99+00)")
-FILL_VALUE = 1e20  # netCDF and its kin fill gaps with numbers from here up
+FILL_VALUE = 1e20  # netCDF and its kin fill missing values with numbers from here up
 FILL_RATIO = 1e6  # to the usual value, which in a small unit may be as large
 FAR = 3  # times the whole range of the other values
 VERY_FAR = 10
@@ -81,7 +81,7 @@ def check_for_codes(table: Table, columns: Mapping[int, Floats]) -> None:
         raise DataError(
             f"{table.place(rows[0], position)}: {_spelled(code)} looks like a code for a missing "
             f"value, far outside the rest in {counted(len(rows), 'rows')}. Set "
-            f"{declaring(table, *found)} to make it a gap, or dataset.missing=[] to keep it."
+            f"{declaring(table, *found)} to mark it as missing, or dataset.missing=[] to keep it."
         )
 
 
@@ -112,36 +112,36 @@ def _is_code(extreme: float, numbers: Floats) -> bool:
     levels = levels[~np.isin(levels, ends)]
     if not len(levels):
         return typed and extreme <= -999
-    gap, spread = np.abs(levels - extreme).min(), np.ptp(levels)
+    distance, spread = np.abs(levels - extreme).min(), np.ptp(levels)
     if np.count_nonzero(numbers == extreme) == 1:
-        return typed and extreme <= -999 and gap > VERY_FAR * spread
-    if typed and gap > FAR * spread:
+        return typed and extreme <= -999 and distance > VERY_FAR * spread
+    if typed and distance > FAR * spread:
         return len(levels) > 1 or abs(extreme) >= 999
     if len(levels) < LEAST_LEVELS:
-        return extreme <= -9 and len(levels) > 1 and gap > VERY_FAR * spread
+        return extreme <= -9 and len(levels) > 1 and distance > VERY_FAR * spread
     if extreme < 0 <= levels[0]:
         # The one negative value of a positive quantity need only stand clear of the lowest tenth.
-        return bool(gap > levels[max(LEAST_LEVELS, len(levels) // 10) - 1] - levels[0])
-    return bool(gap > FAR * spread)
+        return bool(distance > levels[max(LEAST_LEVELS, len(levels) // 10) - 1] - levels[0])
+    return bool(distance > FAR * spread)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Each row is a number, a word or a gap."""
+    """Each row is a number, a word or a missing value."""
 
     table: Table
     position: int
-    numbers: NDArray[Any]  # NaN at words and gaps; int64 is kept, to spare a copy of the table
+    numbers: NDArray[Any]  # NaN in the other rows; int64 is kept, to spare a copy of the table
     words: pd.Series  # only the rows that hold one
 
     @property
-    def gaps(self) -> NDArray[np.bool_]:
-        gaps = np.isnan(self.numbers)
-        gaps[self.words.index] = False
-        return gaps
+    def missing(self) -> NDArray[np.bool_]:
+        missing = np.isnan(self.numbers)
+        missing[self.words.index] = False
+        return missing
 
     @cached_property
-    def n_gaps(self) -> int:
+    def n_missing(self) -> int:
         return int(np.count_nonzero(np.isnan(self.numbers))) - len(self.words)
 
     @cached_property
@@ -173,21 +173,21 @@ class Column:
             )
             raise DataError(
                 f"{self.table.place(row, self.position)}: {word[:60]!r} {fault}. Mend it, "
-                f"or make it a gap with {declaring(self.table, word[:60])}{other_way_out}."
+                f"or mark it as missing with {declaring(self.table, word[:60])}{other_way_out}."
             )
         if (infinite := np.isinf(self.numbers)).any():
             row = int(infinite.argmax())
             raise DataError(
                 f"{self.table.place(row, self.position)} is infinite. Mend it, "
-                f"or make it a gap with {declaring(self.table, self.numbers[row])}."
+                f"or mark it as missing with {declaring(self.table, self.numbers[row])}."
             )
         return self.numbers
 
     def spellings(self) -> NDArray[np.object_]:
-        """The column as it was written, with NaN at gaps."""
+        """The column as it was written, with NaN where values are missing."""
         indices, distinct = pd.factorize(self.table.columns[self.position])
         texts = np.array([*map(label_text, distinct), np.nan], dtype=object)[indices]
-        texts[self.gaps] = np.nan
+        texts[self.missing] = np.nan
         return texts
 
     def checked_labels(self) -> NDArray[np.object_]:
@@ -205,7 +205,7 @@ class Column:
         return replace(self, numbers=numbers, words=NO_WORDS)
 
     def with_words(self, words: pd.Series) -> Self:
-        """With these of its gaps taken as words."""
+        """With these of its missing values taken as words."""
         return replace(self, words=pd.concat([self.words, words]).sort_index())
 
     def keeping(self, table: Table, rows: NDArray[np.bool_]) -> Self:
@@ -250,15 +250,17 @@ def _numbers_and_words(table: Table, position: int) -> tuple[NDArray[np.float64]
         cell if isinstance(cell, float) else unicodedata.normalize("NFC", cell_text(cell))
         for cell in (*distinct, "")
     ]
-    gaps = GAPS.union(str(code).strip() for code in table.missing or () if isinstance(code, str))
+    missing = MISSING.union(
+        str(code).strip() for code in table.missing or () if isinstance(code, str)
+    )
     decimal = _decimal(table, position, cells, indices)
     values = [parse_number(cell, decimal) if isinstance(cell, str) else cell for cell in cells]
-    words = {cell for cell, value in zip(cells, values, strict=True) if value is None} - gaps
+    words = {cell for cell, value in zip(cells, values, strict=True) if value is None} - missing
     n_numbers = len(values) - values.count(None)
-    if n_numbers > len(words - GAPS_AMONG_NUMBERS) or (
-        len(words) == 1 and words <= GAPS_AMONG_NUMBERS
+    if n_numbers > len(words - MISSING_AMONG_NUMBERS) or (
+        len(words) == 1 and words <= MISSING_AMONG_NUMBERS
     ):
-        words -= GAPS_AMONG_NUMBERS
+        words -= MISSING_AMONG_NUMBERS
     rows = np.flatnonzero(np.array([cell in words for cell in cells])[indices])
     texts = np.array(cells, dtype=object)[indices[rows]]
     return np.array(values, dtype=float)[indices], pd.Series(texts, index=rows, dtype=object)

@@ -23,7 +23,7 @@ from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted, quoted
 
 EMPTY = "empty columns"
-GAPPY = "columns with more gaps than dataset.max_gaps allows"
+MOSTLY_MISSING = "columns with more missing values than dataset.max_gaps allows"
 STEADY = "columns that advance like a clock"
 RECODED = "the target in another coding"
 MOST_CLOCKS = 5
@@ -72,14 +72,14 @@ def choose_features(
     positions = sorted(chosen)
     check_distinct(table, [*positions, *labels])
     kept = [chosen[p] for p in positions]
-    return Features(frame_of(table, kept), positions, [*notes, *_gap_notes(table, kept)])
+    return Features(frame_of(table, kept), positions, [*notes, *_missing_notes(table, kept)])
 
 
 def _unfit(
     columns: dict[int, Column], pattern: str | None, max_gaps: float, named: set[int]
 ) -> dict[int, str]:
     """Why to leave out each of the columns that ``pattern`` found, if there is a reason."""
-    shares = {p: c.n_gaps / len(c.numbers) for p, c in columns.items()}
+    shares = {p: c.n_missing / len(c.numbers) for p, c in columns.items()}
     empty = {p: EMPTY for p, share in shares.items() if share == 1}
     if columns.keys() <= named:
         return empty
@@ -89,7 +89,7 @@ def _unfit(
         kinds = {p: kind for p, kind in kinds.items() if kind != STEADY}
     if pattern is not None and len(kinds) + len(empty) == len(columns):
         kinds = {}  # a glob that finds nothing else asks for these very columns
-    return {p: GAPPY for p, share in shares.items() if share > max_gaps} | kinds | empty
+    return {p: MOSTLY_MISSING for p, share in shares.items() if share > max_gaps} | kinds | empty
 
 
 def _is_named(table: Table, position: int, pattern: str) -> bool:
@@ -115,14 +115,15 @@ def other_kind(column: Column) -> str | None:
     return STEADY if steady and not is_time_within(numbers) else None
 
 
-def _gap_notes(table: Table, columns: Sequence[Column]) -> list[str]:
-    worst = max(columns, key=lambda column: column.n_gaps)
-    if not worst.n_gaps:
+def _missing_notes(table: Table, columns: Sequence[Column]) -> list[str]:
+    worst = max(columns, key=lambda column: column.n_missing)
+    if not worst.n_missing:
         return []
+    total = sum(column.n_missing for column in columns)
     return [
-        f"The features have {counted(sum(column.n_gaps for column in columns), 'gaps')} in "
+        f"The features have {counted(total, 'missing values')} in "
         f"{len(table.rows) * len(columns):,} cells, the most in "
-        f"{table.names[worst.position]!r} ({worst.n_gaps:,})."
+        f"{table.names[worst.position]!r} ({worst.n_missing:,})."
     ]
 
 

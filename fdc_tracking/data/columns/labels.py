@@ -25,7 +25,7 @@ from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted, quoted
 
 PLAIN_WHOLE = re.compile(r"[-+−]?(0|[1-9]\d*)([.,]0{0,2}|\.0+)?")
-LEAST_CLASS = 3  # rows with one gap word, for it to pass for a class
+LEAST_CLASS = 3  # rows with one missing-value word, for it to pass for a class
 
 # The usual ways to number a subject's rows: S01_1, S01-1, S01/1, S01 1, S01.1 and S01T1.
 STEMS = ("(.*)_", "(.*)-", "(.*)/", "(.*) ", "(.*)[.]", "^([^0-9]*[0-9]+)")
@@ -41,13 +41,13 @@ def labelled_rows(
 ) -> tuple[Table, dict[int, Column], DataError | None, NDArray[np.bool_]]:
     """The table without the rows that lack a target or a group, those columns, and the rows kept.
 
-    The error is for whoever takes the target as classes: a gap word might be one of them.
+    The error is for whoever takes the target as classes: a missing-value word might be one of them.
     """
     columns, doubt, keep = {}, None, np.ones(len(table.rows), dtype=bool)
     for position in dict.fromkeys([*target, *groups]):
-        # Trial 999 is a group even where 999 is the sensors' code for a gap.
+        # Trial 999 is a group even where 999 is the sensors' code for a missing value.
         column = read_column(table, position, numeric_codes=position in target)
-        name, words = table.names[position], gap_words(column)
+        name, words = table.names[position], missing_words(column)
         among_words, common = not column.words.empty, _as_common_as_labels(column, words)
         if table.missing == ():
             column = column.with_words(words if among_words else common)
@@ -55,24 +55,24 @@ def labelled_rows(
             raise _doubt(column, common)
         elif not common.empty and position in target:
             doubt = _doubt(column, common)
-        columns[position], gaps = column, column.gaps & keep
-        if (gaps == keep).all():
+        columns[position], missing = column, column.missing & keep
+        if (missing == keep).all():
             raise DataError(f"{table.name} has no row with a value for {name!r}.")
-        if gaps.any():
-            cells = pd.Series(table.columns[position][gaps]).dropna().unique()
+        if missing.any():
+            cells = pd.Series(table.columns[position][missing]).dropna().unique()
             spellings = sorted({cell_text(cell) for cell in cells} - {""})
             written = f" (written as {quoted(spellings)})" if spellings else ""
             table = table.noting(
-                f"Left out {counted(int(gaps.sum()), 'rows')} without {name!r}{written}."
+                f"Left out {counted(int(missing.sum()), 'rows')} without {name!r}{written}."
             )
-        keep &= ~gaps
+        keep &= ~missing
     table = table.keeping(keep)
     return table, {p: column.keeping(table, keep) for p, column in columns.items()}, doubt, keep
 
 
-def gap_words(column: Column) -> pd.Series:
-    """The cells that are gaps only by custom, as NA is, and not because they were declared so."""
-    rows = np.flatnonzero(column.gaps)
+def missing_words(column: Column) -> pd.Series:
+    """The cells that are missing only by custom, as NA is, and were not declared so."""
+    rows = np.flatnonzero(column.missing)
     cells = zip(rows, column.table.columns[column.position][rows], strict=True)
     declared = {str(code).strip().casefold() for code in column.table.missing or ()} | {""}
     words = {
@@ -97,8 +97,8 @@ def _doubt(column: Column, common: pd.Series) -> DataError:
     table, word = column.table, common.iloc[0]
     keeping = "spell it otherwise in the file" if table.missing else "dataset.missing=[]"
     return DataError(
-        f"{table.place(common.index[0], column.position)}: {word!r} could be a gap or a label, "
-        f"since it fills {counted(int((common == word).sum()), 'rows')}. Set "
+        f"{table.place(common.index[0], column.position)}: {word!r} could be a missing value or a "
+        f"label, since it fills {counted(int((common == word).sum()), 'rows')}. Set "
         f"{declaring(table, *common.unique())} to leave those rows out, or {keeping} to keep them."
     )
 
@@ -242,7 +242,8 @@ def read_weights(table: Table, position: int) -> NDArray[np.float64]:
     weights = column.numbers.astype(float)
     if (unfit := ~(np.isfinite(weights) & (weights >= 0))).any():
         row = int(unfit.argmax())
-        held = "a gap" if column.gaps[row] else repr(cell_text(table.columns[position][row])[:60])
+        written = repr(cell_text(table.columns[position][row])[:60])
+        held = "a missing value" if column.missing[row] else written
         raise DataError(
             f"{table.place(row, position)}: {held} is no weight. Give every row a finite number "
             "that is not negative, and 0 to one that should not count."
@@ -275,8 +276,8 @@ def check_angles(table: Table, position: int, angles: NDArray[np.float64], unit:
         return  # they count the turns too
     if abs(largest) > MOST_DEGREES:
         raise DataError(
-            f"{place}: {largest:g} is no angle in {unit}. Wrap the angles to one turn, or make it "
-            f"a gap with {declaring(table, largest)}."
+            f"{place}: {largest:g} is no angle in {unit}. Wrap the angles to one turn, or mark it "
+            f"as missing with {declaring(table, largest)}."
         )
     if unit == "radians" and abs(largest) > MOST_RADIANS:
         raise DataError(

@@ -109,7 +109,7 @@ def _plain(column: Any) -> NDArray[Any]:
 
 
 def _gathered(values: NDArray[Any], ends: NDArray[np.intp]) -> NDArray[np.object_]:
-    """A row's distinct values, joined with +. A row without any is a gap."""
+    """A row's distinct values, joined with +. A row without any is missing."""
     rows = np.split(values, ends[:-1])
     return as_text("+".join(sorted(set(map(cell_text, row)))) for row in rows)
 
@@ -427,7 +427,7 @@ def times_in(source: FileSettings, trials: MetadataTable, name: str) -> Floats:
         raise no_column(source, name, [trials])
     table = trials.table(source, [name])
     column = read_column(table, find_one_column(table, "align", name))
-    if not column.words.empty or column.n_gaps == trials.length:
+    if not column.words.empty or column.n_missing == trials.length:
         raise DataError(
             f"{source.file.name}: {name!r} holds no time for each trial. Set dataset.align to "
             f"another column of {trials}."

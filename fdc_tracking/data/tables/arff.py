@@ -24,7 +24,7 @@ ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE
 )
 ANY_TEXT = "{any}"
-GAP = "?"
+MISSING = "?"
 
 
 def read(source: FileSettings) -> Table:
@@ -39,13 +39,13 @@ def read(source: FileSettings) -> Table:
     table = Table(name, names, columns, rows, decimal=".")
     for index, values in nominal.items():
         cells = pd.Series(columns[index], dtype=object).str.strip()
-        allowed = {GAP, *(value.strip("'\" ") for value in values)}
+        allowed = {MISSING, *(value.strip("'\" ") for value in values)}
         if types[index] != ANY_TEXT and len(strays := cells[~cells.isin(allowed)]):
             raise DataError(
                 f"{table.place(strays.index[0], index)}: {strays.iloc[0]!r} is none of the "
                 f"declared {quoted(values)}. Mend it, or add it to the attribute."
             )
-        columns[index] = cells.mask(cells == GAP).to_numpy()
+        columns[index] = cells.mask(cells == MISSING).to_numpy()
     return table
 
 

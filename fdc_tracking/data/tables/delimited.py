@@ -14,7 +14,13 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.names import matches
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import GAPS, GAPS_AMONG_NUMBERS, decimal_mark, is_number, is_word
+from fdc_tracking.data.spelling import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    decimal_mark,
+    is_number,
+    is_word,
+)
 from fdc_tracking.data.table import Table
 from fdc_tracking.data.tables.header import (
     HEAD_COLUMNS,
@@ -157,7 +163,7 @@ def _word_columns(names: Sequence[str], sample: Sequence[Row], source: FileSetti
 
     def is_wordy(index: int) -> bool:
         column = (row[index] for row in sample if index < len(row))
-        return not any(map(is_number, column)) and not GAPS.issuperset(cells(index))
+        return not any(map(is_number, column)) and not MISSING.issuperset(cells(index))
 
     def is_measured(index: int) -> bool:
         """pandas reads such a target many times faster as numbers."""
@@ -181,7 +187,7 @@ def read_body(
     """The columns, and each row's line. Most records have ``usual`` cells."""
     width = len(header.cells) if header.cells else usual
     text = RecordStream(_even_records(name, records, delimiter, header, width, usual))
-    gaps = [*GAPS_AMONG_NUMBERS, *(code for code in missing if is_word(str(code)))]
+    marks = [*MISSING_AMONG_NUMBERS, *(code for code in missing if is_word(str(code)))]
     with warnings.catch_warnings():
         # A column that turns to words part of the way down is dealt with cell by cell, later.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -192,7 +198,7 @@ def read_body(
             names=range(width),
             dtype=dict.fromkeys(as_written, object),
             keep_default_na=False,
-            na_values={index: gaps for index in range(width) if index not in as_written},
+            na_values={index: marks for index in range(width) if index not in as_written},
             skipinitialspace=True,
         )
     return [column.to_numpy() for _, column in frame.items()], np.array(text.lines, dtype=np.int64)

@@ -146,7 +146,7 @@ def _check_title(row: Row, place: str, source: FileSettings) -> None:
 
 
 def _first_row_of_data(rows: Sequence[Row], start: int) -> int:
-    """Rows just above the first full one are data with gaps."""
+    """Rows just above the first full one are data with missing values."""
     while start and len(rows[start - 1]) == len(rows[start]) and _numbers(rows[start - 1]):
         start -= 1
     return start

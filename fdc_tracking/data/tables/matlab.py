@@ -90,7 +90,7 @@ def _stacked_cells(name: str, cells: NDArray[Any]) -> NDArray[Any] | Unreadable:
         part = _as_array(name, np.array(cell) if isinstance(cell, str | float) else cell)
         if isinstance(part, Unreadable) or part.dtype.names:
             return NOT_AN_ARRAY
-        parts.append(as_cells(part) if part.size else np.array(np.nan))  # [] and '' are gaps
+        parts.append(as_cells(part) if part.size else np.array(np.nan))  # [] and '' are missing
     if len({part.shape for part in parts}) != 1:
         return NOT_AN_ARRAY
     return np.stack(parts).reshape(*cells.shape, *parts[0].shape)

@@ -147,8 +147,10 @@ def _in_own_type(value: Any, dtype: Any) -> pd.Series | None:
         return None
     with suppress(ValueError, TypeError, OverflowError):
         cell = pd.Series([value]).astype(dtype)
-        is_gap = cell.isna()[0]
-        if dtype.kind == "f" or (is_gap if pd.isna(value) else not is_gap and cell[0] == value):
+        is_missing = cell.isna()[0]
+        if dtype.kind == "f" or (
+            is_missing if pd.isna(value) else not is_missing and cell[0] == value
+        ):
             return cell
     return None
 

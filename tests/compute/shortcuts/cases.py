@@ -112,7 +112,7 @@ def single_precision(rng, X, y):
     return X.astype(np.float32), y
 
 
-def gaps(rng, X, y):
+def missing(rng, X, y):
     X = np.where(rng.random(X.shape) < 0.1, np.nan, X)
     X[: rng.choice([0, len(X) * 2 // 3]), 0] = np.nan  # perhaps empty in one fold
     return pd.DataFrame(X), y
@@ -129,5 +129,5 @@ AWKWARD = (
     rare_rows,
     perfect_fit,
     single_precision,
-    gaps,
+    missing,
 )

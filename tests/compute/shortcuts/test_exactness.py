@@ -38,18 +38,18 @@ def test_shortcut_scores_equal_plain_refits_on_awkward_data(name, spoil):
     X, y = spoil(rng, *population(rng, estimator, n_classes=rng.choice([2, 3, 5])))
     if rng.random() < 0.2:
         estimator = cases.behind_preprocessing(estimator)
-    elif spoil is cases.gaps:
+    elif spoil is cases.missing:
         estimator = make_pipeline(SimpleImputer(), estimator)
     checked_curve(estimator, X, y, [1, 3, 0.7, 1.0])
 
 
-@pytest.mark.parametrize("form", ["array", "float32", "whole numbers", "frame with gaps"])
+@pytest.mark.parametrize("form", ["array", "float32", "whole numbers", "frame with missing values"])
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_ordinary_data_with_dead_channels_and_units_is_served(name, form):
     rng, estimator = np.random.default_rng(0), ESTIMATORS[name]
     X, y = population(rng, estimator, n_rows=60)
     X[:, [1, 6]] = 0
-    if form == "frame with gaps":
+    if form == "frame with missing values":
         X = pd.DataFrame(np.where(rng.random(X.shape) < 0.05, np.nan, X)).add_prefix("unit")
         estimator = cases.behind_preprocessing(estimator)
     elif form != "array":

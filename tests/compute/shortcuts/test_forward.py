@@ -47,7 +47,7 @@ def test_inner_scores_equal_plain_refits_on_awkward_data(name, spoil):
     rng = np.random.default_rng(zlib.crc32(f"forward {name} {spoil.__name__}".encode()))
     estimator = ESTIMATORS[name]
     X, y = spoil(rng, *population(rng, estimator, n_classes=rng.choice([2, 3, 5])))
-    if spoil is cases.gaps or rng.random() < 0.2:
+    if spoil is cases.missing or rng.random() < 0.2:
         estimator = cases.behind_preprocessing(estimator)
     scoring = "accuracy" if is_classifier(estimator) else "r2"
     checked_share(estimator, X, y, rng, scoring, width=rng.choice([1, 1, 2]))

@@ -24,12 +24,14 @@ def checked_curve(estimator, X, y, param, grid):
     return curve
 
 
-@pytest.mark.parametrize("spoil", [cases.lone_spikes, cases.wide, cases.small_counts, cases.gaps])
+@pytest.mark.parametrize(
+    "spoil", [cases.lone_spikes, cases.wide, cases.small_counts, cases.missing]
+)
 @pytest.mark.parametrize("name", GRIDS)
 def test_grid_scores_equal_plain_refits(name, spoil):
     rng, estimator, (param, grid) = np.random.default_rng(0), ESTIMATORS[name], GRIDS[name]
     X, y = spoil(rng, *population(rng, estimator))
-    if spoil is cases.gaps:
+    if spoil is cases.missing:
         estimator = cases.behind_preprocessing(estimator)
         param = f"{estimator.steps[-1][0]}__{param}"
     assert_served(checked_curve(estimator, X, y, param, grid), name)

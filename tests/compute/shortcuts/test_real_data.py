@@ -44,7 +44,7 @@ def test_reaches(name, real_data):
     assert_served_exactly(name, ESTIMATORS[name], X, y, splits)
 
 
-def test_stations_with_gaps(real_data):
+def test_stations_with_missing_values(real_data):
     table = pd.read_csv(real_data("pm10_germany.csv"), index_col="date").dropna(subset="DETH026")
     X, y = table.drop(columns="DETH026"), table["DETH026"].to_numpy()
     estimator = behind_preprocessing(ESTIMATORS["ridge"])

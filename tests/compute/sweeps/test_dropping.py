@@ -146,7 +146,7 @@ def test_sparse_stays_sparse():
     assert set(curve.table()["valid"]) == {1.0}
 
 
-def test_frames_keep_their_text_and_gaps_for_the_pipeline():
+def test_frames_keep_their_text_and_missing_values_for_the_pipeline():
     X, y = pd.DataFrame(IRIS[0], columns=list("abcd")), IRIS[1]
     X["size"] = np.where(X["c"] > 4, "large", "small")
     X.loc[::7, "a"] = np.nan

@@ -43,10 +43,10 @@ def test_names_and_globs(load, settings, expected):
     assert list(load(TABLE, **settings).X) == expected
 
 
-def test_a_named_text_column_stays_text_with_its_gaps(load):
+def test_a_named_text_column_stays_text_with_its_missing_values(load):
     X = load(TABLE, features=("u1", "site")).X
     assert X.dtypes.astype(str).to_dict() == {"site": "str", "u1": "float64"}
-    assert X["site"].fillna("gap").tolist() == ["north", "None", "gap"]
+    assert X["site"].fillna("?").tolist() == ["north", "None", "?"]
 
 
 @pytest.mark.parametrize(
@@ -94,20 +94,22 @@ def test_a_stray_word_is_refused_whether_or_not_its_column_is_named(refusal, val
     assert "is not a number" in refusal(with_column("x", values), features=("x",))
 
 
-def test_a_stray_word_can_be_declared_a_gap(load, refusal):
+def test_a_stray_word_can_be_declared_a_missing_value(load, refusal):
     table = with_column("x", ["1.5", "oops", "3.5"])
     assert "row 3, column 'x': 'oops'" in refusal(table)
     assert "dataset.missing=[-1,'oops']" in refusal(table, missing=(-1,))
     assert_array_equal(load(table, missing=("oops",)).X["x"], [1.5, np.nan, 3.5])
 
 
-def test_a_column_with_too_many_gaps_is_left_out_unless_named_exactly(load):
+def test_a_column_with_too_many_missing_values_is_left_out_unless_named_exactly(load):
     table = with_column("x1", [1.5, np.nan, np.nan, np.nan, 0.5])
     assert list(load(table).X) == list(load(table, features=["x*", "noise"]).X) == ["noise"]
     assert list(load(table, features="x1").X) == ["x1"]
     assert list(load(table, max_gaps=0.6).X) == ["x1", "noise"]
-    assert "3 gaps in 10 cells, the most in 'x1' (3)" in load(table, max_gaps=0.6).notes[0]
+    assert (
+        "3 missing values in 10 cells, the most in 'x1' (3)" in load(table, max_gaps=0.6).notes[0]
+    )
 
 
-def test_declared_codes_count_as_gaps(load):
+def test_declared_codes_count_as_missing_values(load):
     assert list(load(with_column("x", [1.5, -200, -200]), missing=-200).X) == ["noise"]

@@ -36,7 +36,7 @@ def test_subjects_of_whom_few_came_twice_are_groups(load):
 
 def test_a_subject_called_na_stops_the_run(load, refusal):
     names = ["JB", "NA", "KL"] * 3
-    assert "'NA' could be a gap or a label" in refusal(table(names), groups="name")
+    assert "'NA' could be a missing value or a label" in refusal(table(names), groups="name")
     assert load(table(names), groups="name", missing=[]).groups.tolist() == names
 
 

@@ -65,7 +65,7 @@ def test_several_targets_keep_the_order_they_were_asked_in(load):
     assert data.y.tolist() == [[2, 1], [6, 5]]
 
 
-def test_a_code_for_gaps_does_not_remove_the_group_of_that_number(load):
+def test_a_code_for_missing_values_does_not_remove_the_group_of_that_number(load):
     data = load(table(["a,98", "b,99"], "label,trial"), groups="trial", missing=(99,))
     assert data.groups.tolist() == [98, 99]
 
@@ -101,10 +101,10 @@ def test_a_target_found_by_a_glob_is_as_written_too(load):
 
 
 @pytest.mark.parametrize("word", ["NA", "N/A", "NaN", "nan", "NULL", "?"])
-def test_a_common_gap_word_stops_until_it_is_settled(load, refusal, word):
+def test_a_common_missing_value_word_stops_until_it_is_settled(load, refusal, word):
     labels = ["DA", word, "ACh"] * 4
     message = refusal(table(labels))
-    assert f"row 3, column 'label': {word!r} could be a gap or a label" in message
+    assert f"row 3, column 'label': {word!r} could be a missing value or a label" in message
     assert f"dataset.missing=[{word!r}]" in message
     assert "dataset.missing=[]" in message
     assert load(table([*labels, ""]), missing=[]).y.tolist() == labels
@@ -112,28 +112,30 @@ def test_a_common_gap_word_stops_until_it_is_settled(load, refusal, word):
 
 
 @pytest.mark.parametrize(("word", "parsed"), [("NaN", np.nan), ("NULL", None)])
-def test_a_gap_word_is_declared_though_the_command_line_makes_a_value_of_it(load, word, parsed):
+def test_a_missing_value_word_is_declared_though_the_command_line_makes_a_value_of_it(
+    load, word, parsed
+):
     assert len(load(table(["DA", word, "ACh"] * 4), missing=[parsed]).y) == 8
 
 
-def test_declaring_another_code_does_not_settle_a_gap_word(refusal):
+def test_declaring_another_code_does_not_settle_a_missing_value_word(refusal):
     assert "dataset.missing=[-200,'NA']" in refusal(table(["DA", "NA"] * 4), missing=[-200])
 
 
 def test_none_among_doses_could_be_a_class_but_is_no_number(load, refusal):
     doses = ["None", "10", "20"] * 4
-    assert "'None' could be a gap or a label" in refusal(table(doses))
+    assert "'None' could be a missing value or a label" in refusal(table(doses))
     assert load(table(doses), missing=[]).y.tolist() == doses
     assert load(table(doses), classes=False).y.tolist() == [10, 20] * 4
 
 
 @pytest.mark.parametrize("missing", [None, []])
-def test_gap_words_in_a_measured_target_are_gaps(load, missing):
+def test_missing_value_words_in_a_measured_target_are_missing_values(load, missing):
     values = [*np.arange(30) + 0.5]
     assert load(table(values + ["NA"] * 30), classes=False, missing=missing).y.tolist() == values
 
 
-def test_a_rare_gap_word_is_a_gap(load):
+def test_a_rare_missing_value_word_is_a_missing_value(load):
     assert len(load(table(["DA", "ACh"] * 20 + ["NA"] * 4)).y) == 40
 
 

@@ -16,7 +16,7 @@ def table(label, **columns):
 RECODED = {
     "numbers for words": (WORDS, CLASSES),
     "numbers in another order": (CLASSES, np.array([7.5, -2, 30, 4])[CLASSES]),
-    "with gaps": (WORDS, np.where(NOISE > 1, np.nan, CLASSES)),
+    "with missing values": (WORDS, np.where(NOISE > 1, np.nan, CLASSES)),
     "true and false": (np.where(CLASSES > 1, "worn", "fine"), CLASSES > 1),
     "many classes": (MANY, MANY * 7 % 30),
     "a copy": (CELSIUS, CELSIUS),

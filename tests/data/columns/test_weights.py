@@ -7,7 +7,13 @@ def table(*weights):
 
 @pytest.mark.parametrize(
     ("cell", "held"),
-    [("-1", "'-1'"), ("inf", "'inf'"), ("", "a gap"), ("NA", "a gap"), ("heavy", "'heavy'")],
+    [
+        ("-1", "'-1'"),
+        ("inf", "'inf'"),
+        ("", "a missing value"),
+        ("NA", "a missing value"),
+        ("heavy", "'heavy'"),
+    ],
 )
 def test_a_bad_weight_is_refused_with_its_place(refusal, cell, held):
     assert f"row 3, column 'w': {held} is no weight" in refusal(table(1, cell, 2), weights="w")

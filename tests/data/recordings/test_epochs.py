@@ -52,7 +52,7 @@ def test_a_window_lacks_its_end_and_a_bin_is_the_mean_of_its_samples(path):
     assert data.times.tolist() == [0, 0.05]
 
 
-def test_metadata_with_gaps_is_a_target_and_chooses_epochs(path):
+def test_metadata_with_missing_values_is_a_target_and_chooses_epochs(path):
     data = load_dataset(path, target="rt", where={"hand": "L", "channel_type": "mag"})
     assert_allclose(data.y, np.array([2, 5, 8]) / 7)
     assert_allclose(data.X, VOLTS[[3, 6, 9], 5])

@@ -72,7 +72,7 @@ def test_spikes_are_counted_in_bins_of_each_trial_and_nothing_else_is_a_feature(
     assert data.notes == ("Left out the time from 0.4 to 0.45, which is no whole bin of 0.2.",)
 
 
-def test_a_trial_without_its_alignment_is_left_out_and_is_a_gap_in_history(day):
+def test_a_trial_without_its_alignment_is_left_out_and_is_a_missing_value_in_history(day):
     data = load_dataset(day, target="image", align="cue", window=[0, 1], lags=1)
     counts = counted_in(ONSETS + 0.5, 1).astype(float)
     counts[3] = np.nan
@@ -135,7 +135,7 @@ def test_a_file_without_units_says_what_it_has(refusal, save):
     assert "no units with spike times. It has 'trials'" in refusal(save(with_trials(session([]))))
 
 
-def test_unobserved_time_is_a_gap_and_never_silence(save):
+def test_unobserved_time_is_a_missing_value_and_never_silence(save):
     whole, halves = [[0.0, 40.0]], [[20.0, 40.0], [0.0, 2.5], [2.5, 17.5]]
     file = with_trials(session(obs_intervals=[whole, halves, whole]), np.r_[ONSETS, 50])
     file.add_invalid_time_interval(8.9, 9.5)

@@ -24,7 +24,7 @@ ROWS = """\
 
 
 @pytest.mark.parametrize("name", ["trials.arff", "trials.txt"])
-def test_quotes_accents_strings_dates_and_gaps(load, name):
+def test_quotes_accents_strings_dates_and_missing_values(load, name):
     data = load(HEAD + ROWS, name=name, missing=[])
     assert list(data.X) == ["rate (Hz)", "x"]
     assert_array_equal(data.X, [[1.5, 7], [np.nan, 3], [0.5, 9], [2.5, 4]])

@@ -116,7 +116,7 @@ def test_matlab_structs_cells_and_sparse_matrices(load, tmp_path):
     assert data.X.columns[0] == "session.counts_1"
 
 
-def test_an_empty_matlab_cell_is_a_gap(load, tmp_path):
+def test_an_empty_matlab_cell_is_a_missing_value(load, tmp_path):
     savemat(tmp_path / "a.mat", {"X": X, "label": np.array(["", *WORDS[1:]], dtype=object)})
     assert load(tmp_path / "a.mat").y.tolist() == WORDS[1:]
 

@@ -158,9 +158,9 @@ def test_percentages_are_fractions_as_in_a_workbook(load):
     assert load("a,label\n50%,x\n12.5 %,y\n").X["a"].tolist() == [0.5, 0.125]
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "null", "None", "#N/A", "?", "-", " NA "])
-def test_usual_spellings_of_a_gap(load, gap):
-    assert_array_equal(load(f"a,label\n{gap},x\n2.5,y\n").X["a"], [np.nan, 2.5])
+@pytest.mark.parametrize("mark", ["", "NA", "n/a", "NaN", "null", "None", "#N/A", "?", "-", " NA "])
+def test_usual_spellings_of_a_missing_value(load, mark):
+    assert_array_equal(load(f"a,label\n{mark},x\n2.5,y\n").X["a"], [np.nan, 2.5])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -35,7 +35,7 @@ def random_table(rng, labels):
     X = np.column_stack(
         [rng.normal(0, pick(rng, 5, 3000), n_rows).round(pick(rng, 0, 2, 3, 9)) for _ in names]
     )
-    X[0] = 0.5  # so that no column is all gaps, and the decimal mark shows
+    X[0] = 0.5  # so that no column is all missing, and the decimal mark shows
     X[1:][rng.random((n_rows - 1, n_columns)) < pick(rng, 0, 0.2)] = np.nan
     if rng.random() < 0.5:
         return names, X, rng.normal(0, 50, n_rows).round(2).tolist()
@@ -44,12 +44,12 @@ def random_table(rng, labels):
 
 def written(rng, names, X, y):
     delimiter, decimal = pick(rng, ",", ";", "\t"), pick(rng, ".", ",")
-    gap, pad = pick(rng, "", "NA", "NaN", "n/a", "-"), pick(rng, "", " ")
+    mark, pad = pick(rng, "", "NA", "NaN", "n/a", "-"), pick(rng, "", " ")
     position, trailing = rng.integers(len(names) + 1), [""] * pick(rng, 0, 0, 2)
 
     def spell(cell):
         if isinstance(cell, float):
-            cell = gap if np.isnan(cell) else repr(cell).removesuffix(".0").replace(".", decimal)
+            cell = mark if np.isnan(cell) else repr(cell).removesuffix(".0").replace(".", decimal)
         return pad + cell + pad
 
     rows = [[], ["Recording 12"], []] if rng.random() < 0.3 else []

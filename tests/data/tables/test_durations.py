@@ -30,7 +30,7 @@ def test_durations_are_seconds(load, tmp_path, format):
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "npz"])
-def test_a_missing_duration_is_a_gap(load, tmp_path, format):
+def test_a_missing_duration_is_a_missing_value(load, tmp_path, format):
     path = saved(FRAME.assign(wait=FRAME["wait"].shift()), format, tmp_path)
     np.testing.assert_array_equal(load(path, "x").X["wait"], [np.nan, *SECONDS[:-1]])
 

@@ -38,7 +38,7 @@ def test_a_table_may_describe_the_rows_of_a_matrix(load, save):
 
 
 @pytest.mark.parametrize("kind", ["string", "categorical"])
-def test_strings_and_categoricals_are_labels_with_gaps(load, save, kind):
+def test_strings_and_categoricals_are_labels_with_missing_values(load, save, kind):
     labels = np.array([np.nan, *WORDS[1:]], dtype=np.dtypes.StringDType(na_object=np.nan))
     labels = labels if kind == "string" else pd.Categorical([None, *WORDS[1:]])
     assert load(save(X=X, label=labels), missing=[]).y.tolist() == [*WORDS[1:]]

@@ -68,6 +68,6 @@ def test_a_row_of_data_is_not_taken_to_tell_repeated_names_apart(refusal):
     assert "both called" in refusal("a,a,b,b,label\n0,1,0,1,car\n4,2,7,1,face\n3,3,1,2,car\n")
 
 
-def test_a_first_row_of_gaps_with_a_remark_is_data(load):
+def test_a_first_row_of_missing_values_with_a_remark_is_data(load):
     data = load("x,y,label,\nNA,NA,a,bad trial\n2.5,9,b,\n4,1,a,\n")
     assert (list(data.X), len(data.X)) == (["x", "y"], 3)
