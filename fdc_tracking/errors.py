@@ -41,7 +41,7 @@ class DataError(FdcError, ValueError):
 class FitError(FdcError, RuntimeError):
     """A sweep that gave no usable score."""
 
-    passing = False  # its cause, such as a full disk, may be gone at the next try
+    transient = False  # its cause, such as a full disk, may be gone at the next try
     curve: Any = None  # the sweep's scores, where only the final model failed
 
 

@@ -109,7 +109,7 @@ def results(console: Console, name: str, report: Report) -> None:
 
 
 def _what_was_read(parts: Parts, study: Study) -> str:
-    dataset, sample = parts.dataset, study.sample
+    dataset, sample = parts.dataset, study.data
     X = study.problem.X  # with its names, which the final model's may have lost
     names = column_names(X) if X.ndim > 1 else ()
     facts = [f"{len(sample):,} rows", counted(len(names), "features")]
@@ -133,6 +133,8 @@ def data_notes(parts: Parts, study: Study) -> list[str]:
     if isinstance(held := parts.holdout, Dataset):
         notes += [f"{held.name}: {note}" for note in held.notes]
     if IMPUTE_STEP in getattr(study.problem.estimator, "named_steps", ()):
-        cells = counted(sum(count_missing(s.X) for s in (study.sample, study.held) if s), "cells")
+        cells = counted(
+            sum(count_missing(s.X) for s in (study.data, study.holdout_data) if s), "cells"
+        )
         notes.append(f"Fills {cells} with the column's mean over each fold's training rows.")
     return notes

@@ -135,7 +135,9 @@ def _close(record: OpenRun, error: BaseException) -> None:
     with suppress(StoreError):  # the store may be what failed, and must not hide the cause
         record.writer.abort("KILLED" if interrupted else "FAILED", explain(error))
         closed = True
-    would_recur = isinstance(error, ConfigError | FitError) and not getattr(error, "passing", False)
+    would_recur = isinstance(error, ConfigError | FitError) and not getattr(
+        error, "transient", False
+    )
     if closed and (would_recur or not record.journal.saved):
         record.journal.discard()
     elif record.journal.saved and not isinstance(error, FitError):  # which says so itself

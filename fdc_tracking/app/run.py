@@ -13,7 +13,6 @@ from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_
 from fdc_tracking.app.config.values import as_yaml
 from fdc_tracking.app.job import Job, OpenRun, open_journal, open_run, show_files, show_run
 from fdc_tracking.app.workers import workers_for
-from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.engine import evaluate
 from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.study import Study
@@ -110,12 +109,12 @@ def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
 
 
 def _record_setup(job: Job, setup: Setup, record: OpenRun) -> None:
-    dataset, sample, writer = setup.parts.dataset, setup.study.sample, record.writer
+    dataset, sample, writer = setup.parts.dataset, setup.study.data, record.writer
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
     writer.log_config(config)
     writer.log_choices(setup.choices)
-    writer.log_input(dataset.name, digest(sample.X, sample.y), dataset.path)
+    writer.log_input(dataset.name, sample.digest, dataset.path)
     writer.log_tags(announce.tags(setup.parts, setup.study))
 
 

@@ -1,6 +1,7 @@
 """The same few operations on frames, arrays and sparse matrices, each kept in its own type."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -76,19 +77,28 @@ def column_std(X: Matrix) -> FloatArray:
 
 
 def digest(*parts: Matrix | None) -> str:
-    """A fingerprint of the values alone: the same for a frame and its array, on any release."""
+    """Return a hash of the values alone: the same for a frame and its array, on any release."""
+    return list(running_digests(*parts))[-1]
+
+
+def running_digests(*parts: Matrix | None) -> Iterator[str]:
+    """Yield the digest of the first part, of the first two, and so on, reading each once."""
     hasher = hashlib.sha256()
     for part in parts:
-        if part is None:
+        if part is not None:
+            for chunk in _as_bytes(part):
+                hasher.update(chunk)
+        yield hasher.hexdigest()[:32]
+
+
+def _as_bytes(X: Matrix) -> Iterator[bytes | memoryview]:
+    yield repr(tuple(X.shape)).encode()
+    for piece in (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,):
+        if not is_numeric(piece):
+            yield pd.DataFrame(piece).to_csv(index=False, header=False).encode()
             continue
-        hasher.update(repr(tuple(part.shape)).encode())
-        for piece in (part.data, part.indices, part.indptr) if sparse.issparse(part) else (part,):
-            if not is_numeric(piece):
-                hasher.update(pd.DataFrame(piece).to_csv(index=False, header=False).encode())
-                continue
-            # In blocks, so that a large table is never copied whole.
-            rows = piece.iloc if isinstance(piece, pd.DataFrame) else piece
-            step = max(1, 2**18 * len(piece) // max(piece.size, 1))
-            for start in range(0, len(piece), step):
-                hasher.update(np.ascontiguousarray(rows[start : start + step], dtype="<f8").data)
-    return hasher.hexdigest()[:32]
+        # In blocks, so that a large table is never copied whole.
+        rows = piece.iloc if isinstance(piece, pd.DataFrame) else piece
+        step = max(1, 2**18 * len(piece) // max(piece.size, 1))
+        for start in range(0, len(piece), step):
+            yield np.ascontiguousarray(rows[start : start + step], dtype="<f8").data

@@ -45,17 +45,17 @@ class PermutationTest:
         check_size(problem, len(plan.x), plan.draws, self.draws)
 
     def applied(self, problem: Problem, draw: int) -> Problem:
-        rng, sample = np.random.default_rng([self.seed, draw, 1]), problem.sample
+        rng, data = np.random.default_rng([self.seed, draw, 1]), problem.data
         if self.method == "shift":
-            return _moved(problem, np.roll(np.arange(len(sample)), rng.integers(1, len(sample))))
-        strata = np.zeros(len(sample), dtype=np.intp)
-        if sample.conditions is not None:
-            strata = _codes(*(cells for _, cells in sample.conditions.items()))
-        if _has_a_label_per_group(sample):
+            return _moved(problem, np.roll(np.arange(len(data)), rng.integers(1, len(data))))
+        strata = np.zeros(len(data), dtype=np.intp)
+        if data.conditions is not None:
+            strata = _codes(*(cells for _, cells in data.conditions.items()))
+        if _has_a_label_per_group(data):
             return _with_groups_relabelled(problem, strata, rng)
-        within = strata if sample.groups is None else _codes(strata, sample.groups)
+        within = strata if data.groups is None else _codes(strata, data.groups)
         rows = _shuffled_within(within, rng)
-        if (labels := class_labels(sample.y, problem.role)) is not None:
+        if (labels := class_labels(data.y, problem.role)) is not None:
             # Each class keeps its rows in order, as stratified folds would take them.
             kinds = _codes(within, labels)
             rows[np.argsort(kinds, kind="stable")] = rows[np.lexsort((rows, kinds))]
@@ -65,20 +65,20 @@ class PermutationTest:
         """How alike the neighbours are that a shuffle parts. A shift parts none."""
         if self.method == "shift":
             return 1.0
-        if not _has_a_label_per_group(problem.sample):
-            problem = replace(problem, sample=replace(problem.sample, groups=None))
+        if not _has_a_label_per_group(problem.data):
+            problem = replace(problem, data=replace(problem.data, groups=None))
         return problem.order().drift
 
 
-def _has_a_label_per_group(sample: DataSplit) -> bool:
-    if sample.groups is None:
+def _has_a_label_per_group(data: DataSplit) -> bool:
+    if data.groups is None:
         return False
-    return bool(_codes(sample.groups, _labels(sample)).max() == _codes(sample.groups).max())
+    return bool(_codes(data.groups, _labels(data)).max() == _codes(data.groups).max())
 
 
-def _labels(sample: DataSplit) -> IntArray:
-    assert sample.y is not None
-    return _codes(*sample.y.reshape(len(sample), -1).T)
+def _labels(data: DataSplit) -> IntArray:
+    assert data.y is not None
+    return _codes(*data.y.reshape(len(data), -1).T)
 
 
 def _moved(problem: Problem, rows: IntArray) -> Problem:
@@ -92,7 +92,7 @@ def _with_groups_relabelled(
 ) -> Problem:
     """Where each group has one label, shuffling within it would change nothing."""
     assert problem.y is not None
-    groups, labels = _codes(problem.sample.groups), _labels(problem.sample)
+    groups, labels = _codes(problem.data.groups), _labels(problem.data)
     firsts = np.unique(groups, return_index=True)[1]
     strata = strata[firsts]
     # Folds that were made to hold every class keep doing so.

@@ -54,26 +54,26 @@ def prepare(
     shortcuts: bool = True,
 ) -> Study:
     """Check the parts against each other, and refuse whatever could give no true curve."""
-    sample = make_split(dataset, estimator, params)
-    learn_secrets([estimator.get_params(deep=True), sample.params])
+    data = make_split(dataset, estimator, params)
+    learn_secrets([estimator.get_params(deep=True), data.params])
     if refit and not hasattr(estimator, "predict"):
         raise ConfigError(f"refit needs a model that predicts, which {name_of(estimator)} cannot.")
     if isinstance(sweep, type) or not hasattr(sweep, "plan"):
         raise ConfigError(
             f"sweep is {sweep!r}, which lays out no points. Pass one like Dropping()."
         )
-    labels = class_labels(sample.y, role_of(estimator))
-    split, held = None, None
+    labels = class_labels(data.y, role_of(estimator))
+    split, holdout_data = None, None
     if dataset.pseudo:
-        _refuse_what_draws_undo(dataset.pseudo, sample, holdout)
+        _refuse_what_draws_undo(dataset.pseudo, data, holdout)
     if isinstance(holdout, Dataset):
-        held = holdout_split(holdout, sample, role_of(estimator))
+        holdout_data = holdout_split(holdout, data, role_of(estimator))
     elif holdout:
-        split = holdout.split(len(sample), labels, sample.groups)
-    with _fixed_settings(estimator, sample):
+        split = holdout.split(len(data), labels, data.groups)
+    with _fixed_settings(estimator, data):
         problem = make_problem(
             estimator,
-            sample.take(split.train) if split else sample,
+            data.take(split.train) if split else data,
             dataset,
             cv=cv,
             train_share=train_share,
@@ -92,13 +92,13 @@ def prepare(
             "for refit or holdout. Leave select out, or choose features with sweep=forward."
         )
     refuse_oversized(plan, has_final_model=has_final_model)
-    with _fixed_settings(estimator, sample):
+    with _fixed_settings(estimator, data):
         evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
-    return Study(plan, evaluator, declined, sample, split, held, refit, selector, chance)
+    return Study(plan, evaluator, declined, data, split, holdout_data, refit, selector, chance)
 
 
 @contextmanager
-def _fixed_settings(estimator: Estimator, sample: DataSplit) -> Iterator[None]:
+def _fixed_settings(estimator: Estimator, data: DataSplit) -> Iterator[None]:
     """Pause autologging, and reset the scikit-learn settings that would change a result.
 
     ``transform_output`` stays, since a pipeline may rely on it. Workers inherit all of them.
@@ -111,19 +111,19 @@ def _fixed_settings(estimator: Estimator, sample: DataSplit) -> Iterator[None]:
             enable_cython_pairwise_dist=True,  # these decide ties among neighbours
             pairwise_dist_chunk_size=256,
             print_changed_only=True,  # a model's description is its repr
-            enable_metadata_routing=uses_routing(estimator, sample),
+            enable_metadata_routing=uses_routing(estimator, data),
         ),
     ):
         yield
 
 
-def _refuse_what_draws_undo(pseudo: PseudoPopulation, sample: DataSplit, holdout: object) -> None:
+def _refuse_what_draws_undo(pseudo: PseudoPopulation, data: DataSplit, holdout: object) -> None:
     if holdout is not None:
         raise ConfigError(
             "the draws of a pseudo-population reuse real trials, so none can be held out. "
             "Remove holdout."
         )
-    if digest(sample.X) != digest(pseudo.draw(0)):
+    if digest(data.X) != digest(pseudo.draw(0)):
         raise ConfigError(
             "X was changed, but each draw of a pseudo-population makes its own. Put the change "
             "into a Pipeline, or set pseudo=None to use this X in every draw."
@@ -139,7 +139,7 @@ def evaluate(
     """
     if not workers.remote and rests_on_edited_code(study):
         workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
-    with _fixed_settings(study.problem.estimator, study.sample):
+    with _fixed_settings(study.problem.estimator, study.data):
         results = _results(study.work, workers, journal, progress)
         unshuffled = [result for result in results if result.task.draw < study.plan.draws]
         if difference := find_difference(study.evaluator, unshuffled):
@@ -238,7 +238,7 @@ def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Fai
             counts[point, fault.cause] += int(np.sum(first_draws[point] == result.task.draw))
             faults.setdefault(fault.cause, fault)
     return tuple(
-        Failure(point, cause, count, faults[cause].passing, faults[cause].trace)
+        Failure(point, cause, count, faults[cause].transient, faults[cause].trace)
         for (point, cause), count in sorted(counts.items())
     )
 
@@ -266,8 +266,8 @@ def _commonest(failures: Sequence[Failure]) -> Fault:
     for failure in failures:
         cells[failure.cause] += failure.cells
     worst = max(failures, key=lambda failure: cells[failure.cause], default=None)
-    passing = any(failure.passing for failure in failures)
-    return Fault(worst.cause, passing, worst.trace) if worst else Fault("The scores are NaN.")
+    transient = any(failure.passing for failure in failures)
+    return Fault(worst.cause, transient, worst.trace) if worst else Fault("The scores are NaN.")
 
 
 def _evaluation(evaluator: str, declined: str | None, results: Sequence[TaskResult]) -> Evaluation:

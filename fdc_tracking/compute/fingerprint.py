@@ -44,15 +44,15 @@ _loads: dict[int, tuple[ModuleSpec, int]] = {}
 
 def fingerprint(study: Study, *also: Any) -> str:
     """Of the data, folds, settings and code, and of the files that settings name."""
-    problem, sample = study.problem, study.sample
-    dtypes = list(sample.X.dtypes) if isinstance(sample.X, pd.DataFrame) else [sample.X.dtype]
-    held = study.held and digest(study.held.X, study.held.y, study.held.weights)
-    rows = (problem.folds, study.holdout, held, sample.weights, sample.params)
+    problem, data = study.problem, study.data
+    dtypes = list(data.X.dtypes) if isinstance(data.X, pd.DataFrame) else [data.X.dtype]
+    holdout = (study.holdout, study.holdout_data and study.holdout_data.weighted_digest)
+    rows = (problem.folds, holdout, digest(data.groups), data.params)
     sources = [(digest(s.X), s.rows) for s in problem.pseudo.sources] if problem.pseudo else None
-    conditions = digest(sample.conditions) if study.chance else None
+    conditions = digest(data.conditions) if study.chance else None
     draws = (sources, problem.pseudo and problem.pseudo.seed, study.chance, conditions)
     walk = _Walk()
-    walk.note(digest(sample.X, sample.y, sample.groups), column_labels(sample.X), dtypes)
+    walk.note(data.weighted_digest, column_labels(data.X), dtypes)
     walk.visit((clone(problem.estimator), problem.scorers, *_layout(study), rows, draws, also))
     versions = library_versions() | code_versions(walk.modules)
     walk.note(sorted(item for item in versions.items() if item[1]))

@@ -66,7 +66,7 @@ class Refitter:
     def sides(self) -> tuple[DataSplit, ...]:
         """The training and validation rows. Lazy, since a shortcut may never need them."""
         rows = self.problem.folds[self.fold]
-        sides = [self.problem.sample.take(side) for side in rows]
+        sides = [self.problem.data.take(side) for side in rows]
         if get_tags(self.problem.estimator).input_tags.pairwise:
             sides = [replace(side, X=take_columns(side.X, rows.train)) for side in sides]
         return sides[TRAIN], self._valid or sides[VALID]
@@ -139,11 +139,11 @@ class Refitter:
                 lead = f"{scorers[at].name} is undefined"
                 if isinstance(outcome, Exception):
                     fault = Fault.of(outcome, f"{lead}: ")
-                    faults += [fault] * (side == VALID or fault.passing)
+                    faults += [fault] * (side == VALID or fault.transient)
                 else:
                     scores[side, at] = outcome
                     faults += [Fault(lead)] * (side == VALID and bool(np.isnan(outcome)))
-        return Cell(scores, max(faults, key=lambda fault: fault.passing, default=None))
+        return Cell(scores, max(faults, key=lambda fault: fault.transient, default=None))
 
     @cached_property
     def _common_space(self) -> tuple[Matrix | None, ...]:
@@ -152,18 +152,18 @@ class Refitter:
         return None, None
 
 
-def fit(model: Estimator, sample: DataSplit) -> Estimator:
+def fit(model: Estimator, data: DataSplit) -> Estimator:
     """``model`` is a fresh clone. It gets copies, since a step with ``copy=False`` changes them."""
-    params = dict(sample.params)
-    if sample.weights is not None:
-        params[weights_param(model)] = sample.weights.copy()
-    if needs_adapter(model, sample.X, sample.y):
+    params = dict(data.params)
+    if data.weights is not None:
+        params[weights_param(model)] = data.weights.copy()
+    if needs_adapter(model, data.X, data.y):
         model = _wrapped(model, BoosterAdapter)
-    if sample.angle and not get_tags(steps_of(model)[-1]).target_tags.multi_output:
+    if data.angle and not get_tags(steps_of(model)[-1]).target_tags.multi_output:
         model = _wrapped(model, MultiOutputRegressor)
     try:
-        with _inner_folds_by(model, sample.groups):
-            model.fit(copy_of(sample.X), copy_of(sample.y), **params)
+        with _inner_folds_by(model, data.groups):
+            model.fit(copy_of(data.X), copy_of(data.y), **params)
     except SystemExit as error:
         raise FitError(f"{name_of(model)}.fit called sys.exit({error.code!r}).") from error
     return model
@@ -223,20 +223,20 @@ def _wants_groups(value: Any) -> bool:
 
 
 def outcomes(
-    problem: Problem, model: Estimator, sample: DataSplit, all_columns: Matrix | None = None
+    problem: Problem, model: Estimator, data: DataSplit, all_columns: Matrix | None = None
 ) -> list[float | Exception]:
     """Each scorer's score, or why it has none. A silhouette is measured on ``all_columns``."""
-    stand_in = (Assignment if problem.role == "clusterer" else _Predictions)(model, sample.X)
+    stand_in = (Assignment if problem.role == "clusterer" else _Predictions)(model, data.X)
     found: list[float | Exception] = []
     for scorer in problem.scorers:
         try:
             if not scorer.standard:  # it may do anything, to its rows too
-                own = replace(sample, X=copy_of(sample.X), y=copy_of(sample.y))
-                found.append(scorer.score(model, replace(own, weights=copy_of(sample.weights))))
+                own = replace(data, X=copy_of(data.X), y=copy_of(data.y))
+                found.append(scorer.score(model, replace(own, weights=copy_of(data.weights))))
             elif scorer.metric.measure == SILHOUETTE:
-                found.append(scorer.score(stand_in, replace(sample, X=all_columns)))
+                found.append(scorer.score(stand_in, replace(data, X=all_columns)))
             else:
-                found.append(scorer.score(stand_in, sample))
+                found.append(scorer.score(stand_in, data))
         except MemoryError:
             raise
         except Exception as error:

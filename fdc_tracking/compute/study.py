@@ -56,9 +56,9 @@ class Study:
     plan: Plan
     evaluator: PlanEvaluator  # a shortcut, or the plan itself
     declined: str | None  # why it is no shortcut
-    sample: DataSplit  # every row, those of ``holdout`` too
+    data: DataSplit  # every row, those of ``holdout`` too
     holdout: Fold | None
-    held: DataSplit | None  # held-out rows that came as a dataset of their own
+    holdout_data: DataSplit | None  # held-out rows that came as a dataset of their own
     refit: bool
     selector: Selector | None
     chance: PermutationTest | None = None
@@ -75,7 +75,7 @@ class Study:
 
     @property
     def n_held_out(self) -> int:
-        return len(self.holdout.valid) if self.holdout else len(self.held or ())
+        return len(self.holdout.valid) if self.holdout else len(self.holdout_data or ())
 
     @property
     def has_final_model(self) -> bool:
@@ -121,7 +121,7 @@ def refuse_oversized(plan: Plan, *, has_final_model: bool) -> None:
     sizes = {"rows": max(len(fold.train) for fold in problem.folds)}
     sizes["columns"] = plan.widest
     if has_final_model:
-        sizes["rows"] = len(problem.sample)
+        sizes["rows"] = len(problem.data)
         if not plan.has_model_at(len(plan.x) - 1) and problem.X.ndim == 2:
             sizes["columns"] = problem.X.shape[1]
     elif plan.axis.is_count and not plan.axis.is_over_features:
@@ -157,17 +157,17 @@ def memory_limit() -> int:
 
 def fit_final(study: Study, curve: Curve) -> Final:
     point = study.selector.point(curve) if study.selector else curve.primary.best_point()
-    columns, every_row = study.plan.columns_at(point, curve), np.arange(len(study.sample))
+    columns, every_row = study.plan.columns_at(point, curve), np.arange(len(study.data))
     problem = replace(
         study.problem,
         estimator=study.plan.model_at(point, curve),
-        sample=study.sample,
+        data=study.data,
         folds=(study.holdout or Fold(every_row, every_row),),
         scorers=study.problem.scorers[:1],
         baseline=np.full((1, 2, 1), np.nan),
     )
     with warnings.catch_warnings(action="ignore"):  # the sweep has reported them
-        refitter = Refitter(problem, 0, valid=study.held)
+        refitter = Refitter(problem, 0, valid=study.holdout_data)
         model, cell = refitter.fit_and_score(columns=columns)
     if cell.failure:
         error = cell.failure.as_error("the final model has no score.")
@@ -176,7 +176,7 @@ def fit_final(study: Study, curve: Curve) -> Final:
     features = take_columns(refitter.X[TRAIN], columns)
     if isinstance(features, pd.DataFrame):  # how its columns were read, which a saved model repeats
         features.attrs = getattr(study.problem.X, "attrs", {})
-    if angle := study.sample.angle:
+    if angle := study.data.angle:
         model = AnglePredictor(model, angle.unit, angle.signed)
     names = column_names(study.problem.X) if features.ndim > 1 else ()
     if columns is not None:

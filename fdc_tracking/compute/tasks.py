@@ -32,20 +32,20 @@ Tables = Mapping[str, pd.DataFrame]
 
 class Fault(NamedTuple):
     cause: str
-    passing: bool = False  # another try may succeed
+    transient: bool = False  # another try may succeed
     trace: str = ""
 
     @classmethod
     def of(cls, error: Exception, lead: str = "") -> "Fault":
         trace = redact("".join(traceback.format_exception(error)))
         lasting = isinstance(error, _LASTING) and not isinstance(error, OSError)
-        passing = not lasting or bool(_OF_THE_SYSTEM.search(trace))
-        return cls(lead + cause_of(error), passing, trace)
+        transient = not lasting or bool(_OF_THE_SYSTEM.search(trace))
+        return cls(lead + cause_of(error), transient, trace)
 
     def as_error(self, lead: str) -> FitError:
-        again = " If that has passed, resuming tries those fits again." * self.passing
+        again = " If that has passed, resuming tries those fits again." * self.transient
         error = FitError(f"{lead} {self.cause.rstrip('.')}.{again}")
-        error.passing = self.passing
+        error.transient = self.transient
         if self.trace:
             error.add_note(self.trace)
         return error
@@ -95,7 +95,7 @@ class TaskResult:
 
     @property
     def deserves_retry(self) -> bool:
-        return any(fault.passing for _, fault in self.failures)
+        return any(fault.transient for _, fault in self.failures)
 
 
 def stacked(parts: Iterable[tuple[Mapping[str, int], Tables]]) -> dict[str, pd.DataFrame]:

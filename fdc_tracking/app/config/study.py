@@ -102,7 +102,11 @@ def build_study(parts: Parts) -> Study:
     is_bundled = parts.dataset.path is None and not isinstance(settings.dataset, dict)
     if is_bundled and study.has_final_model and not needs_column_names(model):
         # People know a bundled set as an array, and a file by its header.
-        return replace(study, sample=_bare(study.sample), held=study.held and _bare(study.held))
+        return replace(
+            study,
+            data=_bare(study.data),
+            holdout_data=study.holdout_data and _bare(study.holdout_data),
+        )
     return study
 
 

@@ -23,29 +23,29 @@ TINY = 0.01
 
 def measure_order(
     columns: FloatArray,
-    sample: DataSplit,
+    data: DataSplit,
     folds: tuple[Fold, ...],
     *,
     are_classes: bool,
     least_drift: float = 1,
 ) -> Order:
     """``columns`` is (column, row). Groups stay whole, so each is one step of the sequence."""
-    assert sample.y is not None
-    steps = np.arange(len(sample)) if sample.groups is None else pd.factorize(sample.groups)[0]
+    assert data.y is not None
+    steps = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
     if steps.max() + 1 < FEWEST_STEPS or is_in_sample(folds):
         return Order()
     if are_classes:
-        codes = pd.factorize(sample.y)[0]
+        codes = pd.factorize(data.y)[0]
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:MOST_TARGETS]
         targets = _standardized((codes == commonest[:, None]).astype(float))
         basis = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
         basis = sparse.diags_array(basis.sum(axis=1) ** -0.5) @ basis
         blocks = np.bincount(codes[np.flatnonzero(np.diff(codes, prepend=-1))]).min()
     else:
-        targets = _standardized(sample.y.reshape(len(sample), -1).T[:MOST_TARGETS].astype(float))
+        targets = _standardized(data.y.reshape(len(data), -1).T[:MOST_TARGETS].astype(float))
         powers = np.concatenate([targets**power for power in range(1, DEGREE + 1)])
         _, lengths, directions = np.linalg.svd(_standardized(powers), full_matrices=False)
-        basis, blocks = directions[lengths > VARIANCE_TOLERANCE], len(sample)
+        basis, blocks = directions[lengths > VARIANCE_TOLERANCE], len(data)
 
     columns = _standardized(columns)
     shares = columns @ basis.T
@@ -74,9 +74,9 @@ def order_of_sources(pseudo: PseudoPopulation) -> Order:
         for kind, rows in enumerate(source.rows):
             kinds[rows] = kind
         halves = (Fold(np.arange(0, len(kinds), 2), np.arange(1, len(kinds), 2)),)
-        columns, sample = some_columns(source.X), DataSplit(source.X, kinds)
+        columns, data = some_columns(source.X), DataSplit(source.X, kinds)
         # Factors under 1 must count too, or the noise of many files would add up.
-        drifts.append(measure_order(columns, sample, halves, are_classes=True, least_drift=0).drift)
+        drifts.append(measure_order(columns, data, halves, are_classes=True, least_drift=0).drift)
     widths = [source.X.shape[1] for source in pseudo.sources]
     excess = max(float(np.average(drifts, weights=widths)) - 1, 0)
     return Order(drift=round(1 + excess * max(sum(widths) / 2, 1) ** 0.5, 3), shuffled=True)

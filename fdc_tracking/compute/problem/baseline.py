@@ -63,13 +63,13 @@ def _lacking_class(scorer: Scorer, y: NDArray[Any], fold: Fold, number: int) -> 
     return None
 
 
-def dummy_scores(scorer: Scorer, role: Role, sample: DataSplit, fold: Fold) -> tuple[float, float]:
+def dummy_scores(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> tuple[float, float]:
     """The dummy's train and validation score; NaN where a user's own scorer cannot score it."""
     if not scorer.scores_any_model:
         return np.nan, np.nan
     if scorer.standard:  # a user's scorer may read X; scikit-learn's never do
-        sample = DataSplit(np.zeros((len(sample), 1)), sample.y, weights=sample.weights)
-    train, valid = (sample.take(rows) for rows in fold)
+        data = DataSplit(np.zeros((len(data), 1)), data.y, weights=data.weights)
+    train, valid = (data.take(rows) for rows in fold)
     dummy = DummyClassifier() if role == "classifier" else DummyRegressor()
     with warnings.catch_warnings(action="ignore"):
         try:
@@ -77,7 +77,7 @@ def dummy_scores(scorer: Scorer, role: Role, sample: DataSplit, fold: Fold) -> t
             return scorer.score(dummy, train), scorer.score(dummy, valid)
         except Exception as error:
             if scorer.standard:
-                weighted = " with weights" * (sample.weights is not None)
+                weighted = " with weights" * (data.weights is not None)
                 raise ConfigError(
                     f"{scorer.name} cannot score a {role} on this target{weighted}. "
                     f"{cause_of(error)}"
@@ -147,37 +147,37 @@ _CENTRES: dict[str | None, tuple[Centre, ...]] = {
 
 
 def constant_scores(
-    scorer: Scorer, role: Role, sample: DataSplit, folds: tuple[Fold, ...]
+    scorer: Scorer, role: Role, data: DataSplit, folds: tuple[Fold, ...]
 ) -> tuple[float, ...]:
     """A score for each fold; none where the dummy is the rival to beat."""
     # Groups are independent by the user's word, so telling them apart is no drift.
-    is_pooled = scorer.metric.is_pooled and sample.groups is None
+    is_pooled = scorer.metric.is_pooled and data.groups is None
     if not (scorer.metric.is_error or is_pooled) or min(len(f.valid) for f in folds) < FEWEST_ROWS:
         return ()
-    assert sample.y is not None
+    assert data.y is not None
     # A target with one value in each fold, as a subject's age, leaves nothing to beat.
-    if all(np.all(sample.y[fold.valid] == sample.y[fold.valid[0]]) for fold in folds):
+    if all(np.all(data.y[fold.valid] == data.y[fold.valid[0]]) for fold in folds):
         return ()
     if scorer.standard:
-        sample = DataSplit(np.zeros((len(sample), 1)), sample.y, weights=sample.weights)
+        data = DataSplit(np.zeros((len(data), 1)), data.y, weights=data.weights)
     with warnings.catch_warnings(action="ignore"):
         try:
-            scores = [_best_score(scorer, role, sample, fold) for fold in folds]
+            scores = [_best_score(scorer, role, data, fold) for fold in folds]
         except Exception:  # a user's scorer may need a real model, and a fold may have no weight
             return ()
     return tuple(scores) if np.isfinite(scores).all() else ()
 
 
-def _best_score(scorer: Scorer, role: Role, sample: DataSplit, fold: Fold) -> float:
-    assert sample.y is not None
-    valid = sample.take(fold.valid)
+def _best_score(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> float:
+    assert data.y is not None
+    valid = data.take(fold.valid)
     weights = np.ones(len(valid)) if valid.weights is None else valid.weights
     models: list[Estimator] = []
     if role == "classifier":  # fitted on every row, so that it knows every class
-        own = np.bincount(fold.valid, weights, len(sample))
-        models.append(DummyClassifier().fit(sample.X, sample.y, sample_weight=own))
+        own = np.bincount(fold.valid, weights, len(data))
+        models.append(DummyClassifier().fit(data.X, data.y, sample_weight=own))
     else:
-        targets = sample.y[fold.valid].reshape(len(valid), -1).T.astype(float)
+        targets = data.y[fold.valid].reshape(len(valid), -1).T.astype(float)
         usual = (_mean,) if scorer.standard else (_mean, _median)
         centres = _CENTRES.get(scorer.metric.measure, usual)
         constants = [[centre(values, weights) for values in targets] for centre in centres]

@@ -19,8 +19,7 @@ from fdc_tracking.sections import as_list
 
 SCHEMES = ("auto", "kfold", "shuffled", "time", "split", "none")
 
-MOST_VALUES = 500
-
+MOST_CONDITIONS = 500
 FEWEST_OF_A_CLASS = 2
 
 
@@ -42,7 +41,7 @@ class Scheme:
 
 @dataclass(frozen=True)
 class Holdout:
-    """Rows kept out of the sweep: the last ones, unless they are to be drawn."""
+    """The share or count of rows that the sweep never sees: the last ones, unless shuffled."""
 
     size: float
     shuffle: bool = False
@@ -54,7 +53,10 @@ class Holdout:
 
 
 def make_folds(cv: Any, X: Matrix, y: Target, labels: Target, groups: Target) -> tuple[Fold, ...]:
-    """``labels`` is the target where it is classes; ``cv`` is a scheme, or as in scikit-learn."""
+    """Return the folds of a ``Scheme``, or of a ``cv`` as scikit-learn takes it.
+
+    ``labels`` is the target if that is classes.
+    """
     n_rows = X.shape[0]
     if isinstance(cv, Scheme):
         folds = _scheme_folds(cv, n_rows, labels, groups)
@@ -68,47 +70,13 @@ def make_folds(cv: Any, X: Matrix, y: Target, labels: Target, groups: Target) ->
     if not folds or not all(len(fold.train) and len(fold.valid) for fold in folds):
         raise ConfigError("cv gives no folds, or an empty one. A generator can be used only once.")
     if groups is not None and not is_in_sample(folds):
-        _refuse_shared_groups(folds, groups)
+        for number, fold in enumerate(folds):
+            if shared := _shared_groups(fold, groups):
+                raise ConfigError(
+                    f"cv puts group {min(shared)!r} on both sides of fold {number}, which leaks. "
+                    "Pass a number of folds, or a splitter that knows groups, such as GroupKFold."
+                )
     return folds
-
-
-def is_in_sample(folds: tuple[Fold, ...]) -> bool:
-    return all(np.array_equal(fold.train, fold.valid) for fold in folds)
-
-
-def split_once(
-    n_rows: int, labels: Target, groups: Target, *, size: float, shuffle: bool, seed: int, key: str
-) -> Fold:
-    """``train_test_split``, by whole groups. ``key`` is the setting to name in a refusal."""
-    blocks = _blocks(n_rows, groups)
-    n_blocks = int(blocks.max()) + 1
-    if isinstance(size, bool) or not isinstance(size, Real):
-        raise ConfigError(f"{key} has the size {size!r}. Give a count of rows, or a fraction.")
-    count = size if isinstance(size, Integral) else size * n_rows
-    if not 0 < count < n_rows or n_blocks < 2:
-        raise ConfigError(
-            f"{key} cannot set {size} aside from {n_rows} rows"
-            + ("" if groups is None else f" in {n_blocks} groups")
-            + ". Give a count below that, or a fraction between 0 and 1."
-        )
-    if groups is None:
-        try:
-            train, valid = model_selection.train_test_split(
-                blocks, test_size=size, shuffle=shuffle, random_state=seed
-            )
-        except ValueError as error:
-            raise ConfigError(f"{key}: {error}") from error
-    else:
-        order = np.random.default_rng(seed).permutation(n_blocks) if shuffle else range(n_blocks)
-        last_first = np.array(order)[::-1]
-        enough = np.searchsorted(np.cumsum(np.bincount(blocks)[last_first]), round(count, 9)) + 1
-        aside = np.isin(blocks, last_first[: min(int(enough), n_blocks - 1)])
-        train, valid = np.flatnonzero(~aside), np.flatnonzero(aside)
-    for side, rows in (("training", train), ("test", valid)):
-        if labels is not None and (absent := absent_class(labels, rows)) is not None:
-            way_out = "Change its size or the seed." if shuffle else f"Set {key}.shuffle=true."
-            raise DataError(f"{key} leaves class {absent!r} out of the {side} rows. {way_out}")
-    return Fold(train, valid)
 
 
 def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fold, ...]:
@@ -117,17 +85,7 @@ def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tu
     if cv.name == "none":
         return (Fold(np.arange(n_rows), np.arange(n_rows)),)
     if cv.name == "split":
-        return (
-            split_once(
-                n_rows,
-                labels,
-                groups,
-                size=cv.test_size,
-                shuffle=cv.shuffle,
-                seed=cv.seed,
-                key="cv",
-            ),
-        )
+        return (split_once(n_rows, labels, groups, cv.test_size, cv.shuffle, cv.seed, key="cv"),)
     if labels is not None:
         _refuse_rare_class(labels, cv.folds)
     folds = k_folds(cv, n_rows, labels, groups)
@@ -167,8 +125,47 @@ def k_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fo
         raise DataError(f"cannot make {cv.folds} folds: {error}") from error
 
 
+def is_in_sample(folds: tuple[Fold, ...]) -> bool:
+    return all(np.array_equal(fold.train, fold.valid) for fold in folds)
+
+
+def split_once(
+    n_rows: int, labels: Target, groups: Target, size: float, shuffle: bool, seed: int, *, key: str
+) -> Fold:
+    """Split as ``train_test_split`` does, by whole groups. An error names the setting ``key``."""
+    blocks = _blocks(n_rows, groups)
+    n_blocks = int(blocks.max()) + 1
+    if isinstance(size, bool) or not isinstance(size, Real):
+        raise ConfigError(f"{key} has the size {size!r}. Give a count of rows, or a fraction.")
+    count = size if isinstance(size, Integral) else size * n_rows
+    if not 0 < count < n_rows or n_blocks < 2:
+        in_groups = "" if groups is None else f" in {n_blocks} groups"
+        raise ConfigError(
+            f"{key} cannot set {size} aside from {n_rows} rows{in_groups}. "
+            "Give a count below that, or a fraction between 0 and 1."
+        )
+    if groups is None:
+        try:
+            train, valid = model_selection.train_test_split(
+                blocks, test_size=size, shuffle=shuffle, random_state=seed
+            )
+        except ValueError as error:
+            raise ConfigError(f"{key}: {error}") from error
+    else:
+        order = np.random.default_rng(seed).permutation(n_blocks) if shuffle else range(n_blocks)
+        last_first = np.array(order)[::-1]
+        enough = np.searchsorted(np.cumsum(np.bincount(blocks)[last_first]), round(count, 9)) + 1
+        aside = np.isin(blocks, last_first[: min(int(enough), n_blocks - 1)])
+        train, valid = np.flatnonzero(~aside), np.flatnonzero(aside)
+    for side, rows in (("training", train), ("test", valid)):
+        if labels is not None and (absent := absent_class(labels, rows)) is not None:
+            way_out = "Change its size or the seed." if shuffle else f"Set {key}.shuffle=true."
+            raise DataError(f"{key} leaves class {absent!r} out of the {side} rows. {way_out}")
+    return Fold(train, valid)
+
+
 def _blocks(n_rows: int, groups: Target) -> IntArray:
-    """What stays together, numbered in order of appearance: groups, or else single rows."""
+    """Number what stays together, in order of appearance: groups, or else single rows."""
     return np.arange(n_rows) if groups is None else np.asarray(pd.factorize(groups)[0])
 
 
@@ -180,22 +177,17 @@ def _collect(splits: Iterable[Any], n_rows: int) -> tuple[Fold, ...]:
 def _refuse_rare_class(labels: Any, n_folds: int) -> None:
     classes, counts = np.unique(labels, return_counts=True)
     if counts.min() < n_folds:
-        measured = classes.dtype.kind in "iuf" and len(classes) > MOST_PLAIN_CLASSES
+        hint = ""
+        if classes.dtype.kind in "iuf" and len(classes) > MOST_PLAIN_CLASSES:
+            hint = " If the target is a measurement, use a regressor: estimator=ridge."
         raise DataError(
             f"class {classes.tolist()[counts.argmin()]!r} has fewer rows ({counts.min()}) than "
-            f"there are folds ({n_folds}). Lower cv.folds, or leave that class out."
-            + (" If the target is a measurement, use a regressor: estimator=ridge." * measured)
+            f"there are folds ({n_folds}). Lower cv.folds, or leave that class out.{hint}"
         )
 
 
-def _refuse_shared_groups(folds: tuple[Fold, ...], groups: Any) -> None:
-    for number, fold in enumerate(folds):
-        shared = set(groups[fold.train].tolist()) & set(groups[fold.valid].tolist())
-        if shared:
-            raise ConfigError(
-                f"cv puts group {min(shared)!r} on both sides of fold {number}, which leaks. "
-                "Pass a number of folds, or a splitter that knows groups, such as GroupKFold."
-            )
+def _shared_groups(fold: Fold, groups: Any) -> set[Any]:
+    return set(groups[fold.train].tolist()) & set(groups[fold.valid].tolist())
 
 
 @dataclass(frozen=True)
@@ -225,9 +217,9 @@ class Across:
     train: Iterable[Any] | None = None
     test: Iterable[Any] | None = None
 
-    def named_folds(self, sample: DataSplit, labels: Target) -> dict[str, Fold]:
-        """By what each is tested on."""
-        codes, values = self._coded(sample)
+    def named_folds(self, data: DataSplit, labels: Target) -> dict[str, Fold]:
+        """Return the folds, each named by the values that it tests on."""
+        codes, values = self._coded(data)
         train, test = (self._find(values, side) for side in ("train", "test"))
         if both := set(train) & set(test):
             raise ConfigError(f"{values[min(both)]!r} is in both cv.train and cv.test. Keep one.")
@@ -247,11 +239,11 @@ class Across:
             for split in splits
         }
         for name, fold in folds.items():
-            self._refuse_unsound(name, fold, labels, sample.groups)
+            self._refuse_unsound(name, fold, labels, data.groups)
         return folds
 
-    def describe(self, sample: DataSplit) -> str:
-        values = self._coded(sample)[1]
+    def describe(self, data: DataSplit) -> str:
+        values = self._coded(data)[1]
         train, test = (
             ", ".join(values[value] for value in self._find(values, side)) or "the others"
             for side in ("train", "test")
@@ -260,18 +252,18 @@ class Across:
             return f"leaving out each {self.column} in turn"
         return f"training on {self.column} {train} and testing on {test}"
 
-    def _coded(self, sample: DataSplit) -> tuple[Any, list[str]]:
-        names = [] if sample.conditions is None else list(map(str, sample.conditions.columns))
+    def _coded(self, data: DataSplit) -> tuple[Any, list[str]]:
+        names = [] if data.conditions is None else list(map(str, data.conditions.columns))
         if len(found := same_names(self.column, names)) != 1:
             raise ConfigError(
                 f"the dataset has no condition {self.column!r}. Load it with "
                 f"conditions={self.column!r}, or give Dataset(..., conditions=) that column."
             )
-        codes, values = pd.factorize(sample.conditions.iloc[:, found[0]], sort=True)
-        if len(values) > MOST_VALUES:
+        codes, values = pd.factorize(data.conditions.iloc[:, found[0]], sort=True)
+        if len(values) > MOST_CONDITIONS:
             raise DataError(
-                f"{self.column!r} has {len(values):,} values, past the limit of {MOST_VALUES} for "
-                "cv=across. To keep the rows of each together, use dataset.groups."
+                f"{self.column!r} has {len(values):,} values, past the limit of {MOST_CONDITIONS} "
+                "for cv=across. To keep the rows of each together, use dataset.groups."
             )
         return codes, [str(value) for value in values]
 
@@ -296,11 +288,9 @@ class Across:
                 f"class {absent!r} is tested at {self.column} {name!r} but is in none of the rows "
                 "trained on. Each class needs several conditions; dataset.where leaves one out."
             )
-        if groups is not None and len(
-            shared := np.intersect1d(groups[fold.train], groups[fold.valid])
-        ):
+        if groups is not None and (shared := _shared_groups(fold, groups)):
             raise DataError(
-                f"group {shared.tolist()[0]!r} has rows both at {self.column} {name!r} and among "
+                f"group {min(shared)!r} has rows both at {self.column} {name!r} and among "
                 "those trained on, which leaks. Use another cv.column, or remove dataset.groups."
             )
 
@@ -308,7 +298,7 @@ class Across:
 def with_train_share(
     folds: tuple[Fold, ...], share: float, seed: int, labels: Target, groups: Target
 ) -> tuple[Fold, ...]:
-    """The validation rows stay, and a smaller share's rows are among a larger one's."""
+    """Return the folds with a share of their training rows, nested in any larger share."""
     if isinstance(share, bool) or not isinstance(share, Real) or not 0 < share <= 1:
         raise ConfigError(f"cv.train_share is {share!r}. Give a share above 0 and up to 1.")
     if share == 1:
@@ -322,7 +312,7 @@ def with_train_share(
 
 
 def stratified_order(count: int, labels: Target, seed: list[int]) -> IntArray:
-    """Shuffled so that any first few hold each class in its share."""
+    """Return a random order in which any first few hold each class in its share."""
     order = np.random.default_rng(seed).permutation(count)
     if labels is None:
         return order
@@ -334,17 +324,18 @@ def stratified_order(count: int, labels: Target, seed: list[int]) -> IntArray:
 def _share_of(
     rows: IntArray, share: float, seed: list[int], labels: Target, groups: Target
 ) -> IntArray:
-    """Groups stay whole, since fewer trials is not the same as fewer bins of each."""
+    """Return a share of the rows by whole groups, since fewer trials is not fewer bins of each."""
     blocks = np.arange(len(rows)) if groups is None else pd.factorize(groups[rows])[0]
     firsts = rows[np.unique(blocks, return_index=True)[1]]
     order = stratified_order(len(firsts), None if labels is None else labels[firsts], seed)
-    kept = rows[np.isin(blocks, order[: round(share * len(order))])]
+    selected = rows[np.isin(blocks, order[: round(share * len(order))])]
     classes = np.zeros(len(rows)) if labels is None else labels[rows]
-    counts = pd.Series(np.isin(rows, kept)).groupby(classes).sum()
+    counts = pd.Series(np.isin(rows, selected)).groupby(classes).sum()
     if counts.min() < FEWEST_OF_A_CLASS:
-        of_class = f" of class {counts.index.tolist()[counts.argmin()]!r}" * (labels is not None)
+        rarest = counts.index.tolist()[counts.argmin()]
+        of_class = "" if labels is None else f" of class {rarest!r}"
         raise ConfigError(
             f"cv.train_share={share:g} leaves a fold fewer than {FEWEST_OF_A_CLASS} training "
             f"rows{of_class}. Raise it."
         )
-    return kept
+    return selected

@@ -83,7 +83,7 @@ class Splitting(NamedTuple):
 class Problem:
     estimator: Estimator
     role: Role
-    sample: DataSplit
+    data: DataSplit
     folds: tuple[Fold, ...]
     scorers: tuple[Scorer, ...]
     baseline: FloatArray  # (fold, side, scorer), train before valid; NaN where there is none
@@ -105,15 +105,15 @@ class Problem:
 
     @property
     def X(self) -> Matrix:
-        return self.sample.X
+        return self.data.X
 
     @property
     def y(self) -> Target:
-        return self.sample.y
+        return self.data.y
 
     def on(self, folds: tuple[Fold, ...]) -> "Problem":
         """With other folds of the same rows, the primary scorer alone, and no baseline."""
-        scorers = _for_folds(self.scorers[:1], self.sample, folds)
+        scorers = _for_folds(self.scorers[:1], self.data, folds)
         baseline = np.full((len(folds), 2, 1), np.nan)
         return replace(self, folds=folds, scorers=scorers, baseline=baseline)
 
@@ -122,28 +122,28 @@ class Problem:
         return self.with_features(self.pseudo.draw(draw)) if self.pseudo else self
 
     def with_features(self, X: Matrix) -> "Problem":
-        return replace(self, sample=replace(self.sample, X=X))
+        return replace(self, data=replace(self.data, X=X))
 
     def with_target(self, y: Target) -> "Problem":
-        sample = replace(self.sample, y=y)
-        scorers = _for_folds(self.scorers, sample, self.folds)
-        baseline = _baseline(scorers, self.role, sample, self.folds)
-        return replace(self, sample=sample, scorers=scorers, baseline=baseline)
+        data = replace(self.data, y=y)
+        scorers = _for_folds(self.scorers, data, self.folds)
+        baseline = _baseline(scorers, self.role, data, self.folds)
+        return replace(self, data=data, scorers=scorers, baseline=baseline)
 
     def rows(self) -> Rows:
         positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
         labels = class_labels(self.y, self.role)
         counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
         return Rows(
-            data_digest=digest(self.X, self.y, self.sample.weights),
+            data_digest=self.data.weighted_digest,
             folds_digest=self.splitting.digest,
             train_sizes=tuple(len(fold.train) for fold in self.folds),
             valid_sizes=tuple(len(fold.valid) for fold in self.folds),
             in_sample=is_in_sample(self.folds),
             positive_label=positives[0] if positives else None,
             class_counts=tuple(counts[c] for c in sorted(counts, key=positives[:1].__contains__)),
-            target_digest="" if self.y is None else digest(self.y, self.sample.weights),
-            grouped=self.sample.groups is not None,
+            target_digest="" if self.y is None else digest(self.y, self.data.weights),
+            grouped=self.data.groups is not None,
             order=self.order(),
             tiny_values=are_tiny_and_unscaled(some_columns(self.X), self.estimator),
             constants=self._constants(),
@@ -158,19 +158,19 @@ class Problem:
         are_classes = self.role == "classifier" and class_labels(self.y, self.role) is not None
         if not (are_classes or self.role == "regressor"):
             return Order()
-        return measure_order(some_columns(self.X), self.sample, self.folds, are_classes=are_classes)
+        return measure_order(some_columns(self.X), self.data, self.folds, are_classes=are_classes)
 
     def _constants(self) -> dict[str, tuple[float, ...]]:
         return {
             scorer.name: scores
             for scorer in (self.scorers if self.role != "clusterer" else ())
-            if (scores := constant_scores(scorer, self.role, self.sample, self.folds))
+            if (scores := constant_scores(scorer, self.role, self.data, self.folds))
         }
 
 
 def make_problem(
     estimator: Estimator,
-    sample: DataSplit,
+    data: DataSplit,
     dataset: Dataset,
     *,
     cv: Any,
@@ -181,66 +181,64 @@ def make_problem(
 ) -> Problem:
     """Refuse, before any fit, whatever could only give a wrong curve or none.
 
-    ``sample`` is those rows of ``dataset`` that are not held out.
+    ``data`` is those rows of ``dataset`` that are not held out.
     """
-    role, target = role_of(estimator), sample.y
+    role, target = role_of(estimator), data.y
     labels = class_labels(target, role)
     estimator = with_class_weights_matched(estimator, labels)
-    scorers = make_scorers(scoring, estimator, role, sample, positive_label)
-    if sample.weights is not None:
-        refuse_unweighted(estimator, scorers, sample)
+    scorers = make_scorers(scoring, estimator, role, data, positive_label)
+    if data.weights is not None:
+        refuse_unweighted(estimator, scorers, data)
     scheme = Scheme(cv) if isinstance(cv, str) else cv
-    named = scheme.named_folds(sample, labels) if isinstance(scheme, Across) else {}
-    whole = tuple(named.values()) or make_folds(scheme, sample.X, target, labels, sample.groups)
-    folds = with_train_share(whole, train_share, seed, labels, sample.groups)
+    named = scheme.named_folds(data, labels) if isinstance(scheme, Across) else {}
+    whole = tuple(named.values()) or make_folds(scheme, data.X, target, labels, data.groups)
+    folds = with_train_share(whole, train_share, seed, labels, data.groups)
     if not hasattr(estimator, "predict") and not is_in_sample(folds):
         raise ConfigError(f"{name_of(estimator)} cannot place rows it has not seen. Use cv=none.")
 
-    scorers = _for_folds(scorers, sample, folds)
+    scorers = _for_folds(scorers, data, folds)
     if target is not None and role != "clusterer":
         is_auto = isinstance(scheme, Scheme) and scheme.name == "auto"
-        is_settled = scorers[0].metric.is_pooled or (dataset.continuous and sample.groups is None)
+        is_settled = scorers[0].metric.is_pooled or (dataset.continuous and data.groups is None)
         if role == "regressor" and is_auto and not is_settled:
-            refuse_ordered_rows(target, whole, grouped=sample.groups is not None)
+            refuse_ordered_rows(target, whole, grouped=data.groups is not None)
         for scorer in scorers:
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
-    bins = ColumnTimes.of(dataset, sample.X.shape[1]) if sample.X.ndim > 1 else None
+    bins = ColumnTimes.of(dataset, data.X.shape[1]) if data.X.ndim > 1 else None
     sides = (side for fold in whole for side in fold)
     return Problem(
         estimator,
         role,
-        sample,
+        data,
         folds,
         scorers,
-        _baseline(scorers, role, sample, folds),
+        _baseline(scorers, role, data, folds),
         units=dataset.units,
         cv=scheme if isinstance(scheme, Scheme | Across) or hasattr(scheme, "split") else None,
         bins=bins,
         pseudo=dataset.pseudo,
         splitting=Splitting(digest(*sides), tuple(named), float(train_share)),
-        source=describe_source(
-            dataset, sample, bins, scheme, whole, stratifiable=labels is not None
-        ),
+        source=describe_source(dataset, data, bins, scheme, whole, stratifiable=labels is not None),
     )
 
 
 def _baseline(
-    scorers: tuple[Scorer, ...], role: Role, sample: DataSplit, folds: tuple[Fold, ...]
+    scorers: tuple[Scorer, ...], role: Role, data: DataSplit, folds: tuple[Fold, ...]
 ) -> FloatArray:
     baseline = np.full((len(folds), 2, len(scorers)), np.nan)
-    if sample.y is None or role == "clusterer":
+    if data.y is None or role == "clusterer":
         return baseline
     for column, scorer in enumerate(scorers):
-        baseline[:, :, column] = [dummy_scores(scorer, role, sample, fold) for fold in folds]
+        baseline[:, :, column] = [dummy_scores(scorer, role, data, fold) for fold in folds]
     return baseline
 
 
 def _for_folds(
-    scorers: tuple[Scorer, ...], sample: DataSplit, folds: tuple[Fold, ...]
+    scorers: tuple[Scorer, ...], data: DataSplit, folds: tuple[Fold, ...]
 ) -> tuple[Scorer, ...]:
     return tuple(
-        replace(scorer, call=PooledR2.of(sample, folds))
+        replace(scorer, call=PooledR2.of(data, folds))
         if scorer.standard and scorer.metric.is_pooled
         else scorer
         for scorer in scorers
@@ -252,16 +250,16 @@ def weights_param(estimator: Estimator) -> str:
     return WEIGHTS if get_config()["enable_metadata_routing"] else _learner(estimator)[0] + WEIGHTS
 
 
-def uses_routing(estimator: Estimator, sample: DataSplit) -> bool:
+def uses_routing(estimator: Estimator, data: DataSplit) -> bool:
     """Return whether metadata routing is on, and would not refuse the rows' weights."""
     if not get_config()["enable_metadata_routing"]:
         return False
-    if sample.weights is None or sample.params:
+    if data.weights is None or data.params:
         return True
     return bool(get_routing_for_object(estimator).consumes("fit", [WEIGHTS]))
 
 
-def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], sample: DataSplit) -> None:
+def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], data: DataSplit) -> None:
     """Weights that only a part of the work heeds would give a score that means nothing."""
     role, learner = role_of(estimator), _learner(estimator)[1]
     if role == "clusterer":
@@ -274,7 +272,7 @@ def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], sample: D
         )
     if any(hasattr(step, "fit_resample") for step in steps_of(estimator)):
         raise ConfigError("a sampler changes the rows, which parts them from their weights.")
-    if weights_param(estimator) in sample.params:
+    if weights_param(estimator) in data.params:
         raise ConfigError(f"the dataset has weights, and so has params. Remove its {WEIGHTS}.")
     for scorer in scorers:
         if not _takes_weights(scorer.call):
@@ -300,7 +298,7 @@ def _takes_weights(function: Callable[..., Any]) -> bool:
 
 def describe_source(
     dataset: Dataset,
-    sample: DataSplit,
+    data: DataSplit,
     bins: ColumnTimes | None,
     cv: Any,
     folds: tuple[Fold, ...],
@@ -309,13 +307,13 @@ def describe_source(
 ) -> Source:
     return Source(
         name=dataset.name,
-        n_rows=len(sample),
-        n_columns=sample.X.shape[1] if sample.X.ndim > 1 else 1,
+        n_rows=len(data),
+        n_columns=data.X.shape[1] if data.X.ndim > 1 else 1,
         n_units=0 if dataset.units is None else len(set(dataset.units)),
         noun=dataset.noun or "",
         targets=tuple(map(str, dataset.target_names)),
         bins=_bins_in_words(bins),
-        folds=_folds_in_words(sample, cv, folds, stratifiable),
+        folds=_folds_in_words(data, cv, folds, stratifiable),
         notes=tuple(dataset.notes),
         kept=tuple(dataset.kept),
         steps=tuple(dataset.steps),
@@ -334,12 +332,12 @@ def _bins_in_words(bins: ColumnTimes | None) -> str:
     return f"taken in {count} {stretch}"
 
 
-def _folds_in_words(sample: DataSplit, cv: Any, folds: tuple[Fold, ...], stratifiable: bool) -> str:
+def _folds_in_words(data: DataSplit, cv: Any, folds: tuple[Fold, ...], stratifiable: bool) -> str:
     """To follow "scored by"."""
     if is_in_sample(folds):
         return "testing on the training rows themselves"
     if isinstance(cv, Across):
-        return cv.describe(sample)
+        return cv.describe(data)
     if cv is None or isinstance(cv, Integral):
         cv = Scheme()
     if not isinstance(cv, Scheme):

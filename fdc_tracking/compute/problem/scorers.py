@@ -91,18 +91,18 @@ class Scorer:
         """A model's own ``score`` is another measure for each model."""
         return self.call is not _own_score
 
-    def score(self, model: Estimator, sample: DataSplit) -> float:
-        weights = {} if sample.weights is None else {"sample_weight": sample.weights}
-        return float(self.call(model, sample.X, sample.y, **weights))
+    def score(self, model: Estimator, data: DataSplit) -> float:
+        weights = {} if data.weights is None else {"sample_weight": data.weights}
+        return float(self.call(model, data.X, data.y, **weights))
 
 
 def make_scorers(
-    scoring: Any, estimator: Estimator, role: Role, sample: DataSplit, positive_label: Any = None
+    scoring: Any, estimator: Estimator, role: Role, data: DataSplit, positive_label: Any = None
 ) -> tuple[Scorer, ...]:
-    if scoring is None and sample.angle:
+    if scoring is None and data.angle:
         scoring = USUAL_SCORER
     elif scoring is None and role == "clusterer":
-        scoring = SILHOUETTE if sample.y is None else "adjusted_rand_score"
+        scoring = SILHOUETTE if data.y is None else "adjusted_rand_score"
     elif scoring is None:
         scoring = _own_measure(estimator) or OWN_SCORE
     if isinstance(scoring, Mapping):
@@ -115,9 +115,9 @@ def make_scorers(
         raise ConfigError(f"scoring is {names}, and must name one or more scorers, each once.")
     _refuse_turned_error(entries[0][1])
     return tuple(
-        _users_own(name, entry, class_labels(sample.y, role), positive_label)
+        _users_own(name, entry, class_labels(data.y, role), positive_label)
         if callable(entry)
-        else _by_name(name, entry, estimator, role, sample, positive_label)
+        else _by_name(name, entry, estimator, role, data, positive_label)
         for name, entry in entries
     )
 
@@ -127,7 +127,7 @@ def _by_name(
     measure: Any,
     estimator: Estimator,
     role: Role,
-    sample: DataSplit,
+    data: DataSplit,
     positive_label: Any,
 ) -> Scorer:
     known = [*scorer_names(), OWN_SCORE]
@@ -135,9 +135,9 @@ def _by_name(
         raise ConfigError(f"there is no scorer {measure!r}. {did_you_mean(measure, known)}")
     if measure == OWN_SCORE and (measure := _own_measure(estimator)) is None:
         return Scorer(Metric(name), _own_score, standard=False)
-    if sample.angle and (in_degrees := angular_scorer(measure)):
+    if data.angle and (in_degrees := angular_scorer(measure)):
         return Scorer(Metric.of(name, measure + IN_DEGREES), in_degrees)
-    call, positive = named_scorer(measure, estimator, role, sample.y, positive_label)
+    call, positive = named_scorer(measure, estimator, role, data.y, positive_label)
     return Scorer(_about(Metric.of(name, measure), positive), call, positive_label=positive)
 
 
@@ -368,16 +368,16 @@ class PooledR2:
     squares_per_fold: FloatArray  # of each target about its mean over all validation rows
 
     @classmethod
-    def of(cls, sample: DataSplit, folds: tuple[Fold, ...]) -> Self:
-        assert sample.y is not None
+    def of(cls, data: DataSplit, folds: tuple[Fold, ...]) -> Self:
+        assert data.y is not None
         rows = np.concatenate([fold.valid for fold in folds])
-        y = sample.y[rows].reshape(len(rows), -1).astype(float)
-        weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+        y = data.y[rows].reshape(len(rows), -1).astype(float)
+        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
         counted = y[weights > 0]
         if np.all(counted == counted[:1], axis=0).any():
             raise DataError("pooled_r2 is undefined: the target does not vary in the test rows.")
         squares = weights @ (y - np.average(y, axis=0, weights=weights)) ** 2
-        return cls(frozenset(digest(sample.y[fold.valid]) for fold in folds), squares / len(folds))
+        return cls(frozenset(digest(data.y[fold.valid]) for fold in folds), squares / len(folds))
 
     def __call__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         predicted = np.reshape(model.predict(X), y.shape)

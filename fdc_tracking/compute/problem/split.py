@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fdc_tracking.angles import as_sine_and_cosine
-from fdc_tracking.compute.arrays import Matrix, as_matrix, digest, take_rows
+from fdc_tracking.compute.arrays import Matrix, as_matrix, digest, running_digests, take_rows
 from fdc_tracking.compute.estimators import Estimator, Role, name_of, role_of
 from fdc_tracking.compute.problem.targets import Angle, Target, as_target, class_labels, find_class
 from fdc_tracking.curve import FloatArray, IntArray
@@ -31,6 +32,20 @@ class DataSplit:
 
     def __len__(self) -> int:
         return int(self.X.shape[0])
+
+    @property
+    def digest(self) -> str:
+        """The digest of the features and the target."""
+        return self._digests[1]
+
+    @property
+    def weighted_digest(self) -> str:
+        """The digest of the features, the target and any weights."""
+        return self._digests[2]
+
+    @cached_property
+    def _digests(self) -> list[str]:
+        return list(running_digests(self.X, self.y, self.weights))
 
     def take(self, rows: IntArray) -> "DataSplit":
         """A copy of these rows. Of the params, those with a value for each row are cut too."""
@@ -101,18 +116,18 @@ def as_weights(weights: Any, n_rows: int) -> FloatArray | None:
     return values.astype(float)
 
 
-def holdout_split(held: Dataset, training: DataSplit, role: Role) -> DataSplit:
+def holdout_split(holdout: Dataset, training: DataSplit, role: Role) -> DataSplit:
     """With the columns and the classes of ``training``."""
-    X = _matching_columns(as_matrix(held.X), training.X, held.name)
+    X = _matching_columns(as_matrix(holdout.X), training.X, holdout.name)
     if digest(X) == digest(training.X):
         raise DataError(
-            f"the holdout, {held.name}, holds the very rows that are trained on. "
+            f"the holdout, {holdout.name}, holds the very rows that are trained on. "
             "Give other rows, or set some aside with holdout.size."
         )
-    y = None if training.y is None else _matching_target(held, training, role, X.shape[0])
+    y = None if training.y is None else _matching_target(holdout, training, role, X.shape[0])
     if training.angle:
-        y = as_sine_and_cosine(y, held.circular or training.angle.unit)
-    return DataSplit(X, y, weights=as_weights(held.weights, X.shape[0]))
+        y = as_sine_and_cosine(y, holdout.circular or training.angle.unit)
+    return DataSplit(X, y, weights=as_weights(holdout.weights, X.shape[0]))
 
 
 def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:
@@ -136,9 +151,9 @@ def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:
         )
     X = X.iloc[:, [found[0] for found in places.values()]].set_axis(training.columns, axis=1)
     is_number = pd.api.types.is_numeric_dtype
-    for column, held_type, own_type in zip(X.columns, X.dtypes, training.dtypes, strict=True):
-        if is_number(held_type) != is_number(own_type):
-            there, here = ("numbers", "text") if is_number(held_type) else ("text", "numbers")
+    for column, its_type, own_type in zip(X.columns, X.dtypes, training.dtypes, strict=True):
+        if is_number(its_type) != is_number(own_type):
+            there, here = ("numbers", "text") if is_number(its_type) else ("text", "numbers")
             raise DataError(
                 f"{column!r} holds {there} in the holdout, {name}, and {here} in the data. "
                 "Write it alike in both."
@@ -146,10 +161,12 @@ def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:
     return X
 
 
-def _matching_target(held: Dataset, training: DataSplit, role: Role, n_rows: int) -> Target:
-    y, labels = held.target(as_classes=role != "regressor"), class_labels(training.y, role)
+def _matching_target(holdout: Dataset, training: DataSplit, role: Role, n_rows: int) -> Target:
+    y, labels = holdout.target(as_classes=role != "regressor"), class_labels(training.y, role)
     if y is None:
-        raise DataError(f"the holdout, {held.name}, has no target to score against. Give it one.")
+        raise DataError(
+            f"the holdout, {holdout.name}, has no target to score against. Give it one."
+        )
     if labels is None or np.size(y) != n_rows or pd.isna(np.asarray(y)).any():
         return as_target(y, role, n_rows, "the model")
     codes, written = pd.factorize(np.ravel(y))
@@ -159,7 +176,7 @@ def _matching_target(held: Dataset, training: DataSplit, role: Role, n_rows: int
             matched.append(find_class(classes, label, "class"))
         except ConfigError:
             raise DataError(
-                f"the holdout, {held.name}, has the class {label!r}, which the training rows "
+                f"the holdout, {holdout.name}, has the class {label!r}, which the training rows "
                 f"lack. {did_you_mean(label, classes)}"
             ) from None
     return np.array(matched, dtype=labels.dtype)[codes]

@@ -23,10 +23,10 @@ MOST_PLAIN_CLASSES = 20
 SHARE_SEEN_ONCE = 0.05
 
 USUAL_SCORER = "neg_mean_absolute_error"
-OF_SINE_AND_COSINE = ("r2", "pooled_r2", "explained_variance")
+_OF_SINE_AND_COSINE = ("r2", "pooled_r2", "explained_variance")
 
 Weights = FloatArray | None
-ERRORS: dict[str, Callable[[FloatArray, Weights], float]] = {
+_ERRORS: dict[str, Callable[[FloatArray, Weights], float]] = {
     USUAL_SCORER: lambda errors, weights: np.average(errors, weights=weights),
     "neg_mean_squared_error": lambda errors, weights: np.average(errors**2, weights=weights),
     "neg_root_mean_squared_error": lambda errors, weights: np.sqrt(
@@ -41,6 +41,7 @@ ERRORS: dict[str, Callable[[FloatArray, Weights], float]] = {
 
 
 def as_target(y: Any, role: Role, n_rows: int, estimator_name: str) -> Target:
+    """Return ``y`` as an array, or raise if it does not suit an estimator of this role."""
     if y is None:
         if role != "clusterer":
             raise DataError(f"{estimator_name} is a {role} and needs a target. Set dataset.target.")
@@ -90,18 +91,18 @@ def _has_fractions(target: NDArray[Any]) -> bool:
 
 
 def class_labels(y: Target, role: Role) -> Target:
-    """The target where it is one column of classes, which is what can be stratified."""
+    """Return the target if it is one column of classes, which is what can be stratified."""
     return y if y is not None and y.ndim == 1 and role != "regressor" else None
 
 
 def absent_class(labels: NDArray[Any], rows: NDArray[np.intp]) -> Any:
-    """The first class that ``rows`` lack, or None."""
+    """Return the first class that ``rows`` lack, or None."""
     absent = set(pd.unique(labels).tolist()) - set(pd.unique(labels[rows]).tolist())
     return min(absent, default=None)
 
 
 def find_class(classes: list[Any], wanted: Any, setting: str) -> Any:
-    """The class that is written as ``wanted`` or, failing that, the one with its value."""
+    """Return the class that is written as ``wanted`` or, failing that, has its value."""
     written = [label for label in classes if isinstance(wanted, str) and str(label) == wanted]
     found = written or [label for label in classes if _as_number(label) == _as_number(wanted)]
     if len(found) > 1:
@@ -114,7 +115,7 @@ def find_class(classes: list[Any], wanted: Any, setting: str) -> Any:
 
 
 def positive_class(classes: list[Any], wanted: Any) -> Any:
-    """1 where it is a class, as in scikit-learn; otherwise the last in order, such as "yes"."""
+    """Return ``wanted``; else 1, as in scikit-learn; else the last class, such as "yes"."""
     if wanted is not None:
         return find_class(classes, wanted, "positive_label")
     numbers = [_as_number(label) for label in classes]
@@ -125,7 +126,7 @@ def positive_class(classes: list[Any], wanted: Any) -> Any:
 
 
 def with_class_weights_matched(estimator: Estimator, labels: Target) -> Estimator:
-    """So that ``class_weight={22.5: 2}`` finds the class "22.5", and ``{1: 2}`` finds "TRUE"."""
+    """Match the keys of ``class_weight`` to classes: 22.5 to "22.5", and 1 to "TRUE"."""
     if labels is None or labels.dtype.kind not in "OU":
         return estimator
     named = {
@@ -143,14 +144,14 @@ def with_class_weights_matched(estimator: Estimator, labels: Target) -> Estimato
 
 
 def _as_number(label: Any) -> float:
-    """NaN for a label that spells none."""
+    """Return the number that a label spells, or NaN."""
     text = str(label).lower()
     return float(pd.to_numeric({"true": "1", "false": "0"}.get(text, text), errors="coerce"))
 
 
 @dataclass(frozen=True)
 class Angle:
-    """How the user writes the target."""
+    """The unit and range in which an angular target is written."""
 
     unit: str
     signed: bool  # from minus half a turn, and not from 0
@@ -170,12 +171,12 @@ class Angle:
 
 
 def angular_scorer(measure: str) -> Callable[..., float] | None:
-    """None for a measure that is taken of the sine and cosine as they are."""
-    if measure in OF_SINE_AND_COSINE:
+    """Return a scorer in degrees, or None for a measure of the sine and cosine themselves."""
+    if measure in _OF_SINE_AND_COSINE:
         return None
-    if measure not in ERRORS:
+    if measure not in _ERRORS:
         raise ConfigError(
-            f"{measure} cannot score an angle. Use {', '.join(ERRORS)}, which are in degrees, "
+            f"{measure} cannot score an angle. Use {', '.join(_ERRORS)}, which are in degrees, "
             "or r2, which is of the sine and cosine."
         )
     scorer: Callable[..., float] = make_scorer(partial(_error, measure), greater_is_better=False)
@@ -183,4 +184,4 @@ def angular_scorer(measure: str) -> Callable[..., float] | None:
 
 
 def _error(measure: str, truth: Any, predicted: Any, sample_weight: Weights = None) -> float:
-    return float(ERRORS[measure](degrees_between(truth, np.asarray(predicted)), sample_weight))
+    return float(_ERRORS[measure](degrees_between(truth, np.asarray(predicted)), sample_weight))

@@ -127,7 +127,7 @@ class DroppingShortcut(Shortcut):
 
     def affordable(self, points: list[int], draw: int) -> list[int]:
         widths = _nested_columns(self.plan, Task(0, draw, tuple(points)))[1]
-        n_rows = len(self.plan.problem.sample)
+        n_rows = len(self.plan.problem.data)
         most = min(max(MOST_CHECKED_COLUMNS, n_rows), MOST_CHECKED_VALUES // n_rows)
         return points[: max(1, int(np.sum(widths <= most)))]
 

@@ -62,7 +62,7 @@ def _check_steps(problem: Problem) -> None:
 
 def _check_data(problem: Problem) -> None:
     X = problem.X
-    if problem.sample.weights is not None or problem.sample.params:
+    if problem.data.weights is not None or problem.data.params:
         raise Declined("no shortcut serves weights or other arguments of fit")
     if sparse.issparse(X):
         raise Declined("no shortcut serves sparse data")

@@ -123,7 +123,7 @@ class OutagePlan(SubsetPlan):
     def for_fold(self, fold: int) -> TaskScorer:
         refitter = Refitter(self.problem, fold)
         model, intact = refitter.fit_and_score()
-        resting = resting_values(refitter.X[TRAIN])
+        resting = fill_values(refitter.X[TRAIN])
 
         def cell(point: int, draw: int) -> Cell:
             if model is None:
@@ -157,7 +157,7 @@ class Outage(RandomSubsets):
         return self._lay_out(OutagePlan, problem, retrained=False)
 
 
-def resting_values(X: Matrix) -> Matrix:
+def fill_values(X: Matrix) -> Matrix:
     """Each column's training mean; for text, its commonest value."""
     if sparse.issparse(X):
         return np.ravel(X.mean(axis=0))

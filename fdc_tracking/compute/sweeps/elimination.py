@@ -29,7 +29,7 @@ class EliminationPlan(ChoosingPlan):
     def for_fold(self, fold: int) -> TaskScorer:
         if not self.is_on_all_rows(fold):
             return partial(self._eliminate, Refitter(self.problem, fold))
-        rows = np.arange(len(self.problem.sample))
+        rows = np.arange(len(self.problem.data))
         whole = replace(self.problem, folds=(Fold(rows, rows[:1]),))
         return partial(self._eliminate, Refitter(whole, 0, scored=()))
 

@@ -63,7 +63,7 @@ class CandidateScores:
 
     def refit(self, columns: IntArray, fold: int) -> float:
         cell = self._refitters[fold].cell(columns=np.sort(columns))
-        if cell.failure and not (self.fault and self.fault.passing):
+        if cell.failure and not (self.fault and self.fault.transient):
             self.fault = cell.failure
         return float(cell.scores[VALID, 0])
 
@@ -74,7 +74,7 @@ class CandidateScores:
             return float(np.mean([self.refit(columns, fold) for fold in range(len(folds))]))
         if problem.y is None or problem.role == "clusterer":
             return math.nan
-        scores = (dummy_scores(problem.scorers[0], problem.role, problem.sample, f) for f in folds)
+        scores = (dummy_scores(problem.scorers[0], problem.role, problem.data, f) for f in folds)
         return float(np.mean([sides[VALID] for sides in scores]))
 
     def step(
@@ -110,7 +110,7 @@ class Step:
 
     def refit(self, which: NDArray[np.bool_]) -> None:
         for at, fold in np.argwhere(which):
-            if self.trials.fault and self.trials.fault.passing:
+            if self.trials.fault and self.trials.fault.transient:
                 return  # the whole choice will be made again
             columns = np.concatenate([self.chosen, self.candidates[at]])
             self.scores[at, fold] = self.trials.refit(columns, fold)
@@ -199,7 +199,7 @@ class ForwardPlan(ChoosingPlan):
                 )
                 step.settle(at_best >= at_worst.max())
             means = step.means()
-            if trials.fault and (trials.fault.passing or np.isnan(means).all()):
+            if trials.fault and (trials.fault.transient or np.isnan(means).all()):
                 return chosen, trials.fault
             merit = self._merit(means, so_far, left)
             tied = np.flatnonzero(merit == merit.max())
@@ -261,7 +261,7 @@ class Forward:
                 f"sweep.max_size is {most!r}; it must be a count of {least} or more{because}."
             )
         sizes = tuple(range(least, min(int(most), len(units.names)) + 1))
-        training = (*(fold.train for fold in problem.folds), np.arange(len(problem.sample)))
+        training = (*(fold.train for fold in problem.folds), np.arange(len(problem.data)))
         inner = tuple(inner_folds(problem, rows) for rows in training)
         return ForwardPlan(problem, units.axis, sizes, 1, units, fixed, self._costs(units), inner)
 
@@ -291,7 +291,7 @@ def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
     """Five of the outer kind, or fewer where these rows or their groups do not fill five."""
     if not hasattr(problem.estimator, "predict"):
         return (Fold(rows, rows),)
-    y, groups = (None if of is None else of[rows] for of in (problem.y, problem.sample.groups))
+    y, groups = (None if of is None else of[rows] for of in (problem.y, problem.data.groups))
     labels = class_labels(y, problem.role)
     for cv in _of_the_outer_kind(problem):
         # A class with fewer rows than folds is warned of, and does no harm here.
@@ -299,9 +299,9 @@ def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
             if isinstance(cv, Scheme):
                 within = k_folds(cv, len(rows), labels, groups)
             elif isinstance(cv, Across):
-                within = tuple(cv.named_folds(problem.sample.take(rows), labels).values())
+                within = tuple(cv.named_folds(problem.data.take(rows), labels).values())
             else:
-                within = make_folds(cv, problem.sample.take(rows).X, y, labels, groups)
+                within = make_folds(cv, problem.data.take(rows).X, y, labels, groups)
             folds = (Fold(rows[train], rows[valid]) for train, valid in within)
             if usable := tuple(fold for fold in folds if _is_usable(problem, fold)):
                 return usable

@@ -17,7 +17,7 @@ from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.compute.estimators import name_of
 from fdc_tracking.compute.fitting import VALID, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.sweeps.dropping import OutagePlan, RandomSubsets, resting_values
+from fdc_tracking.compute.sweeps.dropping import OutagePlan, RandomSubsets, fill_values
 from fdc_tracking.compute.tasks import Cell, TaskResult, TaskScorer
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.facts import Model, Order
@@ -79,7 +79,7 @@ class Columns:
             self._named(given, "failed_value") if is_by_name else dict.fromkeys(self.types, given)
         )
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # an empty column
-            usual = resting_values(self.X)
+            usual = fill_values(self.X)
         cells, sources = zip(
             *(
                 _failed_cell(self.table.iloc[:, at], self.types[at], values.get(at), resting)
