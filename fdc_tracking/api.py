@@ -8,9 +8,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
 from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.compute.arrays import as_matrix, column_names, is_numeric
 from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
@@ -22,11 +24,12 @@ from fdc_tracking.compute.workers import Progress, Workers, progress_bar
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.curve import convergence_notes, failure_notes
 from fdc_tracking.data import Dataset
+from fdc_tracking.default_model import named_model
 from fdc_tracking.errors import ConfigError
 
 
 def compute_curve(
-    estimator: Estimator,
+    estimator: Estimator | str,
     X: Any,
     y: Any = None,
     *,
@@ -53,8 +56,9 @@ def compute_curve(
 
     Parameters
     ----------
-    estimator : estimator
-        A classifier, regressor or clusterer, taken as it is: put scaling in a ``Pipeline``.
+    estimator : str or estimator
+        ``"auto"`` or another of the command's ``estimator`` choices, which gets the command's
+        encoding, imputation and scaling. A classifier, regressor or clusterer is taken as it is.
     X : array-like, sparse matrix or Dataset
         The features. A :class:`Dataset` brings its target, groups, weights and units too.
     y : array-like, optional
@@ -76,7 +80,7 @@ def compute_curve(
     train_share : float, default=1
         Train on this share of each fold's training rows.
     seed : int, default=0
-        Of the shuffles and of that share. A sweep has its own.
+        Of the shuffles, of that share and of an estimator given by name. A sweep has its own.
     holdout : int, float, dict or Dataset, optional
         The last rows to keep out of the sweep, as a count or a fraction. The selected point is
         scored on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
@@ -109,19 +113,30 @@ def compute_curve(
     >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=Dropping([2, 4]))
     >>> curve.x, round(float(curve.points()["valid_mean"].iloc[-1]), 4)
     ((2, 4), 0.9533)
+    >>> compute_curve("auto", load_dataset("iris"), sweep=Dropping([4])).model.label
+    'shrunk_lda'
     """
     workers = Workers(-1 if n_jobs is None else n_jobs, pre_dispatch)
+    dataset, sweep, holdout = _as_dataset(X, y, groups), sweep or Dropping(), _as_holdout(holdout)
+    if isinstance(estimator, str):
+        dataset = _with_text_by_name(dataset)
+        holdout = _with_text_by_name(holdout) if isinstance(holdout, Dataset) else holdout
+        label, estimator, sweep = named_model(
+            estimator, dataset, sweep, cv=cv, scoring=scoring, holdout=holdout, seed=seed
+        )
+    else:
+        label = name_of(estimator)
     study = prepare(
         estimator,
-        _as_dataset(X, y, groups),
-        sweep or Dropping(),
+        dataset,
+        sweep,
         cv=cv,
         train_share=train_share,
         seed=seed,
         chance=_as_chance(chance, seed),
         scoring=scoring,
         positive_label=positive_label,
-        holdout=_as_holdout(holdout),
+        holdout=holdout,
         refit=refit,
         selector=Selection(select, goal),
         params=params,
@@ -133,13 +148,13 @@ def compute_curve(
             journal = stack.enter_context(Journal(Path(checkpoint), fingerprint(study)))
             journal.inherit()
         if progress and not callable(progress):
-            progress = stack.enter_context(progress_bar(name_of(estimator)))
+            progress = stack.enter_context(progress_bar(label))
         curve = evaluate(study, workers, journal, progress if callable(progress) else None)
     if curve.failures:
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
     for note in convergence_notes(curve):
         warnings.warn(note, ConvergenceWarning, stacklevel=2)
-    return curve
+    return replace(curve, model=replace(curve.model, label=label))
 
 
 def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
@@ -149,6 +164,16 @@ def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:
         if given is not None and held is not None:
             raise ConfigError(f"{X.name} already has its {name}. Pass the dataset without {name}.")
     return replace(X, y=X.y if y is None else y, groups=X.groups if groups is None else groups)
+
+
+def _with_text_by_name(dataset: Dataset) -> Dataset:
+    """Return the dataset as a frame with named columns if it holds text, for the encoder."""
+    X = as_matrix(dataset.X)
+    if X.ndim != 2 or is_numeric(X):
+        return dataset
+    if not isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(X.tolist())  # which gives each column a type of its own
+    return replace(dataset, X=X.set_axis(column_names(X), axis=1))
 
 
 def _as_chance(chance: Any, seed: int) -> PermutationTest | None:

@@ -30,7 +30,8 @@ class DroppingCurve(BaseEstimator):
 
     Parameters
     ----------
-    estimator : estimator
+    estimator : str or estimator
+        As for :func:`compute_curve`.
     ax : Axes, optional
         Where to draw. By default on ``fig``, or else on a new figure.
     feature_sizes : iterable, "auto" or "all"
@@ -74,7 +75,7 @@ class DroppingCurve(BaseEstimator):
 
     def __init__(
         self,
-        estimator: Estimator,
+        estimator: Estimator | str,
         ax: Axes | None = None,
         feature_sizes: Sizes = FIVE_FRACTIONS,
         groups: Any = None,
@@ -112,7 +113,9 @@ class DroppingCurve(BaseEstimator):
     @property
     def name(self) -> str:
         """The model's name, which is the default title."""
-        return self._name or name_of(self.estimator)
+        if self._name or not isinstance(self.estimator, str):
+            return self._name or name_of(self.estimator)
+        return self.curve_.model.label if hasattr(self, "curve_") else self.estimator
 
     @name.setter
     def name(self, name: str) -> None:
@@ -146,7 +149,7 @@ class DroppingCurve(BaseEstimator):
         """As they were given: asking for them opens no figure."""
         params = {name: getattr(self, name) for name in _PARAMETERS}
         params |= {"ax": self._given_ax, "fig": self._given_fig}
-        if deep:
+        if deep and not isinstance(self.estimator, str):
             params |= {f"estimator__{k}": v for k, v in self.estimator.get_params().items()}
         return params
 
@@ -214,7 +217,7 @@ def _file_only_backends() -> list[str]:
 
 
 def dropping_curve(
-    estimator: Estimator,
+    estimator: Estimator | str,
     X: Any,
     y: Any = None,
     feature_sizes: Sizes = FIVE_FRACTIONS,

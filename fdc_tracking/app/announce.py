@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fdc_tracking.app.config.estimators import IMPUTE_STEP, count_missing
 from fdc_tracking.app.config.study import Parts
 from fdc_tracking.app.console import Console
 from fdc_tracking.compute.arrays import column_names
@@ -18,6 +17,7 @@ from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.workers import Progress, progress_bar
 from fdc_tracking.curve import Evaluation
 from fdc_tracking.data import Dataset
+from fdc_tracking.default_model import IMPUTE_STEP, count_missing
 from fdc_tracking.report import Report
 from fdc_tracking.wording import counted, quoted
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from fdc_tracking.analysis import comparable_groups, compare
 from fdc_tracking.analysis.comparison import by_label
-from fdc_tracking.app.config.choices import groups
 from fdc_tracking.app.config.names import parent_name
 from fdc_tracking.app.config.parts import build_look
 from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.job import OpenRun, new_outputs, open_destination, open_journal, open_run
 from fdc_tracking.app.pools import curves_of
+from fdc_tracking.choices import groups
 from fdc_tracking.curve import Curve
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError, did_you_mean

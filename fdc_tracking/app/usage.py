@@ -2,7 +2,7 @@
 
 import textwrap
 
-from fdc_tracking.app.config.choices import choices, groups
+from fdc_tracking.choices import choices, groups
 
 _USAGE = """\
 How many features does a model need, and what would more buy? Results go to MLflow.

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from hydra import compose, initialize_config_module
 
-from fdc_tracking.app.config.choices import choices
 from fdc_tracking.app.config.record import NO_BEARING_ON_RESULTS, command_for
 from fdc_tracking.app.config.values import as_yaml, from_yaml, read_config
 from fdc_tracking.app.hydra.arguments import read_arguments
+from fdc_tracking.choices import choices
 from fdc_tracking.process import environment
 
 FILE = ["dataset=file", "dataset.path=/data/my day [1].csv"]

@@ -17,12 +17,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from fdc_tracking.app.config.choices import groups
-from fdc_tracking.app.config.estimators import build_estimator
 from fdc_tracking.app.config.settings import read_settings
-from fdc_tracking.app.config.study import build_sweep
+from fdc_tracking.app.config.study import build_estimator, build_sweep
 from fdc_tracking.app.config.values import resolved
 from fdc_tracking.app.hydra.arguments import read_arguments
+from fdc_tracking.choices import groups
 from fdc_tracking.tracking.record import ESTIMATOR_NAMES
 from tests.harness import ROOT, run
 

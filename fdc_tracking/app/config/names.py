@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.app.config.choices import choices, groups
 from fdc_tracking.app.config.settings import Settings
+from fdc_tracking.choices import choices, groups
 from fdc_tracking.data.settings import FILE
 from fdc_tracking.tracking.record import ESTIMATOR_NAMES
 

@@ -9,8 +9,8 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.app.config.choices import choices, read_choice_file
 from fdc_tracking.app.config.settings import AcrossSettings, ChanceSettings, PlotSettings, Settings
+from fdc_tracking.choices import TARGET, choices, read_choice_file
 from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.fingerprint import own_sources
 from fdc_tracking.compute.problem.folds import Across, Holdout, Scheme
@@ -20,7 +20,6 @@ from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, FdcError, cause_of, did_you_mean
 from fdc_tracking.plots.style import STYLES, Look
 
-TARGET = "_target_"
 _RESERVED = (TARGET, "_args_", "_partial_", "_convert_", "_recursive_")
 # As people who think in Python write them. Lower-case "none" is a real value of some parameters.
 _SPELLED = {"None": None, "inf": float("inf"), "-inf": float("-inf")}

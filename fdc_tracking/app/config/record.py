@@ -7,8 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.app.config.choices import choices, groups, primary, read_choice_file
-from fdc_tracking.app.config.parts import TARGET
+from fdc_tracking.choices import (
+    TARGET,
+    choices,
+    groups,
+    primary,
+    read_choice_file,
+    read_seeded_choice,
+)
 from fdc_tracking.data import settings as dataset_keys
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.redaction import redact, redact_config
@@ -33,7 +39,6 @@ NO_BEARING_ON_RESULTS = {"resume", "n_jobs", "tracking", "dask"}
 ALWAYS_NAMED = ("dataset", "estimator", "sweep")
 _WORD = re.compile(r"[A-Za-z_/][\w/.+*-]*", re.ASCII)
 _VALUES = ("null", "none", "true", "false", "inf", "nan")  # words that would not stay text
-_SEED = "${oc.select:seed,0}"
 _ABSENT = object()
 
 
@@ -111,9 +116,8 @@ def _group(group: str, section: Mapping[str, Any], usual: str, seed: Any) -> lis
     else:
         alike = (n for n in choices(group) if _is_within(read_choice_file(group, n), section))
         name = max(alike, key=lambda n: len(read_choice_file(group, n)), default=None)
-    written = read_choice_file(group, name) if name else {}
-    resolved = {key: seed if value == _SEED else value for key, value in written.items()}
-    keys = list(_differences(section, resolved, f"{group}."))
+    written = read_seeded_choice(group, name, seed) if name else {}
+    keys = list(_differences(section, written, f"{group}."))
     is_told = bool(name) and (name != usual or group in ALWAYS_NAMED or TARGET in section)
     return [f"{group}={name}"] * is_told + keys
 

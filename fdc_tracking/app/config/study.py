@@ -1,7 +1,7 @@
 """From settings to a study that is ready to be computed."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,39 +10,47 @@ import numpy as np
 from pydantic import create_model
 
 from fdc_tracking.analysis.selection import Selection
-from fdc_tracking.app.config.estimators import (
-    ESTIMATOR_STEP,
-    PREPROCESS_STEPS,
-    Pick,
-    build_estimator,
-    build_pipeline,
-    count_missing,
-    is_auto,
-    needs_column_names,
-    pick_decoder,
-)
 from fdc_tracking.app.config.parts import (
-    TARGET,
     as_value,
     build_chance,
     build_cv,
     build_holdout,
     build_own,
     build_scoring,
+    instantiate,
     load_data,
+    locate,
     targets_in,
 )
 from fdc_tracking.app.config.record import NO_BEARING_ON_RESULTS
-from fdc_tracking.app.config.settings import Settings
+from fdc_tracking.app.config.settings import PcaSettings, Settings
+from fdc_tracking.choices import TARGET
+from fdc_tracking.compute.arrays import as_matrix, column_labels
 from fdc_tracking.compute.engine import prepare
-from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.estimators import Estimator, role_of
 from fdc_tracking.compute.fingerprint import fingerprint
 from fdc_tracking.compute.problem import DataSplit
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.study import Study
-from fdc_tracking.compute.sweeps import SWEEPS, Sweep, Time, Validation
+from fdc_tracking.compute.sweeps import SWEEPS, Sweep, Validation
 from fdc_tracking.data import Dataset
-from fdc_tracking.errors import ConfigError, did_you_mean
+from fdc_tracking.default_model import (
+    AUTO,
+    OWN_STEP,
+    PCA_STEP,
+    Pick,
+    Step,
+    aimed_at,
+    build_pipeline,
+    check_parameter,
+    is_decoder,
+    needs_column_names,
+    needs_scaling,
+    pick_decoder,
+    seeded,
+)
+from fdc_tracking.errors import ConfigError
+from fdc_tracking.pca import SelectivePCA, column_positions
 from fdc_tracking.sections import Choice, read_choice
 
 
@@ -64,13 +72,11 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
     """The data comes as late as it can, so that a typo need not wait for a large file."""
     sweep, cv, scoring = build_sweep(settings), build_cv(settings), build_scoring(settings)
     estimator, pick = None, None
-    if not is_auto(settings.estimator):
+    if settings.estimator.get(TARGET) != AUTO:
         estimator = build_estimator(settings.estimator, settings.seed)
     dataset = load_data(settings, folder)
     if estimator is None:
-        n_folds = getattr(settings.cv, "folds", 1)
-        by_bin, scorers = isinstance(sweep, Time), (scoring or {}).values()
-        pick = pick_decoder(dataset, n_folds, one_bin_at_a_time=by_bin, scorers=scorers)
+        pick = pick_decoder(dataset, cv, sweep, scoring)
         section = settings.estimator | {TARGET: pick.target}
         settings = settings.model_copy(update={"estimator": section})
         estimator = build_estimator(section, settings.seed)
@@ -80,14 +86,17 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
 
 def build_study(parts: Parts) -> Study:
     settings, held = parts.settings, parts.holdout
-    missing_in_holdout = isinstance(held, Dataset) and count_missing(held.X) > 0
     model = build_pipeline(
-        parts.estimator, settings, parts.dataset, missing_in_holdout=missing_in_holdout
+        parts.estimator,
+        parts.dataset,
+        held,
+        scale=_is_scaled(parts),
+        preprocess=_preprocessing(settings, parts.dataset),
     )
     study = prepare(
         model,
         parts.dataset,
-        aimed_at(parts.sweep, parts.estimator, model),
+        _with_python_values(aimed_at(parts.sweep, parts.estimator, model), model),
         cv=parts.cv,
         train_share=dict(settings.cv).get("train_share", 1),
         seed=settings.seed,
@@ -142,28 +151,54 @@ def _keys_of(sweep: Callable[..., Sweep], seed: int) -> type[Choice]:
     return create_model("Keys", __base__=Choice, **fields)
 
 
-def aimed_at(sweep: Sweep, estimator: Estimator, model: Estimator) -> Sweep:
-    """Users name the estimator's parameter, and ``model`` is the pipeline around it."""
-    if not isinstance(sweep, Validation):
+def _with_python_values(sweep: Sweep, model: Estimator) -> Sweep:
+    """Return the sweep with its grid read as a config's value for that parameter would be."""
+    if not (isinstance(sweep, Validation) and isinstance(sweep.grid, list)):
         return sweep
-    param = str(sweep.param)
-    if param.startswith("preprocess."):
-        if model is estimator or model.steps[-2][0] not in PREPROCESS_STEPS:
-            raise ConfigError(
-                f"sweep.param={param} needs preprocess=pca, scale_pca or a preprocess._target_."
-            )
-        name, step = param.removeprefix("preprocess."), model.steps[-2][0]
+    holder, _, leaf = sweep.param.rpartition("__")
+    owner = model.get_params(deep=True)[holder] if holder else model
+    parameter = inspect.signature(type(owner)).parameters.get(leaf)
+    default = parameter and parameter.default
+    return replace(sweep, grid=[as_value(value, "sweep.grid", default) for value in sweep.grid])
+
+
+def build_estimator(section: Mapping[str, Any], seed: int) -> Estimator:
+    if is_decoder(section.get(TARGET)):  # it takes the parameters of the class that it makes
+        estimator = locate(section[TARGET], f"estimator.{TARGET}")()
+        given = {key: value for key, value in section.items() if key != TARGET}
+        for name in given:
+            check_parameter(estimator, name)
+        estimator.set_params(**as_value(given, "estimator"))
     else:
-        name, step = param.removeprefix("estimator."), ESTIMATOR_STEP
-    owner = model if model is estimator else model[step]
-    known = owner.get_params(deep=True)
-    if name not in known:
-        raise ConfigError(
-            f"{type(owner).__name__} has no parameter {name!r}. {did_you_mean(name, known)}"
-        )
-    holder, _, leaf = name.rpartition("__")
-    parameter = inspect.signature(type(known[holder] if holder else owner)).parameters.get(leaf)
-    grid = sweep.grid
-    if isinstance(grid, list):
-        grid = [as_value(value, "sweep.grid", parameter and parameter.default) for value in grid]
-    return replace(sweep, param=name if model is estimator else f"{step}__{name}", grid=grid)
+        estimator = instantiate(section, "estimator")
+    role_of(estimator)
+    return seeded(estimator, seed)
+
+
+def _is_scaled(parts: Parts) -> bool:
+    choice = getattr(parts.settings.preprocess, "name", None)
+    if choice == AUTO:
+        return needs_scaling(parts.estimator, parts.settings.estimator[TARGET], parts.dataset)
+    return choice in ("scale", "scale_pca")
+
+
+def _preprocessing(settings: Settings, dataset: Dataset) -> list[Step]:
+    """Return the step that ``preprocess`` puts just before the estimator, if any."""
+    choice = settings.preprocess
+    if isinstance(choice, dict):
+        step = build_own(choice, "preprocess")
+        transforms = hasattr(step, "transform") or hasattr(step, "fit_resample")
+        if not (transforms and hasattr(step, "__sklearn_tags__")):
+            raise ConfigError(
+                f"preprocess is {type(step).__name__}, which is no scikit-learn transformer. "
+                "Your own class needs fit and transform, TransformerMixin and BaseEstimator."
+            )
+        return [(OWN_STEP, seeded(step, settings.seed))]
+    if not isinstance(choice, PcaSettings):
+        return []
+    cols = None
+    if choice.cols is not None:  # as names, since an encoder moves the columns
+        names = column_labels(as_matrix(dataset.X))
+        cols = [names[position] for position in column_positions(choice.cols, names)]
+    pca = SelectivePCA(cols, choice.n_components, choice.whiten, choice.weight, as_df=False)
+    return [(PCA_STEP, pca)]

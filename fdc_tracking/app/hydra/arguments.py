@@ -10,9 +10,9 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString, Tran
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from fdc_tracking.app.config.choices import groups
 from fdc_tracking.app.config.record import NAME_KEYS, SECRET_VARIABLE, WHERE, escaped, holds_names
 from fdc_tracking.app.config.values import under
+from fdc_tracking.choices import groups
 from fdc_tracking.data import settings as dataset_keys
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.redaction import HIDDEN, is_secret, learn_secrets, redact, redact_config

@@ -11,7 +11,6 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from fdc_tracking.app.by import PoolResult, run_all
-from fdc_tracking.app.config.choices import groups, primary, read_choice_file
 from fdc_tracking.app.config.record import escaped
 from fdc_tracking.app.config.values import as_written, blank_secrets, read_config, resolved, under
 from fdc_tracking.app.console import Console
@@ -21,6 +20,7 @@ from fdc_tracking.app.hydra.workarounds import Escape
 from fdc_tracking.app.job import Job, new_outputs, open_destination
 from fdc_tracking.app.run import Result
 from fdc_tracking.app.signals import DiskFull
+from fdc_tracking.choices import groups, primary, read_choice_file
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import secrets_unprinted
 from fdc_tracking.tracking.runs import RUN_ID_VARIABLE, Destination

@@ -11,7 +11,6 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from fdc_tracking.app.config.choices import CONFIG_FOLDER
 from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, Arguments, read_arguments
 from fdc_tracking.app.hydra.workarounds import (
@@ -19,6 +18,7 @@ from fdc_tracking.app.hydra.workarounds import (
     run_hydra,
     with_users_config_first,
 )
+from fdc_tracking.choices import CONFIG_FOLDER
 from fdc_tracking.errors import ConfigError, did_you_mean
 
 _OF_THIS_TIME = ("resume=", "tracking.", "hydra.sweep.dir=")  # no part of a rerun

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_validate
 
 from fdc_tracking import compute_curve, load_dataset, summarize
-from fdc_tracking.app.config.choices import choices
+from fdc_tracking.choices import choices
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.sweeps import SWEEPS
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files

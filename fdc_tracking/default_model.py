@@ -1,6 +1,13 @@
-"""The estimator that settings name, behind the steps that the data calls for."""
+"""The model that an ``estimator`` choice stands for, in the command and in Python alike.
 
-from collections.abc import Iterable, Mapping
+That is the choice's estimator, or the one that ``auto`` picks, behind the steps that the data calls
+for: encoding, imputation and scaling.
+"""
+
+import pkgutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,26 +24,46 @@ from sklearn.svm import SVC
 from sklearn.utils import get_tags
 
 from fdc_tracking import decoders
-from fdc_tracking.app.config.parts import TARGET, as_value, build_own, instantiate, locate
-from fdc_tracking.app.config.settings import PcaSettings, Settings
-from fdc_tracking.compute.arrays import Matrix, as_matrix, column_labels
-from fdc_tracking.compute.estimators import Estimator, parts_of, role_of, steps_of
+from fdc_tracking.choices import TARGET, read_seeded_choice
+from fdc_tracking.compute.arrays import Matrix, as_matrix
+from fdc_tracking.compute.estimators import Estimator, parts_of, steps_of
+from fdc_tracking.compute.problem.folds import Scheme
 from fdc_tracking.compute.problem.scorers import NEED_PROBABILITIES
 from fdc_tracking.compute.problem.targets import MOST_PLAIN_CLASSES, looks_continuous
+from fdc_tracking.compute.sweeps import Sweep, Time, Validation
 from fdc_tracking.data import Dataset
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
-from fdc_tracking.pca import SelectivePCA, column_positions
+from fdc_tracking.pca import SelectivePCA
+from fdc_tracking.sections import as_list
 
 AUTO = "auto"
 MOST_COLUMNS_FOR_LDA = 1000
+MOST_CATEGORIES = 1000
 
 ESTIMATOR_STEP, IMPUTE_STEP = "estimator", "fill_gaps"
 PREPROCESS_STEPS = OWN_STEP, PCA_STEP = "preprocess", "pca"
 SCALE_SENSITIVE = (SVC, KNeighborsClassifier, LogisticRegression, KMeans, NearestCentroid)
-MOST_CATEGORIES = 1000
+
+Step = tuple[str, Any]
+
+
+def named_model(
+    name: str, dataset: Dataset, sweep: Sweep, *, cv: Any, scoring: Any, holdout: Any, seed: int
+) -> tuple[str, Estimator, Sweep]:
+    """Return the label, the pipeline and the sweep that the command has with ``estimator=name``."""
+    keys = read_seeded_choice("estimator", name, seed)
+    if (target := keys.pop(TARGET)) == AUTO:
+        pick = pick_decoder(dataset, cv, sweep, scoring)
+        name, target = pick.decoder, pick.target
+    estimator = seeded(pkgutil.resolve_name(target)(**keys), seed)
+    scale = needs_scaling(estimator, target, dataset)
+    model = build_pipeline(estimator, dataset, holdout, scale=scale)
+    return name, model, aimed_at(sweep, estimator, model)
 
 
 class Pick(NamedTuple):
+    """What ``auto`` chose, and why."""
+
     decoder: str  # its name in ``decoders`` and in the config group
     reason: str
 
@@ -45,34 +72,10 @@ class Pick(NamedTuple):
         return f"{decoders.__name__}.{self.decoder}"
 
 
-def is_auto(section: Mapping[str, Any]) -> bool:
-    return section.get(TARGET) == AUTO
-
-
-def is_decoder(section: Mapping[str, Any]) -> bool:
-    return str(section.get(TARGET)).rpartition(".")[0] == decoders.__name__
-
-
-def build_estimator(section: Mapping[str, Any], seed: int) -> Estimator:
-    estimator = _decoder(section) if is_decoder(section) else instantiate(section, "estimator")
-    role_of(estimator)
-    return seeded(estimator, seed)
-
-
-def seeded(estimator: Estimator, seed: int) -> Estimator:
-    """With ``seed`` for every ``random_state`` that is not set."""
-    unseeded = [
-        name
-        for name, value in estimator.get_params(deep=True).items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return estimator.set_params(**dict.fromkeys(unseeded, seed))
-
-
 def pick_decoder(
-    dataset: Dataset, n_folds: int, *, one_bin_at_a_time: bool = False, scorers: Iterable[Any] = ()
+    dataset: Dataset, cv: Any, sweep: Sweep | None = None, scoring: Any = None
 ) -> Pick:
-    """Once for the whole curve, so that every size is scored with the same model."""
+    """Choose the model of ``auto``, once, so that every point is scored with the same one."""
     if dataset.y is None:
         raise DataError(
             f"{dataset.name} needs a target to predict. Set dataset.target, or find clusters "
@@ -80,22 +83,32 @@ def pick_decoder(
         )
     if dataset.circular:
         return Pick("ridge_cv", "the target is an angle")
-    if not _holds_classes(dataset, n_folds):
+    if not _holds_classes(dataset, _n_folds(cv)):
         return Pick("ridge_cv", "the target is a measurement")
     if dataset.weights is not None:  # which LDA does not take
-        if any(map(_needs_probabilities, scorers)):
+        scorers = scoring.values() if isinstance(scoring, Mapping) else scoring
+        if any(map(_needs_probabilities, as_list(scorers))):
             return Pick("logistic", "the rows have weights, and a scorer needs probabilities")
         return Pick("ridge_classifier_cv", "the target is classes, and the rows have weights")
     X = as_matrix(dataset.X)
     if sparse.issparse(X):
         return Pick("ridge_classifier_cv", "the target is classes, and the features are sparse")
     width = X.shape[1] if X.ndim > 1 else 0
-    if one_bin_at_a_time and dataset.times is not None:
+    if isinstance(sweep, Time) and dataset.times is not None:
         width = np.unique(dataset.times, return_counts=True)[1].max()
     if width > MOST_COLUMNS_FOR_LDA:
         many = f"there are over {MOST_COLUMNS_FOR_LDA:,} columns"
         return Pick("ridge_classifier_cv", f"the target is classes, and {many}")
     return Pick("shrunk_lda", "the target is classes")
+
+
+def _n_folds(cv: Any) -> int:
+    """Return how many folds each class must fill. A splitter is trusted with any classes."""
+    if isinstance(cv, Integral):
+        return int(cv)
+    scheme = Scheme(cv or AUTO) if isinstance(cv, str | None) else cv
+    is_k_fold = isinstance(scheme, Scheme) and scheme.name not in ("split", "none")
+    return scheme.folds if is_k_fold else 1
 
 
 def _needs_probabilities(scorer: Any) -> bool:
@@ -118,39 +131,56 @@ def _holds_classes(dataset: Dataset, n_folds: int) -> bool:
     return bool(counts.min() >= n_folds or are_few)
 
 
-def _decoder(section: Mapping[str, Any]) -> Estimator:
-    """It takes the parameters of the class that it makes."""
-    estimator = locate(section[TARGET], f"estimator.{TARGET}")()
-    known, given = estimator.get_params(), {k: v for k, v in section.items() if k != TARGET}
-    for name in given.keys() - known.keys():
-        advice = did_you_mean(name, known)
-        raise ConfigError(f"{type(estimator).__name__} has no parameter {name!r}. {advice}")
-    return estimator.set_params(**as_value(given, "estimator"))
+def is_decoder(target: object) -> bool:
+    """Return whether a ``_target_`` names a function of ``decoders``."""
+    return str(target).rpartition(".")[0] == decoders.__name__
+
+
+def seeded(estimator: Estimator, seed: int) -> Estimator:
+    """Set every ``random_state`` that is None to ``seed``, and return the estimator."""
+    unseeded = [
+        name
+        for name, value in estimator.get_params(deep=True).items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return estimator.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def needs_scaling(estimator: Estimator, target: object, dataset: Dataset) -> bool:
+    """Return whether ``preprocess=auto`` scales for the estimator that ``target`` made."""
+    is_sensitive = isinstance(estimator, SCALE_SENSITIVE) and not dataset.shared_scale
+    return is_sensitive or is_decoder(target)
 
 
 def build_pipeline(
-    estimator: Estimator, settings: Settings, dataset: Dataset, *, missing_in_holdout: bool = False
+    estimator: Estimator,
+    dataset: Dataset,
+    holdout: Any,
+    *,
+    scale: bool,
+    preprocess: Sequence[Step] = (),
 ) -> Estimator:
-    """Every step is fitted inside each fold, on the columns that are left."""
+    """Return the estimator behind the steps that the data needs, and then ``preprocess``."""
     X = as_matrix(dataset.X)
-    chosen = [*_preprocessing(settings, X), (ESTIMATOR_STEP, estimator)]
+    chosen = [*preprocess, (ESTIMATOR_STEP, estimator)]
     rest = Pipeline(chosen)
-    steps: list[tuple[str, Any]] = []
+    steps: list[Step] = []
     text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else pd.DataFrame()
     if len(text.columns) and not _has_step(rest, "Encoder", "ColumnTransformer"):
         steps.append(("encode", _encoder(text)))
-    if (missing_in_holdout or count_missing(X)) and not _allows_nan(rest):
+    has_missing = count_missing(X) or (isinstance(holdout, Dataset) and count_missing(holdout.X))
+    if has_missing and not _allows_nan(rest):
         steps.append((IMPUTE_STEP, SimpleImputer(keep_empty_features=True)))
-    if _is_scaled(estimator, settings, dataset):
+    if scale:
         steps.append(("scale", StandardScaler(with_mean=not sparse.issparse(X))))
     for _, step in steps:
         if needs_column_names(rest):
             step.set_output(transform="pandas")
         elif sparse.issparse(X):  # which no frame can hold, whatever transform_output says
             step.set_output(transform="default")
-    if len(steps + chosen) == 1:
+    if not (steps or preprocess):
         return estimator
-    if any(hasattr(step, "fit_resample") for _, step in chosen[:-1]):
+    if any(hasattr(step, "fit_resample") for _, step in preprocess):
         from imblearn.pipeline import Pipeline as SamplingPipeline
 
         return SamplingPipeline(steps + chosen)
@@ -158,7 +188,8 @@ def build_pipeline(
 
 
 def count_missing(X: Matrix) -> int:
-    """Among numbers. A missing value in text is a category of its own."""
+    """Count the missing numbers. In text, a missing value is a category of its own."""
+    X = as_matrix(X)
     if isinstance(X, pd.DataFrame):
         return int(X.select_dtypes("number").isna().to_numpy().sum())
     return int(pd.isna(X.data if sparse.issparse(X) else X).sum())
@@ -171,16 +202,8 @@ def needs_column_names(estimator: Estimator) -> bool:
     )
 
 
-def _is_scaled(estimator: Estimator, settings: Settings, dataset: Dataset) -> bool:
-    choice = None if isinstance(settings.preprocess, dict) else settings.preprocess.name
-    if choice != "auto":
-        return choice in ("scale", "scale_pca")
-    needs_it = isinstance(estimator, SCALE_SENSITIVE) and not dataset.shared_scale
-    return needs_it or is_decoder(settings.estimator)
-
-
 def _allows_nan(model: Estimator) -> bool:
-    """Whether NaN passes through every step, or through all before one that fills it."""
+    """Return whether NaN passes through every step, or through all before one that fills it."""
     for step in steps_of(model):
         if _has_step(step, "Imputer"):
             return True
@@ -190,7 +213,7 @@ def _allows_nan(model: Estimator) -> bool:
 
 
 def _has_step(estimator: Estimator, *endings: str) -> bool:
-    """Whether the user's own pipeline already sees to this."""
+    """Return whether the estimator holds a part whose class name has one of these endings."""
     return any(type(part).__name__.endswith(endings) for part in parts_of(estimator))
 
 
@@ -209,23 +232,27 @@ def _encoder(text: pd.DataFrame) -> ColumnTransformer:
     )
 
 
-def _preprocessing(settings: Settings, X: Matrix) -> list[tuple[str, Any]]:
-    """The step that ``preprocess`` puts just before the estimator, if any."""
-    choice = settings.preprocess
-    if isinstance(choice, dict):
-        step = build_own(choice, "preprocess")
-        transforms = hasattr(step, "transform") or hasattr(step, "fit_resample")
-        if not (transforms and hasattr(step, "__sklearn_tags__")):
+def aimed_at(sweep: Sweep, estimator: Estimator, model: Estimator) -> Sweep:
+    """Return the sweep with a parameter of ``estimator`` named as the pipeline ``model`` has it."""
+    if not isinstance(sweep, Validation):
+        return sweep
+    param = str(sweep.param)
+    if param.startswith("preprocess."):
+        if model is estimator or model.steps[-2][0] not in PREPROCESS_STEPS:
             raise ConfigError(
-                f"preprocess is {type(step).__name__}, which is no scikit-learn transformer. "
-                "Your own class needs fit and transform, TransformerMixin and BaseEstimator."
+                f"sweep.param={param} needs preprocess=pca, scale_pca or a preprocess._target_."
             )
-        return [(OWN_STEP, seeded(step, settings.seed))]
-    if not isinstance(choice, PcaSettings):
-        return []
-    cols = None
-    if choice.cols is not None:  # as names, since an encoder moves the columns
-        names = column_labels(X)
-        cols = [names[position] for position in column_positions(choice.cols, names)]
-    pca = SelectivePCA(cols, choice.n_components, choice.whiten, choice.weight, as_df=False)
-    return [(PCA_STEP, pca)]
+        name, step = param.removeprefix("preprocess."), model.steps[-2][0]
+    else:
+        name, step = param.removeprefix("estimator."), ESTIMATOR_STEP
+    owner = model if model is estimator else model[step]
+    check_parameter(owner, name)
+    return replace(sweep, param=name if model is estimator else f"{step}__{name}")
+
+
+def check_parameter(estimator: Estimator, name: str) -> None:
+    """Raise unless ``set_params`` takes this name."""
+    if name not in (known := estimator.get_params(deep=True)):
+        raise ConfigError(
+            f"{type(estimator).__name__} has no parameter {name!r}. {did_you_mean(name, known)}"
+        )

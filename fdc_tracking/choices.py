@@ -9,13 +9,16 @@ import yaml
 
 from fdc_tracking.errors import ConfigError, did_you_mean
 
-_PACKAGE = Path(__file__).resolve().parents[2]
+TARGET = "_target_"
+_SEED = "${oc.select:seed,0}"  # as the choices write it
+
+_PACKAGE = Path(__file__).resolve().parent
 # A wheel holds the configs inside the package. In a checkout, installed or not, they are beside it.
 CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.with_name("conf")
 
 
 def primary() -> dict[str, Any]:
-    """The keys of ``config.yaml``, with each group's default choice under its name."""
+    """Return the keys of ``config.yaml``, with each group's default choice under its name."""
     config = yaml.safe_load((CONFIG_FOLDER / "config.yaml").read_text(encoding="utf-8"))
     del config["hydra"]
     return _with_choices_as_keys(config)
@@ -23,7 +26,7 @@ def primary() -> dict[str, Any]:
 
 @cache
 def groups() -> Mapping[str, str | None]:
-    """Each group's default choice."""
+    """Return each group's default choice."""
     return {key: value for key, value in primary().items() if (CONFIG_FOLDER / key).is_dir()}
 
 
@@ -39,8 +42,14 @@ def read_choice_file(group: str, name: str) -> dict[str, Any]:
     return _with_choices_as_keys(yaml.safe_load(file.read_text(encoding="utf-8")))
 
 
+def read_seeded_choice(group: str, name: str, seed: Any) -> dict[str, Any]:
+    """Return a choice's keys, with ``seed`` where they refer to it."""
+    keys = read_choice_file(group, name)
+    return {key: seed if value == _SEED else value for key, value in keys.items()}
+
+
 def _with_choices_as_keys(config: dict[str, Any]) -> dict[str, Any]:
-    """A choice becomes the group's ``name`` where the file also sets keys of that group."""
+    """Turn the defaults list into keys. Beside other keys of its group, a choice is ``name``."""
     for entry in config.pop("defaults", ()):
         for line, choice in entry.items() if isinstance(entry, dict) else ():
             group = line.removeprefix("override /")

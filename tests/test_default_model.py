@@ -5,14 +5,33 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from fdc_tracking import Dataset, load_dataset
-from fdc_tracking.app.config.estimators import pick_decoder
+from fdc_tracking import (
+    Dataset,
+    Dropping,
+    DroppingCurve,
+    FdcError,
+    NoSweep,
+    Validation,
+    compute_curve,
+    load_dataset,
+)
+from fdc_tracking.app.config.names import estimator_name
+from fdc_tracking.app.config.settings import read_settings
+from fdc_tracking.app.config.study import build_parts, build_study
+from fdc_tracking.app.config.values import resolved
+from fdc_tracking.app.hydra.jobs import with_defaults
+from fdc_tracking.choices import choices
+from fdc_tracking.compute.engine import evaluate
+from fdc_tracking.compute.workers import Workers
+from fdc_tracking.default_model import pick_decoder
 from tests.reference import three_classes
 
 ALL_FEATURES = ["sweep.sizes=[1.0]"]
@@ -86,7 +105,7 @@ def test_what_is_no_classes_is_regressed(tmp_path, target, decoder):
     X = three_classes()[0][: len(target)]
     pd.DataFrame(X, columns=list("abcd")).assign(y=target).to_csv(tmp_path / "t.csv", index=False)
     for dataset in (load_dataset(tmp_path / "t.csv", target="y"), Dataset(X, target)):
-        assert pick_decoder(dataset, n_folds=5).decoder == decoder
+        assert pick_decoder(dataset, cv=5).decoder == decoder
 
 
 def test_several_targets_are_regressed():
@@ -120,3 +139,93 @@ def test_rows_with_weights_get_a_model_that_takes_them(finished, records, scorin
     assert run.data.metrics["best_score"] == pytest.approx(np.mean(expected))
     again = finished("--config-path", records.file(run, "config.yaml"))
     assert again.data.metrics["best_score"] == run.data.metrics["best_score"]
+
+
+def trials(*, messy):
+    """Counts that every choice can take, with a text column and missing values if ``messy``."""
+    rng, y = np.random.default_rng(0), np.tile([0, 1, 2], 20)
+    X = pd.DataFrame(rng.poisson((3 + y[:, None]) * [1, 5, 30]), columns=list("abc"), dtype=float)
+    if messy:
+        X = X.mask(rng.random(X.shape) < 0.1)
+        X["site"] = rng.choice(np.array(["north", "south", None]), len(y))
+    return X, y
+
+
+@pytest.mark.parametrize("messy", [False, True], ids=["clean", "text and missing values"])
+@pytest.mark.parametrize("name", choices("estimator"))
+def test_a_name_in_python_is_the_model_of_the_commands_config(tmp_path, name, messy):
+    X, y = trials(messy=messy)
+    X.assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    keys = {"path": tmp_path / "t.csv", "target": "y", "features": list(X)}
+    sweep = {"sizes": [1.0], "draws": 1}
+    config = {"dataset": keys, "estimator": name, "sweep": sweep, "cv.folds": 2, "seed": 3}
+    parts = build_parts(read_settings(resolved(with_defaults(config)[0])), tmp_path)
+    expected = evaluate(build_study(parts), Workers(1))
+    for data in ([load_dataset(**keys)], [X.to_numpy(), y]):
+        curve = compute_curve(name, *data, sweep=Dropping(**sweep), cv=2, seed=3, n_jobs=1)
+        pd.testing.assert_frame_equal(curve.table(), expected.table())
+        assert curve.model.description == expected.model.description
+        assert curve.model.label == estimator_name(parts.settings, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "sweep"),
+    [
+        ("auto", ["sweep.draws=2"], Dropping(draws=2)),
+        (
+            "svc",
+            ["sweep=validation", "sweep.param=C", "sweep.grid=[0.1,9]"],
+            Validation("C", [0.1, 9]),
+        ),
+    ],
+)
+def test_a_name_in_python_gives_the_curve_that_the_command_records(
+    finished, records, name, words, sweep
+):
+    X, y = trials(messy=True)
+    X.assign(y=y).to_csv("t.csv", index=False)
+    data = [
+        "dataset=file",
+        "dataset.path=t.csv",
+        "dataset.target=y",
+        "dataset.features=[a,b,c,site]",
+    ]
+    recorded = records.curve(finished(*data, f"estimator={name}", *words))
+    for features in (X, X.set_axis(range(4), axis=1), X.to_numpy().tolist()):
+        curve = compute_curve(name, features, y, sweep=sweep)
+        pd.testing.assert_frame_equal(curve.table(), recorded.table())
+        assert curve.model == recorded.model
+
+
+def test_a_name_is_filled_and_scaled_and_an_object_is_not():
+    X, y = trials(messy=True)
+    X = X[list("abc")].to_numpy()
+    expected = cross_val_score(make_pipeline(SimpleImputer(), StandardScaler(), SVC()), X, y)
+    np.testing.assert_allclose(
+        compute_curve("svc", X, y, sweep=NoSweep()).table()["valid"], expected
+    )
+    with pytest.raises(FdcError, match="NaN"):
+        compute_curve(SVC(), X, y, sweep=NoSweep())
+
+
+def test_a_missing_value_in_the_holdout_alone_is_filled():
+    X, y = trials(messy=False)
+    holdout = Dataset(X.mask(X == 4).to_numpy().tolist(), y)
+    curve = compute_curve("lda", X.to_numpy(), y, sweep=NoSweep(), holdout=holdout)
+    model = make_pipeline(SimpleImputer(), LinearDiscriminantAnalysis()).fit(X.to_numpy(), y)
+    assert curve.final.holdout_score == pytest.approx(model.score(holdout.X, y))
+
+
+def test_a_mistyped_name_or_parameter_gets_the_nearest():
+    with pytest.raises(FdcError, match=r"no estimator 'svm'\. Did you mean 'svc'"):
+        compute_curve("svm", *three_classes())
+    with pytest.raises(FdcError, match=r"SVC has no parameter 'gama'\. Did you mean 'gamma'"):
+        compute_curve("svc", *three_classes(), sweep=Validation("gama", [1]))
+
+
+def test_the_visualizer_takes_a_name():
+    X, y = load_iris(return_X_y=True)
+    visualizer = DroppingCurve("auto", feature_sizes=[4]).fit(X, y)
+    model = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
+    np.testing.assert_allclose(visualizer.valid_scores_[0], cross_val_score(model, X, y))
+    assert (visualizer.name, visualizer.get_params()["estimator"]) == ("shrunk_lda", "auto")
