@@ -29,9 +29,9 @@ from fdc_tracking.compute.arrays import Matrix, as_matrix
 from fdc_tracking.compute.estimators import Estimator, parts_of, steps_of
 from fdc_tracking.compute.problem.folds import Scheme
 from fdc_tracking.compute.problem.scorers import NEED_PROBABILITIES
-from fdc_tracking.compute.problem.targets import MOST_PLAIN_CLASSES, looks_continuous
 from fdc_tracking.compute.sweeps import Sweep, Time, Validation
 from fdc_tracking.data import Dataset
+from fdc_tracking.data.columns.labels import looks_like_classes
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 from fdc_tracking.pca import SelectivePCA
 from fdc_tracking.sections import as_list
@@ -123,12 +123,7 @@ def _holds_classes(dataset: Dataset, n_folds: int) -> bool:
         return True
     if numbers.dtype.kind not in "iuf":
         return True
-    if numbers.size > len(numbers) or looks_continuous(labels):
-        return False
-    # Classes too rare for the folds are a slip if the others are few and common.
-    counts = np.unique(labels, return_counts=True)[1]
-    are_few = len(counts) <= MOST_PLAIN_CLASSES and np.median(counts) >= n_folds
-    return bool(counts.min() >= n_folds or are_few)
+    return numbers.size == len(numbers) and looks_like_classes(labels, n_folds)
 
 
 def is_decoder(target: object) -> bool:

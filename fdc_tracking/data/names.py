@@ -1,4 +1,4 @@
-"""Finding columns by name, glob or regular expression, and joining them into units."""
+"""Finding columns and values as users type them, and joining columns into units."""
 
 import math
 import re
@@ -6,9 +6,10 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
+import numpy as np
 import regex
 
-from fdc_tracking.data.spelling import cell_text, folded, name_key, parse_number
+from fdc_tracking.data.spelling import as_number, cell_text, folded, name_key, parse_number
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError, did_you_mean
 from fdc_tracking.wording import quoted
@@ -25,6 +26,16 @@ def same_names(name: str, names: Sequence[str]) -> list[int]:
         return exact
     key = name_key(name)
     return [index for index, other in enumerate(names) if name_key(other) == key]
+
+
+def same_values(wanted: object, values: Sequence[object]) -> list[int]:
+    """Return the positions of this very value, else of the same number, else of the same word."""
+    if exact := [index for index, value in enumerate(values) if wanted in (value, str(value))]:
+        return exact
+    if (number := as_number(str(wanted))) is None:
+        return same_names(wanted, list(map(str, values))) if isinstance(wanted, str) else []
+    numbers = np.array([as_number(str(value)) for value in values], dtype=float)
+    return np.flatnonzero(np.isclose(numbers, number, rtol=1e-14, atol=0)).tolist()
 
 
 def matches(pattern: str, names: Sequence[str]) -> list[int]:

@@ -103,6 +103,11 @@ def parse_number(text: str, decimal: str) -> float | None:
     return -number if parts["sign"] in ("-", "−") else number
 
 
+def as_number(text: str) -> float | None:
+    """Return the number that a lone value spells, in which any comma marks decimals."""
+    return parse_number(text.strip(), "," if "," in text else ".")
+
+
 def is_number(text: str) -> bool:
     return any(parse_number(text, decimal) is not None for decimal in NUMBER)
 

@@ -1,7 +1,6 @@
 """``dataset.where``: the rows of a table of trials or of units that have the given values."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.labels import PLAIN_WHOLE, missing_words
-from fdc_tracking.data.names import find_one_column
-from fdc_tracking.data.spelling import cell_text, folded, natural_order, parse_number
+from fdc_tracking.data.names import find_one_column, same_values
+from fdc_tracking.data.spelling import as_number, cell_text, natural_order
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
@@ -39,7 +38,7 @@ def values_in(table: Table, name: str) -> pd.Series:
         column = column.with_words(missing_words(column))
     cells = pd.Series(column.checked_labels(), dtype=object)
     plain = {
-        text: cell_text(_number(text)) if PLAIN_WHOLE.fullmatch(text) and len(text) < 16 else text
+        text: cell_text(as_number(text)) if PLAIN_WHOLE.fullmatch(text) and len(text) < 16 else text
         for text in cells.dropna().unique()
     }
     return cells.map(plain).astype(object)
@@ -47,12 +46,12 @@ def values_in(table: Table, name: str) -> pd.Series:
 
 def rows_with(cells: pd.Series, values: Sequence[str]) -> NDArray[np.bool_]:
     there = cells.dropna().unique().tolist()
-    return np.array(cells.isin([text for value in values for text in _meant(value, there)]))
+    return np.array(cells.isin([there[at] for value in values for at in same_values(value, there)]))
 
 
 def in_order(values: Sequence[str]) -> list[str]:
     """Each once: numbers by size, then text with 2 before 10."""
-    numbers = {text: _number(text) for text in set(values)}
+    numbers = {text: as_number(text) for text in set(values)}
     return sorted(
         numbers, key=lambda text: (numbers[text] is None, numbers[text] or 0, natural_order(text))
     )
@@ -62,7 +61,7 @@ def of_all_files(values: Iterable[Sequence[str]]) -> list[str]:
     """Each file's values, but only once those that files spell differently, as 0.5 and 0.50."""
     found: list[str] = []
     for own in values:
-        known = {text for value in found for text in _meant(value, own)}
+        known = {own[at] for value in found for at in same_values(value, own)}
         found += [text for text in own if text not in known]
     return in_order(found)
 
@@ -78,17 +77,3 @@ def nothing_left(source: str, where: Where) -> DataError:
     return DataError(
         f"Nothing in {source} has the values of {quoted(where)} together. Loosen dataset.where."
     )
-
-
-def _meant(value: str, there: Sequence[str]) -> list[str]:
-    """The very text or, failing that, the same number or the text as someone else typed it."""
-    if value in there:
-        return [value]
-    if (number := _number(value)) is None:
-        return [text for text in there if folded(text) == folded(value)]
-    numbers = np.array([_number(text) for text in there], dtype=float)
-    return list(compress(there, np.isclose(numbers, number, rtol=1e-14, atol=0)))
-
-
-def _number(text: str) -> float | None:
-    return parse_number(text.strip(), "," if "," in text else ".")

@@ -11,9 +11,10 @@ from sklearn import model_selection
 
 from fdc_tracking.compute.arrays import Matrix
 from fdc_tracking.compute.problem.split import DataSplit
-from fdc_tracking.compute.problem.targets import MOST_PLAIN_CLASSES, Target, absent_class
+from fdc_tracking.compute.problem.targets import Target, absent_class
 from fdc_tracking.curve import IntArray
-from fdc_tracking.data.names import same_names
+from fdc_tracking.data.columns.cells import MOST_LEVELS
+from fdc_tracking.data.names import same_names, same_values
 from fdc_tracking.errors import ConfigError, DataError, cause_of, did_you_mean
 from fdc_tracking.sections import as_list
 
@@ -178,7 +179,7 @@ def _refuse_rare_class(labels: Any, n_folds: int) -> None:
     classes, counts = np.unique(labels, return_counts=True)
     if counts.min() < n_folds:
         hint = ""
-        if classes.dtype.kind in "iuf" and len(classes) > MOST_PLAIN_CLASSES:
+        if classes.dtype.kind in "iuf" and len(classes) > MOST_LEVELS:
             hint = " If the target is a measurement, use a regressor: estimator=ridge."
         raise DataError(
             f"class {classes.tolist()[counts.argmin()]!r} has fewer rows ({counts.min()}) than "
@@ -268,10 +269,9 @@ class Across:
         return codes, [str(value) for value in values]
 
     def _find(self, values: list[str], side: str) -> list[int]:
-        numbers, found = pd.to_numeric(np.array(values, dtype=object), errors="coerce"), []
+        found = []
         for wanted in map(str, as_list(getattr(self, side))):
-            equal = np.flatnonzero(numbers == pd.to_numeric(wanted, errors="coerce")).tolist()
-            if len(alike := same_names(wanted, values) or equal) != 1:
+            if len(alike := same_values(wanted, values)) != 1:
                 raise ConfigError(
                     f"cv.{side} names {wanted!r}, which is no value of {self.column!r}. "
                     f"{did_you_mean(wanted, values)}"

@@ -14,13 +14,11 @@ from sklearn.metrics import make_scorer
 from fdc_tracking.angles import TURNS, degrees_between
 from fdc_tracking.compute.estimators import Estimator, Role
 from fdc_tracking.curve import FloatArray
+from fdc_tracking.data.columns.labels import is_whole, looks_continuous
+from fdc_tracking.data.names import same_values
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 
 Target = NDArray[Any] | None
-
-# Whole numbers are measurements, not classes, when there are many and the tails are thin.
-MOST_PLAIN_CLASSES = 20
-SHARE_SEEN_ONCE = 0.05
 
 USUAL_SCORER = "neg_mean_absolute_error"
 _OF_SINE_AND_COSINE = ("r2", "pooled_r2", "explained_variance")
@@ -72,22 +70,9 @@ def as_target(y: Any, role: Role, n_rows: int, estimator_name: str) -> Target:
         )
     elif role == "classifier" and len(labels := np.unique(target)) < 2:
         raise DataError(f"the target has one class, {labels.tolist()[0]!r}; there must be two.")
-    elif _has_fractions(target):
+    elif target.dtype.kind == "f" and not is_whole(target):
         return target.astype(str)  # scikit-learn takes "22.5" as a class, but not 22.5
     return target
-
-
-def looks_continuous(target: NDArray[Any]) -> bool:
-    if target.dtype.kind not in "iuf":
-        return False
-    values, counts = np.unique(target, return_counts=True)
-    if _has_fractions(values):
-        return len(values) > min(MOST_PLAIN_CLASSES, len(target) / 2)
-    return len(values) > MOST_PLAIN_CLASSES and bool(np.mean(counts == 1) >= SHARE_SEEN_ONCE)
-
-
-def _has_fractions(target: NDArray[Any]) -> bool:
-    return target.dtype.kind == "f" and bool((target != np.round(target)).any())
 
 
 def class_labels(y: Target, role: Role) -> Target:
@@ -103,8 +88,7 @@ def absent_class(labels: NDArray[Any], rows: NDArray[np.intp]) -> Any:
 
 def find_class(classes: list[Any], wanted: Any, setting: str) -> Any:
     """Return the class that is written as ``wanted`` or, failing that, has its value."""
-    written = [label for label in classes if isinstance(wanted, str) and str(label) == wanted]
-    found = written or [label for label in classes if _as_number(label) == _as_number(wanted)]
+    found = [classes[at] for at in same_values(wanted, classes)]
     if len(found) > 1:
         raise ConfigError(
             f"{setting} {wanted!r} could be {found[0]!r} or {found[1]!r}. Put it in quotes."

@@ -26,6 +26,7 @@ from fdc_tracking.wording import counted, quoted
 
 PLAIN_WHOLE = re.compile(r"[-+−]?(0|[1-9]\d*)([.,]0{0,2}|\.0+)?")
 LEAST_CLASS = 3  # rows with one missing-value word, for it to pass for a class
+SHARE_SEEN_ONCE = 0.05  # of many whole numbers, from which they are measurements
 
 # The usual ways to number a subject's rows: S01_1, S01-1, S01/1, S01 1, S01.1 and S01T1.
 STEMS = ("(.*)_", "(.*)-", "(.*)/", "(.*) ", "(.*)[.]", "^([^0-9]*[0-9]+)")
@@ -148,6 +149,28 @@ def _as_classes(column: Column) -> NDArray[Any]:
         return numbers.astype(np.int64)
     # scikit-learn's classifiers take "22.5" as a class, but not 22.5.
     return column.checked_labels() if few or (whole and could_be_classes) else numbers.astype(float)
+
+
+def looks_continuous(target: NDArray[Any]) -> bool:
+    """Return whether the values are plainly measurements, which no classifier should be given."""
+    if target.dtype.kind not in "iuf":
+        return False
+    values, counts = np.unique(target, return_counts=True)
+    if not is_whole(values):
+        return not are_few_levels(len(values), len(target))
+    return len(values) > MOST_LEVELS and bool(np.mean(counts == 1) >= SHARE_SEEN_ONCE)
+
+
+def looks_like_classes(target: NDArray[Any], n_folds: int) -> bool:
+    """Return whether the values are no measurements, and common enough to fill the folds."""
+    counts = np.unique(target, return_counts=True)[1]
+    # Classes too rare for the folds are a slip if the others are few and common.
+    usual = np.median(counts) if len(counts) <= MOST_LEVELS else counts.min()
+    return bool(usual >= n_folds) and not looks_continuous(target)
+
+
+def are_few_levels(n_levels: int, n_rows: int) -> bool:
+    return n_levels <= min(MOST_LEVELS, n_rows / 2)
 
 
 def is_spelled(column: Column) -> bool:

@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.angles import TURNS
-from fdc_tracking.data.columns.cells import MOST_LEVELS, Column
-from fdc_tracking.data.columns.labels import is_whole
+from fdc_tracking.data.columns.cells import Column
+from fdc_tracking.data.columns.labels import are_few_levels, is_whole
 
 SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1", re.IGNORECASE)
 IDENTIFIER = re.compile(
@@ -146,7 +146,7 @@ def recodings(target: Column, columns: Mapping[int, Column]) -> set[int]:
     """Return the columns that relabel the target's classes, or give its values in another unit."""
     classes, _ = pd.factorize(target.spellings() if len(target.words) else target.numbers)
     sizes = np.bincount(classes)
-    is_few = len(sizes) <= min(MOST_LEVELS, len(classes) / 2)
+    is_few = are_few_levels(len(sizes), len(classes))
     if len(target.words) or is_few or (is_whole(target.numbers) and sizes.min() > 1):
         return set(_relabelings(classes, columns))
     readings = [target.numbers]
