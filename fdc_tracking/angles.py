@@ -15,13 +15,13 @@ def as_sine_and_cosine(angles: Any, unit: str) -> NDArray[np.float64]:
 
 
 def degrees_between(one: Any, other: Any) -> NDArray[np.float64]:
-    """The short way round. The last axis of each holds a sine and a cosine, of any length."""
-    gap = np.arctan2(one[..., 0], one[..., 1]) - np.arctan2(other[..., 0], other[..., 1])
-    return np.asarray(np.abs((np.degrees(gap) + 180) % 360 - 180))
+    """Return the smaller angle between two. Each last axis holds a sine and a cosine."""
+    difference = np.arctan2(one[..., 0], one[..., 1]) - np.arctan2(other[..., 0], other[..., 1])
+    return np.asarray(np.abs((np.degrees(difference) + 180) % 360 - 180))
 
 
 class AnglePredictor(RegressorMixin, BaseEstimator):
-    """Gives a fitted model's sine and cosine as an angle, from 0 or, if ``signed``, around 0."""
+    """Predict an angle from a model's sine and cosine: from 0 or, if ``signed``, around 0."""
 
     def __init__(self, model: Any, unit: str, signed: bool) -> None:
         self.model, self.unit, self.signed = model, unit, signed

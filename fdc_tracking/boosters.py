@@ -13,7 +13,7 @@ _REFUSED_IN_NAMES = re.compile(r'[][<>{}:,"]')
 
 
 def needs_adapter(estimator: Any, X: Any, y: Any) -> bool:
-    """Whether a booster within ``estimator`` would refuse these labels or names."""
+    """Return whether a booster within ``estimator`` would refuse these labels or names."""
     libraries = _libraries_of(estimator)
     if "xgboost" in libraries and _are_classes(estimator, y):
         classes = np.unique(y)
@@ -23,7 +23,7 @@ def needs_adapter(estimator: Any, X: Any, y: Any) -> bool:
 
 
 class BoosterAdapter(MetaEstimatorMixin, BaseEstimator):
-    """Hands ``estimator`` plain column names, and classes counted from 0 if it needs those."""
+    """Hand ``estimator`` plain column names, and classes counted from 0 if it needs those."""
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -71,7 +71,7 @@ def _are_classes(estimator: Any, y: Any) -> bool:
 
 
 def _plain(X: Any) -> Any:
-    """``X`` itself, unless a name has to change."""
+    """Return ``X`` with names that boosters take: itself, if none has to change."""
     if not isinstance(X, pd.DataFrame):
         return X
     names = [str(name) for name in X.columns]

@@ -48,7 +48,7 @@ class MaxCorrelationClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """The correlation with each class. Of two classes, the second's less the first's."""
+        """Return the correlation with each class. Of two classes, the second's less the first's."""
         correlations = self._correlations(X)
         return np.diff(correlations)[:, 0] if len(self.classes_) == 2 else correlations
 
@@ -128,7 +128,7 @@ class PoissonNB(ClassifierMixin, BaseEstimator):
         return np.exp(self.predict_log_proba(X))
 
     def _log_joint(self, X: Any) -> Floats:
-        """Without the factorials of the counts, which are the same for every class."""
+        """Return the joint log likelihood, without the factorials that all classes share."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         _refuse_negative(X)
@@ -143,12 +143,12 @@ class PoissonNB(ClassifierMixin, BaseEstimator):
 
 
 def poisson_rates(sums: Floats, n_rows: Floats) -> Floats:
-    """(class, feature), of each class's summed counts and its number of rows."""
+    """Return the rates as (class, feature), from each class's summed counts and its rows."""
     return np.where(sums > 0, sums / n_rows[:, None], 1 / (n_rows[:, None] + 1))
 
 
 def _members(y: NDArray[Any], sample_weight: Any) -> tuple[NDArray[Any], sparse.csr_array]:
-    """The classes that have any weight, and each row's weight in each, as (class, row)."""
+    """Return the classes that have any weight, and each row's weight in each, as (class, row)."""
     check_classification_targets(y)
     weights = np.ones(len(y))
     if sample_weight is not None:

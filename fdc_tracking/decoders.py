@@ -13,17 +13,17 @@ from fdc_tracking.classifiers import MaxCorrelationClassifier
 
 
 def shrunk_lda(**settings: Any) -> LinearDiscriminantAnalysis:
-    """LDA with Ledoit and Wolf's shrinkage, which does not collapse on many features."""
+    """Return LDA with Ledoit and Wolf's shrinkage, which does not collapse on many features."""
     return LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").set_params(**settings)
 
 
 def ridge_cv(**settings: Any) -> RidgeCV:
-    """Ridge regression that picks its penalty by leaving out one row at a time."""
+    """Return ridge regression that picks its penalty by leaving out one row at a time."""
     return RidgeCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)
 
 
 def ridge_classifier_cv(**settings: Any) -> RidgeClassifierCV:
-    """The same for classes. Its memory does not grow with the square of the features."""
+    """Return ``ridge_cv`` for classes, whose memory is not quadratic in the features."""
     return RidgeClassifierCV(alphas=np.logspace(-3, 6, 10)).set_params(**settings)
 
 
@@ -33,5 +33,5 @@ def logistic(**settings: Any) -> LogisticRegression:
 
 
 def max_correlation(**settings: Any) -> MaxCorrelationClassifier:
-    """The class mean with the highest correlation. Unscaled, the busiest neurons would decide."""
+    """Return the max-correlation classifier. Unscaled, the busiest neurons would decide."""
     return MaxCorrelationClassifier().set_params(**settings)

@@ -50,7 +50,7 @@ class StoreError(FdcError, RuntimeError):
 
 
 def did_you_mean(name: object, choices: Iterable[object]) -> str:
-    """A sentence with the choices nearest to ``name``, or with the first few if none is near."""
+    """Return a sentence with the choices nearest to ``name``, or else with the first few."""
     names = [str(choice) for choice in choices]
     folded = {choice.casefold(): choice for choice in names}
     near = get_close_matches(str(name).casefold(), folded, n=3)
@@ -62,7 +62,7 @@ def did_you_mean(name: object, choices: Iterable[object]) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    """Any exception as one line. Those of other libraries keep their type's name."""
+    """Return an exception as one line. Those of other libraries keep their type's name."""
     text = " ".join(redact(str(error)).split())
     if isinstance(error, FdcError):
         return text

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 
 class KeptColumns(TransformerMixin, BaseEstimator):
-    """Takes a frame by name, and an array of all the columns or of just these, in their order."""
+    """Select columns: of a frame by name, or of an array of all the columns or of just these."""
 
     def __init__(self, positions: list[int], names: list[str], n_columns: int) -> None:
         self.positions, self.names, self.n_columns = positions, names, n_columns
@@ -32,7 +32,7 @@ class KeptColumns(TransformerMixin, BaseEstimator):
 
 
 class SummedColumns(TransformerMixin, BaseEstimator):
-    """Sums the columns that share a number in ``sums``, which are numbered from 0."""
+    """Sum the columns that share a number in ``sums``, which are numbered from 0."""
 
     def __init__(self, sums: list[int]) -> None:
         self.sums = sums
@@ -50,7 +50,7 @@ class SummedColumns(TransformerMixin, BaseEstimator):
 
 
 class SummedBins(TransformerMixin, BaseEstimator):
-    """Makes each feature from the columns of a frame that ``parts`` lists for it."""
+    """Sum each feature from the columns of a frame that ``parts`` lists for it."""
 
     def __init__(self, parts: dict[str, list[str]]) -> None:
         self.parts = parts
@@ -76,7 +76,7 @@ class SummedBins(TransformerMixin, BaseEstimator):
 
 
 def needing_only(model: Any, kept: Any, step: KeptColumns) -> Pipeline:
-    """``model``, fitted on ``kept``, behind a step that lets it be given other columns too."""
+    """Return ``model``, fitted on ``kept``, behind a step that selects those columns."""
     if isinstance(kept, pd.DataFrame) and all(isinstance(name, str) for name in kept.columns):
         # With scikit-learn's own step, the model loads where this package is not installed.
         by_name = ColumnTransformer(

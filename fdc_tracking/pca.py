@@ -89,7 +89,7 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
         return self._output(result.set_axis(self.get_feature_names_out(), axis=1))
 
     def inverse_transform(self, X: Any) -> Any:
-        """The original columns in their original order, as far as the components hold them."""
+        """Return the original columns in their order, as far as the components hold them."""
         check_is_fitted(self)
         frame, names = pd.DataFrame(X), list(self.get_feature_names_out())
         if set(frame.columns) == set(names):
@@ -124,7 +124,7 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
         return tags
 
     def _as_frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        """Untouched columns may hold anything, so only PCA checks values."""
+        """Return ``X`` as a frame. Untouched columns may hold anything, so values go unchecked."""
         if not isinstance(X, pd.DataFrame):
             dtype = "numeric" if self.cols is None else None
             checked = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=False)
@@ -138,7 +138,7 @@ class SelectivePCA(TransformerMixin, BaseEstimator):
 
 
 def column_positions(cols: Sequence[str | int] | None, columns: Sequence[Any]) -> list[int]:
-    """Where ``cols`` stand among ``columns``. An integer that names no column is a position."""
+    """Return where ``cols`` are in ``columns``. An integer that names none is a position."""
     if cols is None:
         return list(range(len(columns)))
     position_of = {name: position for position, name in enumerate(columns)}

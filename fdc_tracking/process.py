@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 @contextmanager
 def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
-    """None unsets a variable."""
+    """Set environment variables for a while. None unsets one."""
     before = {name: os.environ.get(name) for name in settings}
     _set(settings)
     try:
@@ -26,7 +26,7 @@ def _set(settings: Mapping[str, str | None]) -> None:
 
 
 class EditedStream:
-    """Passes all text through ``edit``. Once its reader is gone, it drops the text in silence."""
+    """A stream that passes text through ``edit``, and drops it once its reader is gone."""
 
     def __init__(self, stream: TextIO, edit: Callable[[str], str]) -> None:
         self._stream, self._edit = stream, edit

@@ -41,7 +41,7 @@ _known: set[str] = set()
 
 
 def is_secret(name: object, value: object) -> bool:
-    """Whether ``value`` is to be hidden for the name that it goes by."""
+    """Return whether ``value`` is to be hidden for the name that it goes by."""
     if not isinstance(value, str | bytes | int | float) or isinstance(value, bool):
         return False
     text = _as_text(value)
@@ -114,12 +114,12 @@ def _is_secret_name(name: object) -> bool:
 
 
 def _inner(outer: object, key: object) -> object:
-    """All that stands under a name such as ``credentials`` is secret, but for a class's name."""
+    """Return the name to judge a value by: its section's, if that is like ``credentials``."""
     return outer if _is_secret_name(outer) and key != "_target_" else key
 
 
 def _items(values: list[Any] | tuple[Any, ...], name: object) -> list[tuple[object, Any]]:
-    """A pair may be a name and its value, as headers are."""
+    """Return each item with its name. A pair may be a name and its value, as headers are."""
     if len(values) == 2 and isinstance(values[0], str) and _is_secret_name(values[0]):
         return [(name, values[0]), (values[0], values[1])]
     return [(name, value) for value in values]

@@ -10,7 +10,7 @@ from fdc_tracking.errors import ConfigError, did_you_mean
 
 
 def as_list(value: Any) -> list[Any]:
-    """One value stands for a list of one, and None for an empty one."""
+    """Return a list of the values, of the one value, or an empty one for None."""
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return list(value)
     return [] if value is None else [value]
@@ -36,7 +36,7 @@ ChoiceT = TypeVar("ChoiceT", bound=Choice)
 
 
 def read_choice(group: str, types: Mapping[str, type[ChoiceT]], values: Any) -> ChoiceT:
-    """The section ``group``, as the type that its ``name`` picks from ``types``."""
+    """Return the section ``group``, as the type that its ``name`` picks from ``types``."""
     name: Any = _mapping(values, group).get("name")
     if name not in types:
         raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, types)}")

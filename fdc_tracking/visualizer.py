@@ -23,6 +23,7 @@ from fdc_tracking.plots import plot_curve
 from fdc_tracking.plots.text import literal
 
 RandomState = int | np.random.RandomState | None
+_FILE_ONLY_BACKENDS = backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE)
 
 
 class DroppingCurve(BaseEstimator):
@@ -146,9 +147,10 @@ class DroppingCurve(BaseEstimator):
         self._given_ax, self._own_ax = ax, None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """As they were given: asking for them opens no figure."""
-        params = {name: getattr(self, name) for name in _PARAMETERS}
-        params |= {"ax": self._given_ax, "fig": self._given_fig}
+        """Return the parameters as they were given, without opening a figure."""
+        params = {"ax": self._given_ax, "fig": self._given_fig}
+        names = [name for name in signature(DroppingCurve).parameters if name not in params]
+        params = {name: getattr(self, name) for name in names} | params
         if deep and not isinstance(self.estimator, str):
             params |= {f"estimator__{k}": v for k, v in self.estimator.get_params().items()}
         return params
@@ -202,18 +204,11 @@ class DroppingCurve(BaseEstimator):
         self.finalize()
         if outpath is not None:
             self.fig.savefig(outpath, **kwargs)
-        elif pyplot.get_backend().lower() not in _file_only_backends():
+        elif pyplot.get_backend().lower() not in _FILE_ONLY_BACKENDS:
             pyplot.show()
         if clear_figure:
             self.fig.clear()
         return self.ax
-
-
-_PARAMETERS = [name for name in signature(DroppingCurve).parameters if name not in ("ax", "fig")]
-
-
-def _file_only_backends() -> list[str]:
-    return list(backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE))
 
 
 def dropping_curve(

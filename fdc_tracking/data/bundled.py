@@ -15,7 +15,7 @@ SHARED_SCALE = ("digits", "iris", "spikes")
 
 
 def bundled_table(name: str) -> Table:
-    """One of scikit-learn's sets, with its target as the last column."""
+    """Return one of scikit-learn's sets, with its target as the last column."""
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
@@ -23,8 +23,12 @@ def bundled_table(name: str) -> Table:
 
 
 def simulated_table(population: SpikesSettings) -> Table:
-    """Spike counts of neurons with von Mises tuning, on trials in random order of direction."""
-    _check(population)
+    """Simulate spike counts of neurons with von Mises tuning, on trials in random order."""
+    if population.n_trials < population.n_classes:
+        raise DataError(
+            f"spikes needs n_trials of at least {population.n_classes}, not {population.n_trials}."
+        )
+    limits.check_cells("spikes", population.n_trials * population.n_neurons)
     rng = np.random.default_rng(population.seed)
     target = rng.permutation(np.arange(population.n_trials) % population.n_classes)
     directions = 2 * np.pi * np.arange(population.n_classes) / population.n_classes
@@ -34,14 +38,6 @@ def simulated_table(population: SpikesSettings) -> Table:
     rates = baseline * np.exp(depth * np.cos(directions[:, None] - preferred))
     names = [f"neuron_{number}" for number in range(population.n_neurons)]
     return _table("spikes", names, rng.poisson(rates[target]), target)
-
-
-def _check(population: SpikesSettings) -> None:
-    if population.n_trials < population.n_classes:
-        raise DataError(
-            f"spikes needs n_trials of at least {population.n_classes}, not {population.n_trials}."
-        )
-    limits.check_cells("spikes", population.n_trials * population.n_neurons)
 
 
 def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) -> Table:

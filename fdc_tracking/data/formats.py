@@ -15,7 +15,7 @@ from types import ModuleType
 from fdc_tracking.data import limits
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.data.tables.lines import UNPACKERS, unpacked
+from fdc_tracking.data.tables.delimited import UNPACKERS, unpacked
 from fdc_tracking.errors import DataError, cause_of, did_you_mean
 
 

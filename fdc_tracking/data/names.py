@@ -21,7 +21,7 @@ REPEAT = regex.compile(r"(\)\s*)?\{\s*(\d+)")
 
 
 def same_names(name: str, names: Sequence[str]) -> list[int]:
-    """The positions of this very name or, failing that, of the name as someone else typed it."""
+    """Return the positions of this very name, or else of the name in another case or spacing."""
     if exact := [index for index, other in enumerate(names) if other == name]:
         return exact
     key = name_key(name)
@@ -39,7 +39,7 @@ def same_values(wanted: object, values: Sequence[object]) -> list[int]:
 
 
 def matches(pattern: str, names: Sequence[str]) -> list[int]:
-    """The positions that a name or glob stands for. The strictest reading that finds any wins."""
+    """Return the positions that a name or glob stands for, by the strictest reading that does."""
     if found := same_names(pattern, names):
         return found
     if not re.search(r"[*?\[]", pattern):
@@ -53,7 +53,7 @@ def matches(pattern: str, names: Sequence[str]) -> list[int]:
 
 
 def matching_columns(table: Table, patterns: Iterable[str]) -> set[int]:
-    """The columns that any of the names or globs stands for, if there are any."""
+    """Return the columns that any of the names or globs stands for, if there are any."""
     return {column for pattern in patterns for column in _columns(table, pattern) or ()}
 
 
@@ -74,7 +74,7 @@ def _columns(table: Table, pattern: str) -> list[int] | None:
 
 
 def find_columns(table: Table, pattern: str) -> list[int]:
-    """The columns that a name or glob stands for. An array's name stands for all of its columns."""
+    """Return the columns that a name or glob stands for. An array's name is all its columns."""
     if (found := _columns(table, pattern)) is not None:
         return found
     # A column of names comes first or, as the index of a Parquet file, last.
@@ -94,7 +94,7 @@ def column_per_trial(file_name: str, name: str, transposed: bool) -> DataError:
 
 
 def find_label_columns(table: Table, patterns: Iterable[str]) -> list[int]:
-    """The columns of the target or groups, where one name must not stand for two by accident."""
+    """Return the columns of the target or groups, and refuse a name that could be two."""
     found: dict[int, None] = {}
     for pattern in patterns:
         columns = find_columns(table, pattern)
@@ -107,7 +107,7 @@ def find_label_columns(table: Table, patterns: Iterable[str]) -> list[int]:
 
 
 def find_one_column(table: Table, key: str, name: str) -> int:
-    """The column that ``dataset.<key>`` names."""
+    """Return the column that ``dataset.<key>`` names."""
     found = find_label_columns(table, [name])
     if len(found) != 1:
         raise DataError(f"dataset.{key}={name!r} is {len(found)} columns. Name one.")
@@ -126,14 +126,14 @@ def check_distinct(table: Table, columns: Iterable[int]) -> None:
 
 
 def first_groups(key: str, pattern: str, texts: Collection[str], example: str) -> dict[str, str]:
-    """What the pattern's first group finds in each text that it matches. ``key`` holds it."""
+    """Return what the first group of ``dataset.<key>`` finds in each text that it matches."""
     return {text: found[1] for text, found in searched(key, pattern, texts, example).items()}
 
 
 def searched(
     key: str, pattern: str, texts: Collection[str], example: str
 ) -> dict[str, "regex.Match[str]"]:
-    """The match in each text in which the pattern's first group finds anything."""
+    """Return the match in each text in which the pattern's first group finds anything."""
     setting = f"dataset.{key}={pattern[:200]!r}"
     too_slow = DataError(
         f"{setting} takes too long to match. Write it without a repeat inside a repeat, "
@@ -141,10 +141,8 @@ def searched(
     )
     counts = [(bool(bracket), float(count)) for bracket, count in REPEAT.findall(pattern)]
     plain = max((count for nested, count in counts if not nested), default=1)
-    if (
-        max(plain, 1) * math.prod(max(count, 1) for nested, count in counts if nested)
-        > MOST_REPEATS
-    ):
+    repeats = max(plain, 1) * math.prod(max(count, 1) for nested, count in counts if nested)
+    if repeats > MOST_REPEATS:
         raise too_slow
     try:
         compiled = regex.compile(pattern)
@@ -168,7 +166,7 @@ def searched(
 
 
 def times_in_names(names: Sequence[str], pattern: str) -> dict[str, tuple[str, float]]:
-    """For each name in which the pattern's second group finds a number: the rest, and that."""
+    """Split each name in which the second group finds a number into the rest and that time."""
     times = {}
     for name, found in searched("units", pattern, names, "(.*)__t").items():
         if found.re.groups > 1 and found.start(2) >= found.end(1):
@@ -179,7 +177,7 @@ def times_in_names(names: Sequence[str], pattern: str) -> dict[str, tuple[str, f
 
 
 def units_of(names: Sequence[str], pattern: str) -> tuple[tuple[str, ...], list[str]]:
-    """A unit for each column, and notes. A column that the pattern misses is a unit of its own."""
+    """Return a unit for each column, and notes. A column that is not matched is its own unit."""
     units = first_groups("units", pattern, names, "(.*)__t")
     if not units:
         raise DataError(f"dataset.units={pattern!r} matches none of {quoted(names)}.")

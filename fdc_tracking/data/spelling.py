@@ -44,7 +44,7 @@ INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 
 def cell_text(cell: object) -> str:
-    """A cell as its writer would type it: no padding, and 3 rather than 3.0."""
+    """Return a cell as its writer would type it: no padding, and 3 rather than 3.0."""
     if isinstance(cell, str):
         return cell.strip(PADDING)
     if isinstance(cell, bytes):
@@ -59,7 +59,7 @@ def cell_text(cell: object) -> str:
 
 
 def label_text(cell: object) -> str:
-    """A class or a group as it was written."""
+    """Return a class or a group as it was written."""
     text = unicodedata.normalize("NFC", cell_text(cell))
     if MACHINE_WRITTEN.fullmatch(text):
         return cell_text(float(text))
@@ -67,29 +67,29 @@ def label_text(cell: object) -> str:
 
 
 def seconds(parts: re.Match[str]) -> float:
-    """The length of a ``DURATION`` or a ``STOPWATCH``."""
+    """Return the length of a ``DURATION`` or a ``STOPWATCH``."""
     lengths = zip(reversed(parts.groups()), (1, 60, 3600, 86_400), strict=False)
     return sum(float(part) * length for part, length in lengths)
 
 
 def folded(text: str) -> str:
-    """What is left of a name when case, spacing and the form of its accents are set aside."""
+    """Return the text with case, spacing and the form of its accents set aside."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in how they were typed. numpy.savetxt adds the "# "."""
+    """Return a key that is equal for names typed differently. numpy.savetxt adds the "# "."""
     return folded(name).removeprefix("# ")
 
 
 def natural_order(text: str) -> tuple[list[str | float], str]:
-    """A key that sorts day2 before day10."""
+    """Return a key that sorts day2 before day10."""
     parts = re.split(r"([0-9]+)", text.casefold())
     return [float(part) if index % 2 else part for index, part in enumerate(parts)], text
 
 
 def parse_number(text: str, decimal: str) -> float | None:
-    """The number that ``text`` spells with this decimal mark, if it spells one."""
+    """Return the number that ``text`` spells with this decimal mark, if it spells one."""
     parts = NUMBER[decimal].fullmatch(text)
     if parts is None:
         if duration := DURATION.fullmatch(text):
@@ -117,8 +117,8 @@ def is_word(text: str) -> bool:
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that more of these cells need. 12,5 needs the comma; 1,250 could do with either."""
-    lead = sum(
+    """Return the mark that more cells need. 12,5 needs the comma; 1,250 could do with either."""
+    majority = sum(
         bool(NUMBER["."].fullmatch(text)) - bool(NUMBER[","].fullmatch(text)) for text in texts
     )
-    return None if lead == 0 else "." if lead > 0 else ","
+    return None if majority == 0 else "." if majority > 0 else ","

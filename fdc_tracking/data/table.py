@@ -15,7 +15,7 @@ BY_ROW = ("rows", "wanted", "after_gap", "origins", "spans")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A column is a numeric array, or an object array of whatever its cells held."""
+    """Named columns, each a numeric array or an object array of whatever its cells held."""
 
     name: str
     names: Sequence[str]
@@ -71,16 +71,16 @@ class Table:
         return self.name if self.origins is None else str(self.origins[row])
 
     def place(self, row: int, column: int) -> str:
-        """Where a cell is, to open a message with."""
+        """Return where a cell is, to open a message with."""
         across = "row" if self.transposed else "column"
         return f"{self.file_of(row)}, {self.line(row)}, {across} {self.names[column]!r}"
 
     def line(self, row: int) -> str:
-        """What the user's editor calls a row of this table."""
+        """Return what the user's editor calls a row of this table."""
         return f"{'column' if self.transposed else 'row'} {self.rows[row]}"
 
     def keeping(self, rows: NDArray[np.bool_]) -> Self:
-        """The table with only the marked rows."""
+        """Return the table with only the marked rows."""
         if rows.all():
             return self
         kept = {key: values[rows] for key in BY_ROW if (values := getattr(self, key)) is not None}
@@ -99,7 +99,7 @@ def positions_of(names: Iterable[str]) -> dict[str, list[int]]:
 
 
 def as_cells(array: NDArray[Any]) -> NDArray[Any]:
-    """A typed array as a table holds it: numbers or objects, with durations in seconds."""
+    """Return a typed array as a table holds it: numbers or objects, with durations in seconds."""
     if array.dtype.kind == "m":
         # numpy does not divide years or months by seconds, but it does convert them.
         calendar = np.datetime_data(array.dtype)[0] in ("Y", "M")

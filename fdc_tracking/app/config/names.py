@@ -15,7 +15,7 @@ LONGEST_DATA_NAME = 80
 
 
 def estimator_name(settings: Settings, choice: str | None) -> str:
-    """Its name in the config group, unless ``_target_`` has made it another class."""
+    """Return the estimator's choice, or its class's name if ``_target_`` has changed that."""
     if choice and choice not in choices("estimator"):
         return choice.rpartition("/")[2]
     return _choice("estimator", settings.estimator)
@@ -30,7 +30,7 @@ def run_name(settings: Settings, estimator: str, data: str) -> str:
 
 
 def parent_name(kind: str, data: Iterable[str], rest: str) -> str:
-    """The data comes early, where the UI does not cut it, unless ``rest`` opens with it."""
+    """Return a parent run's name, with the data early, where the UI does not cut it."""
     names = [name for name in dict.fromkeys(data) if name]
     if set(names) <= set(re.split("[=,]", rest.partition(" ")[0])):
         return f"{kind} {rest}".strip()[:LONGEST_NAME]
@@ -39,7 +39,7 @@ def parent_name(kind: str, data: Iterable[str], rest: str) -> str:
 
 
 def choice_params(config: Mapping[str, Any], picked: Mapping[str, str | None]) -> dict[str, str]:
-    """Each group's choice. ``picked`` has the names of the config files, where they are known."""
+    """Return each group's choice. ``picked`` names the config files, where they are known."""
     params = {}
     for group in groups():
         name, section = picked.get(group), config.get(group)
@@ -62,7 +62,7 @@ def _choice(group: str, section: Mapping[str, Any]) -> str:
 
 
 def _file_name(path: object) -> str:
-    """A glob keeps its folder, since ``*.nwb`` alone says little."""
+    """Return a file's name. A glob keeps its folder, since ``*.nwb`` alone says little."""
     parts = Path(str(path)).parts
     wild = [at for at, part in enumerate(parts) if "*" in part or "?" in part]
     return "/".join(parts[max(wild[0] - 1, 0) if wild else -1 :])

@@ -1,4 +1,4 @@
-"""The dataset, folds, scorers and other objects that settings name."""
+"""The dataset, folds and scorers that settings name, and the objects of a ``_target_``."""
 
 import inspect
 import pkgutil
@@ -26,9 +26,9 @@ _SPELLED = {"None": None, "inf": float("inf"), "-inf": float("-inf")}
 
 
 def instantiate(config: Mapping[str, Any], key: str) -> Any:
-    """``key`` is where ``config`` stands, for messages."""
+    """Call a config's ``_target_`` with its other keys. ``key`` is its place, for messages."""
     target = locate(config.get(TARGET), f"{key}.{TARGET}")
-    keywords = keywords_for(target, config, key)
+    keywords = _keywords_for(target, config, key)
     arguments = as_value(config.get("_args_", []), key)
     if config.get("_partial_"):
         return partial(target, *arguments, **keywords)
@@ -40,8 +40,8 @@ def instantiate(config: Mapping[str, Any], key: str) -> Any:
         raise ConfigError(f"{key}: {config[TARGET]} raised {cause_of(error)}") from error
 
 
-def keywords_for(target: Any, config: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """The settings of ``config``, as arguments of ``target``."""
+def _keywords_for(target: Any, config: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Return the settings of ``config``, as arguments of ``target``."""
     values = {name: value for name, value in config.items() if name not in _RESERVED}
     parameters = inspect.signature(target).parameters
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
@@ -55,7 +55,7 @@ def keywords_for(target: Any, config: Mapping[str, Any], key: str) -> dict[str, 
 
 
 def as_value(value: Any, key: str, default: Any = None) -> Any:
-    """``default`` is the parameter's own, which shows where a list must be a tuple."""
+    """Return a config's value as a Python one. A list is a tuple where ``default`` is one."""
     if isinstance(value, Mapping):
         if TARGET in value:
             return instantiate(value, key)
@@ -69,7 +69,7 @@ def as_value(value: Any, key: str, default: Any = None) -> Any:
 
 
 def targets_in(config: Any) -> Iterator[Any]:
-    """Every class and function that ``config`` names."""
+    """Yield every class and function that ``config`` names."""
     if isinstance(config, Mapping):
         if TARGET in config:
             yield locate(config[TARGET], TARGET)
@@ -80,16 +80,16 @@ def targets_in(config: Any) -> Iterator[Any]:
 
 
 def locate(path: Any, key: str) -> Any:
-    """The class or function at ``module.name``."""
+    """Return the class or function at ``module.name``."""
     module, _, name = str(path).rpartition(".")
     invalidate_caches()  # its file may be newer than this process
     try:
         owner = _module_or_class(module or name)
     except Exception as error:
-        advice = "Give module.name, installed or in this folder. " * isinstance(error, ImportError)
-        raise ConfigError(
-            f"{key} {path!r} cannot be imported. {advice}{cause_of(error)}"
-        ) from error
+        cause = cause_of(error)
+        if isinstance(error, ImportError):
+            cause = f"Give module.name, installed or in this folder. {cause}"
+        raise ConfigError(f"{key} {path!r} cannot be imported. {cause}") from error
     own_sources([module])  # as they are now, which is as they were loaded
     if module and not hasattr(owner, name):
         advice = did_you_mean(name, (name for name in dir(owner) if not name.startswith("_")))
@@ -110,7 +110,7 @@ def _module_or_class(path: str) -> Any:
 
 
 def build_own(section: Mapping[str, Any], group: str, **unless_set: Any) -> Any:
-    """The object of a group's ``_target_``. It gets those of ``unless_set`` that it can take."""
+    """Instantiate a group's ``_target_``, with those of ``unless_set`` that it can take."""
     parameters = inspect.signature(locate(section[TARGET], f"{group}.{TARGET}")).parameters
     given = dict(section)
     if given.get("name") in choices(group):
@@ -137,7 +137,7 @@ def load_data(settings: Settings, folder: Path) -> Dataset:
 
 
 def _with_other_keys(dataset: DatasetSettings, settings: Settings) -> DatasetSettings:
-    """What the loader must know of the other sections."""
+    """Return the dataset's settings with what its loader must know of the other sections."""
     keys: dict[str, Any] = {}
     if isinstance(settings.cv, AcrossSettings):
         keys["conditions"] = (*dataset.conditions, settings.cv.column)
@@ -184,7 +184,7 @@ def build_look(plot: PlotSettings) -> Look:
 
 
 def build_scoring(settings: Settings) -> dict[str, Any] | None:
-    """By the names that reports use."""
+    """Return the scorers, by the names that reports use."""
     named = settings.scoring
     if not isinstance(named, dict):
         named = {entry.rpartition(".")[2]: entry for entry in named}

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,7 @@ class Config:
     written: dict[str, Any]  # with interpolations as they were written
 
     def for_the_record(self, folder: Path) -> dict[str, Any]:
-        """Its data paths hold from any folder."""
+        """Return the config without its secrets, and with data paths that hold from any folder."""
         record = _with_references(redact_config(self.values), self.values, self.written)
         dataset, tracking = record.get("dataset"), record.get("tracking")
         if isinstance(dataset, dict) and dataset.get("name") == "file" and dataset.get("path"):
@@ -96,7 +96,7 @@ def command_for(config: Mapping[str, Any]) -> str:
 
 
 def with_keys(command: str, keys: Mapping[str, Any]) -> str:
-    """The command with these keys in place of its own."""
+    """Return the command with these keys in place of its own."""
     words = [word for word in shlex.split(command) if word.partition("=")[0] not in keys]
     # fdc compare takes each value as it stands, and Hydra needs quotes.
     spelled = str if words[1:2] == ["compare"] else _typed
@@ -119,11 +119,11 @@ def _group(group: str, section: Mapping[str, Any], usual: str, seed: Any) -> lis
     written = read_seeded_choice(group, name, seed) if name else {}
     keys = list(_differences(section, written, f"{group}."))
     is_told = bool(name) and (name != usual or group in ALWAYS_NAMED or TARGET in section)
-    return [f"{group}={name}"] * is_told + keys
+    return [f"{group}={name}", *keys] if is_told else keys
 
 
 def _is_within(choice: Mapping[str, Any], section: Mapping[str, Any]) -> bool:
-    """A command can change a choice's keys, but the class must be its own."""
+    """Return whether a command can turn this choice into the section, keeping its class."""
     return (
         TARGET in choice
         and choice[TARGET] == section.get(TARGET)
@@ -166,13 +166,22 @@ def holds_names(key: str) -> bool:
 
 
 def escaped(value: Any) -> Any:
-    """``value`` as OmegaConf must be given it, to give it back unchanged."""
-    if isinstance(value, dict):
-        return {key: escaped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [escaped(item) for item in value]
+    """Return ``value`` as OmegaConf must be given it, to give it back unchanged."""
+    return map_leaves(_escaped_leaf, value)
+
+
+def _escaped_leaf(value: Any) -> Any:
     if isinstance(value, Reference):
         return str(value)
     if isinstance(value, str):
         return re.sub(r"(\\*)\$\{", lambda match: match[1] * 2 + "\\${", value)
     return value
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """Apply ``function`` to whatever is no dict or list, at any depth."""
+    if isinstance(value, dict):
+        return {key: map_leaves(function, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_leaves(function, item) for item in value]
+    return function(value)

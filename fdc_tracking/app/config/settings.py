@@ -106,7 +106,7 @@ class Settings(ConfigSection):
 
     @classmethod
     def keys(cls) -> list[str]:
-        """Those at the top, and those of the sections that are no choice."""
+        """Return the keys at the top, and those of the sections that are no choice."""
         nested = [
             f"{name}.{key}" for name, type_ in _SECTIONS.items() for key in type_.model_fields
         ]
@@ -132,11 +132,7 @@ _CHOICES: dict[str, Mapping[str, type[Choice]]] = {
         "none": Choice,
     },
 }
-_CHANCES: Mapping[str, type[Choice]] = {
-    "none": Choice,
-    "permute": ChanceSettings,
-    "shift": ChanceSettings,
-}
+_CHANCES = {"none": Choice, "permute": ChanceSettings, "shift": ChanceSettings}
 
 
 def read_settings(config: Mapping[str, Any]) -> Settings:

@@ -56,7 +56,7 @@ from fdc_tracking.sections import Choice, read_choice
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """What settings name, each sound by itself."""
+    """The objects that settings name, before they are checked against each other."""
 
     settings: Settings  # with the estimator that ``auto`` stands for
     dataset: Dataset
@@ -69,7 +69,7 @@ class Parts:
 
 
 def build_parts(settings: Settings, folder: Path) -> Parts:
-    """The data comes as late as it can, so that a typo need not wait for a large file."""
+    """Build what the settings name. The data comes late, so that a typo need not wait for it."""
     sweep, cv, scoring = build_sweep(settings), build_cv(settings), build_scoring(settings)
     estimator, pick = None, None
     if settings.estimator.get(TARGET) != AUTO:
@@ -85,11 +85,11 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
 
 
 def build_study(parts: Parts) -> Study:
-    settings, held = parts.settings, parts.holdout
+    settings, holdout = parts.settings, parts.holdout
     model = build_pipeline(
         parts.estimator,
         parts.dataset,
-        held,
+        holdout,
         scale=_is_scaled(parts),
         preprocess=_preprocessing(settings, parts.dataset),
     )
@@ -103,7 +103,7 @@ def build_study(parts: Parts) -> Study:
         chance=build_chance(settings),
         scoring=parts.scoring,
         positive_label=settings.positive_label,
-        holdout=held,
+        holdout=holdout,
         refit=settings.refit,
         selector=Selection(settings.select, settings.goal),
         shortcuts=settings.shortcuts,
@@ -124,7 +124,7 @@ def _bare(sample: DataSplit) -> DataSplit:
 
 
 def work_of(parts: Parts, study: Study) -> str:
-    """The fingerprint of a job: its study, and the settings and code that led to it."""
+    """Return the fingerprint of a job: its study, and the settings and code that led to it."""
     settings = parts.settings.model_dump(exclude={*NO_BEARING_ON_RESULTS, "plot"})
     code = list(targets_in(settings))
     del settings["holdout"]["path"]
@@ -143,7 +143,7 @@ def build_sweep(settings: Settings) -> Sweep:
 
 
 def _keys_of(sweep: Callable[..., Sweep], seed: int) -> type[Choice]:
-    """Its arguments. It checks their values itself, and says better what it can take."""
+    """Return a sweep's arguments as a section's keys. The sweep checks their values itself."""
     fields: dict[str, Any] = {
         name: (Any, seed if name == "seed" else ... if p.default is p.empty else p.default)
         for name, p in inspect.signature(sweep).parameters.items()

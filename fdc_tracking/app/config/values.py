@@ -9,22 +9,22 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
-from fdc_tracking.app.config.record import SECRET_VARIABLE, Config, Reference, escaped
+from fdc_tracking.app.config.record import SECRET_VARIABLE, Config, Reference, escaped, map_leaves
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import learn_secrets, redact_config
 
 
 def read_config(config: DictConfig, written: dict[str, Any] | None = None) -> Config:
-    """From here on its secrets are known. ``written`` is the user's part, if not all of it is."""
+    """Resolve a config and learn its secrets. ``written`` is the user's part, if not all is."""
     written = as_written(config) if written is None else written
     variables = re.findall(rf"oc\.env:\s*(?!{SECRET_VARIABLE})(\w+)", repr(written))
     learn_secrets([written, {name: os.environ.get(name) for name in variables}])
     values = resolved(config)
-    learn_config_secrets(values)
+    _learn_config_secrets(values)
     return Config(values, written)
 
 
-def learn_config_secrets(values: dict[str, Any]) -> None:
+def _learn_config_secrets(values: dict[str, Any]) -> None:
     learn_secrets(values)
     if isinstance(sweep := values.get("sweep"), dict):
         learn_secrets(sweep.get("grid"), sweep.get("param"))
@@ -42,14 +42,14 @@ def resolved(config: DictConfig) -> dict[str, Any]:
 
 
 def as_written(config: Any) -> Any:
-    """Plain values, with interpolations as they were written."""
+    """Return plain values, with interpolations as they were written."""
     return OmegaConf.to_container(config, resolve=False)
 
 
 def blank_secrets(config: DictConfig) -> None:
-    """In place, for a config that Hydra or its launcher is going to write to disk."""
+    """Hide the secrets in place, in a config that Hydra or its launcher will write to disk."""
     written = {key: value for key, value in as_written(config).items() if key != "hydra"}
-    learn_config_secrets(written)
+    _learn_config_secrets(written)
     with read_write(config):
         for key, value in redact_config(written).items():
             if value != written[key]:
@@ -61,16 +61,17 @@ def as_yaml(config: dict[str, Any]) -> str:
 
 
 def from_yaml(text: str) -> dict[str, Any]:
-    """Undoes ``as_yaml``."""
+    """Return the config that ``as_yaml`` wrote."""
     config: dict[str, Any] = unescaped(as_written(OmegaConf.create(text)))
     return config
 
 
 def unescaped(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: unescaped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [unescaped(item) for item in value]
+    """Undo ``escaped``."""
+    return map_leaves(_unescaped_leaf, value)
+
+
+def _unescaped_leaf(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     if re.search(r"(?<!\\)\$\{", value):
@@ -79,7 +80,7 @@ def unescaped(value: Any) -> Any:
 
 
 def typed_value(text: str) -> Any:
-    """A number, a flag or null as such, and anything else as the text that it is."""
+    """Return a number, a flag or null as such, and anything else as the text that it is."""
     with suppress(OmegaConfBaseException, YAMLError):
         value = as_written(OmegaConf.from_dotlist([f"key={text}"]))["key"]
         if value is None or isinstance(value, int | float):
@@ -88,7 +89,7 @@ def typed_value(text: str) -> Any:
 
 
 def under(key: str, value: Any) -> Any:
-    """A config that holds ``value`` at a dotted key."""
+    """Return a config that holds ``value`` at a dotted key."""
     for part in reversed(key.split(".")):
         value = {part: value}
     return value

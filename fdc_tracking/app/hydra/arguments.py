@@ -10,7 +10,14 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString, Tran
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from fdc_tracking.app.config.record import NAME_KEYS, SECRET_VARIABLE, WHERE, escaped, holds_names
+from fdc_tracking.app.config.record import (
+    NAME_KEYS,
+    SECRET_VARIABLE,
+    WHERE,
+    escaped,
+    holds_names,
+    map_leaves,
+)
 from fdc_tracking.app.config.values import under
 from fdc_tracking.choices import groups
 from fdc_tracking.data import settings as dataset_keys
@@ -44,7 +51,7 @@ class Arguments:
 
 
 def read_arguments(typed: list[str]) -> Arguments:
-    """Options may stand anywhere, and values need no quotes beyond the shell's."""
+    """Parse the command line. Options may stand anywhere, and values need no second quotes."""
     arguments, pending, settings, words = Arguments(), list(typed), [], []
     while pending:
         word = pending.pop(0)
@@ -64,8 +71,8 @@ def read_arguments(typed: list[str]) -> Arguments:
             raise ConfigError(f"there is no option {name}; settings are KEY=VALUE. {advice}")
         words.append(word)
     overrides = [_override(setting, "--multirun" in arguments.options) for setting in settings]
-    arguments.overrides, arguments.secrets = with_secrets_aside(overrides)
-    hidden = dict(zip(settings, map(blanked, arguments.overrides), strict=True))
+    arguments.overrides, arguments.secrets = _with_secrets_aside(overrides)
+    hidden = dict(zip(settings, map(_blanked, arguments.overrides), strict=True))
     arguments.shown = [redact(hidden.get(word) or word) for word in words]
     arguments.overrides[:0] = _own_groups(arguments)
     return arguments
@@ -95,7 +102,7 @@ def _override(setting: str, multirun: bool) -> str:
 
 
 def _is_text(key: str, value: str, *, multirun: bool) -> bool:
-    """Whether the value is a name or a password, whatever Hydra would make of it."""
+    """Return whether the value is a name or a password, whatever Hydra would make of it."""
     if "${oc.env:" in value and key == "tracking.uri":
         return False
     try:
@@ -107,7 +114,7 @@ def _is_text(key: str, value: str, *, multirun: bool) -> bool:
 
 
 def _own_groups(arguments: Arguments) -> list[str]:
-    """Overrides that clear a group's default choice, whose keys a ``_target_`` would be given."""
+    """Return overrides that clear a group's default, whose keys a ``_target_`` would be given."""
     keys = {override.partition("=")[0].lstrip("+~") for override in arguments.overrides}
     if "experiment" in keys or arguments.options.keys() & {"--config-path", "--config-name"}:
         return []  # there the choice is the user's
@@ -125,7 +132,7 @@ def _as_names(value: str, *, lists: bool) -> str:
 
 
 def _by_names(value: str) -> str:
-    """Hydra takes few names as keys, and reads 007 as 7. Such a mapping becomes a list of pairs."""
+    """Turn a mapping into pairs if Hydra would refuse its keys, or read 007 as 7."""
     pairs = [item.rpartition(":")[::2] for item in _split(value.removesuffix("}")[1:]) if item]
     if all(re.fullmatch(r"[A-Za-z_]\w*", name.strip(), re.ASCII) for name, _ in pairs):
         return value
@@ -140,7 +147,7 @@ def _unquoted(value: str) -> str:
 
 
 def _split(text: str) -> list[str]:
-    """At the commas that stand outside brackets and quotes."""
+    """Split at the commas that stand outside brackets and quotes."""
     items, depth = [""], 0
     for token in re.findall(rf"(?<![^,\[ ])(?:{_QUOTED})|.", text, re.DOTALL):
         depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
@@ -151,8 +158,8 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in items]
 
 
-def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The overrides with a reference for each secret, and the variables that those refer to."""
+def _with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the overrides with a reference for each secret, and the variables referred to."""
     choices = [choices_of(override) for override in overrides]
     keys = [override.partition("=")[0].lstrip("+") for override in overrides]
     # Nested by their dots, since all that stands under "credentials" is secret.
@@ -175,15 +182,15 @@ def with_secrets_aside(overrides: list[str]) -> tuple[list[str], dict[str, str]]
     return rewritten, variables
 
 
-def blanked(override: str) -> str | None:
-    """With stars for its secrets, if it has any. As typed, an escape could hide one."""
+def _blanked(override: str) -> str | None:
+    """Return the override with stars for its secrets, or None if it has none."""
     reference = rf"\$\{{oc\.env:{SECRET_VARIABLE}\d+\}}"
     text, count = re.subn(rf"\$\{{oc\.decode:{reference}\}}|{reference}", HIDDEN, override)
     return text.lstrip("+") if count else None
 
 
 def choices_of(line: str) -> list[Any]:
-    """The one value of an override, or those that it sweeps."""
+    """Return the one value of an override, or those that it sweeps."""
     try:
         override: Override = OverridesParser.create().parse_overrides([line])[0]
     except HydraException:
@@ -192,26 +199,18 @@ def choices_of(line: str) -> list[Any]:
         return [override.value()]
     if not override.is_choice_sweep() or "glob(" in line:
         return []
-    return [_plain(value) for value in override.sweep_iterator(Transformer.identity)]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value.text if isinstance(value, QuotedString) else value
+    values = override.sweep_iterator(Transformer.identity)
+    return [map_leaves(lambda leaf: getattr(leaf, "text", leaf), value) for value in values]
 
 
 def _spelled(value: Any, hidden: Any, variables: dict[str, str]) -> str:
-    """In Hydra's grammar. What differs from ``hidden`` is a secret, and goes into ``variables``."""
+    """Write a value in Hydra's grammar. What differs from ``hidden`` goes into ``variables``."""
     if isinstance(value, dict):
         pairs = (f"{_key(k)}:{_spelled(v, hidden[k], variables)}" for k, v in value.items())
         return "{" + ",".join(pairs) + "}"
     if isinstance(value, list):
-        return (
-            f"[{','.join(_spelled(*pair, variables) for pair in zip(value, hidden, strict=True))}]"
-        )
+        items = (_spelled(*pair, variables) for pair in zip(value, hidden, strict=True))
+        return f"[{','.join(items)}]"
     if value != hidden:
         name = f"{SECRET_VARIABLE}{len(variables)}"
         variables[name] = str(OmegaConf.create([value])[0])  # with its escapes undone

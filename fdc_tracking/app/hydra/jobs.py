@@ -11,10 +11,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from fdc_tracking.app.by import PoolResult, run_all
-from fdc_tracking.app.config.record import escaped
+from fdc_tracking.app.config.record import escaped, holds_names
 from fdc_tracking.app.config.values import as_written, blank_secrets, read_config, resolved, under
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.hydra.arguments import holds_names
 from fdc_tracking.app.hydra.multirun import Multirun, job_name
 from fdc_tracking.app.hydra.workarounds import Escape
 from fdc_tracking.app.job import Job, new_outputs, open_destination
@@ -106,7 +105,7 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result | PoolResult:
 
 
 def with_defaults(cfg: Mapping[Any, Any]) -> tuple[DictConfig, dict[str, Any]]:
-    """The whole config, and the user's part of it as it was written."""
+    """Return the whole config, and the user's part of it as it was written."""
     if not isinstance(cfg, Mapping):
         raise ConfigError(f"run takes a dict or a DictConfig, not a {type(cfg).__name__}.")
     if isinstance(cfg, DictConfig):  # it may refer to keys of the app's config around it
@@ -136,10 +135,10 @@ def _preset(name: str) -> dict[str, Any]:
 
 
 def _chosen(group: str, before: Any, given: Any) -> Any:
-    """``before`` and ``given`` are each the name of a choice, or keys."""
+    """Return a group's keys: ``given`` over ``before``, each the name of a choice or keys."""
     given = {"name": given} if isinstance(given, str) else {} if given is None else given
     if not isinstance(given, dict):
-        hint = f" For {given} folds, write {{'folds': {given}}}." * (group == "cv")
+        hint = f" For {given} folds, write {{'folds': {given}}}." if group == "cv" else ""
         raise ConfigError(f"{group} is {given!r}. Give the name of a choice, or keys.{hint}")
     if "_target_" in given:
         return given
@@ -156,7 +155,7 @@ def _merged(base: Any, over: Any) -> Any:
 
 
 def _nested(config: dict[str, Any]) -> dict[str, Any]:
-    """With each key such as ``sweep.draws`` inside its section."""
+    """Move each key such as ``sweep.draws`` into its section."""
     nested: dict[str, Any] = {}
     for key, value in sorted(config.items(), key=lambda item: "." in str(item[0])):
         ((section, value),) = under(str(key), value).items()
@@ -166,7 +165,7 @@ def _nested(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any, key: str) -> Any:
-    """Only what a YAML file can hold, since the recorded config has to run again."""
+    """Return the value as a YAML file can hold it, since the recorded config has to run again."""
     if isinstance(value, Mapping):
         return {name: _plain(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):

@@ -34,7 +34,7 @@ def launch(typed: list[str]) -> None:
 
 
 def _task(config: DictConfig) -> float:
-    """Returns ``best_score``, for Hydra's sweepers to optimise."""
+    """Run one job, and return ``best_score`` for Hydra's sweepers to optimise."""
     from fdc_tracking.app.hydra.jobs import run_hydra_job
 
     return run_hydra_job(config)

@@ -55,13 +55,13 @@ class Multirun:
 
 @contextmanager
 def around_multirun(config: DictConfig) -> Iterator[None]:
-    """``config`` is Hydra's, composed without the swept values."""
+    """Keep a parent run open around the jobs. ``config`` lacks the swept values."""
     folder, console = Path(config.hydra.runtime.cwd), Console()
     tracking = read_section(TrackingSettings, resolved(config.tracking), "tracking.")
     plot = read_section(PlotSettings, resolved(config.plot) if "plot" in config else {}, "plot.")
     learn_secrets(tracking.uri)
     destination = open_destination(tracking, folder)
-    overrides = overrides_of(config)
+    overrides = _overrides_of(config)
     swept = [override for override in overrides if override.is_sweep_override()]
     blank_secrets(config)  # it is saved as multirun.yaml; each job composes its own afresh
     if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
@@ -69,16 +69,16 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     tie_launchers_workers()
     # Where the goal is swept, no single one holds for the comparison.
     goal = config.get("goal") if isinstance(config.get("goal"), int | float) else None
-    params = {each.key_or_group: value_text(each) for each in overrides}
+    params = {each.key_or_group: _value_text(each) for each in overrides}
     if params.get("dataset") == "file":
         del params["dataset"]  # the jobs tell the file's name
 
-    name = parent_name("multirun", _data_foreseen(config, swept), swept_text(swept))
+    name = parent_name("multirun", _data_foreseen(config, swept), _swept_text(swept))
 
     def conclude(record: OpenRun, runs: Sequence[StoredRun]) -> None:
         if not (tracking.run_name or destination.given_name):
             jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
-            record.writer.rename(parent_name("multirun", data_of(jobs), swept_text(swept)))
+            record.writer.rename(parent_name("multirun", data_of(jobs), _swept_text(swept)))
         log_comparison(record, runs, goal, plot, _command(config, overrides, folder))
 
     with parent_run(
@@ -122,7 +122,7 @@ def _command(config: DictConfig, overrides: Sequence[Override], folder: Path) ->
 
 
 def _data_foreseen(config: DictConfig, swept: Sequence[Override]) -> list[str]:
-    """Nothing, where only the jobs can tell."""
+    """Return the name of the data, or nothing where only the jobs can tell."""
     deciding = {"dataset", "dataset.path", "dataset._target_", "dataset.where.file", "experiment"}
     if deciding & {override.key_or_group for override in swept}:
         return []
@@ -130,8 +130,8 @@ def _data_foreseen(config: DictConfig, swept: Sequence[Override]) -> list[str]:
     return [params.get("dataset", "")]
 
 
-def overrides_of(config: DictConfig) -> list[Override]:
-    """Those of the command line, over the sweeper's own."""
+def _overrides_of(config: DictConfig) -> list[Override]:
+    """Return the overrides of the command line, over the sweeper's own."""
     params = config.hydra.sweeper.get("params")
     lines = [f"{key}={value}" for key, value in (as_written(params) if params else {}).items()]
     parsed = OverridesParser.create().parse_overrides(
@@ -144,8 +144,8 @@ def overrides_of(config: DictConfig) -> list[Override]:
     return list({override.key_or_group: override for override in parsed}.values())
 
 
-def value_text(override: Override) -> str:
-    """Without the quotes and escapes that it took to get it past Hydra."""
+def _value_text(override: Override) -> str:
+    """Return an override's value without the quotes and escapes that got it past Hydra."""
     if override.is_sweep_override():
         text = str(override.input_line).partition("=")[2]
     else:
@@ -153,15 +153,15 @@ def value_text(override: Override) -> str:
     return _SET_ASIDE.sub(HIDDEN, text)
 
 
-def swept_text(swept: Sequence[Override]) -> str:
-    return " ".join(f"{from_key(each.key_or_group)}={value_text(each)}" for each in swept)
+def _swept_text(swept: Sequence[Override]) -> str:
+    return " ".join(f"{from_key(each.key_or_group)}={_value_text(each)}" for each in swept)
 
 
 def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
-    """What sets one job apart, such as ``svc C=10``."""
+    """Return what sets one job apart, such as ``svc C=10``."""
     words = []
     for override in OverridesParser.create().parse_overrides(list(overrides)):
-        key, text = override.key_or_group, value_text(override)
+        key, text = override.key_or_group, _value_text(override)
         if isinstance(override.value(), float) and len(text) > LONGEST_NUMBER:
             text = f"{override.value():.4g}"  # as a sweeper draws them
         if key in swept_keys and key in _SAY_ENOUGH_ALONE:
@@ -172,7 +172,7 @@ def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
 
 
 def jobs_at_once(launcher: DictConfig, swept: Sequence[Override]) -> int:
-    """How many jobs share this machine's cores."""
+    """Return how many jobs share this machine's cores."""
     # A glob needs Hydra's loader to be counted, and an interval has no count.
     countable = all(o.is_discrete_sweep() and "glob(" not in str(o.input_line) for o in swept)
     jobs = math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else 2**16

@@ -43,7 +43,7 @@ SWEEPER_DEFAULTS: dict[str, dict[str, Any]] = {
 def run_hydra(
     task: Callable[[DictConfig], Any], configs: str, argv: list[str], variables: Mapping[str, str]
 ) -> None:
-    """``hydra.main`` reads nothing but the process's own arguments and environment."""
+    """Call ``hydra.main``, which reads only the process's own arguments and environment."""
     prints_config = any(word.startswith(("--cfg", "--info")) for word in argv)
     _set_sweeper_defaults()
     with (
@@ -63,7 +63,7 @@ def run_hydra(
 
 
 def with_users_config_first(options: Mapping[str, str | None]) -> dict[str, str | None]:
-    """Hydra searches our folder before ``--config-dir``, so our config.yaml would hide theirs."""
+    """Make ``--config-dir`` the primary folder if our config.yaml would hide the one there."""
     name, folder = options.get("--config-name"), options.get("--config-dir")
     is_hidden = name and folder and Path(name).stem == "config"
     if not (is_hidden and Path(str(folder), "config.yaml").is_file()):
@@ -85,19 +85,19 @@ def _set_sweeper_defaults() -> None:
 
 
 def _without_echo(text: str) -> str:
-    """Hydra repeats a failed job's overrides, with no way to ask it not to. We name the cause."""
+    """Drop Hydra's echo of a failed job's overrides, which cannot be turned off."""
     return "" if text.startswith("Error executing job with overrides") else text
 
 
 def _learning_secrets(text: str) -> str:
-    """Hydra prints a config without calling us, so its text is the first that we see of it."""
+    """Redact a config that Hydra prints, whose text is the first that we see of it."""
     with suppress(yaml.YAMLError):
         learn_secrets(yaml.safe_load(text))
     return redact(text)
 
 
 def _help_that_argparse_takes() -> AbstractContextManager[Any]:
-    """From Python 3.14 argparse checks help texts at once, and one of Hydra 1.3's is no string."""
+    """Replace Hydra 1.3's one help text that is no string, which Python 3.14 refuses."""
     plain = argparse.ArgumentParser.add_argument
 
     def add_argument(parser: argparse.ArgumentParser, *names: Any, **options: Any) -> Any:
@@ -120,7 +120,7 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 
 class Escape(BaseException):
-    """Carries an error out of a callback or a job, where Hydra would catch it and go on."""
+    """An error on its way out of a callback or a job, where Hydra would catch it and go on."""
 
 
 _stacks: list[ExitStack] = []
@@ -128,7 +128,7 @@ _stacks: list[ExitStack] = []
 
 @contextmanager
 def _parent_closed_whatever_happens() -> Iterator[None]:
-    """Hydra does not call ``on_multirun_end`` once a job has failed."""
+    """Close the parent run at the end. Hydra skips ``on_multirun_end`` once a job has failed."""
     with ExitStack() as stack:
         _stacks.append(stack)
         try:
@@ -140,7 +140,7 @@ def _parent_closed_whatever_happens() -> Iterator[None]:
 
 
 class OpenParent(Callback):
-    """Only Hydra knows whether a command is a multirun, since a preset can make it one."""
+    """Open the parent run. Only Hydra knows of a multirun, since a preset can make one."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:

@@ -43,22 +43,22 @@ def choose_features(
     conditions: Collection[int],
     targets: Sequence[Column],
 ) -> Features:
-    """The features among the columns other than ``labels``, in the file's order."""
-    barred = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
-    barred |= table.barred
+    """Return the features among the columns other than ``labels``, in the file's order."""
+    excluded = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
+    excluded |= table.barred
     patterns: Sequence[str | None] = (None,) if settings.features is None else settings.features
     chosen: dict[int, Column] = {}
     reasons: dict[int, str] = {}
     named = set[int]()
     for pattern in patterns:
         found = range(len(table.names)) if pattern is None else find_columns(table, pattern)
-        columns = {p: read_column(table, p) for p in found if p not in barred}
+        columns = {p: read_column(table, p) for p in found if p not in excluded}
         exact = {p for p in columns if pattern is not None and _is_named(table, p, pattern)}
         columns = {p: column for p, column in columns.items() if p in exact or p not in conditions}
-        unfit = _unfit(columns, pattern, settings.max_gaps, exact)
+        omitted = _reasons_to_omit(columns, pattern, settings.max_gaps, exact)
         named |= exact
-        chosen |= {p: column.in_seconds() for p, column in columns.items() if p not in unfit}
-        reasons |= unfit
+        chosen |= {p: column.in_seconds() for p, column in columns.items() if p not in omitted}
+        reasons |= omitted
     unasked = {p: c for p, c in chosen.items() if p not in named and p not in table.measured}
     for position in {p for target in targets for p in recodings(target.in_seconds(), unasked)}:
         reasons[position] = RECODED
@@ -75,10 +75,10 @@ def choose_features(
     return Features(frame_of(table, kept), positions, [*notes, *_missing_notes(table, kept)])
 
 
-def _unfit(
+def _reasons_to_omit(
     columns: dict[int, Column], pattern: str | None, max_gaps: float, named: set[int]
 ) -> dict[int, str]:
-    """Why to leave out each of the columns that ``pattern`` found, if there is a reason."""
+    """Return why to leave out each of the columns that ``pattern`` found, if there is a reason."""
     shares = {p: c.n_missing / len(c.numbers) for p, c in columns.items()}
     empty = {p: EMPTY for p, share in shares.items() if share == 1}
     if columns.keys() <= named:
@@ -97,7 +97,7 @@ def _is_named(table: Table, position: int, pattern: str) -> bool:
 
 
 def other_kind(column: Column) -> str | None:
-    """What the column is, if it is no measurement."""
+    """Return what the column is, if it is no measurement."""
     name, numbers = column.table.names[column.position], column.numbers
     if column.position in column.table.measured:
         return None

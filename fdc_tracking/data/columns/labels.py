@@ -40,7 +40,7 @@ MOST_DEGREES = 720
 def labelled_rows(
     table: Table, target: Sequence[int], groups: Sequence[int]
 ) -> tuple[Table, dict[int, Column], DataError | None, NDArray[np.bool_]]:
-    """The table without the rows that lack a target or a group, those columns, and the rows kept.
+    """Drop the rows without a target or a group; return the table, those columns and the mask.
 
     The error is for whoever takes the target as classes: a missing-value word might be one of them.
     """
@@ -72,7 +72,7 @@ def labelled_rows(
 
 
 def missing_words(column: Column) -> pd.Series:
-    """The cells that are missing only by custom, as NA is, and were not declared so."""
+    """Return the cells that are missing only by custom, as NA is, and were not declared so."""
     rows = np.flatnonzero(column.missing)
     cells = zip(rows, column.table.columns[column.position][rows], strict=True)
     declared = {str(code).strip().casefold() for code in column.table.missing or ()} | {""}
@@ -105,15 +105,17 @@ def _doubt(column: Column, common: pd.Series) -> DataError:
 
 
 def read_target(columns: Sequence[Column], doubt: DataError | None) -> tuple[Readings, list[str]]:
-    """The target's readings, and notes on classes that are equal as numbers."""
+    """Return the target's readings, and notes on classes that are equal as numbers."""
     check_for_codes(columns[0].table, {column.position: _finite(column) for column in columns})
     classes, numbers = (_stacked(columns, read) for read in (_as_classes, _as_numbers))
     if isinstance(classes, DataError) and isinstance(numbers, DataError):
         raise classes
     is_text = isinstance(classes, np.ndarray) and classes.dtype == object
-    as_text = isinstance(numbers, DataError) or (is_text and any(map(is_spelled, columns)))
+    as_text = isinstance(numbers, DataError) or (is_text and any(map(_is_spelled, columns)))
     whole = isinstance(classes, np.ndarray) and not is_text
-    notes = [note for column in columns if is_text for note in twin_notes(column, "classes")]
+    notes = [
+        note for column in columns if is_text for note in _notes_on_equal_numbers(column, "classes")
+    ]
     return Readings(classes if as_text or whole else numbers, doubt or classes, numbers), notes
 
 
@@ -143,7 +145,7 @@ def _as_classes(column: Column) -> NDArray[Any]:
     numbers = column.checked_numbers()
     # Many values, of which some stand alone, are a measurement however they are written.
     could_be_classes = few or np.unique(numbers, return_counts=True)[1].min() > 1
-    if could_be_classes and is_spelled(column):
+    if could_be_classes and _is_spelled(column):
         return column.checked_labels()
     if whole and np.abs(numbers).max() < 2**53:
         return numbers.astype(np.int64)
@@ -173,8 +175,8 @@ def are_few_levels(n_levels: int, n_rows: int) -> bool:
     return n_levels <= min(MOST_LEVELS, n_rows / 2)
 
 
-def is_spelled(column: Column) -> bool:
-    """Whether the text says more than the numbers do, as 01, TRUE, or 1.10 beside 1.1."""
+def _is_spelled(column: Column) -> bool:
+    """Return whether the text says more than the numbers do, as 01, TRUE, or 1.10 beside 1.1."""
     if column.table.columns[column.position].dtype != object:
         return False
     texts = set(column.spellings())
@@ -183,11 +185,11 @@ def is_spelled(column: Column) -> bool:
     return is_whole(column.numbers) and not all(map(PLAIN_WHOLE.fullmatch, texts))
 
 
-def twin_notes(column: Column, noun: str) -> list[str]:
+def _notes_on_equal_numbers(column: Column, noun: str) -> list[str]:
     written = pd.Series(column.numbers, index=column.spellings()).dropna()
     written = written[~written.index.duplicated()]
-    twins = written[written.duplicated(keep=False)].sort_values(kind="stable").index
-    return [f"Kept {quoted(twins)} apart as {noun}, as they are written."] if len(twins) else []
+    equal = written[written.duplicated(keep=False)].sort_values(kind="stable").index
+    return [f"Kept {quoted(equal)} apart as {noun}, as they are written."] if len(equal) else []
 
 
 def _finite(column: Column) -> NDArray[np.float64]:
@@ -199,19 +201,19 @@ def is_whole(numbers: NDArray[np.float64]) -> bool:
 
 
 def read_groups(column: Column, pattern: str | None) -> tuple[NDArray[Any], list[str]]:
-    """A group per row, and notes. ``pattern`` finds it in the cell's text."""
+    """Return a group per row, and notes. ``pattern`` finds it in the cell's text."""
     if pattern is not None:
         return _extracted(column, pattern), []
     groups = read_labels(column)
     _check_that_rows_share(column, groups)
-    return groups, twin_notes(column, "groups")
+    return groups, _notes_on_equal_numbers(column, "groups")
 
 
 def read_labels(column: Column) -> NDArray[Any]:
-    """Whole numbers that are written plainly, or else the text."""
+    """Return whole numbers if they are written plainly, or else the text."""
     numbers = column.numbers
     if column.words.empty and is_whole(numbers) and np.abs(numbers).max() < 2**53:
-        return column.checked_labels() if is_spelled(column) else numbers.astype(np.int64)
+        return column.checked_labels() if _is_spelled(column) else numbers.astype(np.int64)
     return column.checked_labels()
 
 
@@ -239,7 +241,7 @@ def _check_that_rows_share(column: Column, groups: NDArray[Any]) -> None:
 
 
 def _shared_stem(texts: pd.Series) -> tuple[str, str] | None:
-    """A pattern that gathers the rows, and what it would do."""
+    """Return a pattern that gathers the rows, and what it would do."""
     for pattern in STEMS:
         stems = texts.str[:200].str.extract(pattern, expand=False)
         if stems.notna().all() and 1 < (count := stems.nunique()) <= len(texts) / 2:
@@ -253,8 +255,9 @@ def _alone(
     pattern, effect = stem or (STEMS[0], " would put 'S01_1' in 'S01'")
     # Without groups, the few rows that share one would be split.
     keeping = "set dataset.groups_from='(.*)'" if nearly else "remove dataset.groups"
+    rows = "nearly every row" if nearly else "every row"
     return DataError(
-        f"{column.table.name}: {cause} makes {'nearly ' * nearly}every row a group of its own, "
+        f"{column.table.name}: {cause} makes {rows} a group of its own, "
         f"so one subject's rows could be on both sides of a split. "
         f"dataset.groups_from={pattern!r}{effect}. If the rows are different subjects, {keeping}."
     )

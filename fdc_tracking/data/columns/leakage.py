@@ -1,4 +1,4 @@
-"""Columns that leak the target: row counters, and the target in another coding.
+"""Columns that leak the target: row counters, clocks, and the target in another coding.
 
 A column's steps are compared only with each other, so that its unit does not matter.
 """
@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fdc_tracking.angles import TURNS
-from fdc_tracking.data.columns.cells import Column
+from fdc_tracking.data.columns.cells import Column, Floats
 from fdc_tracking.data.columns.labels import are_few_levels, is_whole
 
 SAVED_INDEX = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1", re.IGNORECASE)
@@ -35,8 +35,6 @@ MOST_RESTARTS = 100
 HEAD_ROWS = 100  # enough to clear most measurements without a look at the rest
 EVEN = 1e-3  # of a step
 
-Floats = NDArray[np.float64]
-
 FALSE_ALARMS = 0.01  # per table, from columns that match the classes by chance
 LEAST_R2 = 0.99  # a column so coarse that it falls short is no mere change of unit
 FLOAT_ERROR = 1e-5  # of a standard deviation; a unit may have been changed in float32
@@ -44,7 +42,7 @@ MOST_DIGITS = 12
 
 
 def is_row_counter(name: str, numbers: Floats, steady: bool) -> bool:
-    """Whole numbers that count or name the rows. ``steady`` is what ``keeps_time`` says of them."""
+    """Return whether whole numbers count or name the rows. ``steady`` is ``keeps_time``'s."""
     if SAVED_INDEX.fullmatch(name):
         return True
     named = IDENTIFIER.fullmatch(name)
@@ -62,12 +60,12 @@ def is_row_counter(name: str, numbers: Floats, steady: bool) -> bool:
 
 
 def is_date(name: str) -> bool:
-    """Dates as serial numbers."""
+    """Return whether the name is that of dates, which may be serial numbers."""
     return bool(CALENDAR.fullmatch(name))
 
 
 def is_named_clock(name: str, numbers: Floats) -> bool:
-    """A time that only rises, however unevenly, but for a few fresh starts. T is a temperature."""
+    """Return whether a column named as a time rises, but for a few restarts. T is no time."""
     if name == "T" or not CLOCK.fullmatch(name):
         return False
     steps = np.diff(_finite(numbers))
@@ -76,14 +74,14 @@ def is_named_clock(name: str, numbers: Floats) -> bool:
 
 
 def is_time_within(numbers: Floats) -> bool:
-    """A clock that starts afresh so often tells the time within a visit, not a row's place."""
+    """Return whether a clock restarts so often that it tells the time within a visit."""
     steps = np.diff(_finite(numbers))
     fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
     return bool(fewer > MOST_RESTARTS and more > 3 * fewer)  # a shuffled one goes either way
 
 
 def keeps_time(numbers: Floats) -> bool:
-    """Whether the values are a clock's: evenly spaced, or rising at a steady pace."""
+    """Return whether the values are a clock's: evenly spaced, or rising at a steady pace."""
     head = np.diff(_finite(numbers[:HEAD_ROWS]))
     one_way = max(np.count_nonzero(head > 0), np.count_nonzero(head < 0)) >= 0.7 * len(head)
     return (one_way and _runs_steadily(_finite(numbers))) or _is_shuffled_run(numbers)
@@ -114,7 +112,7 @@ def _runs_steadily(values: Floats) -> bool:
 
 
 def _changes_pace(steps: Floats) -> bool:
-    """Whether the steps grow or shrink down the rows, as those of a sensor that settles do."""
+    """Return whether the steps grow or shrink down the rows, as a settling sensor's do."""
     sizes = np.round(steps / np.median(steps) / EVEN)
     levels, ranks = np.unique(sizes, return_inverse=True)
     return len(levels) > 4 and abs(np.corrcoef(ranks, np.arange(len(steps)))[0, 1]) > 0.7

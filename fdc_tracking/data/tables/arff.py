@@ -14,9 +14,8 @@ from scipy.io.arff import loadarff
 
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.data.tables.delimited import read_body
+from fdc_tracking.data.tables.delimited import join_cells, read_body, read_lines, read_records
 from fdc_tracking.data.tables.header import Header
-from fdc_tracking.data.tables.lines import join_cells, read_lines, read_records
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
 
@@ -50,7 +49,7 @@ def read(source: FileSettings) -> Table:
 
 
 def _declarations(name: str, lines: Iterator[str]) -> tuple[list[str], list[str], int]:
-    """The attributes' names and types, and the number of lines up to the data."""
+    """Return the attributes' names and types, and the number of lines up to the data."""
     names, types = list[str](), list[str]()
     for number, line in enumerate(map(str.strip, lines), 1):
         if line.lower().startswith("@data") and names:
@@ -65,7 +64,7 @@ def _declarations(name: str, lines: Iterator[str]) -> tuple[list[str], list[str]
 
 
 def _levels(type_: str) -> str:
-    """The type, with any values quoted in the one way that scipy cannot mistake."""
+    """Return the type, with any values quoted in the one way that scipy cannot mistake."""
     if not type_.startswith("{"):
         return type_
     values = _cells(type_[1:].rpartition("}")[0])

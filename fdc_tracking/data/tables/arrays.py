@@ -1,4 +1,4 @@
-"""From the named arrays of an npz or mat file to one table. Nothing is unpickled."""
+"""NumPy's npz files, and the table that a file's named arrays make. Nothing is unpickled."""
 
 import math
 import zipfile
@@ -18,50 +18,6 @@ from fdc_tracking.errors import DataError, did_you_mean
 from fdc_tracking.wording import quoted
 
 
-def stated_axes(source: FileSettings, array: NDArray[Any]) -> Sequence[str] | None:
-    """The order that the settings give for an array like this one."""
-    if source.axes is not None and len(source.axes) == array.ndim:
-        return source.axes
-    return ("units", "trials") if source.transpose and array.ndim == 2 else None
-
-
-def trials_first(
-    name: str, key: str, array: NDArray[Any], n_rows: int, stated: Sequence[str] | None
-) -> tuple[NDArray[Any], list[str]]:
-    """The array as trials × units × bins, and a note on the order that it was taken in."""
-    axes = stated or _fitting_axes(name, key, array, n_rows)
-    turned = array.transpose([axes.index(axis) for axis in AXES[: array.ndim]])
-    if len(turned) != n_rows:
-        way_out = f"Check dataset.{'axes and dataset.transpose' if stated else 'features'}."
-        raise DataError(
-            f"{name}: {key!r} is {shape_of(array)}, but there are {n_rows:,} trials. {way_out}"
-        )
-    took = f"Took {key!r}, which is {shape_of(array)}, as {' × '.join(axes)}."
-    if array.ndim == 3:
-        return turned, [took if stated else f"{took} Set dataset.axes for another order."]
-    if array.ndim == 2 and axes[0] != "trials":
-        return turned, [f"Transposed {key!r}, which has its {n_rows:,} trials as columns."]
-    if array.shape == (n_rows, n_rows) and not stated:
-        return turned, [f"{took} Set dataset.transpose=true if its columns are the trials."]
-    return turned, []
-
-
-def _fitting_axes(name: str, key: str, array: NDArray[Any], n_rows: int) -> list[str]:
-    fitting = [axis for axis, length in enumerate(array.shape) if length == n_rows]
-    if len(fitting) > 1 and array.ndim == 3:
-        raise DataError(
-            f"{name}: {key!r} is {shape_of(array)}, so more than one axis could hold the "
-            f"{n_rows:,} trials. Give their order, as in dataset.axes=[trials,units,bins]."
-        )
-    axes = list(AXES[1 : array.ndim])
-    axes.insert(min(fitting, default=0), "trials")
-    return axes
-
-
-def shape_of(array: NDArray[Any]) -> str:
-    return " × ".join(map(str, array.shape)) or "a single value"
-
-
 @dataclass(frozen=True)
 class Unreadable:
     """A variable that is refused only if it is asked for. ``reason`` follows its name."""
@@ -69,22 +25,50 @@ class Unreadable:
     reason: str
 
 
+PICKLED = Unreadable(
+    "holds pickled objects, which could run code and are never loaded. "
+    "Save it with .astype(str) or .astype(float)."
+)
+
 Variables: TypeAlias = dict[str, NDArray[Any] | Unreadable]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
 
 
+def read(source: FileSettings) -> Table:
+    limits.check_zip(source.file)
+    variables: Variables = {}
+    with zipfile.ZipFile(source.file) as archive:
+        layouts = {}
+        for member in archive.namelist():
+            if member.endswith(".npy"):
+                with archive.open(member) as stream:
+                    layouts[member] = _layout(stream)
+        limits.check_cells(source.file.name, sum(size for size, _ in layouts.values()))
+        for member, (_, dtype) in layouts.items():
+            with archive.open(member) as stream:
+                array = PICKLED if dtype.hasobject else npy.read_array(stream, allow_pickle=False)
+            variables[member.removesuffix(".npy")] = array
+    return table_of_arrays(source, variables, first=0)
+
+
+def _layout(stream: IO[bytes]) -> tuple[int, np.dtype[Any]]:
+    """Return an array's number of cells and its type, from its header alone."""
+    short = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(stream)
+    return math.prod(shape), dtype
+
+
 def table_of_arrays(
     source: FileSettings, variables: Variables, first: int, tables: Aliases | None = None
 ) -> Table:
-    """``first`` is the index that the file's own language counts from.
+    """Return the variables as a table. ``first`` is the index that their language counts from.
 
     ``tables`` gives the variables that are the columns of each table in the file.
     """
     name, tables = source.file.name, tables or {}
-    aliases = {f"{table}.{key}": [key] for table, keys in tables.items() for key in keys} | {
-        **tables
-    }
+    aliases: dict[str, Sequence[str]] = {f"{t}.{key}": [key] for t in tables for key in tables[t]}
+    aliases.update(tables)
     variables = _checked(variables)
     labels = _named(name, variables, aliases, source.label_columns)
     features = _named(name, variables, aliases, source.features or ())
@@ -106,7 +90,7 @@ def table_of_arrays(
 
     used = {key: array for key, array in arrays.items() if key in {*labels, *features}}
     limits.check_cells(name, sum(array.size for array in used.values()))
-    stated = {key: stated_axes(source, array) for key, array in used.items() if key not in whole}
+    stated = {key: _stated_axes(source, array) for key, array in used.items() if key not in whole}
     if (source.axes or source.transpose) and not any(stated.values()):
         setting, ndim = ("axes", len(source.axes)) if source.axes else ("transpose", 2)
         raise DataError(
@@ -119,7 +103,7 @@ def table_of_arrays(
     columns: list[NDArray[Any]] = []
     positions: dict[str, range] = dict.fromkeys(variables, range(0))
     for key, array in used.items():
-        array, taken = trials_first(name, key, array, n_rows, stated.get(key))
+        array, taken = _trials_first(name, key, array, n_rows, stated.get(key))
         notes += taken
         for index in np.ndindex(array.shape[1:]):
             units.append(f"{key}_{index[0] + first}" if index else key)
@@ -144,7 +128,7 @@ def table_of_arrays(
 
 
 def _checked(variables: Variables) -> Variables:
-    """Vectors as vectors, a record array as its fields, and the rest with the reason why not."""
+    """Return vectors as vectors, records as their fields, and what is unreadable as such."""
     checked: Variables = {}
     for key, array in variables.items():
         if isinstance(array, Unreadable):
@@ -155,7 +139,7 @@ def _checked(variables: Variables) -> Variables:
             checked[key] = Unreadable("holds complex numbers. Save their size or their parts.")
         elif array.size <= 1 or array.ndim > 3:
             checked[key] = Unreadable(
-                f"is {shape_of(array)}. Save it as trials × features, or trials × units × bins."
+                f"is {_shape_of(array)}. Save it as trials × features, or trials × units × bins."
             )
         else:
             checked[key] = as_cells(array.ravel() if array.size == max(array.shape) else array)
@@ -163,7 +147,7 @@ def _checked(variables: Variables) -> Variables:
 
 
 def _named(name: str, variables: Variables, aliases: Aliases, patterns: Sequence[str]) -> list[str]:
-    """The variables that the patterns name, or of which they name a column, as X_3 does."""
+    """Return the variables that the patterns name, or of which they name a column, as X_3 does."""
     keys, others, found = list(variables), list(aliases), []
     for pattern in patterns:
         hits = [keys[index] for index in matches(pattern, keys)]
@@ -184,7 +168,7 @@ def _count_rows(source: FileSettings, arrays: Arrays, whole: list[str], named: l
     if whole:
         return max(arrays[whole[0]].shape)
     largest = max((arrays[key] for key in named or arrays), key=np.size)
-    axes = stated_axes(source, largest)
+    axes = _stated_axes(source, largest)
     return largest.shape[axes.index("trials") if axes else 0]
 
 
@@ -195,7 +179,7 @@ def _default_features(
     n_rows: int,
     beside: Sequence[str] | None,
 ) -> list[str]:
-    """The one matrix with a row per trial. Others beside it could be the target in another form.
+    """Return the one matrix with a row per trial. A second could be the target, recoded.
 
     Failing that, the vectors: those ``beside`` the target, if it is in a table.
     """
@@ -219,31 +203,45 @@ def _default_features(
     return fitting or vectors
 
 
-PICKLED = Unreadable(
-    "holds pickled objects, which could run code and are never loaded. "
-    "Save it with .astype(str) or .astype(float)."
-)
+def _stated_axes(source: FileSettings, array: NDArray[Any]) -> Sequence[str] | None:
+    """Return the order that the settings give for an array like this one."""
+    if source.axes is not None and len(source.axes) == array.ndim:
+        return source.axes
+    return ("units", "trials") if source.transpose and array.ndim == 2 else None
 
 
-def read(source: FileSettings) -> Table:
-    limits.check_zip(source.file)
-    variables: Variables = {}
-    with zipfile.ZipFile(source.file) as archive:
-        layouts = {}
-        for member in archive.namelist():
-            if member.endswith(".npy"):
-                with archive.open(member) as stream:
-                    layouts[member] = _layout(stream)
-        limits.check_cells(source.file.name, sum(size for size, _ in layouts.values()))
-        for member, (_, dtype) in layouts.items():
-            with archive.open(member) as stream:
-                array = PICKLED if dtype.hasobject else npy.read_array(stream, allow_pickle=False)
-            variables[member.removesuffix(".npy")] = array
-    return table_of_arrays(source, variables, first=0)
+def _trials_first(
+    name: str, key: str, array: NDArray[Any], n_rows: int, stated: Sequence[str] | None
+) -> tuple[NDArray[Any], list[str]]:
+    """Return the array as trials × units × bins, and a note on the order that it was taken in."""
+    axes = stated or _fitting_axes(name, key, array, n_rows)
+    turned = array.transpose([axes.index(axis) for axis in AXES[: array.ndim]])
+    if len(turned) != n_rows:
+        way_out = f"Check dataset.{'axes and dataset.transpose' if stated else 'features'}."
+        raise DataError(
+            f"{name}: {key!r} is {_shape_of(array)}, but there are {n_rows:,} trials. {way_out}"
+        )
+    took = f"Took {key!r}, which is {_shape_of(array)}, as {' × '.join(axes)}."
+    if array.ndim == 3:
+        return turned, [took if stated else f"{took} Set dataset.axes for another order."]
+    if array.ndim == 2 and axes[0] != "trials":
+        return turned, [f"Transposed {key!r}, which has its {n_rows:,} trials as columns."]
+    if array.shape == (n_rows, n_rows) and not stated:
+        return turned, [f"{took} Set dataset.transpose=true if its columns are the trials."]
+    return turned, []
 
 
-def _layout(stream: IO[bytes]) -> tuple[int, np.dtype[Any]]:
-    """An array's number of cells and its type, from its header alone."""
-    short = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(stream)
-    return math.prod(shape), dtype
+def _fitting_axes(name: str, key: str, array: NDArray[Any], n_rows: int) -> list[str]:
+    fitting = [axis for axis, length in enumerate(array.shape) if length == n_rows]
+    if len(fitting) > 1 and array.ndim == 3:
+        raise DataError(
+            f"{name}: {key!r} is {_shape_of(array)}, so more than one axis could hold the "
+            f"{n_rows:,} trials. Give their order, as in dataset.axes=[trials,units,bins]."
+        )
+    axes = list(AXES[1 : array.ndim])
+    axes.insert(min(fitting, default=0), "trials")
+    return axes
+
+
+def _shape_of(array: NDArray[Any]) -> str:
+    return " × ".join(map(str, array.shape)) or "a single value"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
 from math import isclose
@@ -30,31 +30,29 @@ from fdc_tracking.errors import DataError
 
 HEAD_ROWS = 200
 HEAD_COLUMNS = 60  # enough to tell names from numbers, however wide the table
-
-RowT = TypeVar("RowT")
-
-Row = Sequence[str]
-MOST_LEVELS = 4
-BLANK_LEVEL = re.compile(r"Unnamed: \d+_level_\d+")  # pandas saves an empty header cell so
-
+MOST_HEADER_ROWS = 4
 MOST_FOOTERS = 10
+BLANK_LEVEL = re.compile(r"Unnamed: \d+_level_\d+")  # pandas saves an empty header cell so
 SUMMARY = re.compile(
     r"((grand )?totals?|sum|summe|gesamt|mean|mittelwert|moyenne|average|avg|median"
     r"|sd|std|stdev|sem|min|max|count)[.:]?",
     re.IGNORECASE,
 )
 
+Row = Sequence[str]
+RowT = TypeVar("RowT")
+
 
 @dataclass(frozen=True)
 class Header:
-    """``cells`` is None if the table starts with data. ``body`` indexes its first row of data."""
+    """A table's names, or None for ``cells`` if it has none, and its first row of data."""
 
     cells: Row | None
     body: int
     notes: tuple[str, ...]
 
     def names(self, width: int) -> list[str]:
-        """A name for every column: one that has none is called after its position."""
+        """Return a name for every column: one that has none is called after its position."""
         cells = [*(self.cells or ()), *[""] * width][:width]
         return [cell or f"column_{number}" for number, cell in enumerate(cells, 1)]
 
@@ -65,7 +63,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], numbers: Sequence[int], source: FileSettings) -> Header:
-    """Look at the first non-empty ``rows``, numbered ``numbers``, for the names of the columns."""
+    """Find the columns' names among the first non-empty ``rows``, numbered ``numbers``."""
     line = "column" if source.transpose else "row"
     if source.names is not None:
         return _given_header(rows, [f"{line} {number}" for number in numbers], source)
@@ -84,20 +82,20 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], source: FileSetting
     body = index + 1
     while body < len(rows) and _holds_units(rows[body], rows[body + 1 :]):
         body += 1
-    if joined := join_header(rows, index, body, source.label_columns):
+    if joined := _join_header(rows, index, body, source.label_columns):
         names, levels = joined
         note = f"Joined {line}s {numbers[levels[0]]} to {numbers[levels[-1]]} into one header"
-        return Header(
-            names, levels.stop, (note + ", and left out all above" * (levels[0] > 0) + ".",)
-        )
-    notes = [f"Took {line} {numbers[index]} as the header, and left out all above."] * (index > 0)
+        ending = ", and left out all above." if levels[0] else "."
+        return Header(names, levels.stop, (note + ending,))
+    took = f"Took {line} {numbers[index]} as the header, and left out all above."
+    notes = [took] if index else []
     for number in numbers[index + 1 : body]:
         notes.append(f"Left out {line} {number}, which has units or names in place of numbers.")
     return Header(rows[index], body, tuple(notes))
 
 
 def _given_header(rows: Sequence[Row], lines: Sequence[str], source: FileSettings) -> Header:
-    """The names of ``dataset.names``. They replace a header only where there plainly is one."""
+    """Return ``dataset.names``, which replace a header only where there plainly is one."""
     names = list(source.names or ())
     start = _first_row_of_data(rows, _first_row_of_numbers(rows))
     first, below = rows[start], rows[start + 1 :]
@@ -120,7 +118,7 @@ def _given_header(rows: Sequence[Row], lines: Sequence[str], source: FileSetting
 
 
 def _check_for_a_row_per_feature(rows: Sequence[Row], source: FileSettings) -> None:
-    """Such a file's row of labels starts with the target's name, and would pass for a header."""
+    """Refuse a file with a row per feature, whose row of labels would pass for a header."""
     targets = set(map(name_key, source.target))
     for row in rows:
         column = next((index for index, cell in enumerate(row) if cell), 0)
@@ -135,7 +133,7 @@ def _check_for_a_row_per_feature(rows: Sequence[Row], source: FileSettings) -> N
 
 
 def _check_title(row: Row, place: str, source: FileSettings) -> None:
-    """A title that names the target, right above data without a header, is a broken header."""
+    """Refuse a title that names the target right above the data: it is a broken header."""
     words = {name_key(word) for cell in row for word in cell.split()}
     for name in source.target:
         if name_key(name) in words and not name.startswith("column_"):
@@ -146,14 +144,14 @@ def _check_title(row: Row, place: str, source: FileSettings) -> None:
 
 
 def _first_row_of_data(rows: Sequence[Row], start: int) -> int:
-    """Rows just above the first full one are data with missing values."""
+    """Move ``start`` up over the rows that are data with missing values."""
     while start and len(rows[start - 1]) == len(rows[start]) and _numbers(rows[start - 1]):
         start -= 1
     return start
 
 
 def extent(row: Row) -> int:
-    """The length of a row without its trailing empty cells."""
+    """Return the length of a row without its trailing empty cells."""
     return next((index for index in range(len(row), 0, -1) if row[index - 1]), 0)
 
 
@@ -162,7 +160,7 @@ def _numbers(row: Row) -> int:
 
 
 def lower_half(rows: Sequence[RowT]) -> Sequence[RowT]:
-    """Titles are at the top, so the lower half shows what a row of data looks like."""
+    """Return the lower half of the rows, which is free of titles."""
     return rows[len(rows) // 2 :]
 
 
@@ -171,9 +169,9 @@ def _row_with_names(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
     keys = {name_key(name) for name in wanted if not is_number(name)}
     if not keys:
         return None
-    least = 0.75 * median_high(map(n_filled, lower_half(rows)))
+    least = 0.75 * median_high(map(_n_filled, lower_half(rows)))
     for index, row in enumerate(rows):
-        if n_filled(row) >= least and keys <= set(map(name_key, row)):
+        if _n_filled(row) >= least and keys <= set(map(name_key, row)):
             return index
     return None
 
@@ -188,12 +186,12 @@ def _first_row_of_numbers(rows: Sequence[Row]) -> int:
 
 
 def _best_row_of_names(rows: Sequence[Row], start: int) -> int | None:
-    """Group names above the header, and units below it, repeat more than the header does."""
-    least = median_high(map(n_filled, lower_half(rows))) / 2
+    """Return the row with the most distinct names. Group names and units repeat more."""
+    least = median_high(map(_n_filled, lower_half(rows))) / 2
     candidates = [
         index
         for index, row in enumerate(rows[:start])
-        if n_filled(row) >= max(least, 2) and _names_among_numbers(row, rows[start:])
+        if _n_filled(row) >= max(least, 2) and _names_among_numbers(row, rows[start:])
     ]
     return max(candidates, key=lambda i: len({*rows[i]} - {""}) - _numbers(rows[i]), default=None)
 
@@ -207,7 +205,7 @@ def _mostly_numbers(cells: Sequence[str]) -> bool:
 
 
 def _names_among_numbers(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row is a header, though it may name columns by wavelength or position."""
+    """Return whether a row is a header, though it may name columns by wavelength or position."""
     if not _numbers(row):
         return True
     for index, cell in enumerate(row):
@@ -233,10 +231,10 @@ def _holds_units(row: Row, below: Sequence[Row]) -> bool:
     return sum(above_numbers) >= 2 and not has_a_label
 
 
-def join_header(
+def _join_header(
     rows: Sequence[Row], index: int, body: int, wanted: Sequence[str]
 ) -> tuple[list[str], range] | None:
-    """Names made of the rows around ``index``, and those rows, if it needs them and they do.
+    """Join the rows around ``index`` into names if that is needed; return them and the rows.
 
     ``rows[index + 1 : body]`` hold words where the data has numbers.
     """
@@ -244,7 +242,7 @@ def join_header(
     if body < len(rows) - 1 and _numbers_the_repeats(rows[body - 1], rows[body]):
         body += 1
     top = index
-    while top and body - top < MOST_LEVELS and n_filled(rows[top - 1]) >= 2:
+    while top and body - top < MOST_HEADER_ROWS and _n_filled(rows[top - 1]) >= 2:
         needed = _lacks_a_name(rows[top:body], keys, rows[top - 1])
         if not needed and not (_repeats(rows[index]) and _repeats(rows[top - 1])):
             break
@@ -265,29 +263,29 @@ def join_header(
     return None
 
 
-def n_filled(row: Row) -> int:
+def _n_filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
 def _repeats(row: Row) -> bool:
-    return len(set(row) - {""}) < n_filled(row)
+    return len(set(row) - {""}) < _n_filled(row)
 
 
 def _has_holes(upper: Row, lower: Row) -> bool:
-    """Whether a cell of ``upper`` spans several of ``lower``, as a merged one does."""
+    """Return whether a cell of ``upper`` spans several of ``lower``, as a merged one does."""
     start = next((index for index, cell in enumerate(upper) if cell), 0)
     return any(b and not a for a, b in zip(upper[start:], lower[start:], strict=False))
 
 
 def _lacks_a_name(levels: Sequence[Row], keys: Collection[str], *others: Row) -> bool:
-    """Whether ``levels`` leave two columns alike, or lack a wanted name that ``others`` have."""
+    """Return whether ``levels`` leave two columns alike, or lack a key that ``others`` have."""
     held = {name_key(cell) for row in levels for cell in row}
     offered = {name_key(cell) for row in others for cell in row}
     return _repeats(_joined(_padded(levels), keys)) or any(key in offered - held for key in keys)
 
 
 def _numbers_the_repeats(upper: Row, lower: Row) -> bool:
-    """Whether ``lower`` gives each repeated name the same numbers, as time bins do."""
+    """Return whether ``lower`` gives each repeated name the same numbers, as time bins do."""
     below: dict[str, list[str]] = {}
     name = ""
     for above, cell in zip(*_padded([upper, lower]), strict=True):
@@ -366,7 +364,7 @@ def _is_footer(table: Table, row: int) -> bool:
 
 
 def _holds_sums(table: Table, row: int) -> bool:
-    """Whether most of the row's numbers are the sums of those above."""
+    """Return whether most of the row's numbers are the sums of those above."""
     columns = (
         _numbers_of_row(cells[: row + 1], table.decimal) for cells in table.columns[:HEAD_COLUMNS]
     )
@@ -381,7 +379,7 @@ def _holds_sums(table: Table, row: int) -> bool:
 
 
 def _numbers_of_row(cells: NDArray[Any], decimal: str | None) -> NDArray[Any] | None:
-    """The cells as numbers, if the last is one. A target's are still text."""
+    """Return the cells as numbers, if the last is one. A target's are still text."""
     if cells.dtype.kind in "if":
         return cells
     if not is_number(cell_text(cells[-1])):
@@ -391,7 +389,7 @@ def _numbers_of_row(cells: NDArray[Any], decimal: str | None) -> NDArray[Any] | 
 
 
 def table_of_grid(source: FileSettings, grid: Sequence[Sequence[Any]]) -> Table | None:
-    """None if no cell holds anything. An empty cell is ``""``."""
+    """Return the table in a grid of cells, or None if all are empty, which is ``""``."""
     if source.transpose:
         grid = list(zip(*grid, strict=True))
     numbers = [n for n, row in enumerate(grid, 1) if any(c != "" and _text(c) for c in row)]
@@ -402,16 +400,16 @@ def table_of_grid(source: FileSettings, grid: Sequence[Sequence[Any]]) -> Table 
     header = find_header(head, numbers, source)
     body, width = rows[header.body :], len(rows[0])
     typed = (c for row in body[:HEAD_ROWS] for c in row[:HEAD_COLUMNS] if isinstance(c, str))
-    table = Table(
+    return Table(
         source.file.name,
         header.names(width),
         [_typed_column([row[index] for row in body]) for index in range(width)],
         np.array(numbers[header.body :], dtype=np.int64),
         decimal=decimal_mark(map(cell_text, typed)),
         unnamed=header.unnamed(width),
+        transposed=source.transpose,
         notes=header.notes,
     )
-    return replace(table, transposed=source.transpose)
 
 
 def _text(cell: object) -> str:

@@ -8,7 +8,7 @@ from sklearn.datasets import load_svmlight_file
 from fdc_tracking.data import limits
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.data.tables.lines import read_lines
+from fdc_tracking.data.tables.delimited import read_lines
 from fdc_tracking.errors import DataError
 
 TARGET = "label"
@@ -53,7 +53,7 @@ def _parsed(text: str) -> tuple:
 
 
 def _first_bad_line(lines: dict[int, str]) -> int:
-    """By halving, since scikit-learn does not say where it failed."""
+    """Find the first bad line by bisection, since scikit-learn does not say where it failed."""
     numbers = list(lines)
     while len(numbers) > 1:
         half = len(numbers) // 2

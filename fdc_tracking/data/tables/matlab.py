@@ -53,7 +53,7 @@ def read(source: FileSettings) -> Table:
 
 
 def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """A struct's fields. Those of an array of structs, one per trial, are cells."""
+    """Yield a struct's fields. Those of an array of structs, one per trial, are cells."""
     if isinstance(value, np.ndarray) and value.dtype.names:
         for field in value.dtype.names:
             cells = value[field]
@@ -63,7 +63,7 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _columns(frame: pd.DataFrame) -> dict[str, NDArray[Any]]:
-    """A table's columns, with its row names or a timetable's times."""
+    """Return a table's columns, with its row names or a timetable's times."""
     columns = {str(title): column.to_numpy() for title, column in frame.items()}
     if isinstance(frame.index, pd.RangeIndex):
         return columns
@@ -84,7 +84,7 @@ def _as_array(name: str, value: Any) -> NDArray[Any] | Unreadable:
 
 
 def _stacked_cells(name: str, cells: NDArray[Any]) -> NDArray[Any] | Unreadable:
-    """A cell array as one array, if each cell holds one value or all hold the same shape."""
+    """Return a cell array as one array, if each cell holds one value or all hold the same shape."""
     parts = []
     for cell in cells.flat:
         part = _as_array(name, np.array(cell) if isinstance(cell, str | float) else cell)
@@ -97,7 +97,7 @@ def _stacked_cells(name: str, cells: NDArray[Any]) -> NDArray[Any] | Unreadable:
 
 
 def _check_unpacked_size(path: Path) -> None:
-    """Structs, cells and tables do not tell the size of what is inside them, so measure it."""
+    """Refuse too large a file. Structs, cells and tables do not tell their size."""
     if h5py.is_hdf5(path):
         nodes: list[Any] = []
         with h5py.File(path, "r") as file:
@@ -114,7 +114,7 @@ def _check_unpacked_size(path: Path) -> None:
 
 
 def _unpacked_blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """The compressed variables of a v5 to v7 file, a little at a time."""
+    """Yield the compressed variables of a v5 to v7 file, a little at a time."""
     stream.seek(0)
     order: Any = "little" if stream.read(HEADER_BYTES).endswith(b"IM") else "big"
     while tag := stream.read(8):

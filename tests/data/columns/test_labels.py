@@ -1,7 +1,10 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from fdc_tracking.errors import ConfigError
 
 
 def table(labels, header="label"):
@@ -142,3 +145,119 @@ def test_a_rare_missing_value_word_is_a_missing_value(load):
 def test_a_replaced_target_is_the_one_that_is_given_back(load):
     data = load(table(["1.1", "1.10"]), classes=None)
     assert replace(data, y=[7, 8]).target(as_classes=True) == [7, 8]
+
+
+def grouped(names):
+    return "x,name,label\n" + "".join(f"{n % 3}.5,{name},a\n" for n, name in enumerate(names))
+
+
+@pytest.mark.parametrize("form", ["S{}_{}", "phon_R_S{}_{}", "S{}-{}", "S{} {}", "S{}T{}", "{}.{}"])
+def test_the_pattern_that_is_offered_finds_the_subjects(load, refusal, form):
+    rows = grouped(form.format(subject, take) for subject in range(1, 4) for take in range(1, 12))
+    pattern = re.search(r"groups_from='(.*?)' makes 3 groups", refusal(rows, groups="name"))[1]
+    groups = load(rows, groups="name", groups_from=pattern).groups
+    assert [set(groups[start : start + 11]) for start in (0, 11, 22)] == [{g} for g in groups[::11]]
+    assert len(set(groups)) == 3
+
+
+@pytest.mark.parametrize("names", [range(8), [f"S{n}" for n in range(8)]])
+def test_one_row_per_subject_is_told_to_do_without_groups(refusal, names):
+    assert "remove dataset.groups" in refusal(grouped(names), groups="name")
+
+
+def test_one_repeated_name_does_not_hide_the_leak(load, refusal):
+    names = [f"S{subject}_{take}" for subject in range(3) for take in range(10)] + ["S0_0"]
+    assert "dataset.groups_from='(.*)'" in refusal(grouped(names), groups="name")
+    assert load(grouped(names), groups="name", groups_from="(.*)").groups.tolist() == names
+
+
+def test_subjects_of_whom_few_came_twice_are_groups(load):
+    names = [f"S{subject}" for subject in (*range(30), 0)]
+    assert load(grouped(names), groups="name").groups.tolist() == names
+
+
+def test_a_subject_called_na_stops_the_run(load, refusal):
+    names = ["JB", "NA", "KL"] * 3
+    assert "'NA' could be a missing value or a label" in refusal(grouped(names), groups="name")
+    assert load(grouped(names), groups="name", missing=[]).groups.tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("names", "pattern", "message"),
+    [
+        (
+            ["a_1", "a_2", "b1"],
+            "(.*)_",
+            "row 4, column 'name': dataset.groups_from='(.*)_' finds no",
+        ),
+        (["a_1", "A_2"], "(.*)_", "differs only in case"),
+        ([f"a_{n}" for n in range(8)], "_(.*)", "every row a group of its own"),
+        (["a_1"], ".*_", "needs brackets"),
+        (["a_1"], "(a", "not a regular expression"),
+    ],
+)
+def test_a_pattern_that_does_not_serve_is_refused(refusal, names, pattern, message):
+    assert message in refusal(grouped(names), groups="name", groups_from=pattern)
+
+
+def test_a_pattern_needs_a_column(load):
+    with pytest.raises(ConfigError, match=r"Name it in dataset\.groups"):
+        load(grouped(["a_1"]), groups_from="(.*)_")
+
+
+def weighted(*weights):
+    return "x,w,label\n" + "".join(f"{n % 2}.5,{w},a\n" for n, w in enumerate(weights))
+
+
+@pytest.mark.parametrize(
+    ("cell", "held"),
+    [
+        ("-1", "'-1'"),
+        ("inf", "'inf'"),
+        ("", "a missing value"),
+        ("NA", "a missing value"),
+        ("heavy", "'heavy'"),
+    ],
+)
+def test_a_bad_weight_is_refused_with_its_place(refusal, cell, held):
+    assert f"row 3, column 'w': {held} is no weight" in refusal(weighted(1, cell, 2), weights="w")
+
+
+def test_weights_must_not_all_be_zero(refusal):
+    assert "every weight in 'w' is 0" in refusal(weighted(0, 0), weights="w")
+
+
+def test_weights_follow_the_rows_that_have_a_target(load):
+    data = load(weighted(1, 0.5) + "2.5,,\n3.5,0,b\n", weights="w", features=["x", "w"])
+    assert (list(data.X), data.weights.tolist()) == (["x"], [1, 0.5, 0])
+
+
+def test_a_column_has_one_part(refusal):
+    assert "both the target and the weights" in refusal(weighted(1, 2), "w", weights="w")
+
+
+def with_angles(angles):
+    return "n,label\n" + "".join(f"{row * row % 7},{angle}\n" for row, angle in enumerate(angles))
+
+
+def test_angles_are_numbers_even_where_they_look_like_classes_or_a_code(load):
+    angles = [-100, -100, 1, 2, 3, 1, 2, 3]
+    data = load(with_angles(angles), circular="degrees")
+    assert (data.y.dtype, data.y.tolist(), data.circular) == (float, angles, "degrees")
+
+
+def test_angles_may_count_their_turns(load):
+    assert load(with_angles(np.arange(0, 900, 45)), circular="degrees").y[-1] == 855
+
+
+@pytest.mark.parametrize(
+    ("angles", "unit", "said"),
+    [
+        ([0, 90, 270], "radians", "dataset.circular=degrees"),
+        ([0.1, 3.1, 6.2], "degrees", "dataset.circular=radians"),
+        ([-170, 170, -999], "degrees", "dataset.missing=[-999]"),
+        ([10, 20, "north"], "degrees", "not a number"),
+    ],
+)
+def test_values_that_do_not_fit_the_unit_are_refused(refusal, angles, unit, said):
+    assert said in refusal(with_angles(angles), circular=unit)
