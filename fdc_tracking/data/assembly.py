@@ -58,10 +58,10 @@ def prepared(settings: DatasetSettings, name: str) -> Table:
     table = replace(own_table(settings), name=name)
     where = {key: values for key, values in settings.where.items() if key not in table.of_units}
     chosen_by = {find_one_column(table, "where", key) for key in where}
-    wanted = table.wanted_rows & matching_rows(table, where)
-    if not wanted.any():
+    mask = table.row_mask & matching_rows(table, where)
+    if not mask.any():
         raise DataError(f"{name}: nothing that dataset.where keeps was observed. Loosen it.")
-    table = replace(table, wanted=wanted, barred=table.barred | chosen_by)
+    table = replace(table, mask=mask, excluded=table.excluded | chosen_by)
     target, groups, weights, conditions = _parts(table, settings)
     return with_times(table, settings, {*target, *groups, *weights, *conditions.values()})
 
@@ -71,7 +71,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         raise ConfigError("dataset.groups_from needs a column to read. Name it in dataset.groups.")
     target, grouping, weighing, conditions = _parts(whole, settings)
     table, labels, doubt, labelled = labelled_rows(
-        whole.keeping(whole.wanted_rows), target, [*grouping, *conditions.values()]
+        whole.keeping(whole.row_mask), target, [*grouping, *conditions.values()]
     )
     readings, y, notes = None, None, list[str]()
     if table.circular:
@@ -97,7 +97,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     times = np.array([table.times[p] for p in features.positions] if table.times else [])
     sums = dict(table.sums)
     if isinstance(settings, FileSettings) and (lags := settings.lags):
-        kept = np.flatnonzero(whole.wanted_rows)[labelled]
+        kept = np.flatnonzero(whole.row_mask)[labelled]
         stretch = stretches(whole, grouping, settings.groups_from)
         X = with_history(features, whole, kept, stretch, lags)
         units, times = tuple(units or features.frame) * (lags + 1), np.tile(times, lags + 1)
@@ -139,8 +139,8 @@ def _target_names(table: Table, settings: DatasetSettings) -> tuple[str, ...]:
     """Those asked for or else, unless it is excluded, the one that the format has."""
     if settings.target or table.target is None:
         return settings.target
-    excluded = any(matches(pattern, [table.target]) for pattern in settings.exclude)
-    return () if excluded else (table.target,)
+    is_excluded = any(matches(pattern, [table.target]) for pattern in settings.exclude)
+    return () if is_excluded else (table.target,)
 
 
 def _one_column(table: Table, key: str, name: str | None, taken: dict[str, list[int]]) -> list[int]:

@@ -47,5 +47,5 @@ def _table(name: str, names: Iterable[str], X: NDArray[Any], y: NDArray[Any]) ->
         [*X.T, y],
         np.arange(len(y)),
         missing=(),
-        barred=frozenset({X.shape[1]}),
+        excluded=frozenset({X.shape[1]}),
     )

@@ -311,15 +311,15 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
     origins = np.repeat([t.name for t in tables], [len(t.rows) for t in tables]).astype(object)
     own = {p for p, (table, at) in enumerate(sources) if name_key(table.names[at]) == FILE}
     names = [table.names[at] + " (own)" * (p in own) for p, (table, at) in enumerate(sources)]
-    barred = {
+    excluded = {
         position
         for position, found in enumerate(columns)
-        if len(found) < len(tables) or any(at in table.barred for table, at in found.items())
+        if len(found) < len(tables) or any(at in table.excluded for table, at in found.items())
     }
     kinds = {
         position: kind
         for position, found in enumerate(columns)
-        if position not in barred and (kind := _place_in_a_file(found))
+        if position not in excluded and (kind := _place_in_a_file(found))
     }
     decimals = {table.decimal for table in tables} - {None}
     sums = {n: parts for n, found in zip(names, columns, strict=True) if (parts := _parts(found))}
@@ -332,12 +332,12 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         decimal=decimals.pop() if len(decimals) == 1 else None,
         units=first.units and [*((t.units or t.names)[at] for t, at in sources), FILE],
         times=first.times and [*(t.times[at] if t.times else np.nan for t, at in sources), np.nan],
-        barred=frozenset({*barred, len(names)}),
+        excluded=frozenset({*excluded, len(names)}),
         kinds=kinds,
         sums=sums,
         origins=origins,
-        wanted=np.concatenate([table.wanted_rows for table in tables]),
-        after_gap=_of_all([table.after_gap for table in tables]),
+        mask=np.concatenate([table.row_mask for table in tables]),
+        after_pause=_of_all([table.after_pause for table in tables]),
         spans=_of_all([table.spans for table in tables]),
         notes=(),
     )
@@ -364,7 +364,7 @@ def _refuse_other_sensors(
     odd = [found for found in columns if len(found) < len(tables)]
     for table in tables if odd else ():
         asked = matching_columns(table, settings.features or ["*"])
-        asked -= table.barred | matching_columns(table, settings.exclude)
+        asked -= table.excluded | matching_columns(table, settings.exclude)
         sensors = [f for f in odd if f.get(table) in asked and _is_sensor(table, f[table])]
         if sensors:
             lacking = next(other for other in tables if other not in sensors[0])

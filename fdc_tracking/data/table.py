@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.spelling import name_key
 
-BY_ROW = ("rows", "wanted", "after_gap", "origins", "spans")
+BY_ROW = ("rows", "mask", "unobserved", "after_pause", "origins", "spans")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Table:
     aliases: Mapping[str, Sequence[int]] = field(default_factory=dict)  # tried if no name fits
     units: Sequence[str] | None = None  # a label per column, if an array's axes give them
     target: str | None = None  # if the format says which column it is
-    barred: frozenset[int] = frozenset()  # columns that are never features
+    excluded: frozenset[int] = frozenset()  # columns that are never features
     measured: range = range(0)  # columns that the format knows for measurements, and has binned
     kinds: Mapping[int, str] = field(default_factory=dict)  # columns known to be none, and why
     times: Sequence[float] | None = None  # for each column, its bin's start or NaN
@@ -38,16 +38,18 @@ class Table:
     circular: Literal["degrees", "radians"] | None = None
     continuous: bool = False  # its rows are bins of one recording
     of_units: frozenset[str] = frozenset()  # the names in `where` that have chosen units
-    wanted: NDArray[np.bool_] | None = None  # the other rows serve only as history
-    after_gap: NDArray[np.bool_] | None = None  # rows whose forerunner is not in the file
+    tagged: frozenset[str] = frozenset()  # columns whose values are tags, as in aud/left
+    mask: NDArray[np.bool_] | None = None  # the other rows serve only as history
+    unobserved: NDArray[np.bool_] | None = None  # rows that cannot even be history
+    after_pause: NDArray[np.bool_] | None = None  # rows whose forerunner is not in the file
     origins: NDArray[np.object_] | None = None  # each row's file, if there are several
     spans: NDArray[np.float64] | None = None  # each trial's window, on its file's clock
     transposed: bool = False  # the user's editor shows each row as a column
     notes: tuple[str, ...] = ()
 
     @property
-    def wanted_rows(self) -> NDArray[np.bool_]:
-        return np.ones(len(self.rows), dtype=bool) if self.wanted is None else self.wanted
+    def row_mask(self) -> NDArray[np.bool_]:
+        return np.ones(len(self.rows), dtype=bool) if self.mask is None else self.mask
 
     @cached_property
     def positions(self) -> Mapping[str, list[int]]:

@@ -25,7 +25,7 @@ LAG = "__lag"
 
 
 def with_times(table: Table, settings: DatasetSettings, labels: Collection[int]) -> Table:
-    """Every column keeps its place. A sum stands in its first part's, and the rest are barred."""
+    """Every column keeps its place. A sum stands in its first part's, and the rest are excluded."""
     if table.measured:  # its reader has seen to all this
         return table
     series = {p: each for p, each in _series(table, settings.units).items() if p not in labels}
@@ -47,9 +47,9 @@ def with_times(table: Table, settings: DatasetSettings, labels: Collection[int])
     if bins.width == step_of(own) or len(own) == 1:
         inside = set(own[np.concatenate(bins.parts)])
         outside = {p for p, (_, time) in series.items() if time not in inside}
-        return replace(table, barred=table.barred | outside)
-    excluded = matching_columns(table, settings.exclude)
-    return _summed(table, {p: each for p, each in series.items() if p not in excluded}, own, bins)
+        return replace(table, excluded=table.excluded | outside)
+    named = matching_columns(table, settings.exclude)
+    return _summed(table, {p: each for p, each in series.items() if p not in named}, own, bins)
 
 
 def _series(table: Table, pattern: str | None) -> Series:
@@ -82,7 +82,7 @@ def _summed(table: Table, series: Series, own: np.ndarray, bins: Bins) -> Table:
     return replace(
         table,
         columns=columns,
-        barred=table.barred | (series.keys() - whole),
+        excluded=table.excluded | (series.keys() - whole),
         sums={names[0]: names for names in whole.values()},
     )
 
@@ -97,7 +97,9 @@ def stretches(table: Table, groups: Sequence[int], pattern: str | None) -> NDArr
             found = first_groups("groups_from", pattern, texts, "(.*)_")
             texts = [found.get(text, "") for text in texts]
         keys.append(np.array(texts, dtype=object)[indices])
-    changes = np.zeros(len(table.rows), bool) if table.after_gap is None else table.after_gap.copy()
+    changes = (
+        np.zeros(len(table.rows), bool) if table.after_pause is None else table.after_pause.copy()
+    )
     for key in keys:
         changes[1:] |= key[1:] != key[:-1]
     return np.cumsum(changes)

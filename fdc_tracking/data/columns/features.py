@@ -45,7 +45,7 @@ def choose_features(
 ) -> Features:
     """Return the features among the columns other than ``labels``, in the file's order."""
     excluded = {*labels, *(c for pattern in settings.exclude for c in find_columns(table, pattern))}
-    excluded |= table.barred
+    excluded |= table.excluded
     patterns: Sequence[str | None] = (None,) if settings.features is None else settings.features
     chosen: dict[int, Column] = {}
     reasons: dict[int, str] = {}

@@ -45,7 +45,7 @@ def read(source: FileSettings) -> Table:
         with_measurements(table, names, values, [*map(clean, bins.starts)]),
         bin_width=bins.width,
         of_units=frozenset(of_units),
-        after_gap=_after_rejected(epochs),
+        after_pause=_after_rejected(epochs),
         notes=(*_channel_notes(epochs, good), *bins.notes),
     )
 

@@ -415,7 +415,7 @@ def by_trial(source: FileSettings, contents: Contents, units: SpikeTrains) -> Ta
     return replace(
         with_measurements(table, units.names, counts, [*map(clean, offsets[:-1])]),
         bin_width=width,
-        wanted=np.asarray(~blind),
+        mask=np.asarray(~blind),
         spans=edges[:, [0, -1]],
         notes=(*notes, *rest_notes(offsets[-1], stop, width)),
     )
@@ -473,7 +473,7 @@ def by_time(source: FileSettings, contents: Contents, units: SpikeTrains) -> Tab
         with_measurements(table, units.names, counts, None),
         circular=next(filter(None, (each.circular for each in series)), None),
         continuous=True,
-        wanted=wanted,
+        mask=wanted,
         notes=(*(f"Left out {note}." for note in notes), *(n for s in series for n in s.notes)),
     )
 

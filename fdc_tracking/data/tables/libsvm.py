@@ -44,7 +44,7 @@ def read(source: FileSettings) -> Table:
         np.array(list(lines)),
         decimal=".",
         target=TARGET,
-        barred=frozenset(p for p, title in enumerate(columns) if title in (TARGET, QUERY)),
+        excluded=frozenset(p for p, title in enumerate(columns) if title in (TARGET, QUERY)),
     )
 
 
