@@ -13,6 +13,8 @@ from fdc_tracking.curve import FloatArray, IntArray
 
 Matrix = Any  # DataFrame, ndarray or CSR
 
+SUBSAMPLE_VALUES, FEWEST_COLUMNS, MOST_COLUMNS = 2**17, 8, 256
+
 
 def as_matrix(X: Any) -> Matrix:
     if isinstance(X, pd.DataFrame):
@@ -28,15 +30,15 @@ def take_rows(X: Matrix, rows: IntArray) -> Matrix:
     return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
 
 
-def copy_of(X: Matrix | None) -> Matrix:
-    """For code that may write into it. The layout stays, since it sets the order of sums."""
-    return X.copy(order="K") if isinstance(X, np.ndarray) else X if X is None else X.copy()
-
-
 def take_columns(X: Matrix, columns: IntArray | None) -> Matrix:
     if columns is None:
         return X
     return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else X[:, columns]
+
+
+def copy_of(X: Matrix | None) -> Matrix:
+    """Return a copy in the same layout, since that sets the order of sums."""
+    return X.copy(order="K") if isinstance(X, np.ndarray) else X if X is None else X.copy()
 
 
 def column_labels(X: Matrix) -> list[Any]:
@@ -44,17 +46,21 @@ def column_labels(X: Matrix) -> list[Any]:
 
 
 def column_names(X: Matrix) -> tuple[str, ...]:
-    """As scikit-learn names them."""
+    """Return the columns' names as scikit-learn gives them."""
     return tuple(name if isinstance(name, str) else f"x{name}" for name in column_labels(X))
 
 
+def dtypes_of(X: Matrix) -> list[Any]:
+    """Return the dtype of each column of a frame, or the one dtype of anything else."""
+    return list(X.dtypes) if isinstance(X, pd.DataFrame) else [X.dtype]
+
+
 def is_numeric(X: Matrix) -> bool:
-    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(dtypes_of(X)))
 
 
 def constant_columns(X: Matrix, *, nan_counts: bool) -> NDArray[np.bool_]:
-    """Columns that hold one value. A missing value is a second value only where ``nan_counts``."""
+    """Return which columns hold one value. NaN is a second one only if ``count_missing``."""
     if sparse.issparse(X):
         return np.asarray(np.ravel(X.min(axis=0).toarray() == X.max(axis=0).toarray()))
     if not is_numeric(X):
@@ -74,6 +80,27 @@ def column_std(X: Matrix) -> FloatArray:
         variance = np.ravel(X.multiply(X).mean(axis=0)) - np.ravel(X.mean(axis=0)) ** 2
         return np.asarray(np.sqrt(np.maximum(variance, 0)))
     return np.asarray(np.nanstd(np.asarray(X, dtype=float), axis=0))
+
+
+def column_subsample(X: Matrix) -> FloatArray:
+    """Return evenly spaced numeric columns as (column, row), with NaN where missing."""
+    if isinstance(X, pd.DataFrame):
+        usable = np.flatnonzero([dtype.kind in "biuf" for dtype in X.dtypes])
+    else:
+        usable = np.arange(X.shape[1] if X.ndim > 1 and X.dtype.kind in "biuf" else 0)
+    if not len(usable):
+        return np.empty((0, X.shape[0]))
+    wanted = int(np.clip(SUBSAMPLE_VALUES // X.shape[0], FEWEST_COLUMNS, MOST_COLUMNS))
+    chosen = usable[np.linspace(0, len(usable) - 1, min(wanted, len(usable))).round().astype(int)]
+    if isinstance(X, pd.DataFrame):
+        values = X.iloc[:, chosen].to_numpy(float, na_value=np.nan)
+    elif sparse.issparse(X):
+        values = X[:, chosen].toarray()
+    else:  # of a unit with several bins, the middle one
+        values = X[(slice(None), chosen, *(length // 2 for length in X.shape[2:]))]
+    columns = np.array(values.T, dtype=float, order="C")
+    columns[np.isinf(columns)] = np.nan
+    return columns
 
 
 def digest(*parts: Matrix | None) -> str:

@@ -11,7 +11,7 @@ from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.draws import PermutationTest
-from fdc_tracking.compute.estimators import Estimator, describe, name_of, role_of
+from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.fitting import autologging_paused
 from fdc_tracking.compute.journal import Journal
@@ -20,10 +20,11 @@ from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.problem import uses_routing
 from fdc_tracking.compute.problem.split import holdout_split
 from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.compute.shortcuts import choose_evaluator
-from fdc_tracking.compute.shortcuts.self_check import find_difference
-from fdc_tracking.compute.study import Selector, Study, fit_final, refuse_oversized
-from fdc_tracking.compute.sweeps import Plan, Sweep
+from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
+from fdc_tracking.compute.shortcuts.rows import Declined
+from fdc_tracking.compute.study import Selector, Study, fit_final
+from fdc_tracking.compute.sweeps import Sweep
+from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Evaluator, Fault, TaskResult, stacked
 from fdc_tracking.compute.workers import Progress, Workers, run_tasks
 from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, NullDistribution, Scores
@@ -65,7 +66,7 @@ def prepare(
     labels = class_labels(data.y, role_of(estimator))
     split, holdout_data = None, None
     if dataset.pseudo:
-        _refuse_what_draws_undo(dataset.pseudo, data, holdout)
+        _check_pseudo_population(dataset.pseudo, data, holdout)
     if isinstance(holdout, Dataset):
         holdout_data = holdout_split(holdout, data, role_of(estimator))
     elif holdout:
@@ -91,10 +92,37 @@ def prepare(
             f"select={plan.x[named]} stands for random {plan.axis.noun}, which give no one model "
             "for refit or holdout. Leave select out, or choose features with sweep=forward."
         )
-    refuse_oversized(plan, has_final_model=has_final_model)
-    with _fixed_settings(estimator, data):
-        evaluator, declined = choose_evaluator(plan) if shortcuts else (plan, "shortcuts=false")
+    # With a shortcut too, since it may hand any cell back to a refit.
+    refuse_oversized(problem.estimator, *plan.largest_fit(has_final_model=has_final_model))
+    try:
+        if not shortcuts:
+            raise Declined("shortcuts=false")
+        with _fixed_settings(estimator, data):
+            evaluator, declined = shortcut_for(plan), None
+    except Declined as reason:
+        evaluator, declined = plan, str(reason)
     return Study(plan, evaluator, declined, data, split, holdout_data, refit, selector, chance)
+
+
+def evaluate(
+    study: Study, workers: Workers, journal: Journal | None = None, progress: Progress | None = None
+) -> Curve:
+    """Run the tasks that ``journal`` has not inherited, and then fit the final model.
+
+    If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
+    """
+    if not workers.remote and rests_on_edited_code(study):
+        workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
+    with _fixed_settings(study.problem.estimator, study.data):
+        results = _results(study.work, workers, journal, progress)
+        unpermuted = [result for result in results if result.task.draw < study.plan.draws]
+        if difference := study.evaluator.self_check(unpermuted):
+            study = replace(study, evaluator=study.plan, declined=difference)
+            results = _results(study.work, workers, journal, progress)
+        curve = _assemble(study, results)
+        if study.selector:
+            curve = study.selector.kept_in(curve)
+        return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
 
 
 @contextmanager
@@ -117,7 +145,7 @@ def _fixed_settings(estimator: Estimator, data: DataSplit) -> Iterator[None]:
         yield
 
 
-def _refuse_what_draws_undo(pseudo: PseudoPopulation, data: DataSplit, holdout: object) -> None:
+def _check_pseudo_population(pseudo: PseudoPopulation, data: DataSplit, holdout: object) -> None:
     if holdout is not None:
         raise ConfigError(
             "the draws of a pseudo-population reuse real trials, so none can be held out. "
@@ -128,27 +156,6 @@ def _refuse_what_draws_undo(pseudo: PseudoPopulation, data: DataSplit, holdout: 
             "X was changed, but each draw of a pseudo-population makes its own. Put the change "
             "into a Pipeline, or set pseudo=None to use this X in every draw."
         )
-
-
-def evaluate(
-    study: Study, workers: Workers, journal: Journal | None = None, progress: Progress | None = None
-) -> Curve:
-    """Run the tasks that ``journal`` has not inherited, and then fit the final model.
-
-    If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
-    """
-    if not workers.remote and rests_on_edited_code(study):
-        workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
-    with _fixed_settings(study.problem.estimator, study.data):
-        results = _results(study.work, workers, journal, progress)
-        unshuffled = [result for result in results if result.task.draw < study.plan.draws]
-        if difference := find_difference(study.evaluator, unshuffled):
-            study = replace(study, evaluator=study.plan, declined=difference)
-            results = _results(study.work, workers, journal, progress)
-        curve = assemble(study, results)
-        if study.selector:
-            curve = study.selector.kept_in(curve)
-        return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
 
 
 def _results(
@@ -170,17 +177,15 @@ def _results(
     return results
 
 
-def assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
-    """Raises ``FitError`` where too little has a score for any answer."""
+def _assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
+    """Return the curve of all results. Raise ``FitError`` if too few of them have a score."""
     plan, every = study.plan, sorted(finished, key=lambda result: result.task)
     results, first_draws = [r for r in every if r.task.draw < plan.draws], plan.first_draws()
     scores, failures = _scores(plan, results, first_draws), _failures(results, first_draws)
     if study.chance:
-        shuffled = _shuffled(plan, study.chance, every)
-        scores = {
-            name: replace(scores[name], shuffles=shuffled[at]) for at, name in enumerate(scores)
-        }
-    _refuse_remains(plan, list(scores.values()), failures)
+        nulls = _null_distributions(plan, study.chance, every)
+        scores = {name: replace(scores[name], shuffles=nulls[at]) for at, name in enumerate(scores)}
+    _refuse_too_few_scores(plan, list(scores.values()), failures)
     tables = stacked(({"fold": r.task.fold, "draw": r.task.draw}, r.tables) for r in results)
     return Curve(
         kind=plan.kind,
@@ -217,17 +222,17 @@ def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) ->
     }
 
 
-def _shuffled(
+def _null_distributions(
     plan: Plan, chance: PermutationTest, results: Sequence[TaskResult]
 ) -> list[NullDistribution]:
-    """For each scorer."""
+    """Return each scorer's scores under the permutations."""
     n_folds = len(plan.problem.folds)
     means = np.zeros((len(plan.problem.scorers), len(plan.x), chance.draws))
     for result in results:
         if (shuffle := result.task.draw - plan.draws) >= 0:
             means[:, :, shuffle] += result.scores[:, 1].T / n_folds
-    drift = chance.drift(plan.problem)
-    return [NullDistribution(chance.method, of_scorer, drift) for of_scorer in means]
+    inflation = chance.variance_inflation(plan.problem)
+    return [NullDistribution(chance.method, of_scorer, inflation) for of_scorer in means]
 
 
 def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Failure, ...]:
@@ -243,25 +248,29 @@ def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Fai
     )
 
 
-def _refuse_remains(plan: Plan, scores: Sequence[Scores], failures: Sequence[Failure]) -> None:
-    model, lead = name_of(plan.problem.estimator), scores[0]
+def _refuse_too_few_scores(
+    plan: Plan, scores: Sequence[Scores], failures: Sequence[Failure]
+) -> None:
+    model, primary = name_of(plan.problem.estimator), scores[0]
     for each in scores:
         if not each.complete().any():
             scope = "every fit failed" if each.cells().sum() == 0 else "no point has all folds"
-            raise _commonest(failures).as_error(f"{scope} for {each.metric.name} with {model}.")
+            raise _commonest_fault(failures).as_error(
+                f"{scope} for {each.metric.name} with {model}."
+            )
     # A grid may well hold values that cannot be fitted. Over features or rows, a hole hides the
     # part of the curve that the answer depends on.
-    failed, lacking = lead.valid.size - lead.cells().sum(), np.sum(~lead.complete())
-    is_mostly_lost = 2 * lead.cells()[lead.complete()].sum() < lead.valid.size
-    lacks_its_top = 2 * failed == lead.valid.size and not lead.complete()[-1]
+    failed, lacking = primary.valid.size - primary.cells().sum(), np.sum(~primary.complete())
+    is_mostly_lost = 2 * primary.cells()[primary.complete()].sum() < primary.valid.size
+    lacks_its_top = 2 * failed == primary.valid.size and not primary.complete()[-1]
     if plan.axis.is_count and (is_mostly_lost or lacks_its_top):
-        raise _commonest(failures).as_error(
-            f"{failed:,} of {lead.valid.size:,} fits of {model} failed, and {lacking} of "
+        raise _commonest_fault(failures).as_error(
+            f"{failed:,} of {primary.valid.size:,} fits of {model} failed, and {lacking} of "
             f"{len(plan.x)} sizes lack a fold, which leaves too little for an answer."
         )
 
 
-def _commonest(failures: Sequence[Failure]) -> Fault:
+def _commonest_fault(failures: Sequence[Failure]) -> Fault:
     cells: Counter[str] = Counter()
     for failure in failures:
         cells[failure.cause] += failure.cells
@@ -272,11 +281,11 @@ def _commonest(failures: Sequence[Failure]) -> Fault:
 
 def _evaluation(evaluator: str, declined: str | None, results: Sequence[TaskResult]) -> Evaluation:
     reasons = [result.declined for result in results if result.declined]
-    heard = dict.fromkeys(text for result in results for text in result.warnings)
+    warned = dict.fromkeys(text for result in results for text in result.warnings)
     reason = reasons[0] if reasons else declined
     return Evaluation(
         evaluator=Plan.name if len(reasons) == len(results) else evaluator,
         declined=reason and redact(reason),
         refits=sum(result.refits for result in results),
-        warnings=tuple(sorted(heard, key=is_convergence, reverse=True))[:MOST_WARNINGS_KEPT],
+        warnings=tuple(sorted(warned, key=is_convergence, reverse=True))[:MOST_WARNINGS_KEPT],
     )

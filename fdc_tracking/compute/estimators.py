@@ -1,16 +1,21 @@
-"""What the engine needs to know about an estimator, and its description."""
+"""What can be told of an estimator before any fit: its parts, its needs and its description."""
 
 import inspect
-import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import clone
+import psutil
+from sklearn import cluster, gaussian_process, get_config, linear_model, mixture
+from sklearn.base import OneToOneFeatureMixin, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -26,9 +31,18 @@ MOST_ITEMS = 4
 LONGEST_TEXT = 40
 LONGEST_SETTINGS = 110
 
+WEIGHTS = "sample_weight"
+
+CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+LEANER = {
+    "classifier": "estimator=ridge_classifier_cv (RidgeClassifierCV)",
+    "regressor": "estimator=ridge_cv (RidgeCV)",
+    "clusterer": "estimator=kmeans (KMeans)",
+}
+
 
 def steps_of(estimator: Estimator) -> list[Estimator]:
-    """The steps of a pipeline, nested ones too, in order. Anything else is its own only step."""
+    """Return a pipeline's steps in order, nested ones too. Anything else is its own only step."""
     if not isinstance(estimator, Pipeline):
         return [estimator]
     steps = [step for _, step in estimator.steps if step is not None and step != "passthrough"]
@@ -36,17 +50,17 @@ def steps_of(estimator: Estimator) -> list[Estimator]:
 
 
 def name_of(estimator: Estimator) -> str:
-    """The class of the step that predicts."""
+    """Return the class name of the step that predicts."""
     return type(steps_of(estimator)[-1]).__name__
 
 
 def is_search(estimator: Estimator) -> bool:
-    """``GridSearchCV`` and its kin."""
+    """Return whether it is a ``GridSearchCV`` or one of its kin."""
     return all(hasattr(estimator, name) for name in ("estimator", "refit", "scoring", "cv"))
 
 
 def parts_of(estimator: Estimator) -> list[Any]:
-    """The estimator and everything set as a parameter anywhere within it."""
+    """Return the estimator and everything set as a parameter anywhere within it."""
     return [estimator, *estimator.get_params(deep=True).values()]
 
 
@@ -76,7 +90,7 @@ def allows_nan(estimator: Estimator) -> bool:
 
 
 def clone_for_columns(estimator: Estimator, labels: list[Any], columns: IntArray) -> Estimator:
-    """A clone whose every ``SelectivePCA`` makes do with the columns that remain."""
+    """Return a clone whose every ``SelectivePCA`` makes do with the columns that remain."""
     model = clone(estimator)
     for pca in parts_of(model):
         if not isinstance(pca, SelectivePCA):
@@ -84,30 +98,110 @@ def clone_for_columns(estimator: Estimator, labels: list[Any], columns: IntArray
         width = len(columns)
         if pca.cols is not None:
             place = {int(column): place for place, column in enumerate(columns)}
-            kept = [at for at in column_positions(pca.cols, labels) if at in place]
-            pca.cols = [labels[at] if isinstance(labels[at], str) else place[at] for at in kept]
-            width = len(kept)
+            remaining = [at for at in column_positions(pca.cols, labels) if at in place]
+            pca.cols = [
+                labels[at] if isinstance(labels[at], str) else place[at] for at in remaining
+            ]
+            width = len(remaining)
         if isinstance(pca.n_components, int | np.integer) and pca.n_components > width:
             pca.n_components = None
     return model
 
 
+def weights_param(estimator: Estimator) -> str:
+    """Return the argument of ``fit`` that takes weights to the last step."""
+    return (
+        WEIGHTS if get_config()["enable_metadata_routing"] else learner_of(estimator)[0] + WEIGHTS
+    )
+
+
+def learner_of(estimator: Estimator) -> tuple[str, Estimator]:
+    """Return the prefix that the innermost last step's arguments need, and that step."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        prefix, learner = learner_of(last)
+        return f"{name}__{prefix}", learner
+    return learner_of(estimator.estimator) if is_search(estimator) else ("", estimator)
+
+
+def refuse_oversized(estimator: Estimator, n_rows: int, n_columns: int) -> None:
+    """Raise if a fit of this size is sure to need more memory than the process can have."""
+    sizes = {"rows": n_rows, "columns": n_columns}
+    for step in steps_of(estimator):
+        if type(step) in SQUARE_MATRICES:
+            side, copies = SQUARE_MATRICES[type(step)]
+            needed, limit = 8 * copies(step) * sizes[side] ** 2, memory_limit()
+            if needed > limit:
+                raise ConfigError(
+                    f"{type(step).__name__} needs at least {needed / 1e9:,.1f} GB for "
+                    f"{sizes[side]:,} {side}, and this process can have "
+                    f"{limit / 1e9:,.1f} GB. Use {LEANER[role_of(estimator)]}, whose memory does "
+                    f"not grow with the square of the {side}."
+                )
+        if not isinstance(step, OneToOneFeatureMixin | SimpleImputer):
+            sizes["columns"] = 0  # only a fit would tell how many it passes on
+        if hasattr(step, "fit_resample"):
+            return
+
+
+def memory_limit() -> int:
+    """Return the least of the machine's memory, the container's, and what ``ulimit -v`` leaves."""
+    limits = [psutil.virtual_memory().total]
+    for path in CGROUP_LIMITS:
+        with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+            limits.append(int(Path(path).read_text(encoding="ascii")))
+    if sys.platform == "linux":
+        process = psutil.Process()
+        if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            limits.append(address_space - process.memory_info().vms)
+    return int(min(limits))
+
+
+def _full_covariances(mixed: Estimator) -> float:
+    count = mixed.n_components if isinstance(mixed.n_components, int) else 1
+    return 2 * (count if mixed.covariance_type == "full" else mixed.covariance_type == "tied")
+
+
+# The side of the square matrices that a fit holds at once, and their least number.
+SQUARE_MATRICES: dict[type, tuple[str, Callable[[Estimator], float]]] = {
+    LinearDiscriminantAnalysis: (
+        "columns",
+        lambda lda: 3 * (lda.solver in ("lsqr", "eigen") or lda.store_covariance is True),
+    ),
+    linear_model.BayesianRidge: ("columns", lambda _: 1),
+    linear_model.ARDRegression: ("columns", lambda _: 1),
+    linear_model.LogisticRegression: ("columns", lambda m: m.solver == "newton-cholesky"),
+    mixture.GaussianMixture: ("columns", _full_covariances),
+    mixture.BayesianGaussianMixture: ("columns", _full_covariances),
+    KernelRidge: ("rows", lambda _: 1),
+    KernelPCA: ("rows", lambda _: 1),
+    gaussian_process.GaussianProcessRegressor: ("rows", lambda _: 2),
+    gaussian_process.GaussianProcessClassifier: ("rows", lambda _: 2),
+    cluster.AffinityPropagation: ("rows", lambda _: 4),
+    cluster.SpectralClustering: ("rows", lambda m: m.affinity == "rbf"),
+    cluster.AgglomerativeClustering: (
+        "rows",
+        lambda m: (m.connectivity is None and m.linkage != "single") / 2,
+    ),
+}
+
+
 def describe(estimator: Estimator) -> Model:
-    return Model(name_of(estimator), redact(_chain(estimator, 0)), _is_unregularised(estimator))
+    return Model(
+        name_of(estimator), redact(_describe_steps(estimator, 0)), _is_unregularised(estimator)
+    )
 
 
-def without_addresses(text: str) -> str:
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
+def _describe_steps(estimator: Estimator, depth: int) -> str:
+    return " → ".join(_describe_step(step, depth) for step in steps_of(estimator))
 
 
-def _chain(estimator: Estimator, depth: int) -> str:
-    return " → ".join(_step(step, depth) for step in steps_of(estimator))
-
-
-def _step(step: Estimator, depth: int) -> str:
-    """Its class, with the settings that are not at their defaults."""
+def _describe_step(step: Estimator, depth: int) -> str:
+    """Return the step's class, with the settings that are not at their defaults."""
     if isinstance(step, ColumnTransformer):
-        inner = (_chain(part, 2) for _, part, _ in step.transformers if hasattr(part, "fit"))
+        inner = (
+            _describe_steps(part, 2) for _, part, _ in step.transformers if hasattr(part, "fit")
+        )
         return f"{' and '.join(inner) or 'ColumnTransformer'} on some columns"
     if depth > 1 or not hasattr(step, "get_params"):
         return type(step).__name__
@@ -118,7 +212,7 @@ def _step(step: Estimator, depth: int) -> str:
     for name, value in step.get_params(deep=False).items():
         if repr(value) == repr(defaults.get(name)):
             continue
-        setting = f"{name}={HIDDEN if is_secret(name, value) else _value(value, depth)}"
+        setting = f"{name}={HIDDEN if is_secret(name, value) else _describe_value(value, depth)}"
         if settings and len(", ".join([*settings, setting])) > LONGEST_SETTINGS:
             settings.append("...")
             break
@@ -126,22 +220,24 @@ def _step(step: Estimator, depth: int) -> str:
     return f"{type(step).__name__}({', '.join(settings)})"
 
 
-def _value(value: Any, depth: int) -> str:
+def _describe_value(value: Any, depth: int) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float):
         return repr(float(f"{value:.6g}"))
     if hasattr(value, "fit") and not isinstance(value, type):
-        return _chain(value, depth + 1)
+        return _describe_steps(value, depth + 1)
     if isinstance(value, Mapping):
         shown = list(value.items())[:MOST_ITEMS]
-        pairs = [f"{key!r}: {_value(item, depth + 1)}" for key, item in shown]
-        return "{" + ", ".join(pairs + ["..."] * (len(value) > MOST_ITEMS)) + "}"
+        pairs = [f"{key!r}: {_describe_value(item, depth + 1)}" for key, item in shown]
+        return "{" + ", ".join([*pairs, "..."] if len(value) > MOST_ITEMS else pairs) + "}"
     if isinstance(value, list | tuple):
         if len(value) > 1 and isinstance(value[0], str) and hasattr(value[1], "fit"):
-            return _value(value[1], depth)  # a named step
-        kept = value if len(value) <= MOST_ITEMS else (value[0], ..., value[-1])
-        items = ", ".join("..." if item is ... else _value(item, depth + 1) for item in kept)
+            return _describe_value(value[1], depth)  # a named step
+        ends = value if len(value) <= MOST_ITEMS else (value[0], ..., value[-1])
+        items = ", ".join(
+            "..." if item is ... else _describe_value(item, depth + 1) for item in ends
+        )
         return f"[{items}]" if isinstance(value, list) else f"({items})"
     text = redact(getattr(value, "__name__", None) or repr(value))
     if isinstance(value, str):
@@ -151,9 +247,10 @@ def _value(value: Any, depth: int) -> str:
 
 def _is_unregularised(estimator: Estimator) -> bool:
     *earlier, last = steps_of(estimator)
+    ridges = (linear_model.Ridge, linear_model.RidgeClassifier)
     plain = (
-        isinstance(last, LinearRegression)
-        or (isinstance(last, Ridge | RidgeClassifier) and not np.any(last.alpha))
+        isinstance(last, linear_model.LinearRegression)
+        or (isinstance(last, ridges) and not np.any(last.alpha))
         or (
             isinstance(last, LinearDiscriminantAnalysis)
             and not last.shrinkage

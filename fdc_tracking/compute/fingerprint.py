@@ -21,12 +21,11 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
 from fdc_tracking import __version__
-from fdc_tracking.compute.arrays import column_labels, digest
+from fdc_tracking.compute.arrays import column_labels, digest, dtypes_of
 from fdc_tracking.compute.study import Study
 
 MOST_FILES_OF_A_FOLDER = 10_000
@@ -37,35 +36,34 @@ _ALWAYS_COUNTED = {"fdc_tracking", "sklearn", *LIBRARIES, *sys.stdlib_module_nam
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 # For each file, how its module was loaded and every content that this process has seen it have.
-_witnessed: dict[Path, tuple[object, set[str]]] = {}
+_contents: dict[Path, tuple[object, set[str]]] = {}
 # For each load of a module, by its id, when its file had last changed. It is held to keep its id.
 _loads: dict[int, tuple[ModuleSpec, int]] = {}
 
 
 def fingerprint(study: Study, *also: Any) -> str:
-    """Of the data, folds, settings and code, and of the files that settings name."""
+    """Return a hash of the data, folds, settings and code, and of the files that settings name."""
     problem, data = study.problem, study.data
-    dtypes = list(data.X.dtypes) if isinstance(data.X, pd.DataFrame) else [data.X.dtype]
     holdout = (study.holdout, study.holdout_data and study.holdout_data.weighted_digest)
     rows = (problem.folds, holdout, digest(data.groups), data.params)
     sources = [(digest(s.X), s.rows) for s in problem.pseudo.sources] if problem.pseudo else None
     conditions = digest(data.conditions) if study.chance else None
     draws = (sources, problem.pseudo and problem.pseudo.seed, study.chance, conditions)
-    walk = _Walk()
-    walk.note(data.weighted_digest, column_labels(data.X), dtypes)
-    walk.visit((clone(problem.estimator), problem.scorers, *_layout(study), rows, draws, also))
-    versions = library_versions() | code_versions(walk.modules)
-    walk.note(sorted(item for item in versions.items() if item[1]))
-    return walk.hasher.hexdigest()[:24]
+    deep = _DeepHash()
+    deep.note(data.weighted_digest, column_labels(data.X), dtypes_of(data.X))
+    deep.visit((clone(problem.estimator), problem.scorers, *_layout(study), rows, draws, also))
+    versions = library_versions() | _code_versions(deep.modules)
+    deep.note(sorted(item for item in versions.items() if item[1]))
+    return deep.hasher.hexdigest()[:24]
 
 
 def rests_on_edited_code(study: Study) -> bool:
     """Return whether a new process would import other code for it than this one holds."""
-    if not (edited := edited_modules()):
+    if not (edited := _edited_modules()):
         return False
-    walk, problem = _Walk(), study.problem
-    walk.visit((clone(problem.estimator), problem.scorers, problem.cv, _layout(study)))
-    return not edited.isdisjoint(own_sources(walk.modules))
+    deep, problem = _DeepHash(), study.problem
+    deep.visit((clone(problem.estimator), problem.scorers, problem.cv, _layout(study)))
+    return not edited.isdisjoint(own_sources(deep.modules))
 
 
 def _layout(study: Study) -> tuple[type, dict[str, Any]]:
@@ -73,8 +71,8 @@ def _layout(study: Study) -> tuple[type, dict[str, Any]]:
     return type(plan), {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
 
 
-class _Walk:
-    """Hashes all that a value holds. A pickle would not do: equal values give other bytes."""
+class _DeepHash:
+    """A hash of all that values hold. A pickle would not do: equal values give other bytes."""
 
     def __init__(self) -> None:
         self.hasher = hashlib.sha256()
@@ -97,7 +95,7 @@ class _Walk:
             pending += [(part, holds_settings) for part in parts]
 
     def _parts(self, value: Any) -> Iterable[Any]:
-        """What ``value`` is made of, after noting whatever is its own."""
+        """Note whatever is the value's own, and return what it is made of."""
         if isinstance(value, _PLAIN):
             self.note(value)
             return ()
@@ -151,11 +149,12 @@ def _of_code(value: type | FunctionType) -> list[Any]:
 
 
 def _loaded(function: FunctionType, counts: Callable[[Any], bool]) -> list[Any]:
-    """The code as it was loaded, which a notebook has no file for, and the values that it reads."""
+    """Return the code as it was loaded, which a notebook has no file for, and what it reads."""
     enclosed = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # not assigned yet
-            enclosed += [cell.cell_contents] * counts(cell.cell_contents)
+            if counts(cell.cell_contents):
+                enclosed.append(cell.cell_contents)
     scope = function.__globals__
     names = () if "__file__" in scope else _names_in(function.__code__)
     read = [scope[name] for name in names if name in scope and counts(scope[name])]
@@ -170,12 +169,12 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 
 def _is_fixed(value: Any) -> bool:
-    """The lists and objects that a method reaches are mostly its logs and caches."""
+    """Return whether a method's value counts. Its lists and objects are mostly logs and caches."""
     return isinstance(value, (*_PLAIN, tuple, np.ndarray, type, FunctionType, ModuleType))
 
 
 def _state_of_files(name: str | PurePath) -> list[Any]:
-    """The contents of the file that ``name`` names, or the listing of the folder."""
+    """Return a hash of the file that ``name`` names, or the listing of the folder."""
     with suppress(OSError, ValueError, RuntimeError):
         path = Path(name).expanduser()
         if path.is_file():
@@ -195,7 +194,7 @@ def library_versions() -> dict[str, str]:
 
 
 def is_installed(module: str | None) -> bool:
-    """Whether it is a library's, and so changes only with that library's version."""
+    """Return whether a module is a library's, and so changes only with that library's version."""
     file = _loaded_file(module or "")
     return _top(module or "") in _ALWAYS_COUNTED or bool(file and file.startswith(_INSTALLED))
 
@@ -211,7 +210,7 @@ def own_loads() -> dict[str, ModuleSpec]:
     }
 
 
-def edited_modules() -> set[str]:
+def _edited_modules() -> set[str]:
     """Return the user's modules whose files have changed since their load was first seen."""
     edited = set()
     for name, spec in own_loads().items():
@@ -222,8 +221,8 @@ def edited_modules() -> set[str]:
     return edited
 
 
-def code_versions(modules: Iterable[str]) -> dict[str, str]:
-    """The contents of these modules and of the user's that they import, and packages' versions."""
+def _code_versions(modules: Iterable[str]) -> dict[str, str]:
+    """Return digests of these modules and the user's that they import, and packages' versions."""
     sources = own_sources(modules)
     # Finding who provides a module is slow, and the user's own need no provider.
     foreign = {_top(name) for name in sources} - {_top(n) for n, own in sources.items() if own}
@@ -233,7 +232,7 @@ def code_versions(modules: Iterable[str]) -> dict[str, str]:
 
 
 def own_sources(modules: Iterable[str]) -> dict[str, str]:
-    """A digest for these modules and all that the user's own import; empty for a library's."""
+    """Return digests of these modules and all that the user's own import; "" for a library's."""
     pending, found = list(modules), dict[str, str]()
     while pending:
         name = pending.pop()
@@ -251,18 +250,21 @@ def own_sources(modules: Iterable[str]) -> dict[str, str]:
 
 
 def _contents_seen(module: str, file: Path, source: bytes) -> str:
-    """After an edit, old code runs here and new code in new workers, so every content counts."""
+    """Return a digest of every content that the file has had since it was loaded.
+
+    After an edit, old code runs here and new code in new workers.
+    """
     spec = getattr(sys.modules.get(module), "__spec__", None)
-    loaded_by, contents = _witnessed.get(file, (None, set()))
+    loaded_by, contents = _contents.get(file, (None, set()))
     if loaded_by is not None and loaded_by is not spec:  # it was loaded anew
         contents = set()
     contents.add(hashlib.sha256(source).hexdigest())
-    _witnessed[file] = (spec, contents)
+    _contents[file] = (spec, contents)
     return " ".join(sorted(contents))
 
 
 def _package_versions(packages: Iterable[str]) -> dict[str, str]:
-    """Of these distributions, and of all that they require."""
+    """Return the versions of these distributions, and of all that they require."""
     pending, found = list(set(packages)), dict[str, str]()
     while pending:
         key = f"package {re.sub(r'[-_.]+', '-', (name := pending.pop()).lower())}"
@@ -284,7 +286,7 @@ def _loaded_file(module: str) -> str | None:
 
 
 def imports_of(source: bytes | str, package: str | None) -> Iterator[str]:
-    """Read from the source, since an import inside ``fit`` has not happened yet."""
+    """Yield the modules that the source imports, even within a function that has not run yet."""
     with suppress(SyntaxError):  # it is being edited, and its contents count as they are
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import Tags, get_tags
 
 from fdc_tracking.boosters import BoosterAdapter, needs_adapter
@@ -21,6 +23,7 @@ from fdc_tracking.compute.arrays import (
     column_labels,
     constant_columns,
     copy_of,
+    is_numeric,
     take_columns,
     take_rows,
 )
@@ -31,9 +34,9 @@ from fdc_tracking.compute.estimators import (
     name_of,
     parts_of,
     steps_of,
+    weights_param,
 )
 from fdc_tracking.compute.problem import DataSplit, Problem
-from fdc_tracking.compute.problem.problem import weights_param
 from fdc_tracking.compute.problem.scorers import SILHOUETTE
 from fdc_tracking.compute.tasks import Cell, Fault
 from fdc_tracking.curve import IntArray
@@ -43,12 +46,38 @@ from fdc_tracking.pca import SelectivePCA
 TRAIN, VALID = 0, 1
 
 _PREDICTIONS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
-
 _COLUMNWISE_MODULES = ("sklearn.compose", "sklearn.impute", "sklearn.preprocessing")
 
 
 class Refitter:
-    """One fold's rows, cut once, and a fresh clone for every fit on them."""
+    """Fit and score fresh clones of the estimator on one fold. A plan's ``refit`` is given one.
+
+    Parameters
+    ----------
+    problem : Problem
+        The estimator, data, folds and scorers.
+    fold : int
+        The number of the fold, from 0.
+    valid : DataSplit, optional
+        Rows to score on in place of the fold's validation rows.
+    scored : tuple of int, default=(1, 0)
+        The sides to score: 0 is the training rows, and 1 the validation rows.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import Axis, CellPlan, compute_curve, load_dataset
+    >>> class FirstColumnsPlan(CellPlan):
+    ...     def refit(self, refitter, point, draw):
+    ...         model, cell = refitter.fit_and_score(columns=list(range(self.x[point])))
+    ...         return cell.adding(means={"mean": model.theta_[0]})
+    >>> class FirstColumns:
+    ...     def plan(self, problem):
+    ...         return FirstColumnsPlan(problem, Axis("columns"), [1, 2], draws=1)
+    >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=FirstColumns())
+    >>> list(curve.tables["means"].columns)
+    ['fold', 'draw', 'point', 'mean']
+    """
 
     def __init__(
         self,
@@ -58,13 +87,12 @@ class Refitter:
         valid: DataSplit | None = None,
         scored: tuple[int, ...] = (VALID, TRAIN),
     ) -> None:
-        """``valid`` takes the place of the fold's validation rows."""
         self.problem, self.fold, self._valid, self._scored = problem, fold, valid, scored
         self._has_pca = any(isinstance(part, SelectivePCA) for part in parts_of(problem.estimator))
 
     @cached_property
     def sides(self) -> tuple[DataSplit, ...]:
-        """The training and validation rows. Lazy, since a shortcut may never need them."""
+        """The training and validation rows, cut on first use: a shortcut may never need them."""
         rows = self.problem.folds[self.fold]
         sides = [self.problem.data.take(side) for side in rows]
         if get_tags(self.problem.estimator).input_tags.pairwise:
@@ -73,6 +101,7 @@ class Refitter:
 
     @property
     def X(self) -> tuple[Matrix, ...]:
+        """The training and validation features."""
         return tuple(side.X for side in self.sides)
 
     @cached_property
@@ -80,7 +109,7 @@ class Refitter:
         return constant_columns(self.X[TRAIN], nan_counts=allows_nan(self.problem.estimator))
 
     def cell(self, **changes: Any) -> Cell:
-        """As ``fit_and_score``, without the model."""
+        """Return the cell of ``fit_and_score``, without the model."""
         return self.fit_and_score(**changes)[1]
 
     def fit_and_score(
@@ -99,12 +128,11 @@ class Refitter:
         is_dead = columns is not None and X is None and self.constant[columns].all()
         if is_dead and np.isfinite(baseline).all():
             return None, Cell(baseline)
-        train, valid = self._holding([take_columns(side, columns) for side in X or self.X])
+        train, valid = self._with_features([take_columns(side, columns) for side in X or self.X])
         train = train if rows is None else train.take(rows)
         try:
-            model = fit(
-                self.clone_for(columns).set_params(**clone(params or {}, safe=False)), train
-            )
+            model = self.clone_for(columns).set_params(**clone(params or {}, safe=False))
+            model = _fit(model, train)
         except (MemoryError, FitError):
             raise
         except Exception as error:
@@ -117,43 +145,62 @@ class Refitter:
 
     def score(self, model: Estimator, X: Sequence[Matrix]) -> Cell:
         """Score a fitted model on other training and validation features."""
-        return self._score(model, self._holding(X), None)
+        return self._score(model, self._with_features(X), None)
 
     def clone_for(self, columns: IntArray | None) -> Estimator:
-        """An unfitted model for these columns."""
+        """Return an unfitted model for these columns."""
         if columns is None or not self._has_pca:
             return clone(self.problem.estimator)
         return clone_for_columns(self.problem.estimator, column_labels(self.problem.X), columns)
 
-    def _holding(self, X: Sequence[Matrix]) -> list[DataSplit]:
+    def _with_features(self, X: Sequence[Matrix]) -> list[DataSplit]:
         return [replace(side, X=features) for side, features in zip(self.sides, X, strict=True)]
 
     def _score(self, model: Estimator, sides: Sequence[DataSplit], rows: IntArray | None) -> Cell:
-        """A scorer that fails costs only its own score."""
+        """Score a model on each side. A scorer that fails costs only its own score."""
         scorers, spaces = self.problem.scorers, list(self._common_space)
         if rows is not None and spaces[TRAIN] is not None:
             spaces[TRAIN] = take_rows(spaces[TRAIN], rows)
         scores, faults = np.full((2, len(scorers)), np.nan), []
+        caching = _CachedClusters if self.problem.role == "clusterer" else _CachedPredictions
         for side in self._scored:
-            for at, outcome in enumerate(outcomes(self.problem, model, sides[side], spaces[side])):
-                lead = f"{scorers[at].name} is undefined"
-                if isinstance(outcome, Exception):
-                    fault = Fault.of(outcome, f"{lead}: ")
-                    faults += [fault] * (side == VALID or fault.transient)
-                else:
-                    scores[side, at] = outcome
-                    faults += [Fault(lead)] * (side == VALID and bool(np.isnan(outcome)))
+            data, cached = sides[side], caching(model, sides[side].X)
+            for at, scorer in enumerate(scorers):
+                fault = None
+                try:
+                    if not scorer.standard:  # it may do anything, to its rows too
+                        scores[side, at] = scorer.score(model, data.copy())
+                    elif scorer.metric.measure == SILHOUETTE:
+                        scores[side, at] = scorer.score(cached, replace(data, X=spaces[side]))
+                    else:
+                        scores[side, at] = scorer.score(cached, data)
+                except MemoryError:
+                    raise
+                except Exception as error:
+                    fault = Fault.of(error, f"{scorer.name} is undefined: ")
+                if np.isnan(scores[side, at]) and (side == VALID or (fault and fault.transient)):
+                    faults.append(fault or Fault(f"{scorer.name} is undefined"))
         return Cell(scores, max(faults, key=lambda fault: fault.transient, default=None))
 
     @cached_property
     def _common_space(self) -> tuple[Matrix | None, ...]:
-        if any(s.standard and s.metric.measure == SILHOUETTE for s in self.problem.scorers):
-            return common_space(self.problem.estimator, *self.X)
-        return None, None
+        """All columns, filled and scaled as the pipeline would, for a silhouette.
+
+        They are not reduced: in fewer dimensions, even pure noise has a high silhouette.
+        """
+        if not any(s.standard and s.metric.measure == SILHOUETTE for s in self.problem.scorers):
+            return None, None
+        X = self.X
+        for step in steps_of(self.problem.estimator)[:-1]:
+            if not type(step).__module__.startswith(_COLUMNWISE_MODULES):
+                break
+            fitted = clone(step).fit(copy_of(X[TRAIN]))
+            X = tuple(fitted.transform(copy_of(side)) for side in X)
+        return X
 
 
-def fit(model: Estimator, data: DataSplit) -> Estimator:
-    """``model`` is a fresh clone. It gets copies, since a step with ``copy=False`` changes them."""
+def _fit(model: Estimator, data: DataSplit) -> Estimator:
+    """Fit a fresh clone on copies of the data, which a step with ``copy=False`` would change."""
     params = dict(data.params)
     if data.weights is not None:
         params[weights_param(model)] = data.weights.copy()
@@ -170,7 +217,7 @@ def fit(model: Estimator, data: DataSplit) -> Estimator:
 
 
 def _wrapped(model: Estimator, wrapper: type) -> Estimator:
-    """Around the last step alone, since earlier ones may name columns or classes."""
+    """Wrap the last step alone, since earlier ones may name columns or classes."""
     if not isinstance(model, Pipeline):
         return wrapper(model)
     name, last = model.steps[-1]
@@ -222,30 +269,8 @@ def _wants_groups(value: Any) -> bool:
     return bool(value.get_metadata_routing().consumes("split", ["groups"]))
 
 
-def outcomes(
-    problem: Problem, model: Estimator, data: DataSplit, all_columns: Matrix | None = None
-) -> list[float | Exception]:
-    """Each scorer's score, or why it has none. A silhouette is measured on ``all_columns``."""
-    stand_in = (Assignment if problem.role == "clusterer" else _Predictions)(model, data.X)
-    found: list[float | Exception] = []
-    for scorer in problem.scorers:
-        try:
-            if not scorer.standard:  # it may do anything, to its rows too
-                own = replace(data, X=copy_of(data.X), y=copy_of(data.y))
-                found.append(scorer.score(model, replace(own, weights=copy_of(data.weights))))
-            elif scorer.metric.measure == SILHOUETTE:
-                found.append(scorer.score(stand_in, replace(data, X=all_columns)))
-            else:
-                found.append(scorer.score(stand_in, data))
-        except MemoryError:
-            raise
-        except Exception as error:
-            found.append(error)
-    return found
-
-
-class _Predictions:
-    """Stands in for a model, and predicts once for all scorers.
+class _CachedPredictions:
+    """A stand-in for a model, which predicts once for all scorers.
 
     scikit-learn's own sharing keeps a prediction after turning it to one scorer's positive class.
     """
@@ -271,8 +296,8 @@ class _Predictions:
         return get_tags(self._model)
 
 
-class Assignment(BaseEstimator):
-    """Stands in for a clusterer, so that every scorer sees one assignment of the rows."""
+class _CachedClusters(BaseEstimator):
+    """A stand-in for a clusterer, so that every scorer sees one assignment of the rows."""
 
     def __init__(self, model: Estimator, X: Matrix) -> None:
         self.model = model
@@ -288,18 +313,22 @@ class Assignment(BaseEstimator):
         return self._clusters
 
 
-def common_space(estimator: Estimator, X_train: Matrix, X_valid: Matrix) -> tuple[Matrix, Matrix]:
-    """All columns, filled and scaled as the pipeline would, but not reduced.
+def without_column_names(problem: Problem) -> Problem:
+    """Return the problem with an array for its frame, where that cannot change a score.
 
-    Measured in fewer dimensions, even pure noise has a high silhouette.
+    scikit-learn spends longer on checking a frame than on a small fit.
     """
-    preparing = takewhile(
-        lambda step: type(step).__module__.startswith(_COLUMNWISE_MODULES), steps_of(estimator)[:-1]
+    X = problem.X
+    might_read_names = not problem.scorers[0].standard or any(
+        isinstance(part, ColumnTransformer | FunctionTransformer)
+        or (hasattr(part, "fit") and not type(part).__module__.startswith("sklearn."))
+        for part in parts_of(problem.estimator)
     )
-    for step in preparing:
-        fitted = clone(step).fit(copy_of(X_train))
-        X_train, X_valid = (fitted.transform(copy_of(side)) for side in (X_train, X_valid))
-    return X_train, X_valid
+    if might_read_names or not (isinstance(X, pd.DataFrame) and is_numeric(X)):
+        return problem
+    if len(set(X.dtypes)) > 1:  # a subset's type would depend on the columns that it leaves out
+        return problem
+    return problem.with_features(X.to_numpy())
 
 
 def autologging_paused() -> AbstractContextManager[None]:

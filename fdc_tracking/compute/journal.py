@@ -20,11 +20,11 @@ from filelock import FileLock, Timeout
 
 from fdc_tracking.compute.tasks import Fault, Task, TaskResult
 
-SUFFIX = ".jsonl"
+SUFFIX, LOCK = ".jsonl", ".lock"
 
 
 class Journal:
-    """``work`` is the fingerprint of what is computed."""
+    """The finished tasks of one attempt at the work whose fingerprint is ``work``."""
 
     def __init__(self, folder: Path, work: str) -> None:
         self.attempt = f"{work}-{uuid.uuid4().hex}"
@@ -32,7 +32,7 @@ class Journal:
         self._work = work
         self._folder = folder
         self._path = folder / f"{self.attempt}{SUFFIX}"
-        self._lock = _lock_of(self._path)
+        self._lock = FileLock(self._path.with_suffix(LOCK))
         self._inherited: list[Path] = []
         self._done: dict[str, dict[Task, TaskResult]] = {}
 
@@ -48,10 +48,10 @@ class Journal:
         if is_empty and error is None:  # after an error, it may have to mark a run left open
             self._path.unlink(missing_ok=True)
         self._lock.release()
-        _lock_path(self._path).unlink(missing_ok=True)
+        self._path.with_suffix(LOCK).unlink(missing_ok=True)
 
     def save(self, evaluator: str, result: TaskResult) -> None:
-        """A task counts once its line is whole, so a kill in mid-write loses that task alone."""
+        """Append a result as one line, so that a kill in mid-write loses that task alone."""
         if not result.deserves_retry:
             line = json.dumps({"evaluator": evaluator, **vars(result)}, default=_as_json)
             self._file.write(f"\n{line}\n".encode())
@@ -69,7 +69,7 @@ class Journal:
         return self._done.get(evaluator, {})
 
     def dead_attempts(self) -> list[str]:
-        """Of any work in this folder."""
+        """Return the ended attempts at any work in this folder."""
         return [path.stem for path in self._dead_files()]
 
     def discard(self) -> None:
@@ -83,18 +83,10 @@ class Journal:
         dead = []
         for path in sorted(self._folder.glob(f"{work}*{SUFFIX}")):
             if path != self._path:
-                with suppress(Timeout), _lock_of(path).acquire(timeout=0.2):
+                with suppress(Timeout), FileLock(path.with_suffix(LOCK)).acquire(timeout=0.2):
                     dead.append(path)
-                    _lock_path(path).unlink(missing_ok=True)
+                    path.with_suffix(LOCK).unlink(missing_ok=True)
         return dead
-
-
-def _lock_path(path: Path) -> Path:
-    return path.with_suffix(".lock")
-
-
-def _lock_of(path: Path) -> FileLock:
-    return FileLock(_lock_path(path))
 
 
 def _as_json(value: Any) -> Any:

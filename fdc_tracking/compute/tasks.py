@@ -15,7 +15,7 @@ from fdc_tracking.errors import FitError, cause_of
 from fdc_tracking.redaction import redact
 
 # What the data and settings alone bring about. Anything else may be the machine's or the network's.
-_LASTING = (
+_PERMANENT = (
     ValueError,
     TypeError,
     ArithmeticError,
@@ -30,33 +30,35 @@ _OF_THE_SYSTEM = re.compile(r"\[Errno |\b(OS|IO|Connection\w*|Timeout|BrokenPipe
 Tables = Mapping[str, pd.DataFrame]
 
 
-class Fault(NamedTuple):
-    cause: str
-    transient: bool = False  # another try may succeed
-    trace: str = ""
-
-    @classmethod
-    def of(cls, error: Exception, lead: str = "") -> "Fault":
-        trace = redact("".join(traceback.format_exception(error)))
-        lasting = isinstance(error, _LASTING) and not isinstance(error, OSError)
-        transient = not lasting or bool(_OF_THE_SYSTEM.search(trace))
-        return cls(lead + cause_of(error), transient, trace)
-
-    def as_error(self, lead: str) -> FitError:
-        again = " If that has passed, resuming tries those fits again." * self.transient
-        error = FitError(f"{lead} {self.cause.rstrip('.')}.{again}")
-        error.transient = self.transient
-        if self.trace:
-            error.add_note(self.trace)
-        return error
-
-
 class Task(NamedTuple):
     """One fold and one draw. ``points`` ascend, and leave out what another draw already covers."""
 
     fold: int
     draw: int
     points: tuple[int, ...]
+
+
+class Fault(NamedTuple):
+    """Why a cell has no score."""
+
+    cause: str
+    transient: bool = False  # another try may succeed
+    trace: str = ""
+
+    @classmethod
+    def of(cls, error: Exception, prefix: str = "") -> "Fault":
+        trace = redact("".join(traceback.format_exception(error)))
+        permanent = isinstance(error, _PERMANENT) and not isinstance(error, OSError)
+        transient = not permanent or bool(_OF_THE_SYSTEM.search(trace))
+        return cls(prefix + cause_of(error), transient, trace)
+
+    def as_error(self, prefix: str) -> FitError:
+        again = " If that has passed, resuming tries those fits again." if self.transient else ""
+        error = FitError(f"{prefix} {self.cause.rstrip('.')}.{again}")
+        error.transient = self.transient
+        if self.trace:
+            error.add_note(self.trace)
+        return error
 
 
 class Cell(NamedTuple):
@@ -67,7 +69,7 @@ class Cell(NamedTuple):
     tables: Tables = MappingProxyType({})
 
     def adding(self, **tables: object) -> "Cell":
-        """With more results, each a DataFrame or what makes one. They end in ``curve.tables``."""
+        """Return the cell with more tables for ``curve.tables``: DataFrames, or what makes one."""
         frames = {name: pd.DataFrame(table) for name, table in tables.items()}
         return self._replace(tables={**self.tables, **frames})
 
@@ -99,7 +101,7 @@ class TaskResult:
 
 
 def stacked(parts: Iterable[tuple[Mapping[str, int], Tables]]) -> dict[str, pd.DataFrame]:
-    """One table for each name, whose first columns say which part a row came from."""
+    """Return one table for each name, whose first columns say which part a row came from."""
     by_name: dict[str, list[pd.DataFrame]] = {}
     for keys, tables in parts:
         for name, table in tables.items():
@@ -112,17 +114,17 @@ TaskScorer = Callable[[Task], TaskResult]
 
 
 class Evaluator(Protocol):
-    """Scores tasks. It is sent to workers, so what is costly belongs in ``for_fold``."""
+    """What scores tasks. It is sent to workers, so what is costly belongs in ``for_fold``."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def least_task_seconds(self) -> float:
-        """Where that is known to be long, no task is run first to find out."""
+        """The least time that a task takes. If it is long, no task is run first to time it."""
 
     def tasks(self) -> list[Task]:
-        """Every task, fold by fold."""
+        """Return every task, fold by fold."""
 
     def for_fold(self, fold: int) -> TaskScorer:
         """Do the work that a fold's tasks share."""

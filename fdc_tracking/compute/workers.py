@@ -44,18 +44,6 @@ class Workers:
             raise ConfigError(f"n_jobs is {self.n_jobs!r}. Give a number of cores, or -1 for all.")
 
 
-@dataclass
-class _Pace:
-    """What the work has cost so far."""
-
-    preparing: float = 0.0  # seconds for one fold
-    scoring: float = 0.0
-    cells: int = 0
-
-    def seconds(self, cells: int) -> float:
-        return cells * self.scoring / max(self.cells, 1)
-
-
 def run_tasks(
     evaluator: Evaluator, tasks: Sequence[Task], workers: Workers
 ) -> Iterator[TaskResult]:
@@ -91,6 +79,18 @@ def run_tasks(
             yield from results
 
 
+@dataclass
+class _Pace:
+    """What the work has cost so far."""
+
+    preparing: float = 0.0  # seconds for one fold
+    scoring: float = 0.0
+    cells: int = 0
+
+    def seconds(self, cells: int) -> float:
+        return cells * self.scoring / max(self.cells, 1)
+
+
 def _end_stale_workers() -> None:
     """End joblib's workers if new ones would differ: each keeps its imports, path and folder."""
     loads = [(id(spec), spec) for spec in own_loads().values()]  # a reload's spec equals the last
@@ -102,7 +102,7 @@ def _end_stale_workers() -> None:
 
 
 def _batches(tasks: Sequence[Task], pace: _Pace, n_workers: int) -> Iterator[list[Task]]:
-    """Tasks of one fold, enough of them to be worth sending and preparing the fold for."""
+    """Yield tasks of one fold, enough of them to be worth sending and preparing the fold for."""
     fair_share = math.ceil(len(tasks) / n_workers)
     for _, group in groupby(tasks, key=lambda task: task.fold):
         of_fold = list(group)
@@ -144,13 +144,13 @@ def _run_here(evaluator: Evaluator, tasks: Sequence[Task], pace: _Pace) -> Itera
 
 @lru_cache(maxsize=1)
 def _thread_pools(n_modules: int) -> ThreadpoolController:
-    """Finding the pools is slow, so it is done again only when an import may have added one."""
+    """Find the thread pools. That is slow, so it is done again only after an import."""
     return ThreadpoolController()
 
 
 @contextmanager
 def progress_bar(label: str, *, fleeting: bool = False) -> Iterator[Progress]:
-    """With the time left. A ``fleeting`` one is for terminals alone, and leaves no trace."""
+    """Show a bar with the time left. A ``fleeting`` one is for terminals, and leaves no trace."""
     from rich import progress as bars
     from rich.console import Console
     from rich.markup import escape

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fdc_tracking import Dataset, Dropping, Learning, Outage
-from fdc_tracking.compute import study
+from fdc_tracking.compute import estimators
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.decoders import ridge_classifier_cv, shrunk_lda
 from fdc_tracking.errors import ConfigError
@@ -29,7 +29,7 @@ def small_container(monkeypatch, tmp_path):
     limits = [tmp_path / name for name in ("absent", "unlimited", "limited")]
     limits[1].write_text("max\n", encoding="ascii")
     limits[2].write_text("2000000000\n", encoding="ascii")
-    monkeypatch.setattr(study, "CGROUP_LIMITS", limits)
+    monkeypatch.setattr(estimators, "CGROUP_LIMITS", limits)
 
 
 @pytest.mark.parametrize(
@@ -64,13 +64,13 @@ def test_a_model_whose_matrices_stay_small_is_not(estimator, data, sweep):
 
 
 def test_the_limit_is_no_more_than_the_machine_has():
-    assert 0 < study.memory_limit() <= psutil.virtual_memory().total
+    assert 0 < estimators.memory_limit() <= psutil.virtual_memory().total
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to ulimit -v")
 def test_the_limit_is_what_is_left_of_the_address_space():
     script = (
-        "import psutil, resource; from fdc_tracking.compute.study import memory_limit;"
+        "import psutil, resource; from fdc_tracking.compute.estimators import memory_limit;"
         "cap = psutil.Process().memory_info().vms + 10**8;"
         "resource.setrlimit(resource.RLIMIT_AS, (cap, cap)); print(memory_limit())"
     )

@@ -4,21 +4,17 @@ import numpy as np
 import pandas as pd
 from scipy import fft, sparse
 
-from fdc_tracking.compute.arrays import Matrix
-from fdc_tracking.compute.estimators import Estimator, parts_of
+from fdc_tracking.compute.arrays import column_subsample
 from fdc_tracking.compute.problem.folds import Fold, is_in_sample
 from fdc_tracking.compute.problem.split import DataSplit
 from fdc_tracking.curve import FloatArray, IntArray, Order
 from fdc_tracking.data.pseudo import PseudoPopulation
 
 MOST_TARGETS = 8  # classes or outputs whose order is looked at
-FEWEST_STEPS = 20  # rows or groups, below which an autocorrelation is all luck
+FEWEST_STEPS = 20  # rows or groups, below which an autocorrelation is all noise
 FEWEST_BLOCKS = 3  # of a class, however few the folds
 DEGREE = 3  # of the polynomial in a measured target, which stands in for class means
 VARIANCE_TOLERANCE = 1e-10
-
-CELLS, FEWEST_COLUMNS, MOST_COLUMNS = 2**17, 8, 256
-TINY = 0.01
 
 
 def measure_order(
@@ -27,9 +23,9 @@ def measure_order(
     folds: tuple[Fold, ...],
     *,
     are_classes: bool,
-    least_drift: float = 1,
+    least_inflation: float = 1,
 ) -> Order:
-    """``columns`` is (column, row). Groups stay whole, so each is one step of the sequence."""
+    """Measure the autocorrelation of ``columns``, which is (column, row). A group is one step."""
     assert data.y is not None
     steps = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
     if steps.max() + 1 < FEWEST_STEPS or is_in_sample(folds):
@@ -55,8 +51,9 @@ def measure_order(
     of_features = _autocorrelation(rest, np.sum(shares**2, axis=1))
     # Past the first lag without a likeness, the estimates are noise.
     lags = slice(1, int(np.argmax(np.append(of_features, 0) <= 0)))
+    inflation = 1 + 2 * float(of_target[lags] @ of_features[lags])
     return Order(
-        drift=round(max(1 + 2 * float(of_target[lags] @ of_features[lags]), least_drift), 3),
+        drift=round(max(inflation, least_inflation), 3),
         between_folds=round(_share_between(targets, folds), 3),
         shuffled=_are_shuffled(folds, steps),
         few_blocks=bool(blocks < max(len(folds), FEWEST_BLOCKS)),
@@ -64,26 +61,28 @@ def measure_order(
 
 
 def order_of_sources(pseudo: PseudoPopulation) -> Order:
-    """Joining at random hides the drift within each file, and mixes neighbours across folds.
+    """Measure the autocorrelation within each file, which joining them at random hides.
 
-    What drift adds to the gap between classes grows with the columns, and luck with their root.
+    What drift adds to the difference between classes grows with the columns, and the standard
+    error with their root.
     """
-    drifts = []
+    inflations = []
     for source in pseudo.sources:
         kinds = np.empty(len(source.X), dtype=np.intp)
         for kind, rows in enumerate(source.rows):
             kinds[rows] = kind
         halves = (Fold(np.arange(0, len(kinds), 2), np.arange(1, len(kinds), 2)),)
-        columns, data = some_columns(source.X), DataSplit(source.X, kinds)
+        columns, data = column_subsample(source.X), DataSplit(source.X, kinds)
         # Factors under 1 must count too, or the noise of many files would add up.
-        drifts.append(measure_order(columns, data, halves, are_classes=True, least_drift=0).drift)
+        order = measure_order(columns, data, halves, are_classes=True, least_inflation=0)
+        inflations.append(order.drift)
     widths = [source.X.shape[1] for source in pseudo.sources]
-    excess = max(float(np.average(drifts, weights=widths)) - 1, 0)
+    excess = max(float(np.average(inflations, weights=widths)) - 1, 0)
     return Order(drift=round(1 + excess * max(sum(widths) / 2, 1) ** 0.5, 3), shuffled=True)
 
 
 def _standardized(series: FloatArray) -> FloatArray:
-    """Each with mean 0 and length 1, whatever its unit. Missing values and constants are 0."""
+    """Scale each series to mean 0 and length 1. Missing values and constants become 0."""
     known = ~np.isnan(series)
     series = np.where(known, series, 0)
     series /= np.abs(series).max(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
@@ -102,7 +101,7 @@ def _by_step(series: FloatArray, steps: IntArray) -> FloatArray:
 
 
 def _autocorrelation(series: FloatArray, weights: FloatArray) -> FloatArray:
-    """At each lag from 0, as a weighted mean over centred series. All 0 where none varies."""
+    """Return the weighted mean autocorrelation of centred series by lag; 0 if none varies."""
     length = series.shape[1]
     padded = fft.next_fast_len(2 * length, real=True)
     squares = np.einsum("ij,ij->i", series, series)
@@ -119,38 +118,10 @@ def _share_between(targets: FloatArray, folds: tuple[Fold, ...]) -> float:
 
 
 def _are_shuffled(folds: tuple[Fold, ...], steps: IntArray) -> bool:
-    """Whether most validation rows have a neighbour among the training rows."""
+    """Return whether most validation rows have a neighbour among the training rows."""
     beside = []
     for fold in folds:
         trained = np.zeros(steps.max() + 3, dtype=bool)
         trained[steps[fold.train] + 1] = True
         beside.append(np.mean(trained[steps[fold.valid]] | trained[steps[fold.valid] + 2]))
     return bool(np.mean(beside) > 0.5)
-
-
-def some_columns(X: Matrix) -> FloatArray:
-    """Evenly spaced numeric columns as (column, row), with NaN where values are missing."""
-    if isinstance(X, pd.DataFrame):
-        usable = np.flatnonzero([dtype.kind in "biuf" for dtype in X.dtypes])
-    else:
-        usable = np.arange(X.shape[1] if X.ndim > 1 and X.dtype.kind in "biuf" else 0)
-    if not len(usable):
-        return np.empty((0, X.shape[0]))
-    count = min(int(np.clip(CELLS // X.shape[0], FEWEST_COLUMNS, MOST_COLUMNS)), len(usable))
-    chosen = usable[np.linspace(0, len(usable) - 1, count).round().astype(int)]
-    if isinstance(X, pd.DataFrame):
-        values = X.iloc[:, chosen].to_numpy(float, na_value=np.nan)
-    elif sparse.issparse(X):
-        values = X[:, chosen].toarray()
-    else:  # of a unit with several bins, the middle one
-        values = X[(slice(None), chosen, *(length // 2 for length in X.shape[2:]))]
-    columns = np.array(values.T, dtype=float, order="C")
-    columns[np.isinf(columns)] = np.nan
-    return columns
-
-
-def are_tiny_and_unscaled(columns: FloatArray, estimator: Estimator) -> bool:
-    """Whether a penalty of the usual size would drown them."""
-    is_scaled = any(type(part).__name__.endswith("Scaler") for part in parts_of(estimator))
-    ranges = np.fmax.reduce(columns, axis=1) - np.fmin.reduce(columns, axis=1)
-    return not is_scaled and bool(0 < np.fmax.reduce(ranges, initial=0) < TINY)

@@ -1,7 +1,7 @@
-"""What a model without features scores: a dummy, or each fold's best constant.
+"""What a model without features scores, and the folds on which a score would mislead.
 
 A target that drifts is far from its training mean, and any feature that drifts too can beat that.
-It cannot beat this constant, which is also what R² is measured against.
+It cannot beat each fold's best constant, which is also what R² is measured against.
 """
 
 import warnings
@@ -27,44 +27,25 @@ _RELATIVE_TO_SPREAD = ("r2", "explained_variance", "d2_absolute_error_score")
 WORST_UNORDERED_R2 = -1
 
 DEGREES_APART = 10  # of the constant angles that are tried
-FEWEST_ROWS = 5  # in a fold; a constant fits fewer too well to be a fair rival
+FEWEST_ROWS = 5  # in a fold; a constant fits fewer too well to be a fair chance level
 
 Centre = Callable[[FloatArray, FloatArray], float]  # of one target's values, with their weights
 
 
-def refuse_undefined(scorer: Scorer, role: Role, y: NDArray[Any], folds: tuple[Fold, ...]) -> None:
-    """scikit-learn gives 0 or NaN for these, and either would pass for a result."""
-    for number, fold in enumerate(folds):
-        problem = None
-        if scorer.metric.measure in _RELATIVE_TO_SPREAD and role == "regressor":
-            if np.any(np.all(y[fold.valid] == y[fold.valid[0]], axis=0)):
-                problem = f"the target does not vary in the test rows of fold {number}"
-        elif role == "classifier" and y.ndim == 1:
-            problem = _lacking_class(scorer, y, fold, number)
-        if problem:
-            way_out = "cv=auto" if role == "classifier" else "scoring=pooled_r2"
-            raise DataError(
-                f"{scorer.name} is undefined on these folds: {problem}. "
-                f"Use fewer folds, another scorer or other folds, such as {way_out}."
-            )
-
-
-def _lacking_class(scorer: Scorer, y: NDArray[Any], fold: Fold, number: int) -> str | None:
-    measure = scorer.metric.measure or ""
-    for side, rows, needy in (
-        ("test", fold.valid, _RANKING),
-        ("training", fold.train, _PROBABILITY),
-    ):
-        if measure.startswith(needy) and (absent := absent_class(y, rows)) is not None:
-            return f"the {side} rows of fold {number} lack class {absent!r}"
-    needs_positives = scorer.positive_label is not None and "brier" not in measure
-    if needs_positives and not np.any(y[fold.valid] == scorer.positive_label):
-        return f"the test rows of fold {number} lack class {scorer.positive_label!r}"
-    return None
+def baseline_scores(
+    scorers: tuple[Scorer, ...], role: Role, data: DataSplit, folds: tuple[Fold, ...]
+) -> FloatArray:
+    """Return a dummy model's scores as (fold, side, scorer); NaN where there is none."""
+    baseline = np.full((len(folds), 2, len(scorers)), np.nan)
+    if data.y is None or role == "clusterer":
+        return baseline
+    for column, scorer in enumerate(scorers):
+        baseline[:, :, column] = [dummy_scores(scorer, role, data, fold) for fold in folds]
+    return baseline
 
 
 def dummy_scores(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> tuple[float, float]:
-    """The dummy's train and validation score; NaN where a user's own scorer cannot score it."""
+    """Return the dummy's training and validation score; NaN if a user's scorer cannot score it."""
     if not scorer.scores_any_model:
         return np.nan, np.nan
     if scorer.standard:  # a user's scorer may read X; scikit-learn's never do
@@ -77,7 +58,7 @@ def dummy_scores(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> tup
             return scorer.score(dummy, train), scorer.score(dummy, valid)
         except Exception as error:
             if scorer.standard:
-                weighted = " with weights" * (data.weights is not None)
+                weighted = "" if data.weights is None else " with weights"
                 raise ConfigError(
                     f"{scorer.name} cannot score a {role} on this target{weighted}. "
                     f"{cause_of(error)}"
@@ -85,29 +66,47 @@ def dummy_scores(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> tup
             return np.nan, np.nan
 
 
-def refuse_ordered_rows(y: NDArray[Any], folds: tuple[Fold, ...], *, grouped: bool) -> None:
-    """Where blocks of rows differ this much, only the user knows whether order means anything."""
-    columns = y.reshape(len(y), -1).astype(float)
-    scores: list[FloatArray] = []
-    for fold in folds:
-        valid = columns[fold.valid]
-        error = np.mean((valid - columns[fold.train].mean(axis=0)) ** 2, axis=0)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scores.append(1 - error / valid.var(axis=0))
-    if not (r2 := float(np.mean(scores))) < WORST_UNORDERED_R2:
-        return
-    if grouped:
-        raise DataError(
-            f"the groups differ so much that the target's mean scores R² {r2:.2f} within folds. "
-            "Use scoring=pooled_r2, which is R² over the test rows of all folds together, or "
-            "cv=kfold to score each fold by itself."
-        )
-    raise DataError(
-        f"the rows are so ordered that the target's mean scores R² {r2:.2f} in blocks, so the "
-        "right split is ambiguous. Choose cv=shuffled if the rows are independent, cv=kfold "
-        "to keep the blocks, or cv=time to predict later rows from earlier ones. "
-        "scoring=pooled_r2 keeps the blocks, and scores them together."
-    )
+def constant_scores(
+    scorer: Scorer, role: Role, data: DataSplit, folds: tuple[Fold, ...]
+) -> tuple[float, ...]:
+    """Return the best constant's score in each fold; none if the dummy sets the chance level."""
+    # Groups are independent by the user's word, so telling them apart is no drift.
+    is_pooled = scorer.metric.is_pooled and data.groups is None
+    if not (scorer.metric.is_error or is_pooled) or min(len(f.valid) for f in folds) < FEWEST_ROWS:
+        return ()
+    assert data.y is not None
+    # A target with one value in each fold, as a subject's age, leaves nothing to beat.
+    if all(np.all(data.y[fold.valid] == data.y[fold.valid[0]]) for fold in folds):
+        return ()
+    if scorer.standard:
+        data = DataSplit(np.zeros((len(data), 1)), data.y, weights=data.weights)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            scores = [_best_score(scorer, role, data, fold) for fold in folds]
+        except Exception:  # a user's scorer may need a real model, and a fold may have no weight
+            return ()
+    return tuple(scores) if np.isfinite(scores).all() else ()
+
+
+def _best_score(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> float:
+    assert data.y is not None
+    valid = data.take(fold.valid)
+    weights = np.ones(len(valid)) if valid.weights is None else valid.weights
+    models: list[Estimator] = []
+    if role == "classifier":  # fitted on every row, so that it knows every class
+        own = np.bincount(fold.valid, weights, len(data))
+        models.append(DummyClassifier().fit(data.X, data.y, sample_weight=own))
+    else:
+        targets = data.y[fold.valid].reshape(len(valid), -1).T.astype(float)
+        usual = (_mean,) if scorer.standard else (_mean, _median)
+        centres = _CENTRES.get(scorer.metric.measure, usual)
+        constants = [[centre(values, weights) for values in targets] for centre in centres]
+        if scorer.metric.is_angular:  # the middle of angles has no formula
+            constants += as_sine_and_cosine(range(0, 360, DEGREES_APART), "degrees").tolist()
+        for constant in constants:
+            dummy = DummyRegressor(strategy="constant", constant=constant)
+            models.append(dummy.fit(valid.X, valid.y))
+    return max(scorer.score(model, valid) for model in models)
 
 
 def _mean(values: FloatArray, weights: FloatArray) -> float:
@@ -146,44 +145,57 @@ _CENTRES: dict[str | None, tuple[Centre, ...]] = {
 }
 
 
-def constant_scores(
-    scorer: Scorer, role: Role, data: DataSplit, folds: tuple[Fold, ...]
-) -> tuple[float, ...]:
-    """A score for each fold; none where the dummy is the rival to beat."""
-    # Groups are independent by the user's word, so telling them apart is no drift.
-    is_pooled = scorer.metric.is_pooled and data.groups is None
-    if not (scorer.metric.is_error or is_pooled) or min(len(f.valid) for f in folds) < FEWEST_ROWS:
-        return ()
-    assert data.y is not None
-    # A target with one value in each fold, as a subject's age, leaves nothing to beat.
-    if all(np.all(data.y[fold.valid] == data.y[fold.valid[0]]) for fold in folds):
-        return ()
-    if scorer.standard:
-        data = DataSplit(np.zeros((len(data), 1)), data.y, weights=data.weights)
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            scores = [_best_score(scorer, role, data, fold) for fold in folds]
-        except Exception:  # a user's scorer may need a real model, and a fold may have no weight
-            return ()
-    return tuple(scores) if np.isfinite(scores).all() else ()
+def refuse_undefined(scorer: Scorer, role: Role, y: NDArray[Any], folds: tuple[Fold, ...]) -> None:
+    """Raise where scikit-learn would give 0 or NaN, either of which would pass for a result."""
+    for number, fold in enumerate(folds):
+        problem = None
+        if scorer.metric.measure in _RELATIVE_TO_SPREAD and role == "regressor":
+            if np.any(np.all(y[fold.valid] == y[fold.valid[0]], axis=0)):
+                problem = f"the target does not vary in the test rows of fold {number}"
+        elif role == "classifier" and y.ndim == 1:
+            problem = _lacking_class(scorer, y, fold, number)
+        if problem:
+            way_out = "cv=auto" if role == "classifier" else "scoring=pooled_r2"
+            raise DataError(
+                f"{scorer.name} is undefined on these folds: {problem}. "
+                f"Use fewer folds, another scorer or other folds, such as {way_out}."
+            )
 
 
-def _best_score(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> float:
-    assert data.y is not None
-    valid = data.take(fold.valid)
-    weights = np.ones(len(valid)) if valid.weights is None else valid.weights
-    models: list[Estimator] = []
-    if role == "classifier":  # fitted on every row, so that it knows every class
-        own = np.bincount(fold.valid, weights, len(data))
-        models.append(DummyClassifier().fit(data.X, data.y, sample_weight=own))
-    else:
-        targets = data.y[fold.valid].reshape(len(valid), -1).T.astype(float)
-        usual = (_mean,) if scorer.standard else (_mean, _median)
-        centres = _CENTRES.get(scorer.metric.measure, usual)
-        constants = [[centre(values, weights) for values in targets] for centre in centres]
-        if scorer.metric.is_angular:  # the middle of angles has no formula
-            constants += as_sine_and_cosine(range(0, 360, DEGREES_APART), "degrees").tolist()
-        for constant in constants:
-            dummy = DummyRegressor(strategy="constant", constant=constant)
-            models.append(dummy.fit(valid.X, valid.y))
-    return max(scorer.score(model, valid) for model in models)
+def _lacking_class(scorer: Scorer, y: NDArray[Any], fold: Fold, number: int) -> str | None:
+    measure = scorer.metric.measure or ""
+    for side, rows, needy in (
+        ("test", fold.valid, _RANKING),
+        ("training", fold.train, _PROBABILITY),
+    ):
+        if measure.startswith(needy) and (absent := absent_class(y, rows)) is not None:
+            return f"the {side} rows of fold {number} lack class {absent!r}"
+    needs_positives = scorer.positive_label is not None and "brier" not in measure
+    if needs_positives and not np.any(y[fold.valid] == scorer.positive_label):
+        return f"the test rows of fold {number} lack class {scorer.positive_label!r}"
+    return None
+
+
+def refuse_ordered_rows(y: NDArray[Any], folds: tuple[Fold, ...], *, grouped: bool) -> None:
+    """Raise if blocks of rows differ so much that only the user can say how to split them."""
+    columns = y.reshape(len(y), -1).astype(float)
+    scores: list[FloatArray] = []
+    for fold in folds:
+        valid = columns[fold.valid]
+        error = np.mean((valid - columns[fold.train].mean(axis=0)) ** 2, axis=0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores.append(1 - error / valid.var(axis=0))
+    if not (r2 := float(np.mean(scores))) < WORST_UNORDERED_R2:
+        return
+    if grouped:
+        raise DataError(
+            f"the groups differ so much that the target's mean scores R² {r2:.2f} within folds. "
+            "Use scoring=pooled_r2, which is R² over the test rows of all folds together, or "
+            "cv=kfold to score each fold by itself."
+        )
+    raise DataError(
+        f"the rows are so ordered that the target's mean scores R² {r2:.2f} in blocks, so the "
+        "right split is ambiguous. Choose cv=shuffled if the rows are independent, cv=kfold "
+        "to keep the blocks, or cv=time to predict later rows from earlier ones. "
+        "scoring=pooled_r2 keeps the blocks, and scores them together."
+    )

@@ -4,25 +4,29 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn import get_config
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from fdc_tracking.compute.arrays import Matrix, digest
-from fdc_tracking.compute.estimators import Estimator, Role, is_search, name_of, role_of, steps_of
-from fdc_tracking.compute.problem.autocorrelation import (
-    are_tiny_and_unscaled,
-    measure_order,
-    order_of_sources,
-    some_columns,
+from fdc_tracking.compute.arrays import Matrix, column_subsample, digest
+from fdc_tracking.compute.estimators import (
+    WEIGHTS,
+    Estimator,
+    Role,
+    learner_of,
+    name_of,
+    parts_of,
+    role_of,
+    steps_of,
+    weights_param,
 )
+from fdc_tracking.compute.problem.autocorrelation import measure_order, order_of_sources
 from fdc_tracking.compute.problem.baseline import (
+    baseline_scores,
     constant_scores,
-    dummy_scores,
     refuse_ordered_rows,
     refuse_undefined,
 )
@@ -41,57 +45,67 @@ from fdc_tracking.curve import FloatArray, Order, Rows, Source
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.wording import counted
 
 PSEUDO_DRAWS = 10  # for a sweep that has no draws of its own
 
-WEIGHTS = "sample_weight"
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnTimes:
-    of_column: FloatArray  # its bin's start; NaN for a column without one
-    width: float
-    unit: str
-
-    @classmethod
-    def of(cls, dataset: Dataset, n_columns: int) -> "ColumnTimes | None":
-        if dataset.times is None:
-            return None
-        times = np.asarray(dataset.times)
-        if times.shape != (n_columns,) or times.dtype.kind not in "iuf":
-            raise DataError(f"times must hold one number for each of the {n_columns} columns.")
-        bins = cls(times.astype(float), 1, "")
-        steps = np.diff(bins.starts)
-        width = dataset.bin_width or (steps.min() if len(steps) else 1)
-        return cls(bins.of_column, float(width), dataset.time_unit) if len(bins.starts) else None
-
-    @property
-    def starts(self) -> FloatArray:
-        """Distinct and ascending."""
-        return np.unique(self.of_column[~np.isnan(self.of_column)])
-
-
-class Splitting(NamedTuple):
-    """What the folds themselves do not show."""
-
-    digest: str = ""  # before any training rows were set aside
-    names: tuple[str, ...] = ()
-    train_share: float = 1.0
+TINY = 0.01  # a range of values that a penalty of the usual size would drown
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """An estimator, data, folds and scorers that suit each other. A sweep's ``plan`` is given one.
+
+    ``X`` and ``y`` are the features and the target, without the rows of a holdout.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The unfitted model. Clone it before changing it.
+    role : "classifier", "regressor" or "clusterer"
+        What kind of model that is.
+    data : DataSplit
+        ``X`` and ``y``, with each row's ``groups`` and ``weights``.
+    folds : tuple of (train, valid)
+        The positions of each fold's rows.
+    scorers : tuple of Scorer
+        Each has a ``name``. The primary one comes first.
+    baseline : ndarray of shape (folds, 2, scorers)
+        A dummy model's training and validation scores, or NaN where there are none.
+    units, bins : optional
+        Each column's unit and time, where the dataset has them.
+    cv : optional
+        What made the folds, if it can make more.
+    pseudo : PseudoPopulation, optional
+        What gives each draw features of its own.
+    folds_digest, fold_names, train_share, source
+        What the curve records of the folds and of the dataset.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import NoSweep, compute_curve, load_dataset
+    >>> class Telling:
+    ...     def plan(self, problem):
+    ...         print(problem.role, problem.X.shape, len(problem.folds), problem.scorers[0].name)
+    ...         return NoSweep().plan(problem)
+    >>> curve = compute_curve(GaussianNB(), load_dataset("iris"), sweep=Telling())
+    classifier (150, 4) 5 accuracy
+    """
+
     estimator: Estimator
     role: Role
     data: DataSplit
     folds: tuple[Fold, ...]
     scorers: tuple[Scorer, ...]
-    baseline: FloatArray  # (fold, side, scorer), train before valid; NaN where there is none
-    units: Sequence[Any] | None = None  # a label per column, where the data has them
-    cv: Any = None  # what made the folds, where it can make more
-    bins: ColumnTimes | None = None
-    pseudo: PseudoPopulation | None = None  # where each draw has features of its own
-    splitting: Splitting = field(default_factory=Splitting)
+    baseline: FloatArray
+    units: Sequence[Any] | None = None
+    bins: "ColumnTimes | None" = None
+    cv: Any = None
+    pseudo: PseudoPopulation | None = None
+    folds_digest: str = ""  # of the folds before ``train_share`` set any rows aside
+    fold_names: tuple[str, ...] = ()
+    train_share: float = 1.0
     source: Source = field(default_factory=Source)
 
     @property
@@ -100,7 +114,7 @@ class Problem:
 
     @property
     def usual_draws(self) -> int:
-        """For a sweep whose points are the same in every draw."""
+        """The number of draws for a sweep whose points are the same in every draw."""
         return PSEUDO_DRAWS if self.pseudo else 1
 
     @property
@@ -112,13 +126,13 @@ class Problem:
         return self.data.y
 
     def on(self, folds: tuple[Fold, ...]) -> "Problem":
-        """With other folds of the same rows, the primary scorer alone, and no baseline."""
+        """Return the problem on other folds, with the primary scorer alone and no baseline."""
         scorers = _for_folds(self.scorers[:1], self.data, folds)
         baseline = np.full((len(folds), 2, 1), np.nan)
         return replace(self, folds=folds, scorers=scorers, baseline=baseline)
 
     def drawn(self, draw: int) -> "Problem":
-        """With the data of one draw."""
+        """Return the problem with the data of one draw."""
         return self.with_features(self.pseudo.draw(draw)) if self.pseudo else self
 
     def with_features(self, X: Matrix) -> "Problem":
@@ -127,7 +141,7 @@ class Problem:
     def with_target(self, y: Target) -> "Problem":
         data = replace(self.data, y=y)
         scorers = _for_folds(self.scorers, data, self.folds)
-        baseline = _baseline(scorers, self.role, data, self.folds)
+        baseline = baseline_scores(scorers, self.role, data, self.folds)
         return replace(self, data=data, scorers=scorers, baseline=baseline)
 
     def rows(self) -> Rows:
@@ -136,7 +150,7 @@ class Problem:
         counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
         return Rows(
             data_digest=self.data.weighted_digest,
-            folds_digest=self.splitting.digest,
+            folds_digest=self.folds_digest,
             train_sizes=tuple(len(fold.train) for fold in self.folds),
             valid_sizes=tuple(len(fold.valid) for fold in self.folds),
             in_sample=is_in_sample(self.folds),
@@ -145,10 +159,10 @@ class Problem:
             target_digest="" if self.y is None else digest(self.y, self.data.weights),
             grouped=self.data.groups is not None,
             order=self.order(),
-            tiny_values=are_tiny_and_unscaled(some_columns(self.X), self.estimator),
+            tiny_values=self._has_tiny_values(),
             constants=self._constants(),
-            fold_names=self.splitting.names,
-            train_share=self.splitting.train_share,
+            fold_names=self.fold_names,
+            train_share=self.train_share,
             drawn_share=self.pseudo.share if self.pseudo else None,
         )
 
@@ -158,7 +172,16 @@ class Problem:
         are_classes = self.role == "classifier" and class_labels(self.y, self.role) is not None
         if not (are_classes or self.role == "regressor"):
             return Order()
-        return measure_order(some_columns(self.X), self.data, self.folds, are_classes=are_classes)
+        return measure_order(
+            column_subsample(self.X), self.data, self.folds, are_classes=are_classes
+        )
+
+    def _has_tiny_values(self) -> bool:
+        if any(type(part).__name__.endswith("Scaler") for part in parts_of(self.estimator)):
+            return False
+        columns = column_subsample(self.X)
+        ranges = np.fmax.reduce(columns, axis=1) - np.fmin.reduce(columns, axis=1)
+        return bool(0 < np.fmax.reduce(ranges, initial=0) < TINY)
 
     def _constants(self) -> dict[str, tuple[float, ...]]:
         return {
@@ -179,7 +202,7 @@ def make_problem(
     scoring: Any = None,
     positive_label: Any = None,
 ) -> Problem:
-    """Refuse, before any fit, whatever could only give a wrong curve or none.
+    """Return the problem, or refuse whatever could only give a wrong curve or none.
 
     ``data`` is those rows of ``dataset`` that are not held out.
     """
@@ -188,7 +211,7 @@ def make_problem(
     estimator = with_class_weights_matched(estimator, labels)
     scorers = make_scorers(scoring, estimator, role, data, positive_label)
     if data.weights is not None:
-        refuse_unweighted(estimator, scorers, data)
+        _refuse_unweighted(estimator, scorers, data)
     scheme = Scheme(cv) if isinstance(cv, str) else cv
     named = scheme.named_folds(data, labels) if isinstance(scheme, Across) else {}
     whole = tuple(named.values()) or make_folds(scheme, data.X, target, labels, data.groups)
@@ -206,32 +229,55 @@ def make_problem(
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
     bins = ColumnTimes.of(dataset, data.X.shape[1]) if data.X.ndim > 1 else None
-    sides = (side for fold in whole for side in fold)
     return Problem(
         estimator,
         role,
         data,
         folds,
         scorers,
-        _baseline(scorers, role, data, folds),
+        baseline_scores(scorers, role, data, folds),
         units=dataset.units,
         cv=scheme if isinstance(scheme, Scheme | Across) or hasattr(scheme, "split") else None,
         bins=bins,
         pseudo=dataset.pseudo,
-        splitting=Splitting(digest(*sides), tuple(named), float(train_share)),
-        source=describe_source(dataset, data, bins, scheme, whole, stratifiable=labels is not None),
+        folds_digest=digest(*(side for fold in whole for side in fold)),
+        fold_names=tuple(named),
+        train_share=float(train_share),
+        source=_describe_source(dataset, data, bins, _folds_in_words(data, scheme, whole, labels)),
     )
 
 
-def _baseline(
-    scorers: tuple[Scorer, ...], role: Role, data: DataSplit, folds: tuple[Fold, ...]
-) -> FloatArray:
-    baseline = np.full((len(folds), 2, len(scorers)), np.nan)
-    if data.y is None or role == "clusterer":
-        return baseline
-    for column, scorer in enumerate(scorers):
-        baseline[:, :, column] = [dummy_scores(scorer, role, data, fold) for fold in folds]
-    return baseline
+@dataclass(frozen=True, eq=False)
+class ColumnTimes:
+    """The time bin of each column."""
+
+    of_column: FloatArray  # its bin's start; NaN for a column without one
+    width: float
+    unit: str
+
+    @classmethod
+    def of(cls, dataset: Dataset, n_columns: int) -> "ColumnTimes | None":
+        if dataset.times is None:
+            return None
+        times = np.asarray(dataset.times)
+        if times.shape != (n_columns,) or times.dtype.kind not in "iuf":
+            raise DataError(f"times must hold one number for each of the {n_columns} columns.")
+        bins = cls(times.astype(float), 1, "")
+        steps = np.diff(bins.starts)
+        width = dataset.bin_width or (steps.min() if len(steps) else 1)
+        return cls(bins.of_column, float(width), dataset.time_unit) if len(bins.starts) else None
+
+    @property
+    def starts(self) -> FloatArray:
+        """The bins' distinct starts, in ascending order."""
+        return np.unique(self.of_column[~np.isnan(self.of_column)])
+
+    def describe(self) -> str:
+        """Return the bins in words that follow "the features were"."""
+        starts, unit = self.starts, f" {self.unit}".rstrip()
+        bins = f"{len(starts)} time bins of {self.width:.9g}{unit}"
+        stretch = f"from {starts[0]:.9g} to {starts[-1] + self.width:.9g}{unit}"
+        return f"taken in {bins if len(starts) > 1 else 'one window'} {stretch}"
 
 
 def _for_folds(
@@ -245,11 +291,6 @@ def _for_folds(
     )
 
 
-def weights_param(estimator: Estimator) -> str:
-    """The argument of ``fit`` that takes weights to the last step."""
-    return WEIGHTS if get_config()["enable_metadata_routing"] else _learner(estimator)[0] + WEIGHTS
-
-
 def uses_routing(estimator: Estimator, data: DataSplit) -> bool:
     """Return whether metadata routing is on, and would not refuse the rows' weights."""
     if not get_config()["enable_metadata_routing"]:
@@ -259,9 +300,9 @@ def uses_routing(estimator: Estimator, data: DataSplit) -> bool:
     return bool(get_routing_for_object(estimator).consumes("fit", [WEIGHTS]))
 
 
-def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], data: DataSplit) -> None:
-    """Weights that only a part of the work heeds would give a score that means nothing."""
-    role, learner = role_of(estimator), _learner(estimator)[1]
+def _refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], data: DataSplit) -> None:
+    """Raise unless both the fit and every scorer take the rows' weights."""
+    role, learner = role_of(estimator), learner_of(estimator)[1]
     if role == "clusterer":
         raise ConfigError("the scorers of clusters take no weights. Remove dataset.weights.")
     if not _takes_weights(learner.fit):
@@ -282,28 +323,13 @@ def refuse_unweighted(estimator: Estimator, scorers: Iterable[Scorer], data: Dat
             )
 
 
-def _learner(estimator: Estimator) -> tuple[str, Estimator]:
-    """The innermost last step, after the prefix that its arguments need."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        prefix, learner = _learner(last)
-        return f"{name}__{prefix}", learner
-    return _learner(estimator.estimator) if is_search(estimator) else ("", estimator)
-
-
 def _takes_weights(function: Callable[..., Any]) -> bool:
     parameters = inspect.signature(function).parameters.values()
     return any(p.name == WEIGHTS or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
-def describe_source(
-    dataset: Dataset,
-    data: DataSplit,
-    bins: ColumnTimes | None,
-    cv: Any,
-    folds: tuple[Fold, ...],
-    *,
-    stratifiable: bool,
+def _describe_source(
+    dataset: Dataset, data: DataSplit, bins: ColumnTimes | None, folds: str
 ) -> Source:
     return Source(
         name=dataset.name,
@@ -312,28 +338,16 @@ def describe_source(
         n_units=0 if dataset.units is None else len(set(dataset.units)),
         noun=dataset.noun or "",
         targets=tuple(map(str, dataset.target_names)),
-        bins=_bins_in_words(bins),
-        folds=_folds_in_words(data, cv, folds, stratifiable),
+        bins=bins.describe() if bins else "",
+        folds=folds,
         notes=tuple(dataset.notes),
         kept=tuple(dataset.kept),
         steps=tuple(dataset.steps),
     )
 
 
-def _bins_in_words(bins: ColumnTimes | None) -> str:
-    """To follow "the features were"."""
-    if bins is None:
-        return ""
-    starts, unit = bins.starts, f" {bins.unit}".rstrip()
-    stretch = f"from {starts[0]:.9g} to {starts[-1] + bins.width:.9g}{unit}"
-    count = (
-        f"{len(starts)} time bins of {bins.width:.9g}{unit}" if len(starts) > 1 else "one window"
-    )
-    return f"taken in {count} {stretch}"
-
-
-def _folds_in_words(data: DataSplit, cv: Any, folds: tuple[Fold, ...], stratifiable: bool) -> str:
-    """To follow "scored by"."""
+def _folds_in_words(data: DataSplit, cv: Any, folds: tuple[Fold, ...], labels: Target) -> str:
+    """Return the folds in words that follow "scored by"."""
     if is_in_sample(folds):
         return "testing on the training rows themselves"
     if isinstance(cv, Across):
@@ -341,12 +355,12 @@ def _folds_in_words(data: DataSplit, cv: Any, folds: tuple[Fold, ...], stratifia
     if cv is None or isinstance(cv, Integral):
         cv = Scheme()
     if not isinstance(cv, Scheme):
-        maker = f" from {type(cv).__name__}" * hasattr(cv, "split")
-        return f"cross-validation on {len(folds)} split{'s' * (len(folds) > 1)}{maker}"
+        maker = f" from {type(cv).__name__}" if hasattr(cv, "split") else ""
+        return f"cross-validation on {counted(len(folds), 'splits', commas=False)}{maker}"
     if cv.name == "split":
         return f"one split into training rows and {'random' if cv.shuffle else 'later'} test rows"
     if cv.name == "time":
         return f"{len(folds)} splits that each train on earlier rows and test on later ones"
-    stratified = "stratified " * (stratifiable and cv.name != "kfold")
+    stratified = "" if labels is None or cv.name == "kfold" else "stratified "
     shuffling = "with" if cv.name == "shuffled" else "without"
     return f"{stratified}{len(folds)}-fold cross-validation {shuffling} shuffling"

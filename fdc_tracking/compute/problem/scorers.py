@@ -88,7 +88,7 @@ class Scorer:
 
     @property
     def scores_any_model(self) -> bool:
-        """A model's own ``score`` is another measure for each model."""
+        """Whether it is one measure for all models, as a model's own ``score`` is not."""
         return self.call is not _own_score
 
     def score(self, model: Estimator, data: DataSplit) -> float:
@@ -113,16 +113,16 @@ def make_scorers(
     names = [name for name, _ in entries]
     if not names or len(set(names)) < len(names):
         raise ConfigError(f"scoring is {names}, and must name one or more scorers, each once.")
-    _refuse_turned_error(entries[0][1])
+    _refuse_error_as_score(entries[0][1])
     return tuple(
-        _users_own(name, entry, class_labels(data.y, role), positive_label)
+        _from_callable(name, entry, class_labels(data.y, role), positive_label)
         if callable(entry)
-        else _by_name(name, entry, estimator, role, data, positive_label)
+        else _from_name(name, entry, estimator, role, data, positive_label)
         for name, entry in entries
     )
 
 
-def _by_name(
+def _from_name(
     name: str,
     measure: Any,
     estimator: Estimator,
@@ -130,151 +130,23 @@ def _by_name(
     data: DataSplit,
     positive_label: Any,
 ) -> Scorer:
-    known = [*scorer_names(), OWN_SCORE]
+    known = [*_scorer_names(), OWN_SCORE]
     if measure not in known:
         raise ConfigError(f"there is no scorer {measure!r}. {did_you_mean(measure, known)}")
     if measure == OWN_SCORE and (measure := _own_measure(estimator)) is None:
         return Scorer(Metric(name), _own_score, standard=False)
     if data.angle and (in_degrees := angular_scorer(measure)):
         return Scorer(Metric.of(name, measure + IN_DEGREES), in_degrees)
-    call, positive = named_scorer(measure, estimator, role, data.y, positive_label)
-    return Scorer(_about(Metric.of(name, measure), positive), call, positive_label=positive)
+    call, positive = _standard_scorer(measure, estimator, role, data.y, positive_label)
+    return Scorer(
+        _with_positive_class(Metric.of(name, measure), positive), call, positive_label=positive
+    )
 
 
-def _about(metric: Metric, positive: Any) -> Metric:
-    return metric if positive is None else replace(metric, positive_class=str(positive))
-
-
-def _users_own(name: str, scorer: Any, labels: Any, positive_label: Any) -> Scorer:
-    """Give a result of ``make_scorer`` the positive class, unless it has its own."""
-    metric, function, positive = _metric_of(name, scorer), _made_from(scorer), None
-    classes = np.unique(labels).tolist() if function and labels is not None else []
-    is_averaged = re.search(r"average='?(macro|micro|weighted|samples)", repr(scorer))
-    if function and len(classes) == 2 and (not is_averaged or function.startswith("average_prec")):
-        known = getattr(metrics, function) if function in metrics.__all__ else None
-        is_known = known is not None and "pos_label" in inspect.signature(known).parameters
-        if re.search(r"\bpos_label=(?!None\b)", repr(scorer)):
-            positive = _written_class(scorer, classes)
-        elif is_known or (
-            # The user's function may have a default of its own, which only positive_label beats.
-            positive_label is not None
-            and "pos_label" in scorer.get_metadata_routing().score.requests
-        ):
-            positive = positive_class(classes, positive_label)
-            scorer = _ForClass(scorer, positive)
-    return Scorer(_about(metric, positive), scorer, standard=False, positive_label=positive)
-
-
-def _written_class(scorer: Any, classes: list[Any]) -> Any:
-    """Return the class that the scorer's ``pos_label`` names."""
-    written = re.search(r"\bpos_label=(.*?)(, \w+=|\), response_method=|\)$)", repr(scorer))
-    with suppress(ConfigError):  # scikit-learn says so itself, when it scores
-        return find_class(classes, written[1].strip("'") if written else None, "pos_label")
-    return None
-
-
-@dataclass(frozen=True)
-class _ForClass:
-    """Calls a result of ``make_scorer`` with ``pos_label``, which only routing lets through."""
-
-    scorer: Call
-    positive: Any
-
-    def __call__(self, model: Estimator, X: Any, y: Any, **weights: Any) -> float:
-        with config_context(enable_metadata_routing=True):
-            responses = _Responses(model, self.positive)
-            return self.scorer(responses, X, y, pos_label=self.positive, **weights)
-
-
-class _Responses(RegressorMixin, BaseEstimator):
-    """Gives a classifier's outputs for one class. A scorer takes a regressor's as they are."""
-
-    def __init__(self, model: Estimator, positive: Any) -> None:
-        self.model, self.positive = model, positive
-
-    def __getattr__(self, name: str) -> Any:
-        method = getattr(self.model, name)
-
-        @wraps(method)
-        def response(X: Any) -> Any:
-            values, column = method(X), list(self.model.classes_).index(self.positive)
-            if name == "decision_function":
-                return values if column else -values
-            return values if name == "predict" else values[:, column]
-
-        return response
-
-
-def _own_measure(estimator: Estimator) -> str | None:
-    """What ``estimator.score`` gives, where that can be told."""
-    last = steps_of(estimator)[-1]
-    if is_search(last):  # it scores by its own scorer, or else as what it tunes
-        if last.scoring is None:
-            return _own_measure(last.estimator)
-        return last.scoring if isinstance(last.scoring, str) else None
-    # Unwrapped, since MLflow's autologging gives each class a ``score`` of its own.
-    own = inspect.unwrap(type(last).score) if hasattr(type(last), "score") else None
-    for measure, owners in _MEASURED_BY.items():
-        if any(own is inspect.unwrap(owner.score) for owner in owners):
-            return measure
-    return None
-
-
-def _own_score(model: Estimator, X: Any, y: Any, **weights: Any) -> float:
-    return float(model.score(X, y, **weights))
-
-
-def _made_from(scorer: Any) -> str | None:
-    """The function given to ``make_scorer``, whose ``repr`` is all that it shows in public."""
-    made = re.match(r"make_scorer\((?:functools\.partial\(<function |<)?(\w+)", repr(scorer))
-    return made[1] if made else None
-
-
-def _is_turned(scorer: Any) -> bool:
-    return "greater_is_better=False" in repr(scorer)
-
-
-def _name_of(entry: Any) -> str:
-    if not callable(entry):
-        return str(entry)
-    if function := _made_from(entry):
-        return "neg_" * _is_turned(entry) + function
-    name = getattr(entry, "__name__", "")
-    return name if name.isidentifier() else OWN_SCORE
-
-
-def _metric_of(name: str, scorer: Any) -> Metric:
-    """Of a plain function nothing is known, but that "neg_" marks an error by convention."""
-    if not _made_from(scorer):
-        is_error = name.startswith("neg_") or _name_of(scorer).startswith("neg_")
-        return Metric(name, ceiling=0.0 if is_error else None, is_error=is_error)
-    function = _name_of(scorer)
-    average = re.search(r"average=(macro|micro|weighted|samples)\b", repr(scorer))
-    averaged = function.removesuffix("_score") + (f"_{average[1]}" if average else "")
-    measure = next((known for known in (averaged, function) if known in scorer_names()), function)
-    # With other arguments, such as beta, it is a measure of its own on the same range.
-    is_plain = set(re.findall(r", (\w+)=", repr(scorer))) <= _PLAIN_ARGUMENTS
-    return replace(Metric.of(name, measure), measure=measure if is_plain else None)
-
-
-def _refuse_turned_error(scorer: Any) -> None:
-    """The best point is that with the highest score, which would be the worst."""
-    function = _made_from(scorer)
-    if function and not _is_turned(scorer) and f"neg_{function}" in scorer_names():
-        raise ConfigError(
-            f"{function} is an error, but its scorer says that more is better. "
-            f"Use scoring='neg_{function}', or pass greater_is_better=False to make_scorer."
-        )
-
-
-def scorer_names() -> list[str]:
-    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2]
-
-
-def named_scorer(
+def _standard_scorer(
     name: str, estimator: Estimator, role: Role, y: Target, positive_label: Any
 ) -> tuple[Call, Any]:
-    """The scorer, and the class that it is about if it is about one."""
+    """Return the scorer of this name, and its positive class if it has one."""
     if name == SILHOUETTE:
         if role != "clusterer":
             raise ConfigError(f"silhouette scores clusters, and the estimator is a {role}.")
@@ -304,15 +176,9 @@ def named_scorer(
     return metrics.get_scorer(name), None
 
 
-def matched_accuracy(labels: Any, clusters: Any) -> float:
-    """Accuracy under the best one-to-one match of clusters to classes."""
-    counts = contingency_matrix(labels, clusters)
-    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(labels))
-
-
 def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Call, Any]:
     if name == "accuracy":  # scikit-learn's checks of the labels cost as much as a quick fit
-        return metrics.make_scorer(_share_right), None
+        return metrics.make_scorer(_accuracy), None
     if name == "neg_log_loss":  # told every label, since a test fold may lack one
         options = {"response_method": "predict_proba", "greater_is_better": False}
         return metrics.make_scorer(metrics.log_loss, labels=classes, **options), None
@@ -335,8 +201,18 @@ def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Ca
     return metrics.make_scorer(function, pos_label=positive, **options), positive
 
 
-def _share_right(labels: Any, predicted: Any, sample_weight: Any = None) -> float:
+def _scorer_names() -> list[str]:
+    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2]
+
+
+def _accuracy(labels: Any, predicted: Any, sample_weight: Any = None) -> float:
     return float(np.average(np.ravel(predicted) == labels, weights=sample_weight))
+
+
+def matched_accuracy(labels: Any, clusters: Any) -> float:
+    """Return the accuracy under the best one-to-one match of clusters to classes."""
+    counts = contingency_matrix(labels, clusters)
+    return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / len(labels))
 
 
 def _likelihood_ratio(
@@ -386,3 +262,131 @@ class PooledR2:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         errors = weights @ (y.astype(float) - predicted).reshape(len(y), -1) ** 2
         return float(np.mean(1 - errors / self.squares_per_fold))
+
+
+def _own_measure(estimator: Estimator) -> str | None:
+    """Return the measure that ``estimator.score`` gives, where that can be told."""
+    last = steps_of(estimator)[-1]
+    if is_search(last):  # it scores by its own scorer, or else as what it tunes
+        if last.scoring is None:
+            return _own_measure(last.estimator)
+        return last.scoring if isinstance(last.scoring, str) else None
+    # Unwrapped, since MLflow's autologging gives each class a ``score`` of its own.
+    own = inspect.unwrap(type(last).score) if hasattr(type(last), "score") else None
+    for measure, owners in _MEASURED_BY.items():
+        if any(own is inspect.unwrap(owner.score) for owner in owners):
+            return measure
+    return None
+
+
+def _own_score(model: Estimator, X: Any, y: Any, **weights: Any) -> float:
+    return float(model.score(X, y, **weights))
+
+
+def _with_positive_class(metric: Metric, positive: Any) -> Metric:
+    return metric if positive is None else replace(metric, positive_class=str(positive))
+
+
+def _from_callable(name: str, scorer: Any, labels: Any, positive_label: Any) -> Scorer:
+    """Wrap a user's scorer. One from ``make_scorer`` gets the positive class, if it has none."""
+    metric, function, positive = _metric_of(name, scorer), _made_from(scorer), None
+    classes = np.unique(labels).tolist() if function and labels is not None else []
+    is_averaged = re.search(r"average='?(macro|micro|weighted|samples)", repr(scorer))
+    if function and len(classes) == 2 and (not is_averaged or function.startswith("average_prec")):
+        known = getattr(metrics, function) if function in metrics.__all__ else None
+        is_known = known is not None and "pos_label" in inspect.signature(known).parameters
+        if re.search(r"\bpos_label=(?!None\b)", repr(scorer)):
+            positive = _written_class(scorer, classes)
+        elif is_known or (
+            # The user's function may have a default of its own, which only positive_label beats.
+            positive_label is not None
+            and "pos_label" in scorer.get_metadata_routing().score.requests
+        ):
+            positive = positive_class(classes, positive_label)
+            scorer = _ForClass(scorer, positive)
+    return Scorer(
+        _with_positive_class(metric, positive), scorer, standard=False, positive_label=positive
+    )
+
+
+def _written_class(scorer: Any, classes: list[Any]) -> Any:
+    """Return the class that the scorer's ``pos_label`` names."""
+    written = re.search(r"\bpos_label=(.*?)(, \w+=|\), response_method=|\)$)", repr(scorer))
+    with suppress(ConfigError):  # scikit-learn says so itself, when it scores
+        return find_class(classes, written[1].strip("'") if written else None, "pos_label")
+    return None
+
+
+@dataclass(frozen=True)
+class _ForClass:
+    """A result of ``make_scorer`` with a ``pos_label``, which only routing lets through."""
+
+    scorer: Call
+    positive: Any
+
+    def __call__(self, model: Estimator, X: Any, y: Any, **weights: Any) -> float:
+        with config_context(enable_metadata_routing=True):
+            responses = _Responses(model, self.positive)
+            return self.scorer(responses, X, y, pos_label=self.positive, **weights)
+
+
+class _Responses(RegressorMixin, BaseEstimator):
+    """A classifier's outputs for one class, as a regressor's, which a scorer takes as they are."""
+
+    def __init__(self, model: Estimator, positive: Any) -> None:
+        self.model, self.positive = model, positive
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self.model, name)
+
+        @wraps(method)
+        def response(X: Any) -> Any:
+            values, column = method(X), list(self.model.classes_).index(self.positive)
+            if name == "decision_function":
+                return values if column else -values
+            return values if name == "predict" else values[:, column]
+
+        return response
+
+
+def _made_from(scorer: Any) -> str | None:
+    """Return the name of the function given to ``make_scorer``, which only its ``repr`` shows."""
+    made = re.match(r"make_scorer\((?:functools\.partial\(<function |<)?(\w+)", repr(scorer))
+    return made[1] if made else None
+
+
+def _is_negated(scorer: Any) -> bool:
+    return "greater_is_better=False" in repr(scorer)
+
+
+def _name_of(entry: Any) -> str:
+    if not callable(entry):
+        return str(entry)
+    if function := _made_from(entry):
+        return f"neg_{function}" if _is_negated(entry) else function
+    name = getattr(entry, "__name__", "")
+    return name if name.isidentifier() else OWN_SCORE
+
+
+def _metric_of(name: str, scorer: Any) -> Metric:
+    """Return what a user's scorer measures. For a plain function, "neg_" marks an error."""
+    if not _made_from(scorer):
+        is_error = name.startswith("neg_") or _name_of(scorer).startswith("neg_")
+        return Metric(name, ceiling=0.0 if is_error else None, is_error=is_error)
+    function = _name_of(scorer)
+    average = re.search(r"average=(macro|micro|weighted|samples)\b", repr(scorer))
+    averaged = function.removesuffix("_score") + (f"_{average[1]}" if average else "")
+    measure = next((known for known in (averaged, function) if known in _scorer_names()), function)
+    # With other arguments, such as beta, it is a measure of its own on the same range.
+    is_plain = set(re.findall(r", (\w+)=", repr(scorer))) <= _PLAIN_ARGUMENTS
+    return replace(Metric.of(name, measure), measure=measure if is_plain else None)
+
+
+def _refuse_error_as_score(scorer: Any) -> None:
+    """Raise if an error is not negated, since the best point is that with the highest score."""
+    function = _made_from(scorer)
+    if function and not _is_negated(scorer) and f"neg_{function}" in _scorer_names():
+        raise ConfigError(
+            f"{function} is an error, but its scorer says that more is better. "
+            f"Use scoring='neg_{function}', or pass greater_is_better=False to make_scorer."
+        )

@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.angles import as_sine_and_cosine
-from fdc_tracking.compute.arrays import Matrix, as_matrix, digest, running_digests, take_rows
+from fdc_tracking.compute.arrays import (
+    Matrix,
+    as_matrix,
+    copy_of,
+    digest,
+    running_digests,
+    take_rows,
+)
 from fdc_tracking.compute.estimators import Estimator, Role, name_of, role_of
 from fdc_tracking.compute.problem.targets import Angle, Target, as_target, class_labels, find_class
 from fdc_tracking.curve import FloatArray, IntArray
@@ -22,6 +29,8 @@ from fdc_tracking.wording import quoted
 
 @dataclass(frozen=True, eq=False)
 class DataSplit:
+    """Some rows' features, with the target, group and weight of each."""
+
     X: Matrix
     y: Target = None
     groups: Target = None
@@ -48,13 +57,17 @@ class DataSplit:
         return list(running_digests(self.X, self.y, self.weights))
 
     def take(self, rows: IntArray) -> "DataSplit":
-        """A copy of these rows. Of the params, those with a value for each row are cut too."""
+        """Return a copy of these rows. Params with a value for each row are cut too."""
         parts = {
             name: getattr(self, name) for name in ("X", "y", "groups", "weights", "conditions")
         }
         taken = {name: take_rows(part, rows) for name, part in parts.items() if part is not None}
         params = {name: self._cut(value, rows) for name, value in self.params.items()}
         return replace(self, **taken, params=params)
+
+    def copy(self) -> "DataSplit":
+        """Return a split whose features, target and weights may be written into."""
+        return replace(self, X=copy_of(self.X), y=copy_of(self.y), weights=copy_of(self.weights))
 
     def _cut(self, value: Any, rows: IntArray) -> Any:
         if isinstance(value, list | tuple):
@@ -65,7 +78,7 @@ class DataSplit:
 def make_split(
     dataset: Dataset, estimator: Estimator, params: Mapping[str, Any] | None = None
 ) -> DataSplit:
-    """``dataset`` as ``estimator`` needs it."""
+    """Return the dataset's rows as ``estimator`` needs them."""
     role, X = role_of(estimator), as_matrix(dataset.X)
     if X.ndim == 0 or 0 in X.shape:
         raise DataError(f"{dataset.name} has shape {X.shape}; it needs rows and columns.")
@@ -79,7 +92,7 @@ def make_split(
         y = as_sine_and_cosine(y, angle.unit)
     else:
         y = as_target(dataset.target(as_classes=role != "regressor"), role, n_rows, name)
-    groups, weights = _as_groups(dataset.groups, n_rows), as_weights(dataset.weights, n_rows)
+    groups, weights = _as_groups(dataset.groups, n_rows), _as_weights(dataset.weights, n_rows)
     return DataSplit(
         X, y, groups, weights, dict(params or {}), _as_conditions(dataset, n_rows), angle
     )
@@ -103,7 +116,7 @@ def _as_groups(groups: Any, n_rows: int) -> Target:
     return values
 
 
-def as_weights(weights: Any, n_rows: int) -> FloatArray | None:
+def _as_weights(weights: Any, n_rows: int) -> FloatArray | None:
     if weights is None:
         return None
     values = np.asarray(weights)
@@ -117,7 +130,7 @@ def as_weights(weights: Any, n_rows: int) -> FloatArray | None:
 
 
 def holdout_split(holdout: Dataset, training: DataSplit, role: Role) -> DataSplit:
-    """With the columns and the classes of ``training``."""
+    """Return a second dataset's rows, with the columns and the classes of ``training``."""
     X = _matching_columns(as_matrix(holdout.X), training.X, holdout.name)
     if digest(X) == digest(training.X):
         raise DataError(
@@ -127,7 +140,7 @@ def holdout_split(holdout: Dataset, training: DataSplit, role: Role) -> DataSpli
     y = None if training.y is None else _matching_target(holdout, training, role, X.shape[0])
     if training.angle:
         y = as_sine_and_cosine(y, holdout.circular or training.angle.unit)
-    return DataSplit(X, y, weights=as_weights(holdout.weights, X.shape[0]))
+    return DataSplit(X, y, weights=_as_weights(holdout.weights, X.shape[0]))
 
 
 def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:

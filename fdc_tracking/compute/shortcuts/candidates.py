@@ -1,7 +1,4 @@
-"""All candidates of a step of forward selection, fitted at once.
-
-Arrays lead with the fold. A joined column's weight is that of what the chosen ones leave of it.
-"""
+"""All candidates of a step of forward selection, fitted at once."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,13 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.compute.shortcuts.least_squares import LEAST_ERROR_SHARE, LeastSquares
-from fdc_tracking.compute.shortcuts.metrics import ErrorTally, of_squared_errors, validation_scores
+from fdc_tracking.compute.shortcuts.metrics import (
+    ErrorMetrics,
+    of_squared_errors,
+    validation_scores,
+)
 from fdc_tracking.curve import FloatArray, IntArray
 
 NUDGE = 1e-15  # keeps one singular matrix from failing its whole batch
 
 
 class Sets(NamedTuple):
+    """The sets of columns that one step tries: the chosen ones with each candidate."""
+
     chosen: IntArray
     added: IntArray  # (candidate, column)
     columns: IntArray  # (candidate, column): the chosen ones, and then the added
@@ -27,7 +30,7 @@ class Sets(NamedTuple):
         return cls(chosen, added, np.hstack([np.tile(chosen, (len(added), 1)), added]))
 
     def outputs(self, weights: FloatArray, values: FloatArray) -> FloatArray:
-        """(candidate, output, row) from (candidate, column, output) and (column, row)."""
+        """Return (candidate, output, row) from (candidate, column, output) and (column, row)."""
         n_candidates, _, n_outputs = weights.shape
         of_chosen, of_added = np.split(weights.transpose(0, 2, 1), [len(self.chosen)], axis=2)
         own = values[self.added]
@@ -39,16 +42,15 @@ class Sets(NamedTuple):
 
 
 class Products:
-    """Of columns with each other. Only those with a chosen column are ever worked out."""
+    """Products of the lines of ``values``, which is (column, row), worked out as needed."""
 
     def __init__(self, values: FloatArray, divisor: float = 1.0) -> None:
-        """``values`` is (column, row)."""
         self._values, self._divisor = values, divisor
         self.squares: FloatArray = np.einsum("cr,cr->c", values, values) / divisor
         self._with_all: dict[int, FloatArray] = {}
 
     def of(self, sets: Sets) -> FloatArray:
-        """(candidate, column, column)."""
+        """Return each set's products as (candidate, column, column)."""
         (chosen, added, columns), values, k = sets, self._values, len(sets.chosen)
         for column in set(chosen.tolist()) - self._with_all.keys():
             self._with_all[column] = values @ values[column] / self._divisor
@@ -65,14 +67,14 @@ class Products:
 
 
 def diagonals(matrices: FloatArray) -> FloatArray:
-    """A view that can be written to."""
+    """Return a view of each matrix's diagonal that can be written to."""
     return np.asarray(np.einsum("cii->ci", matrices))
 
 
 def inverted(
     matrices: FloatArray, dead: NDArray[np.bool_] | None = None
 ) -> tuple[FloatArray, FloatArray]:
-    """The inverses, and a bound on each correlation matrix's condition. Dead columns get zeros."""
+    """Return the inverses, and bounds on the correlations' condition. Dead columns get zeros."""
     scales = diagonals(matrices) ** -0.5
     scales = scales if dead is None else np.where(dead, 0, scales)
     outer = scales[:, :, None] * scales[:, None]
@@ -84,7 +86,7 @@ def inverted(
 
 
 def unscaled_conditions(matrices: FloatArray, inverses: FloatArray) -> FloatArray:
-    """A bound on each one's condition number, with the columns at their own scales."""
+    """Return a bound on each condition number, with the columns at their own scales."""
     return np.asarray(diagonals(matrices).sum(axis=1) * np.abs(diagonals(inverses)).sum(axis=1))
 
 
@@ -96,8 +98,9 @@ class Solved(NamedTuple):
 
 
 class JoinedRidge:
+    """Ridge on each set. A solver by eigenvalues ``feels_scales``, as Cholesky's does not."""
+
     def __init__(self, fit: LeastSquares, *, feels_scales: bool = False) -> None:
-        """A solver that takes eigenvalues ``feels_scales``, as a Cholesky factor does not."""
         self._fit, self._feels_scales, data = fit, feels_scales, fit.data
         self.products = Products(data.train.T, data.n_train)
         self._limits: dict[float, tuple[float, FloatArray]] = {}
@@ -128,13 +131,17 @@ class JoinedRidge:
         if data.has_classes:
             scores = validation_scores(data, outputs + fit.truth.means[:, None], solved.margins)
         else:
-            scores = ErrorTally(fit.truth, len(outputs)).validation_scores(outputs)
+            scores = ErrorMetrics(fit.truth, len(outputs)).validation_scores(outputs)
         return np.where(np.isfinite(solved.conditions), scores, np.nan)
 
 
 class StackedRidge:
+    """Ridge on each set, in all inner folds at once. Arrays lead with the fold.
+
+    A joined column's weight is that of what the chosen ones leave of it. Past ``most_unscaled``,
+        the condition number at the columns' own scales, a refit decides."""
+
     def __init__(self, fits: Sequence[LeastSquares], alpha: float, most_unscaled: float) -> None:
-        """Past ``most_unscaled``, the condition at the columns' own scales, a refit decides."""
         self._measure, self._most_unscaled = fits[0].truth.scorers[0], most_unscaled
         train, valid = zip(*(fit.moments for fit in fits), strict=True)
         matrix, cross, _ = map(np.array, zip(*train, strict=True))
@@ -159,7 +166,7 @@ class StackedRidge:
         self._constant = np.array([fit.data.constant for fit in fits])
 
     def scores(self, chosen: IntArray) -> FloatArray:
-        """(column, fold), each column joined to ``chosen``; NaN where this cannot tell."""
+        """Return (column, fold), each column joined to ``chosen``; NaN where this cannot tell."""
         products, grams = self._matrix[:, chosen], self._gram[:, chosen]
         try:
             inverse = np.linalg.inv(products[:, :, chosen])
@@ -180,7 +187,7 @@ class StackedRidge:
         squares, inflation = np.square(slopes), np.abs(diagonals(inverse))[:, None]
 
         def trace(weights: FloatArray) -> FloatArray:
-            """Of the inverse with each column joined, its diagonal weighted."""
+            """Return the weighted trace of the inverse, with each column joined."""
             of_chosen = weights[:, chosen, None]
             rest = (np.sum(squares * of_chosen, axis=1) + weights) / np.abs(left)
             return np.asarray((inflation @ of_chosen)[:, 0] + rest)

@@ -1,8 +1,4 @@
-"""Solving for every size of a draw with one Cholesky factorisation.
-
-The sum is over groups of training rows. A group's scatter is that of its rows about their class
-means, over the number of all training rows.
-"""
+"""Solving for the nested subsets of a draw with Cholesky factors."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,11 +8,11 @@ import numpy as np
 from scipy.linalg import blas, eigh, eigvalsh, lapack
 
 from fdc_tracking.compute.shortcuts.linear import (
-    Tally,
+    BatchedMetrics,
+    add_models,
     leading_sums,
     running_outputs,
     running_products,
-    tally_models,
 )
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
@@ -28,30 +24,6 @@ ZERO = 1e-11  # of quantities whose natural size is 1
 LEAST_PIVOT = 0.1
 
 MOST_SCATTER_ENTRIES = 2**23
-
-
-def reordered(matrix: FloatArray, order: IntArray) -> FloatArray:
-    return matrix.take(order, axis=0).take(order, axis=1)
-
-
-def factorise(matrix: FloatArray, ridge: float = 0.0) -> FloatArray:
-    """The lower factor of ``matrix + ridge * I``; NaN if none. Reads the upper triangle."""
-    shifted = np.array(matrix, order="C")
-    shifted.ravel()[:: len(shifted) + 1] += ridge
-    factor, failed = lapack.dpotrf(shifted.T, lower=True, clean=False, overwrite_a=True)
-    return np.full_like(factor, np.nan) if failed else np.asarray(factor)
-
-
-def solve(factor: FloatArray, right: FloatArray) -> FloatArray:
-    return np.asarray(lapack.dpotrs(factor, right, lower=True)[0])
-
-
-class Redundancy(NamedTuple):
-    """Directions in which weights change no training output. Arrays are (column, direction)."""
-
-    places: IntArray  # of the column that completes each dependency
-    measures: FloatArray  # how much of each direction some weights hold
-    directions: FloatArray
 
 
 class NestedModels:
@@ -67,7 +39,7 @@ class NestedModels:
         cross: FloatArray,
         order: IntArray,
         widths: IntArray,
-        redundancy: Redundancy | None = None,
+        redundancy: "Redundancy | None" = None,
     ) -> None:
         self._factor, self._order, self._widths = factor, order, widths
         self._redundancy = redundancy
@@ -76,28 +48,30 @@ class NestedModels:
         self.squared_norms = leading_sums(self.whitened**2, widths)  # (point, output)
 
     def weights(self) -> FloatArray:
-        """(point, output, column), zero past each point's width."""
-        kept = np.arange(len(self._order)) < self._widths[:, None, None]
-        padded = np.multiply(kept, self.whitened.T, order="C")
+        """Return (point, output, column), zero past each point's width."""
+        within = np.arange(len(self._order)) < self._widths[:, None, None]
+        padded = np.multiply(within, self.whitened.T, order="C")
         stacked = padded.reshape(-1, len(self._order)).T
         solved = blas.dtrsm(1.0, self._factor, stacked, lower=True, trans_a=True, overwrite_b=True)
         weights = np.asarray(solved.T.reshape(padded.shape))
         if self._redundancy is not None:
             places, measures, directions = self._redundancy
             excess = (weights @ measures) * (places < self._widths[:, None, None])
-            weights -= kept * (excess @ directions.T)
+            weights -= within * (excess @ directions.T)
         return weights
 
     def margins(self, noise: FloatArray) -> FloatArray:
-        """How far rounding may move an output, given each column's ``noise`` at unit weight."""
-        reach = np.sqrt(leading_sums(noise[self._order] ** 2, self._widths))
-        return np.asarray(reach * (1 + np.sqrt(self.squared_norms.max(axis=1))))
+        """Return how far rounding may move an output, given each column's ``noise``."""
+        norms = np.sqrt(leading_sums(noise[self._order] ** 2, self._widths))
+        return np.asarray(norms * (1 + np.sqrt(self.squared_norms.max(axis=1))))
 
-    def tally(self, tally: Tally, data: FoldRows, biases: FloatArray, noise: FloatArray) -> None:
+    def add_to(
+        self, metrics: BatchedMetrics, data: FoldRows, biases: FloatArray, noise: FloatArray
+    ) -> None:
         order, widths, margins = self._order, self._widths, self.margins(noise)
         whitening_is_dearer = len(order) ** 2 > 2 * self.whitened.shape[1] * widths.sum()
         if whitening_is_dearer or self._redundancy is not None:
-            tally_models(tally, data, order, widths, self.weights(), biases, margins)
+            add_models(metrics, data, order, widths, self.weights(), biases, margins)
             return
         inverse = lapack.dtrtri(self._factor, lower=True)[0]
         for rows, values in data.blocks(order):
@@ -105,11 +79,11 @@ class NestedModels:
                 1.0, inverse, values.T, side=1, lower=True, trans_a=True, overwrite_b=True
             ).T
             for point, outputs in enumerate(running_outputs(self.whitened, white, widths, biases)):
-                tally.add(point, rows, outputs, margins[point])
+                metrics.add(point, rows, outputs, margins[point])
 
 
 class Covariance:
-    """Dead columns and exact dependencies are allowed for; near ones decline the fold.
+    """A covariance that allows for dead columns and exact dependencies, and declines near ones.
 
     Exact dependencies are ordinary: two nearly silent channels fire in the same single trial.
     scikit-learn then takes the shortest weights that fit, measured on standardised columns if
@@ -141,7 +115,7 @@ class Covariance:
             raise Declined(ILL_CONDITIONED)
 
     def unscaled_condition(self) -> float:
-        """The condition number for a solver that takes the columns at their own scales."""
+        """Return the condition number for a solver that takes the columns at their own scales."""
         if self.is_singular:  # a subset may keep a tiny column and lose those that it depends on
             return float(self.condition * (self.spread.max() / self.spread.min()) ** 2)
         eigenvalues = eigvalsh(self._matrix, driver="ev")
@@ -156,8 +130,8 @@ class Covariance:
             matrix[places, places] = 1
         return NestedModels(factorise(matrix), cross, order, widths, redundancy)
 
-    def _redundancy(self, order: IntArray) -> Redundancy | None:
-        """The columns that add nothing to those before them in ``order``."""
+    def _redundancy(self, order: IntArray) -> "Redundancy | None":
+        """Return the columns that add nothing to those before them in ``order``."""
         absent = np.setdiff1d(np.arange(len(self._null)), order, assume_unique=True)
         null = self._null[np.concatenate([order, absent])]
         places, vectors = [], []
@@ -180,8 +154,32 @@ class Covariance:
         return Redundancy(ascending[within], directions * metric, directions / metric)
 
 
+class Redundancy(NamedTuple):
+    """Directions in which weights change no training output. Arrays are (column, direction)."""
+
+    places: IntArray  # of the column that completes each dependency
+    measures: FloatArray  # how much of each direction some weights hold
+    directions: FloatArray
+
+
+def reordered(matrix: FloatArray, order: IntArray) -> FloatArray:
+    return matrix.take(order, axis=0).take(order, axis=1)
+
+
+def factorise(matrix: FloatArray, ridge: float = 0.0) -> FloatArray:
+    """Return the lower factor of ``matrix + ridge * I``, from its upper triangle; NaN if none."""
+    shifted = np.array(matrix, order="C")
+    shifted.ravel()[:: len(shifted) + 1] += ridge
+    factor, failed = lapack.dpotrf(shifted.T, lower=True, clean=False, overwrite_a=True)
+    return np.full_like(factor, np.nan) if failed else np.asarray(factor)
+
+
+def solve(factor: FloatArray, right: FloatArray) -> FloatArray:
+    return np.asarray(lapack.dpotrs(factor, right, lower=True)[0])
+
+
 class ScatterMatrices:
-    """A matrix for each group, whose lower triangles a draw lays out row after row.
+    """A scatter matrix for each group, whose lower triangles a draw lays out row after row.
 
     A leading block is then a leading stretch, and so is one product away for any shares.
     """
@@ -198,7 +196,7 @@ class ScatterMatrices:
         self._packed = self._entries.take(places, axis=0)
 
     def squared_norms(self, scales: FloatArray, widths: IntArray) -> FloatArray:
-        """(point, group): of each block, with its rows and columns over ``scales``."""
+        """Return each block's squared norm as (point, group), with both axes over ``scales``."""
         weights = scales**-2
         columns = _lower_triangle(len(scales))[1]
         starts = _triangular(np.arange(len(scales) + 1))
@@ -215,7 +213,7 @@ class ScatterMatrices:
 
 
 class ScatterRows:
-    """The rows themselves, for where the matrices would be too large."""
+    """The groups' scatters kept as their rows, for where the matrices would be too large."""
 
     def __init__(self, groups: Sequence[FloatArray]) -> None:
         self._counts = [group.shape[1] for group in groups]
@@ -247,7 +245,10 @@ class ScatterRows:
 
 
 def scatter_of(groups: Sequence[FloatArray]) -> ScatterMatrices | ScatterRows:
-    """Each group is (column, row). Memory stays within a constant, or the size of the data."""
+    """Return the scatters of groups of deviations from class means, each as (column, row).
+
+    Memory stays within a constant, or the size of the data.
+    """
     n_columns, n_rows = len(groups[0]), sum(group.shape[1] for group in groups)
     fits = len(groups) * n_columns**2 <= max(MOST_SCATTER_ENTRIES, n_rows * n_columns / 4)
     return (ScatterMatrices if fits and n_columns <= 2 * n_rows else ScatterRows)(groups)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.candidates import Sets
-from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
+from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 Rule = Callable[[Any], bool]
@@ -42,36 +42,24 @@ def either(*rules: Rule) -> Rule:
 flag = one_of(True, False)
 
 
-def refuse_unknown_settings(estimator: Estimator, rules: Rules) -> None:
-    """Every parameter must be at its default, or at a value that its rule accepts."""
-    defaults = type(estimator)().get_params(deep=False)
-    for name, value in estimator.get_params(deep=False).items():
-        default = defaults[name]
-        # NaN, the imputer's default, does not equal itself.
-        is_default = one_of(default)(value) or repr(value) == repr(default) == "nan"
-        if not is_default and not (name in rules and rules[name](value)):
-            setting = " ".join(f"{name}={value!r}".split())
-            raise Declined(f"no shortcut serves {type(estimator).__name__} with {setting}")
-
-
 class SubsetScorer(Protocol):
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        """(point, side, scorer) for the columns ``order[:width]``; NaN asks for a refit."""
+        """Return (point, side, scorer) for the columns ``order[:width]``; NaN asks for a refit."""
 
 
 class GridScorer(Protocol):
     def scores(self, grid: Sequence[Any]) -> FloatArray:
-        """(point, side, scorer) for each value of the parameter; NaN asks for a refit."""
+        """Return (point, side, scorer) for each value in the grid; NaN asks for a refit."""
 
 
 class CandidateScorer(Protocol):
     def joined(self, sets: Sets) -> FloatArray:
-        """The one scorer's validation score for each set; NaN asks for a refit."""
+        """Return the one scorer's validation score for each set; NaN asks for a refit."""
 
 
 class StackedScorer(Protocol):
     def scores(self, chosen: IntArray) -> FloatArray:
-        """(column, inner fold), each column joined to ``chosen``; NaN asks the fold's scorer."""
+        """Return (column, inner fold), each column joined to ``chosen``; NaN where unsure."""
 
 
 # Each does a fold's shared work, given the pipeline's last step, or raises ``Declined``.
@@ -91,7 +79,7 @@ class Family:
     outage: ForSubsets | None = None  # is given that step fitted on all the columns
     forward: ForCandidates | None = None
     stacked: Callable[[Sequence[Any]], StackedScorer | None] | None = None  # of several of those
-    grades: bool = False  # its tallies get true decisions, so it can score ranks and probabilities
+    has_decisions: bool = False  # so that it can score ranks and probabilities
     multiplies_all_columns: bool = False  # which a few small subsets do not repay
 
     def includes(self, estimator: Estimator) -> bool:

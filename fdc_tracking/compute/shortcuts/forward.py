@@ -1,24 +1,25 @@
 """Forward selection, with each step's candidates scored from shared sums."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
 from fdc_tracking.compute.fitting import VALID
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.candidates import Sets
-from fdc_tracking.compute.shortcuts.evaluators import DroppingShortcut
+from fdc_tracking.compute.shortcuts.evaluators import CHECKED_PLACES, NestedShortcut, tolerance
 from fdc_tracking.compute.shortcuts.family import Family
-from fdc_tracking.compute.shortcuts.inputs import tolerance
-from fdc_tracking.compute.shortcuts.ranking import GRADED_MEASURES
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows, slices
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan
 from fdc_tracking.compute.sweeps.forward import CandidateScores, ForwardPlan
+from fdc_tracking.compute.sweeps.subsets import RANKING
 from fdc_tracking.compute.tasks import Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
 
@@ -39,25 +40,45 @@ class ForwardShortcut:
         return replace(self, plan=self.plan.on(problem))
 
     def for_fold(self, fold: int) -> TaskScorer:
-        plan = self.plan
+        def score_sets(chosen: Sequence[int], task: Task) -> TaskResult:
+            return self._nested(chosen).for_fold(fold)(task)
 
         def score(task: Task) -> TaskResult:
-            inner = plan.inner_problem(fold)
-            estimates = self.estimates(inner)
-            chosen, fault = plan.choose(CandidateScores(inner), estimates)
-            reached = plan.reached(task, chosen)
-            scored = TaskResult(reached, np.empty(0))
-            if reached.points:
-                scored = self.scoring(chosen).for_fold(fold)(reached)
-            return replace(plan.result(task, scored, chosen, fault), declined=estimates.declined)
+            estimates = self.estimates(self.plan.inner_problem(fold))
+            result = self.plan.choose_and_score(task, estimates, score_sets)
+            return replace(result, declined=estimates.declined)
 
         return score
+
+    def self_check(self, results: Sequence[TaskResult]) -> str | None:
+        """Refit two inner scores and one set of the first served fold; return how one differs."""
+        plan, served = self.plan, (r for r in results if not (r.declined or r.failures))
+        if (result := min(served, key=lambda result: result.task, default=None)) is None:
+            return None
+        chosen, fold = result.tables[RANKING]["unit"].tolist()[: plan.x[-1]], result.task.fold
+        inner = plan.inner_problem(fold)
+        inner = replace(inner, folds=inner.folds[-1:])
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            estimates, refits = self.estimates(inner), CandidateScores(inner)
+            for size in sorted({(len(chosen) + 1) // 2, len(chosen)}):
+                earlier, added = map(plan.units.columns, (chosen[: size - 1], [chosen[size - 1]]))
+                found = estimates.scores(earlier, [added]).item()
+                expected = refits.refit(np.concatenate([earlier, added]), 0)
+                agrees = abs(found - expected) <= tolerance(plan.problem, 0, expected)[VALID, 0]
+                if np.isfinite(found) and not agrees:
+                    return (
+                        f"the {self.name} shortcut failed its self-check: an inner score at "
+                        f"{plan.axis.name}={size} is {found:.10g}, and a refit's is {expected:.10g}"
+                    )
+        if plan.is_on_all_rows(fold):
+            return None
+        return self._nested(chosen).self_check([result], CHECKED_PLACES[:1])
 
     def estimates(self, inner: Problem) -> "SharedEstimates":
         return SharedEstimates(self.plan.problem, inner, self.family)
 
-    def scoring(self, chosen: Sequence[int]) -> DroppingShortcut:
-        """Once they are chosen, the sets are a dropping curve of one draw, on these units alone."""
+    def _nested(self, chosen: Sequence[int]) -> NestedShortcut:
+        """Return a shortcut for the chosen sets, which are a dropping curve of one draw."""
         plan, problem = self.plan, self.plan.problem
         units, columns = np.sort(chosen), plan.units.columns(chosen)
         subsets = Subsets(
@@ -67,7 +88,7 @@ class ForwardShortcut:
         )
         narrow = replace(problem.with_features(take_columns(problem.X, columns)), pseudo=None)
         nested = DroppingPlan(narrow, plan.axis, plan.x, 1, subsets)
-        return DroppingShortcut(self.name, nested, self.family.dropping)
+        return NestedShortcut(self.name, nested, self.family.dropping)
 
 
 class SharedEstimates:
@@ -103,8 +124,8 @@ class SharedEstimates:
                     scores[alike[batch], number] = fold.scores(sets)
         return scores
 
-    def doubt(self, scores: FloatArray) -> float:
-        """Accuracy is one count over another, and so the very number that a refit gives."""
+    def error_bound(self, scores: FloatArray) -> float:
+        """Return the tolerance; 0 for accuracy, which is one count over another and so exact."""
         if self._outer.scorers[0].metric.measure == "accuracy":
             return 0.0
         return float(tolerance(self._outer, 0, np.nanmax(scores))[VALID, 0])
@@ -112,15 +133,16 @@ class SharedEstimates:
 
 class _InnerFold:
     def __init__(self, problem: Problem, fold: int, family: Family) -> None:
-        is_graded = problem.scorers[0].metric.measure in GRADED_MEASURES
         estimator = steps_of(problem.estimator)[-1]
         with np.errstate(all="ignore"):
-            self._data = data = FoldRows(problem, fold, is_graded=is_graded)
-            # Ranks and probabilities are worked out for one model at a time.
-            self._nested = family.dropping(data, estimator) if is_graded else None
-            self.scorer = (
-                None if is_graded or not family.forward else family.forward(data, estimator)
-            )
+            self._data = data = FoldRows(problem, fold)
+            self._nested, self.scorer = None, None
+            if (
+                data.needs_decisions
+            ):  # ranks and probabilities are worked out for one model at a time
+                self._nested = family.dropping(data, estimator)
+            elif family.forward:
+                self.scorer = family.forward(data, estimator)
             self._n_outputs = len(data.classes) if data.has_classes else np.size(data.y[0])
 
     def cells(self, width: int) -> int:

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.linear import Tally, running_outputs
-from fdc_tracking.compute.shortcuts.metrics import ClassTally, ErrorTally, Truth
+from fdc_tracking.compute.shortcuts.linear import BatchedMetrics, add_models, running_outputs
+from fdc_tracking.compute.shortcuts.metrics import CentredTargets, ClassMetrics, ErrorMetrics
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -20,7 +20,7 @@ OUTAGE_FLOAT64, OUTAGE_FLOAT32 = 1e5, 50
 
 
 class LeastSquares:
-    """One fold, centred. ``RidgeClassifier`` is ridge on a target of ±1 for each class."""
+    """One fold, centred for least squares. Classes become a target of ±1 for each."""
 
     def __init__(self, data: FoldRows) -> None:
         self.data = data
@@ -29,13 +29,13 @@ class LeastSquares:
         else:
             targets = data.y.reshape(len(data.y), -1).astype(float)
         self._offsets = np.abs(data.centre())
-        self.truth = Truth(data, targets)
+        self.truth = CentredTargets(data, targets)
         self.train_targets = self.truth.sides[0].T
         self.cross = data.train.T @ self.train_targets / data.n_train
         spread = np.sqrt(self.truth.variance[: 2 if "r2" in self.truth.scorers else 1])
-        self._target_reach = float(np.max(np.abs(targets).max(axis=0) / spread))
+        self._target_size = float(np.max(np.abs(targets).max(axis=0) / spread))
         self._target_offset = float(np.max(np.abs(self.truth.means) / spread))
-        if not np.isfinite(self._target_reach):
+        if not np.isfinite(self._target_size):
             raise Declined("a target does not vary in some fold")
 
     @cached_property
@@ -43,56 +43,73 @@ class LeastSquares:
         return self.data.train.T @ self.data.train / self.data.n_train
 
     def offset(self) -> float:
-        """How many of its own deviations a column's or target's mean is from zero, at most."""
+        """Return the most of its own deviations that a column's or target's mean is from zero."""
         train, varies = self.data.train, ~self.data.constant
         spread = np.sqrt(np.einsum("rc,rc->c", train, train)[varies] / len(train))
         return float(np.max(self._offsets[varies] / spread, initial=self._target_offset))
 
     def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
-        """Whether scores will match a refit's. ``spread`` is each column's, penalty included."""
+        """Return whether scores will match a refit's. ``spread`` includes the penalty."""
         return bool(condition < self.highest_condition(spread))
 
     def highest_condition(self, spread: FloatArray | float) -> float:
         if self.data.has_classes:  # margins see to the rest
             return MOST_FLOAT64
-        reach = np.linalg.norm(self.data.magnitude / spread) + self._target_reach
+        size = np.linalg.norm(self.data.magnitude / spread) + self._target_size
         # A mean is rounded once for all the rows, so its error does not average out.
         offset = np.max(self._offsets / spread) + self._target_offset
-        reach += offset * (10 + np.sqrt(self.data.n_train) / 2)
+        size += offset * (10 + np.sqrt(self.data.n_train) / 2)
         if self.data.is_float32:  # so little is allowed that the two cannot compound
-            return float(MOST_FLOAT32 - reach)
+            return float(MOST_FLOAT32 - size)
         # Where condition + √condition × reach comes to the most.
-        return float((2 * MOST_FLOAT64 / (reach + np.sqrt(reach**2 + 4 * MOST_FLOAT64))) ** 2)
+        return float((2 * MOST_FLOAT64 / (size + np.sqrt(size**2 + 4 * MOST_FLOAT64))) ** 2)
 
     def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
-        """How far each column's rounding may move an output."""
+        """Return how far each column's rounding may move an output."""
         return np.asarray(self.data.rounding * condition * (1 + self.data.magnitude / spread))
 
-    def new_tally(self, order: IntArray, widths: IntArray) -> Tally:
+    def new_metrics(self, order: IntArray, widths: IntArray) -> BatchedMetrics:
         if self.data.has_classes:
-            return ClassTally(self.data, order, widths)
-        return ErrorTally(self.truth, len(widths))
+            return ClassMetrics(self.data, order, widths)
+        return ErrorMetrics(self.truth, len(widths))
 
     def biases(self, n_points: int) -> FloatArray:
-        """(point, output). An ``ErrorTally`` takes centred predictions."""
+        """Return the intercepts as (point, output). They are 0 for a centred regression."""
         return np.tile(self.truth.means * self.data.has_classes, (n_points, 1))
 
     @property
     def has_sufficient_statistics(self) -> bool:
         return not self.data.has_classes and not self.truth.needs_rows
 
+    def score_weights(
+        self,
+        order: IntArray,
+        widths: IntArray,
+        weights: FloatArray,
+        margins: FloatArray,
+        *,
+        is_tall: bool,
+    ) -> FloatArray:
+        """Score weights as (point, output, column), from the moments or else the rows."""
+        uses_moments = self.has_sufficient_statistics and is_tall
+        if uses_moments and (scores := self.scores_without_rows(order, weights)) is not None:
+            return scores
+        metrics = self.new_metrics(order, widths)
+        add_models(metrics, self.data, order, widths, weights, self.biases(len(widths)), margins)
+        return metrics.scores()
+
     def scores_without_rows(self, order: IntArray, weights: FloatArray) -> FloatArray | None:
-        """Scores from each side's second moments; None where a fit is too good for that."""
+        """Return scores from each side's second moments; None where a fit is too good for that."""
         stacked = np.zeros((*weights.shape[:2], len(self.cross)))
         stacked[:, :, order] = weights
-        tally = ErrorTally(self.truth, len(weights))
+        metrics = ErrorMetrics(self.truth, len(weights))
         for side, (gram, cross, target) in enumerate(self.moments):
             mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
             error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
             if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
                 return None
-            tally.squared[:, :, side] = error
-        return tally.scores()
+            metrics.squared[:, :, side] = error
+        return metrics.scores()
 
     @cached_property
     def moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
@@ -104,8 +121,12 @@ class LeastSquares:
         ]
 
 
-class Decisions:
-    """A centred column adds nothing while it rests, so the outputs are running sums."""
+def linear_outage(data: FoldRows, model: Estimator) -> "ClassifierOutage | RegressorOutage":
+    return (ClassifierOutage if data.has_classes else RegressorOutage)(data, model)
+
+
+class ClassifierOutage:
+    """A linear classifier's outage, as running sums: a failed column adds nothing if centred."""
 
     def __init__(self, data: FoldRows, model: Estimator) -> None:
         weights, biases = np.atleast_2d(model.coef_).astype(float), np.atleast_1d(model.intercept_)
@@ -116,17 +137,17 @@ class Decisions:
         self._biases = biases + weights @ data.centre()
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        # A resting column is still in scikit-learn's sums.
-        tally = ClassTally(self._data, order, widths, rowwise_width=0)
+        # A failed column is still in scikit-learn's sums.
+        metrics = ClassMetrics(self._data, order, widths, rowwise_width=0)
         weights, biases = self._weights[order], np.tile(self._biases, (len(widths), 1))
         for rows, values in self._data.blocks(order):
             for point, outputs in enumerate(running_outputs(weights, values, widths, biases)):
-                tally.add(point, rows, outputs, self._margin)
-        return tally.scores()
+                metrics.add(point, rows, outputs, self._margin)
+        return metrics.scores()
 
 
-class Predictions:
-    """A regression goes through the means, so a resting column is one with no weight."""
+class RegressorOutage:
+    """A linear regressor's outage. It goes through the means, so a failed column has no weight."""
 
     def __init__(self, data: FoldRows, model: Estimator) -> None:
         self._fit, self._weights = LeastSquares(data), np.atleast_2d(model.coef_).astype(float)
@@ -141,17 +162,13 @@ class Predictions:
             if (scores := fit.scores_without_rows(order, weights * working)) is not None:
                 return scores
         data.X = np.asfortranarray(data.X)  # each draw gathers columns
-        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
+        metrics, biases = fit.new_metrics(order, widths), fit.biases(len(widths))
         for rows, values in data.blocks(order):
             for point, outputs in enumerate(running_outputs(weights.T, values, widths, biases)):
-                tally.add(point, rows, outputs, 0.0)
-        return tally.scores()
+                metrics.add(point, rows, outputs, 0.0)
+        return metrics.scores()
 
 
 def _terms(data: FoldRows, model: Estimator) -> FloatArray:
-    """The size of what is summed for each output."""
+    """Return the size of what is summed for each output."""
     return np.asarray(np.abs(model.coef_) @ data.magnitude + np.abs(model.intercept_))
-
-
-def linear_outage(data: FoldRows, model: Estimator) -> Decisions | Predictions:
-    return (Decisions if data.has_classes else Predictions)(data, model)

@@ -5,22 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import blas
 
-from fdc_tracking.compute.shortcuts.metrics import ClassTally, ErrorTally
+from fdc_tracking.compute.shortcuts.metrics import ClassMetrics, ErrorMetrics
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 
-Tally = ClassTally | ErrorTally
+BatchedMetrics = ClassMetrics | ErrorMetrics
 
 OUTPUTS_PER_PRODUCT = 40  # BLAS is slow on thinner products, and wider ones multiply more zeros
 
 
 def leading_sums(terms: FloatArray, widths: IntArray) -> FloatArray:
-    """For each width, the sum of that many leading terms."""
+    """Return, for each width, the sum of that many leading terms."""
     return np.asarray(np.cumsum(terms, axis=0)[widths - 1])
 
 
 def with_squares(values: FloatArray) -> FloatArray:
-    """Each line of ``values``, and then its squares."""
+    """Return each line of ``values`` followed by its squares."""
     powers = np.empty((2 * len(values), values.shape[1]))
     powers[::2] = values
     np.square(values, out=powers[1::2])
@@ -30,7 +30,7 @@ def with_squares(values: FloatArray) -> FloatArray:
 def running_products(
     left: FloatArray, right: FloatArray, widths: IntArray, start: FloatArray | float = 0.0
 ) -> Iterator[FloatArray]:
-    """``start + left[:width].T @ right[:width]`` for each width, as one array updated in place."""
+    """Yield ``start + left[:width].T @ right[:width]`` for each width, updated in place."""
     total = np.full((left.shape[1], right.shape[1]), start, dtype=right.dtype)
     multiply = blas.get_blas_funcs("gemm", dtype=total.dtype)
     done = 0
@@ -43,7 +43,7 @@ def running_products(
 
 
 def running_kernels(data: FoldRows, order: IntArray, widths: IntArray) -> Iterator[FloatArray]:
-    """The lower triangle of the rows' products for each width, as one array updated in place."""
+    """Yield the lower triangle of the rows' products for each width, updated in place."""
     kernel = np.zeros((len(data.X),) * 2, order="F")
     for added in np.split(order[: widths[-1]], widths[:-1]):
         blas.dsyrk(1.0, data.X.T[added].T, 1.0, kernel, lower=True, overwrite_c=True)
@@ -53,7 +53,7 @@ def running_kernels(data: FoldRows, order: IntArray, widths: IntArray) -> Iterat
 def running_outputs(
     weights: FloatArray, values: FloatArray, widths: IntArray, biases: FloatArray
 ) -> Iterator[FloatArray]:
-    """(output, row) for each width, where a column's weights do not depend on the subset."""
+    """Yield (output, row) for each width, where a column's weights are the same in any subset."""
     changes = biases.copy()
     changes[1:] -= biases[:-1]
     for total, change in zip(running_products(weights, values, widths), changes, strict=True):
@@ -61,8 +61,8 @@ def running_outputs(
         yield total
 
 
-def tally_models(
-    tally: Tally,
+def add_models(
+    metrics: BatchedMetrics,
     data: FoldRows,
     order: IntArray,
     widths: IntArray,
@@ -79,11 +79,11 @@ def tally_models(
             outputs = weights[group, :, :width].reshape(-1, width) @ values[:width]
             outputs += biases[group].reshape(-1, 1)
             for point, of_point in enumerate(outputs.reshape(-1, n_outputs, values.shape[1])):
-                tally.add(group.start + point, rows, of_point, margins[group.start + point])
+                metrics.add(group.start + point, rows, of_point, margins[group.start + point])
 
 
 class ClassMoments:
-    """Arrays are (column, class), so that a draw reorders their first axis."""
+    """Each class's training sums and means, as (column, class)."""
 
     def __init__(self, data: FoldRows) -> None:
         self._data = data
@@ -105,7 +105,7 @@ class ClassMoments:
         return np.asarray(sum(deviations @ deviations.T for _, deviations in self._deviations()))
 
     def scaled_deviations(self, rows: slice | IntArray) -> FloatArray:
-        """(column, row), whose product with itself is these rows' part of the pooled covariance."""
+        """Return (column, row), whose Gram matrix is these rows' part of the pooled covariance."""
         deviations = self.means.take(self._codes[rows], axis=1)
         np.subtract(self._data.X[rows].T, deviations, out=deviations)
         deviations /= np.sqrt(self._data.n_train)

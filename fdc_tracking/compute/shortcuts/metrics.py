@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from fdc_tracking.angles import degrees_between
 from fdc_tracking.compute.problem.scorers import Scorer
-from fdc_tracking.compute.shortcuts.ranking import Grader, Link, Margin, softmax
+from fdc_tracking.compute.shortcuts.ranking import Link, Margin, RankingMetrics, softmax
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.curve.metric import IN_DEGREES
 
-CLASS_SCORERS = frozenset(
+CLASS_MEASURES = frozenset(
     {"accuracy", "balanced_accuracy"}
     | {
         measure + average
@@ -23,14 +23,14 @@ CLASS_SCORERS = frozenset(
 
 ABSOLUTE_ERROR = "neg_mean_absolute_error"
 ANGULAR_ERROR = ABSOLUTE_ERROR + IN_DEGREES
-ERROR_SCORERS = frozenset(
+ERROR_MEASURES = frozenset(
     {"r2", "neg_mean_squared_error", "neg_root_mean_squared_error", ABSOLUTE_ERROR, ANGULAR_ERROR}
 )
 SHORTEST_DIRECTION = 1e-4  # of a predicted sine and cosine, below which rounding turns the angle
 
 
-class ClassTally:
-    """The predicted class of every row, and the grades, for each point of one task."""
+class ClassMetrics:
+    """The class metrics of one task's points, each a model of the columns ``order[:width]``."""
 
     def __init__(
         self,
@@ -41,7 +41,6 @@ class ClassTally:
         *,
         rowwise_width: float = 1,
     ) -> None:
-        """A point's decisions vary with the columns ``order[:width]``."""
         self._data, self._order, self._widths, n_points = data, order, widths, len(widths)
         code_type = np.min_scalar_type(len(data.classes))
         self._codes = np.arange(len(data.classes), dtype=code_type)[:, None]
@@ -49,29 +48,33 @@ class ClassTally:
         self.unsure = np.zeros(n_points, dtype=bool)
         scorers = data.problem.scorers
         self._scores = np.full((n_points, 2, len(scorers)), np.nan)
-        self._counted = [at for at, s in enumerate(scorers) if s.metric.measure in CLASS_SCORERS]
-        self._graded = [at for at in range(len(scorers)) if at not in self._counted]
-        if self._graded:
-            self._grader = Grader(data, [scorers[at] for at in self._graded], link, rowwise_width)
+        self._counted = [at for at, s in enumerate(scorers) if s.metric.measure in CLASS_MEASURES]
+        self._ranked = [at for at in range(len(scorers)) if at not in self._counted]
+        if self._ranked:
+            self._ranking = RankingMetrics(
+                data, [scorers[at] for at in self._ranked], link, rowwise_width
+            )
 
     def add(
         self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
     ) -> None:
         """Take decisions as (class, row), each within ``margin`` plus ``share`` of its size."""
         self.predict(point, rows, outputs, margin, share)
-        self.grade(point, outputs, margin, share)
+        self.add_decisions(point, outputs, margin, share)
 
-    def grade(self, point: int, outputs: FloatArray, margin: Margin, share: float = 0.0) -> None:
-        if self._graded and not self.unsure[point]:
+    def add_decisions(
+        self, point: int, outputs: FloatArray, margin: Margin, share: float = 0.0
+    ) -> None:
+        if self._ranked and not self.unsure[point]:
             columns = self._order[: self._widths[point]]
-            self._scores[point][:, self._graded] = self._grader.grades(
+            self._scores[point][:, self._ranked] = self._ranking.scores(
                 columns, outputs, margin, share
             )
 
     def predict(
         self, point: int, rows: slice, outputs: FloatArray, margin: float, share: float = 0.0
     ) -> None:
-        """A runner-up within rounding of the leader makes the point unsure."""
+        """Record each row's class. A runner-up within rounding makes the point unsure."""
         if not self._counted:
             return
         threshold = np.maximum.reduce(outputs)
@@ -85,13 +88,13 @@ class ClassTally:
     def predict_with_ties(
         self, point: int, rows: slice, outputs: FloatArray, tie: float, margin: Margin
     ) -> None:
-        """For a model that picks the first class within ``tie`` of the leader."""
+        """Record each row's class, which is the first within ``tie`` of the leader."""
         if self._counted:
             self.predicted[point, rows], is_unsure = _first_of_ties(outputs, tie, margin)
             self.unsure[point] |= is_unsure
 
     def scores(self) -> FloatArray:
-        """(point, side, scorer); NaN where a refit must decide."""
+        """Return (point, side, scorer); NaN where a refit must decide."""
         data = self._data
         truth = data.codes.astype(self.predicted.dtype)
         scores = self._scores
@@ -106,7 +109,7 @@ class ClassTally:
 def validation_scores(
     data: FoldRows, outputs: FloatArray, margins: FloatArray, shares: FloatArray | None = None
 ) -> FloatArray:
-    """Of decisions as (model, class, validation row); NaN for a model with a near tie."""
+    """Score decisions as (model, class, validation row); NaN for a model with a near tie."""
     thresholds = np.maximum.reduce(outputs, axis=1)
     if shares is not None:
         thresholds -= shares[:, None] * np.abs(thresholds)
@@ -120,7 +123,7 @@ def validation_scores(
 def validation_scores_with_ties(
     data: FoldRows, outputs: FloatArray, tie: float, margins: FloatArray
 ) -> FloatArray:
-    """The same, for models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
+    """Score models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
     predicted, is_unsure = _first_of_ties(outputs, tie, margins[:, None])
     scores = _validation_scores(data, predicted)
     return np.where(is_unsure | np.isnan(margins).any(axis=1), np.nan, scores)
@@ -134,7 +137,7 @@ def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
 def _first_of_ties(
     outputs: FloatArray, tie: float, margin: Margin
 ) -> tuple[IntArray, NDArray[np.bool_] | bool]:
-    """Each row's class, of decisions as (..., class, row); and whether rounding may change one."""
+    """Return the classes of decisions as (..., class, row), and if rounding may change one."""
     last = outputs.shape[-2] - 1
     edge = np.maximum.reduce(outputs, axis=-2, keepdims=True) - tie
     leading = outputs >= edge - margin
@@ -160,8 +163,8 @@ class _Counts:
         hits, called, actual = self._by_class
         if measure == "balanced":
             return np.asarray(np.mean(hits[:, actual > 0] / actual[actual > 0], axis=1))
-        chances = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[measure]
-        of_class = np.where(chances > 0, hits / chances, 0)
+        totals = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[measure]
+        of_class = np.where(totals > 0, hits / totals, 0)
         if average == "macro":  # over the classes that occur, in truth or in the predictions
             return np.asarray(of_class.sum(axis=1) / np.count_nonzero(called + actual, axis=1))
         if average == "weighted":
@@ -177,7 +180,7 @@ class _Counts:
         return hits, hits + misses, np.bincount(self._truth, minlength=n_classes)
 
 
-class Truth:
+class CentredTargets:
     """A fold's targets, less their training means."""
 
     def __init__(self, data: FoldRows, targets: FloatArray) -> None:
@@ -191,10 +194,10 @@ class Truth:
         self.averager = np.column_stack([mask / mask.sum() for mask in (in_train, ~in_train)])
 
 
-class ErrorTally:
+class ErrorMetrics:
     """Mean errors as (point, output, side), for the points of one task."""
 
-    def __init__(self, truth: Truth, n_points: int) -> None:
+    def __init__(self, truth: CentredTargets, n_points: int) -> None:
         self._truth = truth
         self.squared = np.zeros((n_points, len(truth.values), 2))
         self._absolute = np.zeros_like(self.squared)
@@ -211,7 +214,7 @@ class ErrorTally:
             self._degrees[point] += self._turns(outputs, self._truth.values[:, rows]) @ averager
 
     def validation_scores(self, outputs: FloatArray) -> FloatArray:
-        """Of centred predictions as (point, output, validation row), which it overwrites."""
+        """Score centred predictions as (point, output, validation row), and overwrite them."""
         if ANGULAR_ERROR in self._truth.scorers:
             self._degrees[:, 0, 1] = self._turns(outputs, self._truth.sides[1]).mean(axis=1)
         errors = np.subtract(outputs, self._truth.sides[1], out=outputs)
@@ -221,13 +224,13 @@ class ErrorTally:
         return self.scores()[:, 1, 0]
 
     def _turns(self, outputs: FloatArray, truth: FloatArray) -> FloatArray:
-        """The error of each row in degrees, from centred sines and cosines."""
+        """Return the error of each row in degrees, from centred sines and cosines."""
         predicted, true = (np.swapaxes(of, -1, -2) + self._truth.means for of in (outputs, truth))
         is_short = np.einsum("...o,...o->...", predicted, predicted) < SHORTEST_DIRECTION**2
         return np.where(is_short, np.nan, degrees_between(predicted, true))
 
     def scores(self) -> FloatArray:
-        """(point, side, scorer); NaN where a refit must decide."""
+        """Return (point, side, scorer); NaN where a refit must decide."""
         by_row = {ABSOLUTE_ERROR: self._absolute, ANGULAR_ERROR: self._degrees}
         of_output = [
             -np.broadcast_to(by_row[name], self.squared.shape)

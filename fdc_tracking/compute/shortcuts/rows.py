@@ -20,9 +20,14 @@ PIECE_CELLS = 2**15
 FLOAT64_ROUNDING = 1e-13
 EPSILON = float(np.finfo(float).eps)
 
-
-class Declined(Exception):
-    """The shortcut cannot promise a refit's scores. The message says why, and goes on record."""
+AVERAGE_PRECISION = "average_precision"
+RANK_MEASURES = frozenset(
+    {AVERAGE_PRECISION, "roc_auc"}
+    | {f"roc_auc_{pairs}{mean}" for pairs in ("ovr", "ovo") for mean in ("", "_weighted")}
+)
+LOG_LOSS, BRIER = "neg_log_loss", "neg_brier_score"
+# These need a model's decisions, on all rows at once, and not just its predictions.
+DECISION_MEASURES = RANK_MEASURES | {LOG_LOSS, BRIER}
 
 
 class FoldRows:
@@ -31,9 +36,9 @@ class FoldRows:
     Imputing and scaling treat each column alone, so doing them once serves every subset.
     """
 
-    def __init__(self, problem: Problem, fold: int, *, is_graded: bool) -> None:
+    def __init__(self, problem: Problem, fold: int) -> None:
         self.problem, self.fold = problem, fold
-        self.is_graded = is_graded  # some scorer needs a model's decisions on all rows at once
+        self.needs_decisions = any(s.metric.measure in DECISION_MEASURES for s in problem.scorers)
         self.positions = np.concatenate(problem.folds[fold])
         self.n_train = len(problem.folds[fold].train)
         self.y = np.asarray(problem.y)[self.positions]
@@ -91,7 +96,7 @@ class FoldRows:
         return classes
 
     def as_given(self, rows: slice, columns: IntArray) -> NDArray[Any]:
-        """Some of the values, before any step or centring."""
+        """Return some of the values as they were before any step or centring."""
         return np.asarray(self._given[:, columns][self.positions[rows]])
 
     @cached_property
@@ -99,7 +104,7 @@ class FoldRows:
         return np.asarray(self.problem.X)
 
     def narrowed(self, columns: IntArray) -> "FoldRows":
-        """A copy with these columns alone, of rows that no family has moved yet."""
+        """Return a copy with these columns alone. No family may have moved the rows yet."""
         other = copy(self)
         other.problem = self.problem.with_features(take_columns(self.problem.X, columns))
         other.X, other._given = self.X[:, columns], self._given[:, columns]
@@ -111,11 +116,11 @@ class FoldRows:
         return other
 
     def all_columns(self, n_points: int) -> tuple[IntArray, IntArray]:
-        """The order and widths of a curve that drops none."""
+        """Return the order and widths of a curve that drops no column."""
         return np.arange(self.X.shape[1]), np.full(n_points, self.X.shape[1])
 
-    def allow_for_resting(self) -> None:
-        """An outage puts in means of the columns as given, whose rounding a scaler magnifies."""
+    def allow_for_fill_values(self) -> None:
+        """Allow for the rounding of means of the columns as given, which a scaler magnifies."""
         self.magnitude = np.fmax(self.magnitude, self._given_magnitude)
 
     def centre(self) -> FloatArray:
@@ -132,12 +137,12 @@ class FoldRows:
             of_row[: self.n_train] = of_row[by_class]
 
     def blocks(self, columns: IntArray) -> Iterator[tuple[slice, FloatArray]]:
-        """Some rows at a time, with a copy of their values as (column, row)."""
-        for rows in slices(len(self.X), len(self.X) if self.is_graded else BLOCK_ROWS):
+        """Yield some rows at a time, with a copy of their values as (column, row)."""
+        for rows in slices(len(self.X), len(self.X) if self.needs_decisions else BLOCK_ROWS):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
     def _transform(self, low: FloatArray, high: FloatArray) -> FloatArray:
-        """Apply the earlier steps in place. Returns the training columns' magnitudes."""
+        """Apply the earlier steps in place, and return the training columns' magnitudes."""
         X = self.X
         self.imputed |= np.isnan(X).any(axis=0)
         for columns in slices(X.shape[1], max(1, BLOCK_CELLS // len(X))):
@@ -171,14 +176,18 @@ class FoldRows:
             raise Declined("some values are too large or too small to square safely")
 
 
+class Declined(Exception):
+    """Raised where a shortcut cannot promise a refit's scores. The message goes on record."""
+
+
 def slices(length: int, most: int) -> list[slice]:
-    """Even pieces of ``range(length)``, none longer than ``most``."""
+    """Return even pieces of ``range(length)``, none longer than ``most``."""
     count = -(-length // most)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
 def _take_rows(X: NDArray[Any], rows: IntArray, *, by_column: bool) -> FloatArray:
-    """A float64 copy, made in pieces along the grain of ``X`` so that it is the only one."""
+    """Return a float64 copy, made in pieces along the grain of ``X`` so that it is the only one."""
     taken = np.empty((len(rows), X.shape[1]), order="F" if by_column or X.flags.fnc else "C")
     if X.flags.fnc:
         for columns in slices(X.shape[1], max(1, PIECE_CELLS // len(rows))):

@@ -7,7 +7,8 @@ from fdc_tracking.compute.sweeps.each import Each
 from fdc_tracking.compute.sweeps.elimination import Elimination
 from fdc_tracking.compute.sweeps.forward import Forward
 from fdc_tracking.compute.sweeps.learning import Learning
-from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, Sweep
+from fdc_tracking.compute.sweeps.plan import CellPlan as CellPlan
+from fdc_tracking.compute.sweeps.plan import Sweep
 from fdc_tracking.compute.sweeps.time import Time
 from fdc_tracking.compute.sweeps.validation import NoSweep, Validation
 
@@ -23,19 +24,3 @@ SWEEPS: dict[str, Callable[..., Sweep]] = {
     "learning": Learning,
     "none": NoSweep,
 }
-
-__all__ = [
-    "SWEEPS",
-    "CellPlan",
-    "Dropping",
-    "Each",
-    "Elimination",
-    "Forward",
-    "Learning",
-    "NoSweep",
-    "Outage",
-    "Plan",
-    "Sweep",
-    "Time",
-    "Validation",
-]

@@ -11,56 +11,21 @@ from scipy import sparse
 from fdc_tracking.compute.arrays import Matrix, is_numeric
 from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.sweeps.plan import CellPlan, Plan, Sizes, check_size, resolve_sizes
+from fdc_tracking.compute.sweeps.plan import (
+    ColumnsPlan,
+    Plan,
+    Sizes,
+    check_size,
+    resolve_sizes,
+)
 from fdc_tracking.compute.sweeps.subsets import make_units, refuse_fixed_columns
-from fdc_tracking.compute.tasks import Cell, Tables, TaskResult, TaskScorer
+from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import IntArray, Subsets
 from fdc_tracking.errors import ConfigError
 
 MOST_RANKED = 10_000_000  # draws × units: each draw's whole ranking is kept, and stored
 
-
-@dataclass(frozen=True, eq=False)
-class SubsetPlan(Plan):
-    """Nested random subsets, the same in every fold."""
-
-    x: tuple[int, ...]
-    subsets: Subsets
-
-    def columns(self, point: int, draw: int) -> IntArray:
-        return self.subsets.columns(self.x[point], draw)
-
-    def first_draws(self) -> IntArray:
-        if self.problem.pseudo:  # the same subset is other data in each draw
-            return super().first_draws()
-        places = np.argsort(self.subsets.rankings, axis=1)
-        first = np.empty((len(self.x), self.draws), dtype=np.intp)
-        for point, size in enumerate(self.x):
-            seen: dict[bytes, int] = {}
-            members = np.packbits(places < size, axis=1)
-            first[point] = [seen.setdefault(row.tobytes(), d) for d, row in enumerate(members)]
-        return first
-
-    def used_subsets(self, tables: Tables) -> Subsets:
-        return self.subsets
-
-    def has_model_at(self, point: int) -> bool:
-        return self.x[point] == len(self.subsets.unit_names)
-
-
-class DroppingPlan(SubsetPlan, CellPlan):
-    kind = "dropping"
-
-    @property
-    def widest(self) -> int:
-        widths = np.bincount(self.subsets.unit_of_column)[self.subsets.rankings[:, : self.x[-1]]]
-        return int(widths.sum(axis=1).max())
-
-    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell(columns=self.columns(point, draw))
-
-
-PlanT = TypeVar("PlanT", bound=SubsetPlan)
+PlanT = TypeVar("PlanT", bound="SubsetPlan")
 
 
 @dataclass(frozen=True)
@@ -110,28 +75,11 @@ class Dropping(RandomSubsets):
     (2, 7, 13)
     """
 
-    def plan(self, problem: Problem) -> DroppingPlan:
+    def plan(self, problem: Problem) -> "DroppingPlan":
         plan = self._lay_out(DroppingPlan, problem, retrained=True)
         if plan.x[0] < len(plan.subsets.unit_names):
             refuse_fixed_columns(problem)
         return plan
-
-
-class OutagePlan(SubsetPlan):
-    kind = "outage"
-
-    def for_fold(self, fold: int) -> TaskScorer:
-        refitter = Refitter(self.problem, fold)
-        model, intact = refitter.fit_and_score()
-        resting = fill_values(refitter.X[TRAIN])
-
-        def cell(point: int, draw: int) -> Cell:
-            if model is None:
-                return intact
-            working = self.columns(point, draw)
-            return refitter.score(model, [_with_outage(X, working, resting) for X in refitter.X])
-
-        return lambda task: TaskResult.of_cells(task, [cell(p, task.draw) for p in task.points])
 
 
 class Outage(RandomSubsets):
@@ -151,14 +99,77 @@ class Outage(RandomSubsets):
     ((1, 2, 3, 4), False)
     """
 
-    def plan(self, problem: Problem) -> OutagePlan:
+    def plan(self, problem: Problem) -> "OutagePlan":
         if not hasattr(problem.estimator, "predict"):
             raise ConfigError("sweep=outage needs an estimator that can predict on changed rows.")
         return self._lay_out(OutagePlan, problem, retrained=False)
 
 
+@dataclass(frozen=True, eq=False)
+class SubsetPlan(Plan):
+    """Nested random subsets, the same in every fold."""
+
+    x: tuple[int, ...]
+    subsets: Subsets
+
+    def columns(self, point: int, draw: int) -> IntArray:
+        return self.subsets.columns(self.x[point], draw)
+
+    def nested_columns(self, task: Task) -> tuple[IntArray, IntArray]:
+        """Return the draw's columns in order, and how many of them each of the points has."""
+        places = np.argsort(self.subsets.rankings[task.draw])[self.subsets.unit_of_column]
+        order = np.argsort(places, kind="stable")
+        widths = np.searchsorted(places[order], [self.x[point] for point in task.points])
+        return order[: widths[-1]], widths
+
+    def first_draws(self) -> IntArray:
+        if self.problem.pseudo:  # the same subset is other data in each draw
+            return super().first_draws()
+        places = np.argsort(self.subsets.rankings, axis=1)
+        first = np.empty((len(self.x), self.draws), dtype=np.intp)
+        for point, size in enumerate(self.x):
+            seen: dict[bytes, int] = {}
+            members = np.packbits(places < size, axis=1)
+            first[point] = [seen.setdefault(row.tobytes(), d) for d, row in enumerate(members)]
+        return first
+
+    def used_subsets(self, tables: Tables) -> Subsets:
+        return self.subsets
+
+    def has_model_at(self, point: int) -> bool:
+        return self.x[point] == len(self.subsets.unit_names)
+
+
+class DroppingPlan(SubsetPlan, ColumnsPlan):
+    kind = "dropping"
+    varies = "nested columns"
+
+    @property
+    def widest(self) -> int:
+        widths = np.bincount(self.subsets.unit_of_column)[self.subsets.rankings[:, : self.x[-1]]]
+        return int(widths.sum(axis=1).max())
+
+
+class OutagePlan(SubsetPlan):
+    kind = "outage"
+    varies = "working columns"
+
+    def for_fold(self, fold: int) -> TaskScorer:
+        refitter = Refitter(self.problem, fold)
+        model, intact = refitter.fit_and_score()
+        fills = fill_values(refitter.X[TRAIN])
+
+        def cell(point: int, draw: int) -> Cell:
+            if model is None:
+                return intact
+            working = self.columns(point, draw)
+            return refitter.score(model, [_with_outage(X, working, fills) for X in refitter.X])
+
+        return lambda task: TaskResult.of_cells(task, [cell(p, task.draw) for p in task.points])
+
+
 def fill_values(X: Matrix) -> Matrix:
-    """Each column's training mean; for text, its commonest value."""
+    """Return each column's mean or, for text, its commonest value."""
     if sparse.issparse(X):
         return np.ravel(X.mean(axis=0))
     if is_numeric(X):
@@ -173,19 +184,19 @@ def fill_values(X: Matrix) -> Matrix:
     )
 
 
-def _with_outage(X: Matrix, working: IntArray, resting: Matrix) -> Matrix:
+def _with_outage(X: Matrix, working: IntArray, fills: Matrix) -> Matrix:
     failed = np.setdiff1d(np.arange(X.shape[1]), working)
     if isinstance(X, pd.DataFrame) and not is_numeric(X):
         frame = X.copy()
         for at in failed:
             dtype = X.dtypes.iloc[at]
-            kept_dtype = float if pd.api.types.is_numeric_dtype(dtype) else dtype
-            frame.isetitem(at, pd.Series(resting[at], index=X.index, dtype=kept_dtype))
+            new_dtype = float if pd.api.types.is_numeric_dtype(dtype) else dtype
+            frame.isetitem(at, pd.Series(fills[at], index=X.index, dtype=new_dtype))
         return frame
     values = X.toarray() if sparse.issparse(X) else np.asarray(X)
     # Counts become floats, since their mean is no whole number.
-    values = values.astype(values.dtype if values.dtype.kind in "fO" else resting.dtype)
-    values[:, failed] = resting[failed]
+    values = values.astype(values.dtype if values.dtype.kind in "fO" else fills.dtype)
+    values[:, failed] = fills[failed]
     if isinstance(X, pd.DataFrame):
         return pd.DataFrame(values, index=X.index, columns=X.columns, copy=False)
     return type(X)(values) if sparse.issparse(X) else values

@@ -16,28 +16,6 @@ from fdc_tracking.curve.axis import each_points
 from fdc_tracking.errors import ConfigError
 
 
-@dataclass(frozen=True, eq=False)
-class EachPlan(CellPlan):
-    units: Units
-
-    kind = "each"
-
-    @property
-    def points_text(self) -> str:
-        return f"{len(self.x) // 2} {self.axis.noun} alone and left out"
-
-    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell(columns=self._columns(point))
-
-    def columns_at(self, point: int, curve: Curve) -> IntArray | None:
-        return self._columns(point)
-
-    def _columns(self, point: int) -> IntArray | None:
-        part, unit = divmod(point, len(self.units.names))
-        is_own = self.units.of_column == unit
-        return (np.flatnonzero(is_own), np.flatnonzero(~is_own), None)[part]
-
-
 @dataclass(frozen=True)
 class Each:
     """Refit on each feature alone, on all without it, and on all.
@@ -58,10 +36,32 @@ class Each:
 
     units: Sequence[Any] | None = None
 
-    def plan(self, problem: Problem) -> EachPlan:
+    def plan(self, problem: Problem) -> "EachPlan":
         units = make_units(problem, self.units)
         refuse_fixed_columns(problem)
         if len(units.names) < 2:
             raise ConfigError(f"sweep=each needs two or more {units.noun}. Use sweep=none.")
         axis = Axis(units.kind, units.noun, "each")
         return EachPlan(problem, axis, each_points(units.names), problem.usual_draws, units)
+
+
+@dataclass(frozen=True, eq=False)
+class EachPlan(CellPlan):
+    units: Units
+
+    kind = "each"
+
+    @property
+    def points_text(self) -> str:
+        return f"{len(self.x) // 2} {self.axis.noun} alone and left out"
+
+    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
+        return refitter.cell(columns=self._columns(point))
+
+    def columns_at(self, point: int, curve: Curve) -> IntArray | None:
+        return self._columns(point)
+
+    def _columns(self, point: int) -> IntArray | None:
+        part, unit = divmod(point, len(self.units.names))
+        is_own = self.units.of_column == unit
+        return (np.flatnonzero(is_own), np.flatnonzero(~is_own), None)[part]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy import sparse
 
 from fdc_tracking.boosters import BoosterAdapter
@@ -20,35 +21,6 @@ from fdc_tracking.compute.sweeps.subsets import ChoosingPlan, make_units, refuse
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray
 from fdc_tracking.errors import ConfigError
-
-
-class EliminationPlan(ChoosingPlan):
-    kind = "rfe"
-    chosen_by = "elimination"
-
-    def for_fold(self, fold: int) -> TaskScorer:
-        if not self.is_on_all_rows(fold):
-            return partial(self._eliminate, Refitter(self.problem, fold))
-        rows = np.arange(len(self.problem.data))
-        whole = replace(self.problem, folds=(Fold(rows, rows[:1]),))
-        return partial(self._eliminate, Refitter(whole, 0, scored=()))
-
-    def _eliminate(self, refitter: Refitter, task: Task) -> TaskResult:
-        ranking = np.arange(len(self.units.names))
-        cells: list[Cell] = []
-        for size in reversed(self.x):
-            kept = np.sort(ranking[:size])
-            columns = self.units.columns(kept)
-            model, cell = refitter.fit_and_score(columns=columns)
-            cells.append(cell)
-            if model is None and cell.failure:  # with no model to rank by, the rest is lost too
-                cells += [cell] * (len(self.x) - len(cells))
-                break
-            if model is not None:
-                weights = column_importances(model, take_columns(refitter.X[TRAIN], columns))
-                by_unit = np.bincount(self.units.of_column[columns], weights, len(ranking))
-                ranking[:size] = kept[np.argsort(by_unit[kept], kind="stable")[::-1]]
-        return self.ranked(TaskResult.of_cells(task, cells[::-1]), ranking)
 
 
 @dataclass(frozen=True)
@@ -74,7 +46,7 @@ class Elimination:
     step: float = 1
     units: Sequence[Any] | None = None
 
-    def plan(self, problem: Problem) -> EliminationPlan:
+    def plan(self, problem: Problem) -> "EliminationPlan":
         units = make_units(problem, self.units)
         refuse_fixed_columns(problem)
         total = len(units.names)
@@ -88,8 +60,37 @@ class Elimination:
         return EliminationPlan(problem, units.axis, sizes, 1, units)
 
 
-def column_importances(model: Estimator, X: Matrix) -> FloatArray:
-    """Additive over columns, so that those of a unit or of one encoded text can be summed."""
+class EliminationPlan(ChoosingPlan):
+    kind = "rfe"
+    chosen_by = "elimination"
+
+    def for_fold(self, fold: int) -> TaskScorer:
+        if not self.is_on_all_rows(fold):
+            return partial(self._eliminate, Refitter(self.problem, fold))
+        rows = np.arange(len(self.problem.data))
+        whole = replace(self.problem, folds=(Fold(rows, rows[:1]),))
+        return partial(self._eliminate, Refitter(whole, 0, scored=()))
+
+    def _eliminate(self, refitter: Refitter, task: Task) -> TaskResult:
+        ranking = np.arange(len(self.units.names))
+        cells: list[Cell] = []
+        for size in reversed(self.x):
+            selected = np.sort(ranking[:size])
+            columns = self.units.columns(selected)
+            model, cell = refitter.fit_and_score(columns=columns)
+            cells.append(cell)
+            if model is None and cell.failure:  # with no model to rank by, the rest is lost too
+                cells += [cell] * (len(self.x) - len(cells))
+                break
+            if model is not None:
+                weights = _column_importances(model, take_columns(refitter.X[TRAIN], columns))
+                by_unit = np.bincount(self.units.of_column[columns], weights, len(ranking))
+                ranking[:size] = selected[np.argsort(by_unit[selected], kind="stable")[::-1]]
+        return self.ranked(TaskResult.of_cells(task, cells[::-1]), ranking)
+
+
+def _column_importances(model: Estimator, X: Matrix) -> FloatArray:
+    """Return importances that add up over the columns of a unit, or of one encoded text."""
     *earlier, last = _fitted_steps(model)
     names, n_columns = list(column_names(X)), X.shape[1]
     sources = np.arange(n_columns)
@@ -111,7 +112,7 @@ def column_importances(model: Estimator, X: Matrix) -> FloatArray:
 
 
 def _fitted_steps(model: Estimator) -> list[Estimator]:
-    """Those that columns pass through. A sampler changes rows alone, and only while fitting."""
+    """Return the steps that columns pass through. A sampler changes rows alone."""
     *earlier, last = (step for step in steps_of(model) if not hasattr(step, "fit_resample"))
     if isinstance(last, BoosterAdapter):
         return [*earlier, *_fitted_steps(last.estimator_)]
@@ -119,10 +120,11 @@ def _fitted_steps(model: Estimator) -> list[Estimator]:
 
 
 def _trace(step: Estimator, names: list[str], X: Matrix) -> tuple[list[int], list[str]]:
-    """For each column that ``step`` gives, the one that it comes from; and its name."""
+    """Return the source and the name of each column that ``step`` gives."""
     names = list(getattr(step, "feature_names_in_", names))
     position_of = {name: position for position, name in enumerate(names)}
-    text = [names[at] for at, dtype in enumerate(_dtypes(X)) if not _is_number(dtype)]
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype] * X.shape[1]
+    text = [names[at] for at, dtype in enumerate(dtypes) if not is_numeric_dtype(dtype)]
     outputs = (
         list(step.get_feature_names_out(names)) if hasattr(step, "get_feature_names_out") else []
     )
@@ -141,11 +143,3 @@ def _trace(step: Estimator, names: list[str], X: Matrix) -> tuple[list[int], lis
             "not name its output. Use preprocess=scale or none."
         )
     return positions, outputs
-
-
-def _dtypes(X: Matrix) -> list[object]:
-    return list(X.dtypes) if isinstance(X, pd.DataFrame) else [X.dtype] * X.shape[1]
-
-
-def _is_number(dtype: object) -> bool:
-    return bool(pd.api.types.is_numeric_dtype(dtype))

@@ -1,24 +1,19 @@
-"""Trying out candidates for a set of columns, on inner folds."""
+"""Score against the number of features that forward selection has chosen on inner folds."""
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from sklearn.compose import ColumnTransformer
-from sklearn.preprocessing import FunctionTransformer
 
-from fdc_tracking.compute.arrays import is_numeric
-from fdc_tracking.compute.estimators import parts_of
-from fdc_tracking.compute.fitting import VALID, Refitter
+from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.baseline import dummy_scores, refuse_undefined
 from fdc_tracking.compute.problem.folds import Across, Fold, Scheme, k_folds, make_folds
@@ -35,189 +30,7 @@ from fdc_tracking.errors import ConfigError, DataError, FdcError
 
 QUICKEST_FIT_SECONDS = 0.001
 FREE = 1e-9  # of the highest price; what a price of 0 divides a gain by
-
 INNER_FOLDS = 5
-
-
-class Estimates(Protocol):
-    """A quicker way to the scores of refits."""
-
-    def scores(self, chosen: IntArray, candidates: Sequence[IntArray]) -> FloatArray:
-        """(candidate, fold), each candidate joined to ``chosen``; NaN asks for a refit."""
-
-    def doubt(self, scores: FloatArray) -> float:
-        """How far any of them may be from its refit."""
-
-
-class CandidateScores:
-    """Validation scores alone, since nothing else bears on the choice."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.fault: Fault | None = None  # the latest, unless one may pass
-
-    @cached_property
-    def _refitters(self) -> list[Refitter]:
-        plain = without_names(self.problem)
-        return [Refitter(plain, fold, scored=(VALID,)) for fold in range(len(plain.folds))]
-
-    def refit(self, columns: IntArray, fold: int) -> float:
-        cell = self._refitters[fold].cell(columns=np.sort(columns))
-        if cell.failure and not (self.fault and self.fault.transient):
-            self.fault = cell.failure
-        return float(cell.scores[VALID, 0])
-
-    def score(self, columns: IntArray) -> float:
-        """The mean over the folds. Without columns it is a dummy's, or NaN if there is none."""
-        problem, folds = self.problem, self.problem.folds
-        if len(columns):
-            return float(np.mean([self.refit(columns, fold) for fold in range(len(folds))]))
-        if problem.y is None or problem.role == "clusterer":
-            return math.nan
-        scores = (dummy_scores(problem.scorers[0], problem.role, problem.data, f) for f in folds)
-        return float(np.mean([sides[VALID] for sides in scores]))
-
-    def step(
-        self, chosen: IntArray, candidates: Sequence[IntArray], estimates: Estimates | None
-    ) -> "Step":
-        scores = np.full((len(candidates), len(self.problem.folds)), np.nan)
-        scores = estimates.scores(chosen, candidates) if estimates else scores
-        is_estimate = np.isfinite(scores)
-        doubt = estimates.doubt(scores) if estimates and is_estimate.any() else 0.0
-        step = Step(self, chosen, candidates, scores, is_estimate, doubt)
-        step.refit(~is_estimate)
-        return step
-
-
-@dataclass
-class Step:
-    """The scores of all candidates for one place in the set."""
-
-    trials: CandidateScores
-    chosen: IntArray
-    candidates: Sequence[IntArray]
-    scores: FloatArray  # (candidate, fold)
-    is_estimate: NDArray[np.bool_]
-    doubt: float
-
-    def means(self) -> FloatArray:
-        return np.asarray(self.scores.mean(axis=1))
-
-    def settle(self, might_win: NDArray[np.bool_]) -> None:
-        """Refit those in a near tie."""
-        if np.count_nonzero(might_win) > 1:
-            self.refit(self.is_estimate & might_win[:, None])
-
-    def refit(self, which: NDArray[np.bool_]) -> None:
-        for at, fold in np.argwhere(which):
-            if self.trials.fault and self.trials.fault.transient:
-                return  # the whole choice will be made again
-            columns = np.concatenate([self.chosen, self.candidates[at]])
-            self.scores[at, fold] = self.trials.refit(columns, fold)
-
-
-def without_names(problem: Problem) -> Problem:
-    """scikit-learn spends longer on checking a frame than on a small fit."""
-    X = problem.X
-    might_read_names = not problem.scorers[0].standard or any(
-        isinstance(part, ColumnTransformer | FunctionTransformer)
-        or (hasattr(part, "fit") and not type(part).__module__.startswith("sklearn."))
-        for part in parts_of(problem.estimator)
-    )
-    if might_read_names or not (isinstance(X, pd.DataFrame) and is_numeric(X)):
-        return problem
-    if len(set(X.dtypes)) > 1:  # a subset's type would depend on the columns that it leaves out
-        return problem
-    return problem.with_features(X.to_numpy())
-
-
-@dataclass(frozen=True, eq=False)
-class ForwardPlan(ChoosingPlan):
-    fixed: tuple[int, ...]
-    costs: tuple[float, ...]  # of each unit, or none
-    inner: tuple[tuple[Fold, ...], ...]  # within each fold's training rows, and then all rows
-
-    kind = "forward"
-    chosen_by = "forward selection"
-
-    @property
-    def least_task_seconds(self) -> float:
-        fits = sum(len(self.units.names) - size for size in range(len(self.fixed), self.x[-1]))
-        return fits * len(self.inner[0]) * QUICKEST_FIT_SECONDS
-
-    @property
-    def widest(self) -> int:
-        return int(np.sort(np.bincount(self.units.of_column))[-self.x[-1] :].sum())
-
-    def for_fold(self, fold: int) -> TaskScorer:
-        def score(task: Task) -> TaskResult:
-            chosen, fault = self.choose(CandidateScores(self.inner_problem(fold)))
-            reached = self.reached(task, chosen)
-            refitter = Refitter(self.problem, fold)
-            cells = [
-                refitter.cell(columns=self.units.columns(chosen[: self.x[point]]))
-                for point in reached.points
-            ]
-            return self.result(task, TaskResult.of_cells(reached, cells), chosen, fault)
-
-        return score
-
-    def inner_problem(self, fold: int) -> Problem:
-        return self.problem.on(self.inner[fold])
-
-    def reached(self, task: Task, chosen: Sequence[int]) -> Task:
-        """The points of ``task`` that there is a set to score for, and rows to score it on."""
-        size = 0 if self.is_on_all_rows(task.fold) else len(chosen)
-        return task._replace(points=tuple(p for p in task.points if self.x[p] <= size))
-
-    def result(
-        self, task: Task, scored: TaskResult, chosen: Sequence[int], fault: Fault | None
-    ) -> TaskResult:
-        """The whole task's, from that of the points which were reached."""
-        scores = np.full((len(task.points), *self.problem.baseline.shape[1:]), np.nan)
-        if scored.task.points:
-            scores[: len(scored.task.points)] = scored.scores
-        lost = [(point, fault) for point in task.points if fault and self.x[point] > len(chosen)]
-        whole = replace(scored, task=task, scores=scores, failures=[*scored.failures, *lost])
-        return self.ranked(whole, chosen)
-
-    def choose(
-        self, trials: CandidateScores, estimates: Estimates | None = None
-    ) -> tuple[list[int], Fault | None]:
-        """The units in the order of their choice, and why they stop short, if they do."""
-        chosen, so_far = list(self.fixed), math.nan
-        columns_of = self.units.column_lists()
-        if self.costs:
-            so_far = trials.score(self.units.columns(chosen))
-        while len(chosen) < self.x[-1]:
-            left = np.setdiff1d(np.arange(len(columns_of)), chosen)
-            step = trials.step(self.units.columns(chosen), [columns_of[u] for u in left], estimates)
-            if step.doubt:
-                at_best, at_worst = (
-                    self._merit(step.means() + shift, so_far, left)
-                    for shift in (step.doubt, -step.doubt)
-                )
-                step.settle(at_best >= at_worst.max())
-            means = step.means()
-            if trials.fault and (trials.fault.transient or np.isnan(means).all()):
-                return chosen, trials.fault
-            merit = self._merit(means, so_far, left)
-            tied = np.flatnonzero(merit == merit.max())
-            best = tied[np.argmin(np.array(self.costs)[left[tied]]) if self.costs else 0]
-            chosen, so_far = [*chosen, int(left[best])], means[best]
-        return chosen, None
-
-    def _merit(self, scores: FloatArray, so_far: float, units: IntArray) -> FloatArray:
-        """The gain per cost. A loss is not divided, or the dearest unit would lose least."""
-        if self.costs and not np.isnan(scores).all():
-            gains = scores - (np.nanmin(scores) if math.isnan(so_far) else so_far)
-            prices = np.array(self.costs)[units].clip(min=FREE * (max(self.costs) or 1))
-            scores = np.where(gains > 0, gains / prices, gains)
-        return np.where(np.isnan(scores), -np.inf, np.maximum(scores, np.finfo(float).min))
-
-    def used_subsets(self, tables: Tables) -> Subsets:
-        subsets = super().used_subsets(tables)
-        return replace(subsets, depth=self.x[-1], n_fixed=len(self.fixed), costs=self.costs)
 
 
 @dataclass(frozen=True)
@@ -249,20 +62,20 @@ class Forward:
     costs: Mapping[Any, float] | None = None
     units: Sequence[Any] | None = None
 
-    def plan(self, problem: Problem) -> ForwardPlan:
+    def plan(self, problem: Problem) -> "ForwardPlan":
         units = make_units(problem, self.units)
         refuse_fixed_columns(problem)
         fixed = tuple(dict.fromkeys(units.find(name, "sweep.fixed") for name in self._fixed()))
         least = max(len(fixed), 1)
         most: Any = len(units.names) if self.max_size in ("all",) else self.max_size
         if isinstance(most, bool) or not isinstance(most, Integral) or int(most) < least:
-            because = f", since {least} {units.noun} are fixed" * (least > 1)
+            because = f", since {least} {units.noun} are fixed" if least > 1 else ""
             raise ConfigError(
                 f"sweep.max_size is {most!r}; it must be a count of {least} or more{because}."
             )
         sizes = tuple(range(least, min(int(most), len(units.names)) + 1))
         training = (*(fold.train for fold in problem.folds), np.arange(len(problem.data)))
-        inner = tuple(inner_folds(problem, rows) for rows in training)
+        inner = tuple(_inner_folds(problem, rows) for rows in training)
         return ForwardPlan(problem, units.axis, sizes, 1, units, fixed, self._costs(units), inner)
 
     def _fixed(self) -> list[Any]:
@@ -287,8 +100,154 @@ class Forward:
         return tuple(costs) if prices else ()
 
 
-def inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
-    """Five of the outer kind, or fewer where these rows or their groups do not fill five."""
+@dataclass(frozen=True, eq=False)
+class ForwardPlan(ChoosingPlan):
+    fixed: tuple[int, ...]
+    costs: tuple[float, ...]  # of each unit, or none
+    inner: tuple[tuple[Fold, ...], ...]  # within each fold's training rows, and then all rows
+
+    kind = "forward"
+    varies = "chosen columns"
+    chosen_by = "forward selection"
+
+    @property
+    def least_task_seconds(self) -> float:
+        fits = sum(len(self.units.names) - size for size in range(len(self.fixed), self.x[-1]))
+        return fits * len(self.inner[0]) * QUICKEST_FIT_SECONDS
+
+    @property
+    def widest(self) -> int:
+        return int(np.sort(np.bincount(self.units.of_column))[-self.x[-1] :].sum())
+
+    def for_fold(self, fold: int) -> TaskScorer:
+        def refit(chosen: Sequence[int], task: Task) -> TaskResult:
+            refitter = Refitter(self.problem, fold)
+            sets = (self.units.columns(chosen[: self.x[point]]) for point in task.points)
+            return TaskResult.of_cells(task, [refitter.cell(columns=columns) for columns in sets])
+
+        return lambda task: self.choose_and_score(task, None, refit)
+
+    def inner_problem(self, fold: int) -> Problem:
+        return self.problem.on(self.inner[fold])
+
+    def choose_and_score(
+        self,
+        task: Task,
+        estimates: "Estimates | None",
+        score: Callable[[Sequence[int], Task], TaskResult],
+    ) -> TaskResult:
+        """Choose units on the inner folds, and ``score`` the sets that the choice has reached."""
+        chosen, fault = self._choose(CandidateScores(self.inner_problem(task.fold)), estimates)
+        reached = tuple(point for point in task.points if self.x[point] <= len(chosen))
+        scores = np.full((len(task.points), *self.problem.baseline.shape[1:]), np.nan)
+        result = TaskResult(task, scores)
+        if reached and not self.is_on_all_rows(task.fold):
+            result = score(chosen, task._replace(points=reached))
+            scores[: len(reached)] = result.scores
+        lost = [(point, fault) for point in task.points[len(reached) :] if fault]
+        whole = replace(result, task=task, scores=scores, failures=[*result.failures, *lost])
+        return self.ranked(whole, chosen)
+
+    def _choose(
+        self, scores: "CandidateScores", estimates: "Estimates | None"
+    ) -> tuple[list[int], Fault | None]:
+        """Return the units in the order of their choice, and why they stop short, if they do."""
+        chosen, columns_of = list(self.fixed), self.units.column_lists()
+        so_far = scores.score(self.units.columns(chosen)) if self.costs else math.nan
+        while len(chosen) < self.x[-1]:
+            left = np.setdiff1d(np.arange(len(columns_of)), chosen)
+            candidates = [columns_of[unit] for unit in left]
+            merit_of = partial(self._merit, so_far=so_far, units=left)
+            means = scores.means(self.units.columns(chosen), candidates, estimates, merit_of)
+            if scores.fault and (scores.fault.transient or np.isnan(means).all()):
+                return chosen, scores.fault
+            merit = merit_of(means)
+            tied = np.flatnonzero(merit == merit.max())
+            best = tied[np.argmin(np.array(self.costs)[left[tied]]) if self.costs else 0]
+            chosen, so_far = [*chosen, int(left[best])], means[best]
+        return chosen, None
+
+    def _merit(self, scores: FloatArray, so_far: float, units: IntArray) -> FloatArray:
+        """Return the gain per cost. A loss is not divided, or the dearest unit would lose least."""
+        if self.costs and not np.isnan(scores).all():
+            gains = scores - (np.nanmin(scores) if math.isnan(so_far) else so_far)
+            prices = np.array(self.costs)[units].clip(min=FREE * (max(self.costs) or 1))
+            scores = np.where(gains > 0, gains / prices, gains)
+        return np.where(np.isnan(scores), -np.inf, np.maximum(scores, np.finfo(float).min))
+
+    def used_subsets(self, tables: Tables) -> Subsets:
+        subsets = super().used_subsets(tables)
+        return replace(subsets, depth=self.x[-1], n_fixed=len(self.fixed), costs=self.costs)
+
+
+class Estimates(Protocol):
+    """A quicker way to the scores of refits."""
+
+    def scores(self, chosen: IntArray, candidates: Sequence[IntArray]) -> FloatArray:
+        """Return (candidate, fold), each candidate joined to ``chosen``; NaN asks for a refit."""
+
+    def error_bound(self, scores: FloatArray) -> float:
+        """Return how far any of these scores may be from its refit."""
+
+
+class CandidateScores:
+    """The validation scores of sets of columns on inner folds."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.fault: Fault | None = None  # the latest, or else the first transient one
+
+    @cached_property
+    def _refitters(self) -> list[Refitter]:
+        plain = without_column_names(self.problem)
+        return [Refitter(plain, fold, scored=(VALID,)) for fold in range(len(plain.folds))]
+
+    def refit(self, columns: IntArray, fold: int) -> float:
+        cell = self._refitters[fold].cell(columns=np.sort(columns))
+        if cell.failure and not (self.fault and self.fault.transient):
+            self.fault = cell.failure
+        return float(cell.scores[VALID, 0])
+
+    def score(self, columns: IntArray) -> float:
+        """Return the mean over the folds. Without columns it is a dummy's, or else NaN."""
+        problem, folds = self.problem, self.problem.folds
+        if len(columns):
+            return float(np.mean([self.refit(columns, fold) for fold in range(len(folds))]))
+        if problem.y is None or problem.role == "clusterer":
+            return math.nan
+        scores = (dummy_scores(problem.scorers[0], problem.role, problem.data, f) for f in folds)
+        return float(np.mean([sides[VALID] for sides in scores]))
+
+    def means(
+        self,
+        chosen: IntArray,
+        candidates: Sequence[IntArray],
+        estimates: Estimates | None,
+        merit: Callable[[FloatArray], FloatArray],
+    ) -> FloatArray:
+        """Return each candidate's mean score. Estimates that nearly tie in merit are refitted."""
+        scores = np.full((len(candidates), len(self.problem.folds)), np.nan)
+        scores = estimates.scores(chosen, candidates) if estimates else scores
+        is_estimate = np.isfinite(scores)
+        error = estimates.error_bound(scores) if estimates and is_estimate.any() else 0.0
+
+        def refit_where(mask: NDArray[np.bool_]) -> None:
+            for at, fold in np.argwhere(mask):
+                if self.fault and self.fault.transient:
+                    return  # the whole choice will be made again
+                scores[at, fold] = self.refit(np.concatenate([chosen, candidates[at]]), fold)
+
+        refit_where(~is_estimate)
+        if error:
+            means = scores.mean(axis=1)
+            might_win = merit(means + error) >= merit(means - error).max()
+            if np.count_nonzero(might_win) > 1:
+                refit_where(is_estimate & might_win[:, None])
+        return np.asarray(scores.mean(axis=1))
+
+
+def _inner_folds(problem: Problem, rows: IntArray) -> tuple[Fold, ...]:
+    """Return five folds of the outer kind, or fewer if these rows or groups do not fill five."""
     if not hasattr(problem.estimator, "predict"):
         return (Fold(rows, rows),)
     y, groups = (None if of is None else of[rows] for of in (problem.y, problem.data.groups))
@@ -328,7 +287,7 @@ def _of_the_outer_kind(problem: Problem) -> Iterator[Any]:
 
 
 def _likeliest_scheme(problem: Problem) -> str:
-    """For folds that come with no recipe for five more."""
+    """Return the scheme closest to folds that come with no recipe for five more."""
     if len(problem.folds) > 1 and all(f.train.max() < f.valid.min() for f in problem.folds):
         return "time"
     is_shuffled = getattr(problem.cv, "shuffle", False) or hasattr(problem.cv, "n_repeats")

@@ -11,24 +11,8 @@ from fdc_tracking.compute.problem.folds import stratified_order
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.sweeps.plan import FIVE_FRACTIONS, CellPlan, Sizes, resolve_sizes
 from fdc_tracking.compute.tasks import Cell
-from fdc_tracking.curve import Axis, IntArray
+from fdc_tracking.curve import Axis
 from fdc_tracking.errors import ConfigError
-
-
-@dataclass(frozen=True, eq=False)
-class LearningPlan(CellPlan):
-    x: tuple[int, ...]
-    seed: int
-
-    kind = "learning"
-
-    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell(rows=np.sort(self._order(refitter, draw)[: self.x[point]]))
-
-    def _order(self, refitter: Refitter, draw: int) -> IntArray:
-        n_rows = len(self.problem.folds[refitter.fold].train)
-        labels = class_labels(refitter.sides[TRAIN].y, self.problem.role)
-        return stratified_order(n_rows, labels, [self.seed, refitter.fold, draw])
 
 
 @dataclass(frozen=True)
@@ -56,13 +40,25 @@ class Learning:
     draws: int = 5
     seed: int = 0
 
-    def plan(self, problem: Problem) -> LearningPlan:
-        if get_tags(problem.estimator).input_tags.pairwise or not hasattr(
-            problem.estimator, "predict"
-        ):
+    def plan(self, problem: Problem) -> "LearningPlan":
+        estimator = problem.estimator
+        if get_tags(estimator).input_tags.pairwise or not hasattr(estimator, "predict"):
             raise ConfigError("sweep=learning needs an estimator that predicts from features.")
         fewest = min(len(fold.train) for fold in problem.folds)
         sizes = resolve_sizes(self.sizes, fewest, "rows", "the smallest training fold")
-        return LearningPlan(
-            problem, Axis("n_rows", "training rows", "rows"), sizes, self.draws, self.seed
-        )
+        axis = Axis("n_rows", "training rows", "rows")
+        return LearningPlan(problem, axis, sizes, self.draws, self.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class LearningPlan(CellPlan):
+    x: tuple[int, ...]
+    seed: int
+
+    kind = "learning"
+
+    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
+        n_rows = len(self.problem.folds[refitter.fold].train)
+        labels = class_labels(refitter.sides[TRAIN].y, self.problem.role)
+        order = stratified_order(n_rows, labels, [self.seed, refitter.fold, draw])
+        return refitter.cell(rows=np.sort(order[: self.x[point]]))

@@ -1,8 +1,9 @@
 """A sweep laid out for one problem."""
 
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -11,7 +12,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from sklearn.base import clone
 
-from fdc_tracking.compute.estimators import Estimator, without_addresses
+from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
@@ -22,16 +23,31 @@ from fdc_tracking.wording import counted
 
 MOST_CELLS = 10_000_000
 MOST_DRAWS = 10_000
+MOST_AUTO_SIZES = 16
+FIVE_FRACTIONS = (0.1, 0.325, 0.55, 0.775, 1.0)
 
 Sizes = str | Iterable[float] | float
 
-MOST_AUTO_SIZES = 16
-FIVE_FRACTIONS = (0.1, 0.325, 0.55, 0.775, 1.0)
+
+class Sweep(Protocol):
+    """What differs from point to point of a curve."""
+
+    def plan(self, problem: Problem) -> "Plan":
+        """Lay out the points, refusing whatever this problem cannot give."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan(ABC):
-    """The points and draws of a sweep. It is also the evaluator that refits every cell."""
+    """The points and draws of a sweep. It is also the evaluator that refits every cell.
+
+    To be served by the shortcuts, a plan names what ``varies`` between its cells, and tells it:
+
+    - "columns": any subset of them, as a ``ColumnsPlan`` does;
+    - "nested columns": subsets that hold each other, as ``DroppingPlan`` does;
+    - "working columns": those that one fitted model still gets, as ``OutagePlan`` does;
+    - "chosen columns": one more at each point, as ``ForwardPlan`` does;
+    - "parameter": one ``param`` over a ``grid``, as ``ValidationPlan`` does.
+    """
 
     problem: Problem
     axis: Axis
@@ -41,6 +57,11 @@ class Plan(ABC):
     kind: ClassVar[str]  # a name for people to read
     name: ClassVar[str] = "refit"
     reports_tables: ClassVar[bool] = True  # False where they only serve to build the curve
+    varies: ClassVar[str | None] = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.varies = vars(cls).get("varies")  # not inherited: a subclass may fit something else
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "x", tuple(map(_as_x, self.x)))
@@ -49,6 +70,11 @@ class Plan(ABC):
     @property
     def least_task_seconds(self) -> float:
         return 0.0
+
+    @property
+    def fitted_problem(self) -> Problem:
+        """The problem whose features the models are fitted on."""
+        return self.problem
 
     @property
     def widest(self) -> int:
@@ -64,40 +90,54 @@ class Plan(ABC):
     def for_fold(self, fold: int) -> TaskScorer:
         """Do the work that a fold's tasks share."""
 
+    def self_check(self, results: Sequence[TaskResult]) -> str | None:
+        """Return None, since these results are refits already."""
+        return None
+
+    def largest_fit(self, *, has_final_model: bool) -> tuple[int, int]:
+        """Return the most rows and the most columns that a model is fitted on."""
+        X = self.problem.X
+        if has_final_model:
+            takes_all = not self.has_model_at(len(self.x) - 1) and X.ndim == 2
+            return X.shape[0], X.shape[1] if takes_all else self.widest
+        if self.axis.is_count and not self.axis.is_over_features:
+            return int(np.array(self.x).max()), self.widest
+        return max(len(fold.train) for fold in self.problem.folds), self.widest
+
     def on(self, problem: Problem) -> Self:
-        """For other values in the same rows, columns and folds."""
+        """Return the plan for other values in the same rows, columns and folds."""
         other = copy(self)  # a user's plan may have a constructor of its own
         object.__setattr__(other, "problem", problem)
         return other
 
     def first_draws(self) -> IntArray:
-        """(point, draw): the first draw with the very same cell, which alone is computed."""
+        """Return, as (point, draw), the first draw with the same cell, which alone is computed."""
         return np.tile(np.arange(self.draws), (len(self.x), 1))
 
     def tasks(self) -> list[Task]:
         return self.whole_tasks()
 
     def whole_tasks(self) -> list[Task]:
-        """A task per fold and draw, across all points."""
+        """Return a task per fold and draw, across all points."""
         is_first = self.first_draws() == np.arange(self.draws)
         points = [tuple(np.flatnonzero(column).tolist()) for column in is_first.T]
         folds = range(len(self.problem.folds))
         return [Task(f, d, points[d]) for f in folds for d in range(self.draws) if points[d]]
 
     def used_subsets(self, tables: Tables) -> Subsets | None:
-        """The features of each cell, given the tables of all tasks."""
+        """Return the features of each cell, given the tables of all tasks."""
         return None
 
     def has_model_at(self, point: int) -> bool:
-        """A count of random features or rows has no one model; the final one takes them all."""
+        """Return whether a point has one model, as a count of random features or rows has not."""
         return not self.axis.is_count
 
     def model_at(self, point: int, curve: Curve) -> Estimator:
-        """The unfitted final model for a point."""
+        """Return the unfitted final model for a point."""
         return clone(self.problem.estimator)
 
     def columns_at(self, point: int, curve: Curve) -> IntArray | None:
-        """Those of the final model; None for all."""
+        """Return the final model's columns for a point; None for all."""
         return None
 
 
@@ -135,11 +175,6 @@ class CellPlan(Plan):
 
     kind = "custom"
 
-    @property
-    def fitted_problem(self) -> Problem:
-        """Whose rows the refitter holds."""
-        return self.problem
-
     @abstractmethod
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         """Fit and score one cell."""
@@ -151,24 +186,30 @@ class CellPlan(Plan):
         )
 
     def tasks(self) -> list[Task]:
-        """Without draws to share out, each point is a task."""
+        """Return a task per fold and draw or, with just one draw, per fold and point."""
         tasks = self.whole_tasks()
         if self.draws > 1:
             return tasks
         return [task._replace(points=(point,)) for task in tasks for point in task.points]
 
 
-class Sweep(Protocol):
-    def plan(self, problem: Problem) -> Plan:
-        """Lay out the points, refusing whatever this problem cannot give."""
+class ColumnsPlan(CellPlan):
+    """A plan whose cells differ only in the columns that they are fitted on."""
+
+    @abstractmethod
+    def columns(self, point: int, draw: int) -> IntArray:
+        """Return the positions of a cell's columns in ``fitted_problem``."""
+
+    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
+        return refitter.cell(columns=self.columns(point, draw))
 
 
-def check_size(problem: Problem, points: int, draws: int, shuffles: int = 0) -> None:
+def check_size(problem: Problem, points: int, draws: int, permutations: int = 0) -> None:
     if not points:
         raise ConfigError("the sweep has no points. Give it one or more values of x.")
     if not isinstance(draws, Integral) or not 1 <= draws <= MOST_DRAWS:
         raise ConfigError(f"sweep.draws is {draws!r}; it must be from 1 to {MOST_DRAWS:,}.")
-    cells = points * len(problem.folds) * (draws + shuffles) * len(problem.scorers)
+    cells = points * len(problem.folds) * (draws + permutations) * len(problem.scorers)
     if cells > MOST_CELLS:
         raise ConfigError(
             f"this curve would have {cells:,} cells (points × folds × draws × scorers), past the "
@@ -177,7 +218,7 @@ def check_size(problem: Problem, points: int, draws: int, shuffles: int = 0) -> 
 
 
 def _as_x(value: Any) -> XValue:
-    """The value itself where it can be stored as such, otherwise its text."""
+    """Return the value itself if it can be stored as such, and otherwise its text."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float):
@@ -186,17 +227,18 @@ def _as_x(value: Any) -> XValue:
         return value
     if isinstance(value, str):
         return redact(value)
-    return redact(getattr(value, "__name__", None) or without_addresses(repr(value)))
+    text = getattr(value, "__name__", None)
+    return redact(text or re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(repr(value).split())))
 
 
 def resolve_sizes(sizes: Sizes, total: int, noun: str, owner: str) -> tuple[int, ...]:
-    """Ascending counts of ``noun``, of which ``owner`` has ``total``."""
+    """Return ascending counts of ``noun``, of which ``owner`` has ``total``."""
     if isinstance(sizes, str):
         if sizes not in ("all", "auto"):
             raise ConfigError(
                 f"sweep.sizes is {sizes!r}. Use auto, all, or a list of counts or fractions."
             )
-        return _auto(total) if sizes == "auto" else tuple(range(1, total + 1))
+        return _auto_sizes(total) if sizes == "auto" else tuple(range(1, total + 1))
     listed = sizes if isinstance(sizes, Iterable) else [sizes]
     counts = sorted({_count(size, total, noun, owner) for size in listed})
     if not counts:
@@ -221,7 +263,7 @@ def _count(size: Any, total: int, noun: str, owner: str) -> int:
     return max(1, math.ceil(round(float(size) * total, 9)))
 
 
-def _auto(total: int) -> tuple[int, ...]:
+def _auto_sizes(total: int) -> tuple[int, ...]:
     if total <= MOST_AUTO_SIZES:
         return tuple(range(1, total + 1))
     # Answers and forecasts come from the top two octaves, so those get four sizes each.

@@ -25,6 +25,8 @@ RANKING = "ranking"
 
 
 class Units(NamedTuple):
+    """The groups of columns that are dropped or chosen together."""
+
     names: tuple[str, ...]
     of_column: IntArray
     kind: str  # "features" or "units", as in metric keys
@@ -38,12 +40,12 @@ class Units(NamedTuple):
         return columns_of(units, self.of_column)
 
     def column_lists(self) -> list[IntArray]:
-        """For each unit."""
+        """Return the columns of each unit."""
         ends = np.cumsum(np.bincount(self.of_column))[:-1]
         return np.split(np.argsort(self.of_column, kind="stable"), ends)
 
     def find(self, name: Any, setting: str) -> int:
-        """By name or, for a whole number that is no name, by position."""
+        """Return a unit by its name or, for a whole number that is no name, by its position."""
         found = same_names(str(name), self.names)
         if not found and isinstance(name, Integral) and 0 <= int(name) < len(self.names):
             return int(name)
@@ -56,7 +58,7 @@ class Units(NamedTuple):
 
 
 def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:
-    """``labels`` has one for each column. Without it, the data's own units hold."""
+    """Return the units from a label for each column, or else the data's own."""
     if problem.X.ndim < 2:
         raise DataError(f"{problem.name} has no columns to drop: its shape is {problem.X.shape}.")
     if get_tags(problem.estimator).input_tags.pairwise:
@@ -75,7 +77,7 @@ def make_units(problem: Problem, labels: Sequence[Any] | None) -> Units:
 
 
 def refuse_fixed_columns(problem: Problem) -> None:
-    """A step that names its columns would fail, or take others, once they are dropped."""
+    """Raise if a step names its columns, since it would fail or take others once they drop."""
     for part in parts_of(problem.estimator):
         if isinstance(part, SelectivePCA):
             column_positions(part.cols, column_labels(problem.X))
@@ -92,7 +94,7 @@ def refuse_fixed_columns(problem: Problem) -> None:
 
 @dataclass(frozen=True, eq=False)
 class ChoosingPlan(Plan):
-    """Each fold ranks the units on its training rows. One more task ranks them on all rows."""
+    """A plan that ranks the units on each fold's training rows, and once more on all rows."""
 
     x: tuple[int, ...]
     units: Units
@@ -108,7 +110,7 @@ class ChoosingPlan(Plan):
         return fold == len(self.problem.folds)
 
     def ranked(self, result: TaskResult, best_first: Sequence[int] | IntArray) -> TaskResult:
-        """The units that ``best_first`` leaves out follow in the data's order."""
+        """Return the result with its ranking: ``best_first``, then the rest in the data's order."""
         if self.is_on_all_rows(result.task.fold) and result.failures:
             return result  # the folds' votes must do
         rest = np.setdiff1d(np.arange(len(self.units.names)), best_first)

@@ -14,62 +14,16 @@ from sklearn.pipeline import Pipeline
 
 from fdc_tracking.compute.arrays import column_names, is_numeric, take_columns
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.problem import ColumnTimes
-from fdc_tracking.compute.sweeps.plan import CellPlan
+from fdc_tracking.compute.sweeps.plan import ColumnsPlan
 from fdc_tracking.compute.sweeps.subsets import refuse_fixed_columns
-from fdc_tracking.compute.tasks import Cell
 from fdc_tracking.curve import Axis, Curve, FloatArray, IntArray
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.kept import SummedColumns
 
 SLACK = 1e-3  # of a bin; times are written with few digits
 FINE_ENOUGH = 10  # bins, from which a length may be rounded down to whole ones
-
-
-@dataclass(frozen=True, eq=False)
-class TimePlan(CellPlan):
-    windows: tuple[IntArray, ...]  # each one's columns, ascending
-    series: IntArray  # for each column; those of one series are summed within a window
-    is_summed: bool
-
-    kind = "time"
-
-    @property
-    def widest(self) -> int:
-        return max(map(len, self.fitted_columns))
-
-    @property
-    def fitted_problem(self) -> Problem:
-        """With the sums of all windows side by side."""
-        if not self.is_summed:
-            return self.problem
-        X = self.problem.X
-        sums = [self._summing(own).transform(take_columns(X, own)) for own in self.windows]
-        return self.problem.with_features(np.hstack(sums))
-
-    @cached_property
-    def fitted_columns(self) -> Sequence[IntArray]:
-        """Each window's, in ``fitted_problem``."""
-        if not self.is_summed:
-            return self.windows
-        ends = np.cumsum([len(np.unique(self.series[columns])) for columns in self.windows])
-        return np.split(np.arange(ends[-1]), ends[:-1])
-
-    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell(columns=self.fitted_columns[point])
-
-    def columns_at(self, point: int, curve: Curve) -> IntArray:
-        return self.windows[point]
-
-    def model_at(self, point: int, curve: Curve) -> Estimator:
-        model = clone(self.problem.estimator)
-        summing = self._summing(self.windows[point])
-        return Pipeline([("sum", summing), ("model", model)]) if self.is_summed else model
-
-    def _summing(self, columns: IntArray) -> SummedColumns:
-        return SummedColumns(pd.factorize(self.series[columns])[0].tolist())
 
 
 @dataclass(frozen=True)
@@ -97,7 +51,7 @@ class Time:
     width: float | None = None
     step: float | None = None
 
-    def plan(self, problem: Problem) -> TimePlan:
+    def plan(self, problem: Problem) -> "TimePlan":
         if (bins := problem.bins) is None:
             raise DataError(
                 f"{problem.name} has no time bins for sweep=time. In a table, give dataset.units "
@@ -119,6 +73,51 @@ class Time:
         return TimePlan(problem, axis, x, problem.usual_draws, windows, series, count > 1)
 
 
+@dataclass(frozen=True, eq=False)
+class TimePlan(ColumnsPlan):
+    windows: tuple[IntArray, ...]  # each one's columns, ascending
+    series: IntArray  # for each column; those of one series are summed within a window
+    is_summed: bool
+
+    kind = "time"
+    varies = "columns"
+
+    @property
+    def widest(self) -> int:
+        return max(map(len, self._fitted_columns))
+
+    @property
+    def fitted_problem(self) -> Problem:
+        """The problem with the sums of all windows side by side."""
+        if not self.is_summed:
+            return self.problem
+        X = self.problem.X
+        sums = [self._summing(own).transform(take_columns(X, own)) for own in self.windows]
+        return self.problem.with_features(np.hstack(sums))
+
+    @cached_property
+    def _fitted_columns(self) -> Sequence[IntArray]:
+        """Each window's columns in ``fitted_problem``."""
+        if not self.is_summed:
+            return self.windows
+        ends = np.cumsum([len(np.unique(self.series[columns])) for columns in self.windows])
+        return np.split(np.arange(ends[-1]), ends[:-1])
+
+    def columns(self, point: int, draw: int) -> IntArray:
+        return self._fitted_columns[point]
+
+    def columns_at(self, point: int, curve: Curve) -> IntArray:
+        return self.windows[point]
+
+    def model_at(self, point: int, curve: Curve) -> Estimator:
+        model = clone(self.problem.estimator)
+        summing = self._summing(self.windows[point])
+        return Pipeline([("sum", summing), ("model", model)]) if self.is_summed else model
+
+    def _summing(self, columns: IntArray) -> SummedColumns:
+        return SummedColumns(pd.factorize(self.series[columns])[0].tolist())
+
+
 def _in_bins(key: str, length: Any, bins: ColumnTimes) -> float:
     if length is None:
         return 1
@@ -134,7 +133,7 @@ def _in_bins(key: str, length: Any, bins: ColumnTimes) -> float:
 
 
 def _starts(bins: ColumnTimes, count: int, step: float) -> FloatArray:
-    """Of the windows that have all their bins."""
+    """Return the starts of the windows that have all their bins."""
     starts = bins.starts
     places = (starts - starts[0]) / bins.width
     is_whole = np.searchsorted(places, places + count - SLACK) - np.arange(len(starts)) >= count
@@ -149,7 +148,7 @@ def _starts(bins: ColumnTimes, count: int, step: float) -> FloatArray:
 
 
 def _series(problem: Problem, bins: ColumnTimes) -> IntArray:
-    """A unit may have several columns at one time, as with lags, and they stay apart."""
+    """Number each column's series. A unit's columns at one time, such as lags, stay apart."""
     units = column_names(problem.X) if problem.units is None else list(problem.units)
     table = pd.DataFrame({"unit": pd.factorize(pd.Series(units))[0], "time": bins.of_column})
     table["turn"] = table.groupby(["unit", "time"], dropna=False).cumcount()

@@ -21,20 +21,6 @@ from fdc_tracking.redaction import learn_secrets
 MOST_SPACED_VALUES = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class ValidationPlan(CellPlan):
-    param: str
-    grid: tuple[Any, ...]
-
-    kind = "validation"
-
-    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell(params={self.param: self.grid[point]})
-
-    def model_at(self, point: int, curve: Curve) -> Estimator:
-        return clone(clone(self.problem.estimator).set_params(**{self.param: self.grid[point]}))
-
-
 @dataclass(frozen=True)
 class Validation:
     """Refit with each of some values for one parameter.
@@ -62,7 +48,7 @@ class Validation:
     grid: Iterable[Any] | None = None
     logspace: Sequence[float] | None = None
 
-    def plan(self, problem: Problem) -> ValidationPlan:
+    def plan(self, problem: Problem) -> "ValidationPlan":
         known = problem.estimator.get_params(deep=True)
         if self.param not in known:
             nested = [name for name in known if name.endswith(f"__{self.param}")]
@@ -100,16 +86,24 @@ class Validation:
         return tuple(grid)
 
     def _fits(self, problem: Problem, value: float) -> bool:
-        """No estimator says in public whether a parameter takes fractions, until it is used."""
+        """Return whether a fit takes this value, which no estimator tells in public beforehand."""
         with warnings.catch_warnings(action="ignore"):
             return Refitter(problem, 0).cell(params={self.param: value}).failure is None
 
 
-class SinglePlan(CellPlan):
-    kind = "none"
+@dataclass(frozen=True, eq=False)
+class ValidationPlan(CellPlan):
+    param: str
+    grid: tuple[Any, ...]
+
+    kind = "validation"
+    varies = "parameter"
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
-        return refitter.cell()
+        return refitter.cell(params={self.param: self.grid[point]})
+
+    def model_at(self, point: int, curve: Curve) -> Estimator:
+        return clone(clone(self.problem.estimator).set_params(**{self.param: self.grid[point]}))
 
 
 @dataclass(frozen=True)
@@ -125,5 +119,12 @@ class NoSweep:
     [0.93, 0.97, 0.93, 0.93, 1.0]
     """
 
-    def plan(self, problem: Problem) -> SinglePlan:
+    def plan(self, problem: Problem) -> "SinglePlan":
         return SinglePlan(problem, NO_AXIS, (None,), problem.usual_draws)
+
+
+class SinglePlan(CellPlan):
+    kind = "none"
+
+    def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
+        return refitter.cell()

@@ -45,7 +45,7 @@ def test_it_serves_with_the_scores_of_a_refit_and_leaves_the_data(family, sweep,
             param = f"{estimator.steps[-1][0]}__{param}"
             sweep = Validation(param, sweep.grid)
     scoring = ["accuracy"] if is_classifier(estimator) else ["r2", "neg_mean_absolute_error"]
-    scoring += ["average_precision"] * family.grades
+    scoring += ["average_precision"] * family.has_decisions
     splits, given = splits_of(X)[-1:], X.copy()
     curve = compute_curve(estimator, X, y, sweep=sweep, cv=splits, scoring=scoring, n_jobs=1)
     assert_served(curve, family.name)

@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 from fdc_tracking import Dropping, Outage, Validation, compute_curve
 from fdc_tracking.compute.shortcuts.families.ridge import GramRidge, RidgeAlphas
-from fdc_tracking.compute.shortcuts.least_squares import Predictions
+from fdc_tracking.compute.shortcuts.least_squares import RegressorOutage
 from tests.compute.shortcuts.cases import population, splits_of
 from tests.compute.shortcuts.plain import assert_served
 
@@ -61,7 +61,7 @@ def test_cells_that_score_as_the_baseline_are_not_the_ones_checked(monkeypatch):
 
 @pytest.mark.parametrize(
     ("family", "sweep"),
-    [(Predictions, Outage([2, 6], draws=2)), (RidgeAlphas, Validation("alpha", [1, 10]))],
+    [(RegressorOutage, Outage([2, 6], draws=2)), (RidgeAlphas, Validation("alpha", [1, 10]))],
 )
 def test_other_sweeps_are_checked_too(monkeypatch, family, sweep):
     spoil(monkeypatch, family, lambda points: 0.1)

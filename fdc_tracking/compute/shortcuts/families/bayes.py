@@ -18,17 +18,17 @@ from fdc_tracking.compute.shortcuts.linear import (
     with_squares,
 )
 from fdc_tracking.compute.shortcuts.metrics import (
-    ClassTally,
+    ClassMetrics,
     validation_scores,
     validation_scores_with_ties,
 )
-from fdc_tracking.compute.shortcuts.ranking import LAST_GAP, bayes_rule, log_softmax
+from fdc_tracking.compute.shortcuts.ranking import LOGIT_RANGE, bayes_rule, log_softmax
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
 
 class _Sums(NamedTuple):
-    """Quadratic in a row, for some sizes that share their smoothing."""
+    """The terms of a quadratic in a row, for some sizes that share their smoothing."""
 
     weights: FloatArray  # for x and x² in turn
     biases: FloatArray
@@ -37,7 +37,7 @@ class _Sums(NamedTuple):
 
 
 class GaussianBayes:
-    """Each log-likelihood is linear in the columns and their squares."""
+    """``GaussianNB``, whose log-likelihoods are linear in the columns and their squares."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         centres = data.centre()
@@ -59,21 +59,20 @@ class GaussianBayes:
         smoothing = np.maximum.accumulate(self._smoothing[order])[widths - 1]
         stretches = np.split(np.arange(len(widths)), np.flatnonzero(np.diff(smoothing)) + 1)
         models = [self._model(order, widths[points], smoothing[points[0]]) for points in stretches]
-        tally = ClassTally(self._data, order, widths, bayes_rule, rowwise_width=np.inf)
+        metrics = ClassMetrics(self._data, order, widths, bayes_rule, rowwise_width=np.inf)
         for rows, values in self._data.blocks(order):
             powers = with_squares(values)
-            for points, (model, drift) in zip(stretches, models, strict=True):
+            for points, (model, bound) in zip(stretches, models, strict=True):
                 stops = 2 * widths[points]
                 sums = running_outputs(model.weights, powers, stops, model.biases)
-                drifts = drift and running_outputs(drift.weights, powers, stops, drift.biases)
+                bounds = bound and running_outputs(bound.weights, powers, stops, bound.biases)
                 for at, (point, outputs) in enumerate(zip(points, sums, strict=True)):
-                    tally.predict(point, rows, outputs, model.margins[at], model.shares[at])
-                    if drift and drifts and not np.isnan(model.shares[at]):
-                        margins = drift.margins[at] + _row_margins(
-                            outputs, next(drifts), widths[point]
-                        )
-                        tally.grade(point, outputs, margins, drift.shares[at])
-        return tally.scores()
+                    metrics.predict(point, rows, outputs, model.margins[at], model.shares[at])
+                    if bound and bounds and not np.isnan(model.shares[at]):
+                        of_rows = _row_margins(outputs, next(bounds), widths[point])
+                        margins = bound.margins[at] + of_rows
+                        metrics.add_decisions(point, outputs, margins, bound.shares[at])
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         data, columns = self._data, sets.columns
@@ -95,14 +94,14 @@ class GaussianBayes:
     def _model(
         self, order: IntArray, widths: IntArray, smoothing: float
     ) -> tuple[_Sums, _Sums | None]:
-        """The log-likelihoods; and for grades, the sums of each term times its squared error.
+        """Return the log-likelihoods and, for ranks, the sums of each term by its squared error.
 
         Ranks need that closer bound: a narrow class's rounded mean moves only the rows off it.
         """
         order, rounding = order[: widths[-1]], self._data.rounding
         means, variances = self._means[order], self._variances[order] + smoothing
         # The constant 2π changes no prediction, but probabilities are rounded at its size.
-        scale = 2 * np.pi if self._data.is_graded else 1
+        scale = 2 * np.pi if self._data.needs_decisions else 1
         precisions, logs = 1 / variances, np.log(scale * variances)
         constants = means**2 * precisions
         weights = np.stack([means * precisions, precisions / -2], axis=1)
@@ -115,7 +114,7 @@ class GaussianBayes:
         shares[shares > 0.1] = np.nan  # even a class far behind might win
         sizes = leading_sums(1 + constants + np.abs(logs), widths).max(axis=1)
         model = _Sums(weights.reshape(2 * len(order), -1), biases, shares * sizes, shares)
-        if not self._data.is_graded:
+        if not self._data.needs_decisions:
             return model, None
         shares = 2 * (rounding + worst**2)
         weights = (weights * errors[:, None] ** 2).reshape(2 * len(order), -1)
@@ -124,15 +123,15 @@ class GaussianBayes:
         )
 
 
-def _row_margins(outputs: FloatArray, drifts: FloatArray, width: int) -> FloatArray:
-    """By Cauchy and Schwarz. A class far behind has no probability, however it is rounded."""
+def _row_margins(outputs: FloatArray, bounds: FloatArray, width: int) -> FloatArray:
+    """Return each row's margin, by Cauchy and Schwarz. A class far behind does not count."""
     top = np.maximum.reduce(outputs)
-    matters = outputs > top - np.abs(top) / 4 - 2 * LAST_GAP
-    return np.asarray(2 * np.sqrt(width * np.maximum.reduce(np.abs(drifts) * matters)))
+    matters = outputs > top - np.abs(top) / 4 - 2 * LOGIT_RANGE
+    return np.asarray(2 * np.sqrt(width * np.maximum.reduce(np.abs(bounds) * matters)))
 
 
 class MultinomialBayes:
-    """A subset changes only each class's total, which scales with the row's own total."""
+    """``MultinomialNB``, where a subset changes only each class's total."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         if data.X.min() < 0:
@@ -156,18 +155,18 @@ class MultinomialBayes:
         corrections = np.stack(
             np.broadcast_arrays(-log_totals, self._log_priors, self._favourite), axis=-1
         )
-        tally = ClassTally(data, order, widths, bayes_rule)
+        metrics = ClassMetrics(data, order, widths, bayes_rule)
         for rows, values in data.blocks(order):
             of_row = np.ones((3, values.shape[1]))
             for point, sums in enumerate(running_products(weights, values, widths)):
                 of_row[0], of_row[2] = sums[-1], sums[-1] == 0
                 outputs = corrections[point] @ of_row
                 outputs += sums[:-1]
-                tally.predict(point, rows, outputs, margins[point])
-                if data.is_graded:
+                metrics.predict(point, rows, outputs, margins[point])
+                if data.needs_decisions:
                     outputs[self._favourite] -= of_row[2]
-                    tally.grade(point, outputs, margins[point])
-        return tally.scores()
+                    metrics.add_decisions(point, outputs, margins[point])
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         data, counts = self._data, self._counts[sets.columns]
@@ -186,7 +185,7 @@ GAUSSIAN_NB = Family(
     GaussianBayes,
     {"var_smoothing": positive},
     forward=GaussianBayes,
-    grades=True,
+    has_decisions=True,
 )
 MULTINOMIAL_NB = Family(
     "multinomial_nb",
@@ -194,12 +193,12 @@ MULTINOMIAL_NB = Family(
     MultinomialBayes,
     {"alpha": positive, "fit_prior": flag},
     forward=MultinomialBayes,
-    grades=True,
+    has_decisions=True,
 )
 
 
 class PoissonNaiveBayes:
-    """Each column adds ``count × log(rate) - rate``, whatever the other columns are."""
+    """``PoissonNB``, where each column adds ``count × log(rate) - rate`` in any subset."""
 
     def __init__(self, data: FoldRows, estimator: Estimator, *, retrained: bool = True) -> None:
         if data.X.min() < 0:
@@ -223,12 +222,12 @@ class PoissonNaiveBayes:
         biases = self._bias + leading_sums(self._biases[order], widths)
         margins = self._margin + leading_sums(self._margins[order], widths)
         rowwise_width = 1 if self._retrained else 0
-        tally = ClassTally(data, order, widths, log_softmax, rowwise_width=rowwise_width)
+        metrics = ClassMetrics(data, order, widths, log_softmax, rowwise_width=rowwise_width)
         for rows, values in data.blocks(order):
             for point, outputs in enumerate(running_outputs(weights, values, widths, biases)):
-                tally.predict_with_ties(point, rows, outputs, TIE, margins[point])
-                tally.grade(point, outputs, margins[point] + TIE)
-        return tally.scores()
+                metrics.predict_with_ties(point, rows, outputs, TIE, margins[point])
+                metrics.add_decisions(point, outputs, margins[point] + TIE)
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         outputs = sets.outputs(self._weights[sets.columns], self._data.valid_columns)
@@ -244,5 +243,5 @@ POISSON_NB = Family(
     {"fit_prior": flag},
     outage=partial(PoissonNaiveBayes, retrained=False),
     forward=PoissonNaiveBayes,
-    grades=True,
+    has_decisions=True,
 )

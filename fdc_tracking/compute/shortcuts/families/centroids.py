@@ -17,7 +17,7 @@ from fdc_tracking.compute.shortcuts.linear import (
     with_squares,
 )
 from fdc_tracking.compute.shortcuts.metrics import (
-    ClassTally,
+    ClassMetrics,
     validation_scores,
     validation_scores_with_ties,
 )
@@ -27,13 +27,13 @@ from fdc_tracking.curve import FloatArray, IntArray
 
 
 class Centroids:
-    """The nearest mean is the one with the largest ``x · mean - |mean|² / 2``."""
+    """``NearestCentroid``, whose class is that with the largest ``x · mean - |mean|² / 2``."""
 
     def __init__(self, data: FoldRows, estimator: Estimator, *, retrained: bool = True) -> None:
         data.centre()
         classes = ClassMoments(data)
         self._data, self._means, self._retrained = data, classes.means, retrained
-        if data.is_graded:
+        if data.needs_decisions:
             variances = classes.variances() @ classes.counts / (data.n_train - len(classes.counts))
             variances[data.dead] = 1
             if not np.all(np.sqrt(variances) > 1e3 * data.rounding * data.magnitude):
@@ -44,15 +44,15 @@ class Centroids:
         data, means = self._data, self._means[order]
         biases = self._sums(self._means**2, order, widths) / -2
         margins = data.rounding * self._sums(data.magnitude**2, order, widths)
-        tally = ClassTally(
+        metrics = ClassMetrics(
             data, order, widths, log_softmax, rowwise_width=1 if self._retrained else 0
         )
         for rows, values in data.blocks(order):
             for point, outputs in enumerate(running_outputs(means, values, widths, biases)):
-                tally.predict(point, rows, outputs, margins[point])
-            if data.is_graded:
-                self._grade(tally, values, order, widths)
-        return tally.scores()
+                metrics.predict(point, rows, outputs, margins[point])
+            if data.needs_decisions:
+                self._add_decisions(metrics, values, order, widths)
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         data, means = self._data, self._means[sets.columns]
@@ -61,10 +61,10 @@ class Centroids:
         margins = data.rounding * np.sum(data.magnitude[sets.columns] ** 2, axis=1)
         return validation_scores(data, outputs, margins)
 
-    def _grade(
-        self, tally: ClassTally, values: FloatArray, order: IntArray, widths: IntArray
+    def _add_decisions(
+        self, metrics: ClassMetrics, values: FloatArray, order: IntArray, widths: IntArray
     ) -> None:
-        """Its decisions, unlike its predictions, measure each column in its own deviations."""
+        """Add its decisions, which measure each column in its deviations as predictions do not."""
         means, precisions = self._means, self._precisions[:, None]
         weights = np.stack(np.broadcast_arrays(2 * means * precisions, -precisions), axis=1)
         biases = -self._sums(means**2 * precisions, order, widths) - 2 * np.log(means.shape[1])
@@ -73,10 +73,10 @@ class Centroids:
         weights = weights[order].reshape(2 * len(order), -1)
         decisions = running_outputs(weights, with_squares(values), 2 * widths, biases)
         for point, outputs in enumerate(decisions):
-            tally.grade(point, outputs, margins[point])
+            metrics.add_decisions(point, outputs, margins[point])
 
     def _sums(self, terms: FloatArray, order: IntArray, widths: IntArray) -> FloatArray:
-        """Over the columns that each point's model was trained on."""
+        """Sum the terms over the columns that each point's model was trained on."""
         if self._retrained:
             return leading_sums(terms[order], widths)
         return np.repeat(terms.sum(axis=0, keepdims=True), len(widths), axis=0)
@@ -88,30 +88,32 @@ NEAREST_CENTROID = Family(
     Centroids,
     outage=partial(Centroids, retrained=False),
     forward=Centroids,
-    grades=True,
+    has_decisions=True,
 )
 
 
 class _Scales:
-    """How each of several models standardises its class means and rows."""
+    """How each of several models standardises its class means and rows.
+
+    It takes each one's largest training value, a value's rounding, and its means' variances.
+    """
 
     def __init__(
         self, widths: IntArray, largest: FloatArray, errors: FloatArray, variances: FloatArray
     ) -> None:
-        """For each model: its largest training value, a value's rounding, its means' variances."""
         self._widths, self._least = widths[:, None], FLAT * largest[:, None]
         self._errors = (errors * (widths > 1))[:, None]  # one column is flat, however it is rounded
         self.of_classes = self._inverses(variances)
 
     def of_rows(self, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """With how far rounding may move the gap between two correlations. Both (model, row)."""
+        """Return the rows' scales, and the margins of their correlations, both as (model, row)."""
         scales = self._inverses(variances)
         margins = 4 * self._errors * (scales + self.of_classes.max(axis=1, keepdims=True))
         # Two columns correlate by exactly 1, 0 or -1.
         return scales, (self._widths > 2) * (margins + FLOAT64_ROUNDING * self._widths)
 
     def _inverses(self, variances: FloatArray) -> FloatArray:
-        """Of the deviations: 0 for flat values, and NaN where rounding says whether they are."""
+        """Invert the deviations: 0 for flat values, and NaN where rounding says if they are."""
         deviations = np.sqrt(variances)
         inverses = np.where(deviations > self._least, 1 / deviations, 0)
         inverses[np.abs(deviations - self._least) < 2 * self._errors] = np.nan
@@ -120,8 +122,8 @@ class _Scales:
 
 class Correlations:
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
-        # A scaler's rounded mean moves one column against the others, as a resting value does.
-        data.allow_for_resting()
+        # A scaler's rounded mean moves one column against the others, as a fill value does.
+        data.allow_for_fill_values()
         self._data, self._means = data, ClassMoments(data).means
         self._largest = np.maximum(data.train.max(axis=0), -data.train.min(axis=0))
         self._errors = data.rounding * data.magnitude
@@ -141,20 +143,20 @@ class Correlations:
         mixing = np.dstack([np.tile(np.eye(means.shape[1]), (len(widths), 1, 1)), -centres])
         mixing *= (scales.of_classes / counts)[:, :, None]
         weights = np.column_stack([means, np.ones(len(means))])
-        tally = ClassTally(data, order, widths)
+        metrics = ClassMetrics(data, order, widths)
         for rows, values in data.blocks(order):
             values -= values[0].copy()
             of_rows, margins = scales.of_rows(_leading_variances(values, widths))
-            tally.unsure |= np.isnan(margins).any(axis=1)
+            metrics.unsure |= np.isnan(margins).any(axis=1)
             for point, sums in enumerate(running_products(weights, values, widths)):
                 outputs = mixing[point] @ sums
                 outputs *= of_rows[point]
-                tally.predict_with_ties(point, rows, outputs, TIE, margins[point])
-                if data.is_graded and widths[point] <= 2:
-                    tally.grade(point, np.round(outputs), 0.0)
-                elif data.is_graded:
-                    tally.grade(point, outputs, margins[point] + TIE)
-        return tally.scores()
+                metrics.predict_with_ties(point, rows, outputs, TIE, margins[point])
+                if data.needs_decisions and widths[point] <= 2:
+                    metrics.add_decisions(point, np.round(outputs), 0.0)
+                elif data.needs_decisions:
+                    metrics.add_decisions(point, outputs, margins[point] + TIE)
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         data, columns, width = self._data, sets.columns, sets.columns.shape[1]
@@ -170,7 +172,7 @@ class Correlations:
 
 
 def _leading_variances(values: FloatArray, widths: IntArray) -> FloatArray:
-    """(point, row): of each row's leading values, which are (column, row)."""
+    """Return, as (point, row), the variance of each row's leading values in (column, row)."""
     pieces = np.split(values[: widths[-1]], widths[:-1])
     sums = np.cumsum([np.add.reduce(piece) for piece in pieces], axis=0)
     squares = np.cumsum([np.einsum("cr,cr->r", piece, piece) for piece in pieces], axis=0)
@@ -178,5 +180,9 @@ def _leading_variances(values: FloatArray, widths: IntArray) -> FloatArray:
 
 
 MAX_CORRELATION = Family(
-    "max_correlation", MaxCorrelationClassifier, Correlations, forward=Correlations, grades=True
+    "max_correlation",
+    MaxCorrelationClassifier,
+    Correlations,
+    forward=Correlations,
+    has_decisions=True,
 )

@@ -1,7 +1,4 @@
-"""``LinearDiscriminantAnalysis`` on nested subsets, with or without shrinkage.
-
-What it shrinks towards depends on the subset, so each size has a factor of its own.
-"""
+"""``LinearDiscriminantAnalysis`` on nested subsets, with or without shrinkage."""
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
@@ -12,18 +9,17 @@ from numpy.typing import NDArray
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts import candidates
 from fdc_tracking.compute.shortcuts.candidates import Products, Sets, diagonals, inverted
 from fdc_tracking.compute.shortcuts.cholesky import WORST_CONDITION, Covariance, scatter_of
 from fdc_tracking.compute.shortcuts.family import Family, flag, fraction, one_of
 from fdc_tracking.compute.shortcuts.least_squares import linear_outage
 from fdc_tracking.compute.shortcuts.linear import (
     ClassMoments,
+    add_models,
     leading_sums,
     running_products,
-    tally_models,
 )
-from fdc_tracking.compute.shortcuts.metrics import ClassTally, validation_scores
+from fdc_tracking.compute.shortcuts.metrics import ClassMetrics, validation_scores
 from fdc_tracking.compute.shortcuts.rows import (
     EPSILON,
     FLOAT64_ROUNDING,
@@ -47,20 +43,20 @@ class PlainDiscriminant:
         divisor = data.n_train - _degrees_lost_per_class() * len(data.classes)
         # Its limit on conditioning also keeps each singular value either zero or above tol.
         self._covariance = Covariance(data, self._classes.scatter() / divisor, standardises=True)
-        reach = data.magnitude / self._covariance.spread
-        if reach.max() * data.rounding > 1e-2:
+        sizes = data.magnitude / self._covariance.spread
+        if sizes.max() * data.rounding > 1e-2:
             raise Declined("a column varies by little more than its rounding in some fold")
         # Its SVD of the rows feels only the root of the condition number that our Cholesky does.
         condition = self._covariance.condition
-        self._noise = (data.rounding * condition**0.5 + FLOAT64_ROUNDING * condition) * (1 + reach)
+        self._noise = (data.rounding * condition**0.5 + FLOAT64_ROUNDING * condition) * (1 + sizes)
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         models = self._covariance.models(self._classes.means, order, widths)
         biases = np.log(self._classes.priors) - models.squared_norms / 2
-        tally = ClassTally(self._data, order, widths)
-        models.tally(tally, self._data, biases, self._noise)
-        tally.unsure |= self._drops_a_direction(models.whitened, widths)
-        return tally.scores()
+        metrics = ClassMetrics(self._data, order, widths)
+        models.add_to(metrics, self._data, biases, self._noise)
+        metrics.unsure |= self._drops_a_direction(models.whitened, widths)
+        return metrics.scores()
 
     def _drops_a_direction(self, means: FloatArray, widths: IntArray) -> NDArray[np.bool_]:
         weighted = means * np.sqrt(self._classes.priors)
@@ -75,10 +71,10 @@ class DiscriminantCandidates:
         self._data, self._classes, self._tol = data, ClassMoments(data), estimator.tol
         divisor = 1 - _degrees_lost_per_class() * len(data.classes) / data.n_train
         self._products = Products(self._classes.scaled_deviations(slice(data.n_train)), divisor)
-        self._reach = np.where(data.dead, 0, data.magnitude / np.sqrt(self._products.squares))
+        self._sizes = np.where(data.dead, 0, data.magnitude / np.sqrt(self._products.squares))
 
     def joined(self, sets: Sets) -> FloatArray:
-        data, priors, reach = self._data, self._classes.priors, self._reach[sets.columns]
+        data, priors, sizes = self._data, self._classes.priors, self._sizes[sets.columns]
         means, dead = self._classes.means[sets.columns], data.dead[sets.columns]
         inverses, conditions = inverted(self._products.of(sets), dead)
         weights = inverses @ means
@@ -86,15 +82,15 @@ class DiscriminantCandidates:
         outputs = sets.outputs(weights, data.valid_columns)
         outputs += (np.log(priors) - diagonals(between) / 2)[:, :, None]
         margins = data.rounding * conditions**0.5 + FLOAT64_ROUNDING * conditions
-        margins *= np.linalg.norm(1 + reach, axis=1) * (1 + diagonals(between).max(axis=1) ** 0.5)
+        margins *= np.linalg.norm(1 + sizes, axis=1) * (1 + diagonals(between).max(axis=1) ** 0.5)
         between *= np.sqrt(np.outer(priors, priors))
-        is_sound = (conditions < WORST_CONDITION) & (reach.max(axis=1) * data.rounding < 1e-2)
+        is_sound = (conditions < WORST_CONDITION) & (sizes.max(axis=1) * data.rounding < 1e-2)
         is_sound &= ~_drops_a_direction(between, np.sum(~dead, axis=1), self._tol)
         return np.where(is_sound, validation_scores(data, outputs, margins), np.nan)
 
 
 def _drops_a_direction(between: FloatArray, n_live: IntArray, tol: float) -> NDArray[np.bool_]:
-    """The solver ignores directions in which the class means spread under tol of the most."""
+    """Return whether the class means spread under ``tol`` of the most in some direction."""
     spreads = np.linalg.eigvalsh(between)
     least = spreads[np.arange(len(spreads)), -np.clip(n_live, 1, spreads.shape[1] - 1)]
     return np.asarray(least <= (1.1 * tol) ** 2 * spreads[:, -1])
@@ -102,7 +98,7 @@ def _drops_a_direction(between: FloatArray, n_live: IntArray, tol: float) -> NDA
 
 @cache
 def _degrees_lost_per_class() -> int:
-    """Whether the installed solver divides the scatter by n − K, or by n. Versions differ."""
+    """Return 1 if the installed solver divides the scatter by n − K, and 0 if by n."""
     # The means are 4 apart and the scatter is 4, so the coefficient is the divisor.
     model = LinearDiscriminantAnalysis().fit([[0.0], [2.0], [4.0], [6.0]], [0, 0, 1, 1])
     return round((4 - float(model.coef_[0, 0])) / 2)
@@ -116,13 +112,13 @@ PLAIN_LDA = Family(
     requires={"solver": one_of("svd")},
     outage=linear_outage,
     forward=DiscriminantCandidates,
-    grades=True,
+    has_decisions=True,
     multiplies_all_columns=True,
 )
 
 
-class _Shrunk(ABC):
-    """The lsqr solver. Like it, we do not centre the columns."""
+class _ShrunkDiscriminant(ABC):
+    """The lsqr solver, on uncentred columns. Each size has its own target, and so its factor."""
 
     _targets: FloatArray  # (column, group): the diagonal that each scatter is shrunk towards
 
@@ -134,7 +130,7 @@ class _Shrunk(ABC):
 
     @abstractmethod
     def _deviations(self) -> list[FloatArray]:
-        """The groups anew, since holding on to them would double a dropping curve's memory."""
+        """Return the groups anew, since holding on to them would double a curve's memory."""
 
     @cached_property
     def _products(self) -> list[Products]:
@@ -142,54 +138,49 @@ class _Shrunk(ABC):
 
     @abstractmethod
     def _shrink_joined(self, sets: Sets, scatters: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """As ``_shrink``, from scatters as (group, candidate, column, column)."""
+        """Return what ``_shrink`` does, from scatters as (group, candidate, column, column)."""
 
     @abstractmethod
     def _shrink(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
-        """(point, group): the share of each scatter that stays, and the weight of its target."""
+        """Return, as (point, group), the share of each scatter and the weight of its target."""
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         self._scatter.arrange(order)
-        kept, added = self._shrink(order, widths)
+        share, added = self._shrink(order, widths)
         at_once = max(1, MOST_WEIGHTS // (len(order) * len(self._classes.priors)))
-        return np.concatenate(
-            [
-                self._scores(
-                    order[: widths[points][-1]], widths[points], kept[points], added[points]
-                )
-                for points in slices(len(widths), at_once)
-            ]
-        )
+        scores = [
+            self._scores(order[: widths[points][-1]], widths[points], share[points], added[points])
+            for points in slices(len(widths), at_once)
+        ]
+        return np.concatenate(scores)
 
     def _scores(
-        self, order: IntArray, widths: IntArray, kept: FloatArray, added: FloatArray
+        self, order: IntArray, widths: IntArray, share: FloatArray, added: FloatArray
     ) -> FloatArray:
-        means, diagonals = self._classes.means[order], added @ self._targets[order].T
+        means, shifts = self._classes.means[order], added @ self._targets[order].T
         weights = np.zeros((len(widths), means.shape[1], len(order)))
         for point, width in enumerate(widths.tolist()):
-            solution = self._scatter.solve(kept[point], diagonals[point, :width], means[:width])
+            solution = self._scatter.solve(share[point], shifts[point, :width], means[:width])
             weights[point, :, :width] = solution.T
         biases = np.log(self._classes.priors) - np.einsum("pkc,ck->pk", weights, means) / 2
-        variances = kept @ self._variances[order].T + diagonals
+        variances = share @ self._variances[order].T + shifts
         within = np.arange(len(order)) < widths[:, None]
-        floors = np.where(within, diagonals, np.inf)
+        floors = np.where(within, shifts, np.inf)
         margins = self._margins(order, weights, variances * within, floors)
-        tally = ClassTally(self._data, order, widths)
-        tally.unsure |= ~(margins < 1)  # the variances themselves may be rounding noise
-        tally_models(tally, self._data, order, widths, weights, biases, margins)
-        return tally.scores()
+        metrics = ClassMetrics(self._data, order, widths)
+        metrics.unsure |= ~(margins < 1)  # the variances themselves may be rounding noise
+        add_models(metrics, self._data, order, widths, weights, biases, margins)
+        return metrics.scores()
 
     def joined(self, sets: Sets) -> FloatArray:
         scatters = np.array([products.of(sets) for products in self._products])
-        kept, added = self._shrink_joined(sets, scatters)
+        share, added = self._shrink_joined(sets, scatters)
         floors = np.einsum("cg,cig->ci", added, self._targets[sets.columns])
-        matrices, means = (
-            np.einsum("cg,gcij->cij", kept, scatters),
-            self._classes.means[sets.columns],
-        )
-        variances = candidates.diagonals(matrices)
+        matrices = np.einsum("cg,gcij->cij", share, scatters)
+        means = self._classes.means[sets.columns]
+        variances = diagonals(matrices)
         variances += floors
-        weights = candidates.inverted(matrices)[0] @ means
+        weights = inverted(matrices)[0] @ means
         outputs = sets.outputs(weights, self._data.valid_columns)
         outputs += (np.log(self._classes.priors) - np.sum(weights * means, axis=1) / 2)[:, :, None]
         margins = self._margins(sets.columns, weights.transpose(0, 2, 1), variances, floors)
@@ -198,19 +189,19 @@ class _Shrunk(ABC):
     def _margins(
         self, columns: IntArray, weights: FloatArray, variances: FloatArray, floors: FloatArray
     ) -> FloatArray:
-        """How far rounding may move a decision. The covariance is at least its added diagonal."""
-        reach = np.sqrt(np.sum(self._data.magnitude[columns] ** 2 / floors, 1))  # of a whitened row
+        """Return how far rounding may move a decision. ``floors`` bound the covariance below."""
+        sizes = np.sqrt(np.sum(self._data.magnitude[columns] ** 2 / floors, 1))  # of a whitened row
         squares = np.square(weights).max(axis=1)
         of_entries = np.sqrt(np.max(variances / floors, axis=1) * np.sum(squares * variances, 1))
         # scikit-learn solves by an SVD of the matrix at its own scales, and drops what is lost.
         least = floors.min(axis=1)
         condition = variances.sum(axis=1) / least
         of_solver = 4 * EPSILON * condition * np.sqrt(least * squares.sum(axis=1))
-        margins = self._rounding * (1 + reach * (reach + of_entries)) + reach * of_solver
+        margins = self._rounding * (1 + sizes * (sizes + of_entries)) + sizes * of_solver
         return np.where(EPSILON * condition < 1e-3, margins, np.inf)
 
 
-class FixedShrinkage(_Shrunk):
+class FixedShrinkage(_ShrunkDiscriminant):
     """The pooled covariance, shrunk towards the subset's mean variance."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
@@ -231,7 +222,7 @@ class FixedShrinkage(_Shrunk):
         return np.full_like(mean_variances, 1 - self._shrinkage), self._shrinkage * mean_variances
 
 
-class AutomaticShrinkage(_Shrunk):
+class AutomaticShrinkage(_ShrunkDiscriminant):
     """Each class's correlations, shrunk by an amount that follows from their squares.
 
     scikit-learn standardises each class first. A column that is constant in the class keeps a
@@ -250,12 +241,12 @@ class AutomaticShrinkage(_Shrunk):
             group[~live] = 0
         super().__init__(data, classes, groups)
         self._targets = np.where(self._live, self._variances, classes.priors)
-        reach = np.max(
+        sizes = np.max(
             self._live * data.magnitude[:, None] / np.sqrt(self._targets / classes.priors)
         )
-        if not reach * max(data.rounding, 10 * data.n_train * EPSILON) < 0.1:
+        if not sizes * max(data.rounding, 10 * data.n_train * EPSILON) < 0.1:
             raise Declined("a column varies by little more than its rounding in some class")
-        self._rounding += 10 * float(data.limits.eps) * reach
+        self._rounding += 10 * float(data.limits.eps) * sizes
         for group, target in zip(groups, self._targets.T, strict=True):
             group /= np.sqrt(target)[:, None]
         # (column, row): each class's standardised values, squared and over its number of rows.
@@ -304,7 +295,7 @@ FIXED_SHRINKAGE = Family(
     requires={"solver": one_of("lsqr"), "shrinkage": fraction},
     outage=linear_outage,
     forward=FixedShrinkage,
-    grades=True,
+    has_decisions=True,
     multiplies_all_columns=True,
 )
 AUTOMATIC_SHRINKAGE = replace(

@@ -13,7 +13,7 @@ from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.shortcuts import family
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.linear import leading_sums, running_products
-from fdc_tracking.compute.shortcuts.metrics import ClassTally
+from fdc_tracking.compute.shortcuts.metrics import ClassMetrics
 from fdc_tracking.compute.shortcuts.rows import FLOAT64_ROUNDING, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -26,6 +26,99 @@ BLOCK_DISTANCES = 2**19  # the memory cap: rows are taken a block at a time
 MOST_TIED_SHARE = 0.1  # past this, sorting out the ties costs more than a refit
 TREE_WIDTH = 15  # scikit-learn searches a tree up to this many columns
 MOST_ROWS_AGAINST_TREE = 4000  # past which its tree beats measuring every distance
+
+
+class _Search:
+    """A fold's search for neighbours, for subsets or for counts."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        refuse_rough_means(data)
+        self._data, self._estimator = data, estimator
+        self._codes = data.codes[: data.n_train]
+        self._refitter = Refitter(data.problem, data.fold)
+        size = np.sum(data.magnitude**2)
+        self._is_whole = size < FLOAT64_WHOLE and np.array_equal(data.X, np.rint(data.X))
+        self._dtype = np.float32 if self._is_whole and size < FLOAT32_WHOLE else np.float64
+        self._blocks = slices(len(data.X), max(1, BLOCK_DISTANCES // data.n_train))
+
+    def _tree_is_quicker(self, widths: Any) -> Any:
+        return (widths <= TREE_WIDTH) & (self._data.n_train > MOST_ROWS_AGAINST_TREE)
+
+    def _break_ties(
+        self,
+        metrics: ClassMetrics,
+        point: int,
+        tied: NDArray[np.bool_],
+        columns: IntArray | None,
+        count: int,
+    ) -> None:
+        """Let scikit-learn predict the tied rows, from the very arrays that a refit would use."""
+        data = self._data
+        if metrics.unsure[point] or not tied.any():
+            return
+        width = data.X.shape[1] if columns is None else len(columns)
+        uses_tree = width <= TREE_WIDTH and count < data.n_train // 2
+        if not (self._is_whole or uses_tree):
+            # Its matrix products round by a row's place in the batch, which here breaks the ties.
+            metrics.unsure[point] = True
+            return
+        train = self._refitter.X[TRAIN]
+        model = self._refitter.clone_for(columns)
+        steps_of(model)[-1].n_neighbors = count
+        model.fit(train.copy() if columns is None else take_columns(train, columns), self._codes)
+        rows = take_columns(take_rows(data.problem.X, data.positions[tied]), columns)
+        metrics.predicted[point, tied] = model.predict(rows)
+
+
+class Neighbours(_Search):
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        data, count = self._data, self._estimator.n_neighbors
+        if count > data.n_train:
+            raise Declined("n_neighbors is more than the training rows of some fold")
+        metrics = ClassMetrics(data, order, widths)
+        metrics.unsure |= self._tree_is_quicker(widths)
+        if metrics.unsure.all():
+            return metrics.scores()
+        tied = np.zeros(metrics.predicted.shape, dtype=bool)
+        margins = _distance_errors(data, order, widths).tolist()
+        distances = Distances(data, order, widths, self._dtype)
+        for rows in self._blocks:
+            for point, block in enumerate(distances.running(rows)):
+                if metrics.unsure[point]:
+                    continue
+                near = _near_enough(block, count, margins[point])
+                if len(near) > MOST_TIED_SHARE * block.size + 4 * count * len(block):
+                    metrics.unsure[point] = True
+                    continue
+                vote = _Votes(block, near, self._codes).vote(count, margins[point])
+                metrics.predicted[point, rows], tied[point, rows] = vote
+        for point, width in enumerate(widths):
+            self._break_ties(metrics, point, tied[point], np.sort(order[:width]), count)
+        return metrics.scores()
+
+
+class NeighbourCounts(_Search):
+    """A validation curve over ``n_neighbors``, from one search for the largest count."""
+
+    def scores(self, grid: Sequence[int]) -> FloatArray:
+        data = self._data
+        order, widths = data.all_columns(1)
+        if self._tree_is_quicker(len(order)):
+            raise Declined("with so many rows and so few columns, a search tree is quicker")
+        metrics = ClassMetrics(data, *data.all_columns(len(grid)))
+        counts = np.minimum(grid, data.n_train).tolist()
+        metrics.unsure |= np.greater(grid, data.n_train)  # a refit says what is wrong with these
+        tied = np.zeros(metrics.predicted.shape, dtype=bool)
+        margin = _distance_errors(data, order, widths).item()
+        distances = Distances(data, order, widths, self._dtype)
+        for rows in self._blocks:
+            (block,) = distances.running(rows)
+            votes = _Votes(block, _near_enough(block, max(counts), margin), self._codes)
+            for point, count in enumerate(counts):
+                metrics.predicted[point, rows], tied[point, rows] = votes.vote(count, margin)
+        for point, count in enumerate(counts):
+            self._break_ties(metrics, point, tied[point], None, count)
+        return metrics.scores()
 
 
 class Distances:
@@ -45,13 +138,13 @@ class Distances:
         self._stops = widths + 2 * np.arange(1, len(widths) + 1)
 
     def running(self, rows: slice) -> Iterator[FloatArray]:
-        """(row, training row) for each size. It is one array, updated in place."""
+        """Yield (row, training row) for each size, as one array updated in place."""
         queries = np.ascontiguousarray(self._queries[:, rows])
         return running_products(queries, self._train, self._stops)
 
 
-def distance_errors(data: FoldRows, order: IntArray, widths: IntArray) -> FloatArray:
-    """A bound for each size. scikit-learn computes distances in float64, whatever it is given."""
+def _distance_errors(data: FoldRows, order: IntArray, widths: IntArray) -> FloatArray:
+    """Return a bound for each size. scikit-learn computes distances in float64, always."""
     return FLOAT64_ROUNDING * leading_sums(data.magnitude[order] ** 2, widths)
 
 
@@ -60,8 +153,8 @@ def refuse_rough_means(data: FoldRows) -> None:
         raise Declined("means imputed in float32 round differently on each subset")
 
 
-def near_enough(distances: FloatArray, most: int, margin: float) -> IntArray:
-    """Flat positions of each row's ``most`` nearest, whatever ties with them, and a few more.
+def _near_enough(distances: FloatArray, most: int, margin: float) -> IntArray:
+    """Return flat positions of each row's ``most`` nearest, their ties, and a few more.
 
     The minima of ``most`` groups are that many distances, which bounds the last one cheaply.
     """
@@ -72,8 +165,8 @@ def near_enough(distances: FloatArray, most: int, margin: float) -> IntArray:
     return np.flatnonzero(distances <= minima[:, most - 1, None] + 2 * margin)
 
 
-class Ballot:
-    """The neighbours that ``near_enough`` found, ready to vote for any count up to its own."""
+class _Votes:
+    """The neighbours that ``_near_enough`` found, ready to vote for any count up to its own."""
 
     def __init__(self, distances: FloatArray, near: IntArray, codes: IntArray) -> None:
         n_rows, n_train = distances.shape
@@ -88,7 +181,7 @@ class Ballot:
         self._sorted.sort(axis=1)
 
     def vote(self, count: int, margin: float) -> tuple[IntArray, NDArray[np.bool_]]:
-        """Each row's class, and whether the choice among tied neighbours could change it."""
+        """Return each row's class, and whether the choice among tied neighbours could change it."""
         beyond = self._distances - self._sorted[:, count - 1][self._rows]
         certain, possible = self._votes(beyond < -margin), self._votes(beyond <= margin)
         spare = possible.sum(axis=0) - count  # the tied neighbours that must be left out
@@ -104,99 +197,6 @@ class Ballot:
     def _votes(self, voters: NDArray[np.bool_]) -> IntArray:
         size = self._shape[0] * self._shape[1]
         return np.bincount(self._cells[voters], minlength=size).reshape(self._shape)
-
-
-class _Search:
-    """What both curves need of a fold."""
-
-    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
-        refuse_rough_means(data)
-        self._data, self._estimator = data, estimator
-        self._codes = data.codes[: data.n_train]
-        self._refitter = Refitter(data.problem, data.fold)
-        size = np.sum(data.magnitude**2)
-        self._is_whole = size < FLOAT64_WHOLE and np.array_equal(data.X, np.rint(data.X))
-        self._dtype = np.float32 if self._is_whole and size < FLOAT32_WHOLE else np.float64
-        self._blocks = slices(len(data.X), max(1, BLOCK_DISTANCES // data.n_train))
-
-    def _tree_is_quicker(self, widths: Any) -> Any:
-        return (widths <= TREE_WIDTH) & (self._data.n_train > MOST_ROWS_AGAINST_TREE)
-
-    def _break_ties(
-        self,
-        tally: ClassTally,
-        point: int,
-        tied: NDArray[np.bool_],
-        columns: IntArray | None,
-        count: int,
-    ) -> None:
-        """Let scikit-learn predict the tied rows, from the very arrays that a refit would use."""
-        data = self._data
-        if tally.unsure[point] or not tied.any():
-            return
-        width = data.X.shape[1] if columns is None else len(columns)
-        uses_tree = width <= TREE_WIDTH and count < data.n_train // 2
-        if not (self._is_whole or uses_tree):
-            # Its matrix products round by a row's place in the batch, which here breaks the ties.
-            tally.unsure[point] = True
-            return
-        train = self._refitter.X[TRAIN]
-        model = self._refitter.clone_for(columns)
-        steps_of(model)[-1].n_neighbors = count
-        model.fit(train.copy() if columns is None else take_columns(train, columns), self._codes)
-        rows = take_columns(take_rows(data.problem.X, data.positions[tied]), columns)
-        tally.predicted[point, tied] = model.predict(rows)
-
-
-class Neighbours(_Search):
-    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        data, count = self._data, self._estimator.n_neighbors
-        if count > data.n_train:
-            raise Declined("n_neighbors is more than the training rows of some fold")
-        tally = ClassTally(data, order, widths)
-        tally.unsure |= self._tree_is_quicker(widths)
-        if tally.unsure.all():
-            return tally.scores()
-        tied = np.zeros(tally.predicted.shape, dtype=bool)
-        margins = distance_errors(data, order, widths).tolist()
-        distances = Distances(data, order, widths, self._dtype)
-        for rows in self._blocks:
-            for point, block in enumerate(distances.running(rows)):
-                if tally.unsure[point]:
-                    continue
-                near = near_enough(block, count, margins[point])
-                if len(near) > MOST_TIED_SHARE * block.size + 4 * count * len(block):
-                    tally.unsure[point] = True
-                    continue
-                vote = Ballot(block, near, self._codes).vote(count, margins[point])
-                tally.predicted[point, rows], tied[point, rows] = vote
-        for point, width in enumerate(widths):
-            self._break_ties(tally, point, tied[point], np.sort(order[:width]), count)
-        return tally.scores()
-
-
-class NeighbourCounts(_Search):
-    """One search, for the largest count, serves every count."""
-
-    def scores(self, grid: Sequence[int]) -> FloatArray:
-        data = self._data
-        order, widths = data.all_columns(1)
-        if self._tree_is_quicker(len(order)):
-            raise Declined("with so many rows and so few columns, a search tree is quicker")
-        tally = ClassTally(data, *data.all_columns(len(grid)))
-        counts = np.minimum(grid, data.n_train).tolist()
-        tally.unsure |= np.greater(grid, data.n_train)  # a refit says what is wrong with these
-        tied = np.zeros(tally.predicted.shape, dtype=bool)
-        margin = distance_errors(data, order, widths).item()
-        distances = Distances(data, order, widths, self._dtype)
-        for rows in self._blocks:
-            (block,) = distances.running(rows)
-            ballot = Ballot(block, near_enough(block, max(counts), margin), self._codes)
-            for point, count in enumerate(counts):
-                tally.predicted[point, rows], tied[point, rows] = ballot.vote(count, margin)
-        for point, count in enumerate(counts):
-            self._break_ties(tally, point, tied[point], None, count)
-        return tally.scores()
 
 
 KNN = Family(

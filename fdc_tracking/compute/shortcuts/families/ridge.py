@@ -24,7 +24,7 @@ from fdc_tracking.compute.shortcuts.cholesky import (
 )
 from fdc_tracking.compute.shortcuts.family import Family, one_of, positive, seed
 from fdc_tracking.compute.shortcuts.least_squares import LeastSquares, linear_outage
-from fdc_tracking.compute.shortcuts.linear import running_kernels, tally_models
+from fdc_tracking.compute.shortcuts.linear import running_kernels
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -57,18 +57,12 @@ class RidgeAlphas:
                 weights[point] = solution.T
                 size = 1 + np.linalg.norm(solution.T * spread, axis=1).max()
                 margins[point] = np.linalg.norm(fit.noise(condition, spread)) * size
-        scores = None
-        if fit.has_sufficient_statistics and not self._is_wide:
-            scores = fit.scores_without_rows(order, weights)
-        if scores is None:
-            tally = fit.new_tally(order, widths)
-            tally_models(tally, fit.data, order, widths, weights, fit.biases(len(grid)), margins)
-            scores = tally.scores()
+        scores = fit.score_weights(order, widths, weights, margins, is_tall=not self._is_wide)
         scores[np.isnan(margins)] = np.nan
         return scores
 
     def _solve(self, penalty: float) -> tuple[FloatArray, float]:
-        """The weights as (column, output), and an estimate of the condition number."""
+        """Return the weights as (column, output), and an estimate of the condition number."""
         fit = self._fit
         spread = np.sqrt(np.diag(self._matrix) + penalty)[:, None]
         scaled = self._matrix / (spread * spread.T)
@@ -84,7 +78,7 @@ class RidgeAlphas:
 
 
 class GramRidge:
-    """A Gram matrix per fold, and a Cholesky factor per draw."""
+    """Ridge from a Gram matrix per fold, and a Cholesky factor per draw."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         alpha = getattr(estimator, "alpha", 0)
@@ -111,13 +105,13 @@ class GramRidge:
             scores = fit.scores_without_rows(order, models.weights())
             if scores is not None:
                 return scores
-        tally = fit.new_tally(order, widths)
-        models.tally(tally, fit.data, fit.biases(len(widths)), self._noise)
-        return tally.scores()
+        metrics = fit.new_metrics(order, widths)
+        models.add_to(metrics, fit.data, fit.biases(len(widths)), self._noise)
+        return metrics.scores()
 
 
-class KernelRidge:
-    """For more columns than rows: the dual form, with a kernel that grows with the subset."""
+class DualRidge:
+    """Ridge in its dual form, for more columns than rows. The kernel grows with the subset."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         self._fit = fit = LeastSquares(data)
@@ -132,14 +126,14 @@ class KernelRidge:
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         fit, n_train = self._fit, self._fit.data.n_train
-        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
+        metrics, biases = fit.new_metrics(order, widths), fit.biases(len(widths))
         n_narrow = int(np.searchsorted(widths, n_train))
         if n_narrow:  # where the primal form is the smaller
             narrow = order[: widths[n_narrow - 1]]
             train = fit.data.train[:, narrow]
             factor = factorise(train.T @ train / n_train, self._alpha / n_train)
             models = NestedModels(factor, fit.cross[narrow], narrow, widths[:n_narrow])
-            models.tally(tally, fit.data, biases[:n_narrow], self._noise)
+            models.add_to(metrics, fit.data, biases[:n_narrow], self._noise)
 
         margin = float(np.linalg.norm(self._noise))
         kernels = running_kernels(fit.data, order, widths[n_narrow:])
@@ -148,8 +142,8 @@ class KernelRidge:
             outputs = np.concatenate(
                 [fit.train_targets - self._alpha * dual, kernel[n_train:, :n_train] @ dual]
             )
-            tally.add(point, slice(None), (outputs + biases[point]).T, margin)
-        return tally.scores()
+            metrics.add(point, slice(None), (outputs + biases[point]).T, margin)
+        return metrics.scores()
 
 
 class RidgeCandidates:
@@ -176,9 +170,9 @@ class RidgeCandidates:
         return self._ridge.scores(sets, solved)
 
 
-def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | KernelRidge:
+def ridge(data: FoldRows, estimator: Estimator) -> GramRidge | DualRidge:
     is_wide = data.X.shape[1] > data.n_train and getattr(estimator, "alpha", 0) > 0
-    return (KernelRidge if is_wide else GramRidge)(data, estimator)
+    return (DualRidge if is_wide else GramRidge)(data, estimator)
 
 
 _SETTINGS = {"alpha": positive, "solver": one_of("cholesky"), "random_state": seed}
@@ -193,5 +187,7 @@ RIDGE = Family(
     stacked=RidgeCandidates.stacked,
     multiplies_all_columns=True,
 )
-RIDGE_CLASSIFIER = replace(RIDGE, name="ridge_classifier", estimator=RidgeClassifier, grades=True)
+RIDGE_CLASSIFIER = replace(
+    RIDGE, name="ridge_classifier", estimator=RidgeClassifier, has_decisions=True
+)
 LINEAR = replace(RIDGE, name="linear", estimator=LinearRegression, settings={}, grids={})

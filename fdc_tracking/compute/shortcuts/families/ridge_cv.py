@@ -13,12 +13,12 @@ from fdc_tracking.compute.shortcuts.candidates import JoinedRidge, Sets, Solved
 from fdc_tracking.compute.shortcuts.cholesky import NestedModels, factorise, reordered
 from fdc_tracking.compute.shortcuts.family import Family, positive
 from fdc_tracking.compute.shortcuts.least_squares import LeastSquares, linear_outage
-from fdc_tracking.compute.shortcuts.linear import running_kernels, running_products, tally_models
+from fdc_tracking.compute.shortcuts.linear import running_kernels, running_products
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 
 # Before 1.9, scikit-learn's rounding of a fit this nearly perfect shows in its error.
-LEAST_ERROR_SHARE = 1e-9
+LEAST_LOO_ERROR_SHARE = 1e-9
 
 
 class LeaveOneOut:
@@ -41,7 +41,7 @@ class LeaveOneOut:
         return np.concatenate(parts + ([self._by_rows(order, wide)] if wide.size else []))
 
     def _by_columns(self, order: IntArray, widths: IntArray) -> FloatArray:
-        """A Cholesky factor for each ``alpha`` serves every size."""
+        """Score narrow subsets, where a Cholesky factor for each ``alpha`` serves every size."""
         data, fit, penalties = self._data, self._fit, self._alphas / self._data.n_train
         if self._is_tall:
             covariance, (least, most) = reordered(fit.covariance, order), self._extremes
@@ -56,7 +56,7 @@ class LeaveOneOut:
         slack = sensitivities * (self._rounding + 10 * EPSILON * conditions)
         best, unsure = errors.argmin(axis=1), _contenders(errors, slack).sum(axis=1) != 1
         if not data.has_classes:
-            unsure |= errors.min(axis=1) < LEAST_ERROR_SHARE * data.n_train * self._variance
+            unsure |= errors.min(axis=1) < LEAST_LOO_ERROR_SHARE * data.n_train * self._variance
 
         weights = np.zeros((len(widths), len(self._targets), len(order)))
         margins = np.zeros(len(widths))
@@ -65,13 +65,7 @@ class LeaveOneOut:
             weights[chosen] = models[at].weights()[chosen]
             margins[chosen] = models[at].margins(fit.noise(conditions[at], spread))[chosen]
             unsure[chosen] |= not fit.is_trusted(conditions[at], spread)
-        scores = None
-        if fit.has_sufficient_statistics and self._is_tall:
-            scores = fit.scores_without_rows(order, weights)
-        if scores is None:
-            tally = fit.new_tally(order, widths)
-            tally_models(tally, data, order, widths, weights, fit.biases(len(widths)), margins)
-            scores = tally.scores()
+        scores = fit.score_weights(order, widths, weights, margins, is_tall=self._is_tall)
         scores[unsure] = np.nan
         return scores
 
@@ -82,7 +76,7 @@ class LeaveOneOut:
         factors: list[FloatArray],
         models: list[NestedModels],
     ) -> FloatArray:
-        """Two of (point, alpha): the summed errors, and what rounding of 1 would do to them."""
+        """Return, each as (point, alpha), the summed errors and their sensitivity to rounding."""
         n_train = self._data.n_train
         sums = np.zeros((2, len(widths), len(factors)))
         inverses = [lapack.dtrtri(factor, lower=True)[0] for factor in factors]
@@ -104,9 +98,9 @@ class LeaveOneOut:
         return sums
 
     def _by_rows(self, order: IntArray, widths: IntArray) -> FloatArray:
-        """With more columns than rows, one decomposition of a size's kernel serves every alpha."""
+        """Score wide subsets, where one decomposition of a size's kernel serves every alpha."""
         data, fit, alphas, n_train = self._data, self._fit, self._alphas, self._data.n_train
-        tally, biases = fit.new_tally(order, widths), fit.biases(len(widths))
+        metrics, biases = fit.new_metrics(order, widths), fit.biases(len(widths))
         for point, kernel in enumerate(running_kernels(data, order, widths)):
             # Centring leaves a direction with no variance and no target. It gets a typical one.
             typical = np.trace(kernel[:n_train]) / n_train
@@ -121,31 +115,33 @@ class LeaveOneOut:
             # scikit-learn keeps that direction, and cancels it at the cost of some digits.
             lost = EPSILON * (10 * conditions + 4 * typical / alphas / np.sqrt(n_train))
             slack = (errors + n_train * self._variance) * (self._rounding + lost)
-            rivals = np.flatnonzero(_contenders(errors, slack))
-            condition = conditions[rivals].max(initial=1)
+            tied = np.flatnonzero(_contenders(errors, slack))
+            condition = conditions[tied].max(initial=1)
             spread = np.sqrt((spectrum[-1] + alphas[errors.argmin()]) / n_train)
             # Classes may well come out the same whichever wins. Errors do not.
-            is_decided = len(rivals) == 1 or (len(rivals) > 1 and data.has_classes)
+            is_decided = len(tied) == 1 or (len(tied) > 1 and data.has_classes)
             if not (is_decided and fit.is_trusted(condition, spread)):
-                tally.unsure[point] = True
+                metrics.unsure[point] = True
                 continue
-            fitted = self._targets - alphas[rivals, None, None] * duals[rivals]
-            outputs = np.concatenate([fitted, duals[rivals] @ kernel[n_train:, :n_train].T], axis=2)
+            fitted = self._targets - alphas[tied, None, None] * duals[tied]
+            outputs = np.concatenate([fitted, duals[tied] @ kernel[n_train:, :n_train].T], axis=2)
             margin = (
                 np.linalg.norm(fit.noise(condition, spread)) + 2 * np.ptp(outputs, axis=0).max()
             )
-            tally.add(point, slice(None), outputs[0] + biases[point, :, None], float(margin))
-        return tally.scores()
+            metrics.add(point, slice(None), outputs[0] + biases[point, :, None], float(margin))
+        return metrics.scores()
 
     def _extremes_of(self, covariance: FloatArray, columns: IntArray) -> tuple[float, float]:
-        """The least and largest eigenvalue, without the columns that are zero in every row."""
-        heard = np.any(self._data.X, axis=0).take(columns)
-        spectrum = eigvalsh(covariance[np.ix_(heard, heard)], driver="ev") if heard.any() else [0]
+        """Return the least and largest eigenvalue, without the columns that are all zero."""
+        nonzero = np.any(self._data.X, axis=0).take(columns)
+        spectrum = (
+            eigvalsh(covariance[np.ix_(nonzero, nonzero)], driver="ev") if nonzero.any() else [0]
+        )
         return max(spectrum[0], 0), spectrum[-1]
 
 
 class LeaveOneOutCandidates:
-    """A candidate adds to each row's leverage what the chosen columns leave of its own."""
+    """Leave-one-out ridge on each set. A candidate adds its residual to each row's leverage."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         self._data, fit = data, LeastSquares(data)
@@ -172,7 +168,7 @@ class LeaveOneOutCandidates:
     def _errors(
         self, sets: Sets, covariances: FloatArray, alpha: float, solved: Solved
     ) -> tuple[FloatArray, FloatArray]:
-        """Each candidate's summed error, and how far rounding may move it."""
+        """Return each candidate's summed error, and how far rounding may move it."""
         n_train, k, chosen = self._data.n_train, len(sets.chosen), self._train[sets.chosen]
         shared = np.linalg.inv(covariances[0, :k, :k] + np.eye(k) * alpha / n_train) @ chosen
         # The last rows of an inverse give what the chosen columns leave of the added ones.
@@ -189,7 +185,7 @@ class LeaveOneOutCandidates:
 
 
 def _contenders(errors: FloatArray, slack: FloatArray) -> NDArray[np.bool_]:
-    """The alphas, on the last axis, whose error is the least or within rounding of it."""
+    """Return which alphas, on the last axis, have the least error, up to rounding."""
     return np.asarray(errors - slack <= np.min(errors + slack, axis=-1, keepdims=True))
 
 
@@ -209,5 +205,5 @@ RIDGE_CV = Family(
     multiplies_all_columns=True,
 )
 RIDGE_CLASSIFIER_CV = replace(
-    RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, grades=True
+    RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, has_decisions=True
 )

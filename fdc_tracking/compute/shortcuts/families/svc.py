@@ -11,7 +11,7 @@ from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.families.neighbours import Distances, refuse_rough_means
 from fdc_tracking.compute.shortcuts.family import Family, either, one_of, positive, seed
 from fdc_tracking.compute.shortcuts.linear import leading_sums
-from fdc_tracking.compute.shortcuts.metrics import ClassTally
+from fdc_tracking.compute.shortcuts.metrics import ClassMetrics
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -21,8 +21,8 @@ LARGEST_EXPONENT = 100
 MARGIN = 1e-8
 
 
-class _Machine:
-    """What both curves need of a fold."""
+class _KernelMachine:
+    """A fold's rbf kernel and its fits, for subsets or for values of ``C``."""
 
     def __init__(self, data: FoldRows, estimator: Estimator) -> None:
         refuse_rough_means(data)
@@ -54,7 +54,7 @@ class _Machine:
             return float(1 / (len(columns) * variance))
         return 1 / len(columns) if self._gamma == "auto" else float(self._gamma)
 
-    def _fit_and_vote(self, tally: ClassTally, point: int) -> None:
+    def _fit_and_vote(self, metrics: ClassMetrics, point: int) -> None:
         """Fit, and let each pair of classes vote. Of classes with equal votes, the first wins."""
         data, model = self._data, self._model
         with config_context(assume_finite=True):
@@ -73,33 +73,33 @@ class _Machine:
         pairs = zip(*np.triu_indices(n_classes, 1), model.intercept_, strict=True)
         for first, second, intercept in pairs:
             decisions = sign * (pulls[first][second - 1] + pulls[second][first] + intercept)
-            tally.unsure[point] |= np.abs(decisions).min() < MARGIN * max(1, model.C)
+            metrics.unsure[point] |= np.abs(decisions).min() < MARGIN * max(1, model.C)
             votes[first] += decisions > 0
             votes[second] += decisions <= 0
-        tally.predicted[point] = votes.argmax(axis=0)
+        metrics.predicted[point] = votes.argmax(axis=0)
 
 
-class SupportVectors(_Machine):
+class SupportVectors(_KernelMachine):
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        tally = ClassTally(self._data, order, widths)
-        tally.unsure[:] = True
+        metrics = ClassMetrics(self._data, order, widths)
+        metrics.unsure[:] = True
         for point in self._kernels(order, widths):
-            tally.unsure[point] = False
-            self._fit_and_vote(tally, point)
-        return tally.scores()
+            metrics.unsure[point] = False
+            self._fit_and_vote(metrics, point)
+        return metrics.scores()
 
 
-class Penalties(_Machine):
-    """One kernel serves every ``C``."""
+class SupportVectorCosts(_KernelMachine):
+    """A validation curve over ``C``, from one kernel."""
 
     def scores(self, grid: Sequence[float]) -> FloatArray:
         if not list(self._kernels(*self._data.all_columns(1))):
             raise Declined("gamma is too large for a kernel that rounds as libsvm's does")
-        tally = ClassTally(self._data, *self._data.all_columns(len(grid)))
+        metrics = ClassMetrics(self._data, *self._data.all_columns(len(grid)))
         for point, penalty in enumerate(grid):
             self._model.C = penalty
-            self._fit_and_vote(tally, point)
-        return tally.scores()
+            self._fit_and_vote(metrics, point)
+        return metrics.scores()
 
 
 RBF_SVC = Family(
@@ -113,5 +113,5 @@ RBF_SVC = Family(
         "cache_size": positive,
         "random_state": seed,
     },
-    grids={"C": Penalties},
+    grids={"C": SupportVectorCosts},
 )
