@@ -80,7 +80,7 @@ def role_of(estimator: Estimator) -> Role:
 
 
 def allows_nan(estimator: Estimator) -> bool:
-    """Whether NaN reaches a last step that learns from it."""
+    """Return whether NaN reaches a last step that learns from it."""
     steps = steps_of(estimator)
     if any(isinstance(step, SimpleImputer) and not step.add_indicator for step in steps):
         return False

@@ -39,6 +39,8 @@ _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 _contents: dict[Path, tuple[object, set[str]]] = {}
 # For each load of a module, by its id, when its file had last changed. It is held to keep its id.
 _loads: dict[int, tuple[ModuleSpec, int]] = {}
+# The modules known to be a library's. There are thousands, and each curve asks again.
+_libraries: dict[str, ModuleType] = {}
 
 
 def fingerprint(study: Study, *also: Any) -> str:
@@ -201,13 +203,17 @@ def is_installed(module: str | None) -> bool:
 
 def own_loads() -> dict[str, ModuleSpec]:
     """Return the specs of the user's imported modules. A reload makes a new one."""
-    specs = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items()}
-    return {
-        name: spec
-        for name, spec in specs.items()
-        if isinstance(spec, ModuleSpec) and spec.has_location and name != "__main__"
-        if not is_installed(name)
-    }
+    own = {}
+    for name, module in sys.modules.copy().items():
+        if _libraries.get(name) is module:
+            continue
+        spec = getattr(module, "__spec__", None)
+        if isinstance(spec, ModuleSpec) and spec.has_location and name != "__main__":
+            if is_installed(name):
+                _libraries[name] = module
+            else:
+                own[name] = spec
+    return own
 
 
 def _edited_modules() -> set[str]:

@@ -1,17 +1,191 @@
-"""Pseudo-populations, whose data differs from draw to draw."""
+"""Draws with data of their own: permutation tests and pseudo-populations."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.signal import lfilter
-from sklearn.model_selection import cross_val_score
-from sklearn.naive_bayes import GaussianNB
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_wine
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import StratifiedKFold, cross_val_score, permutation_test_score
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from fdc_tracking import Across, Dataset, Dropping, FdcError, NoSweep, compute_curve, summarize
+from fdc_tracking import (
+    Across,
+    Dataset,
+    Dropping,
+    FdcError,
+    Forward,
+    NoSweep,
+    compute_curve,
+    plot_curve,
+    summarize,
+)
+from fdc_tracking.analysis.significance import shuffles_decide
+from fdc_tracking.compute.draws import PermutationTest
+from fdc_tracking.compute.engine import prepare
+from fdc_tracking.curve.storage import read_curve_files, write_curve_files
 from fdc_tracking.data.pseudo import pseudo_population
+
+X, Y = load_wine(return_X_y=True)
+ROWS = np.arange(120)
+
+
+def few(draws, name="permute"):
+    return {"name": name, "draws": draws}
+
+
+def shuffled(data, method="permute", draw=0):
+    """The features are row numbers, so they show where each row went."""
+    problem = prepare(GaussianNB(), data, NoSweep(), cv=3).problem
+    return PermutationTest(method).applied(problem, draw)
+
+
+def test_the_band_and_p_are_those_of_scikit_learns_permutation_test():
+    curve = compute_curve(GaussianNB(), X, Y, sweep=Dropping([13], 1), cv=3, chance="permute")
+    _, plain, p = permutation_test_score(GaussianNB(), X, Y, cv=3, n_permutations=100)
+    summary = summarize(curve)
+    assert [summary.chance_low, summary.chance_high] == pytest.approx(
+        np.percentile(plain, [5, 95]), abs=0.025
+    )
+    assert summary.p_value == p == 1 / 101
+
+
+def test_a_shuffle_scores_as_plain_fits_on_its_rows_and_leaves_the_curve_as_it_is():
+    options = {"sweep": Dropping([2, 5], draws=2), "cv": 3}
+    curve = compute_curve(GaussianNB(), X, Y, chance=few(3), **options)
+    assert np.array_equal(
+        curve.primary.valid, compute_curve(GaussianNB(), X, Y, **options).primary.valid
+    )
+    for draw in range(3):
+        moved = shuffled(Dataset(X, Y), draw=draw).X
+        for point, size in enumerate(curve.x):
+            plain = cross_val_score(GaussianNB(), moved[:, curve.subset(size, draw % 2)], Y, cv=3)
+            assert curve.primary.shuffles.scores[point, draw] == pytest.approx(plain.mean())
+
+
+def test_rows_move_within_their_group_and_their_condition():
+    conditions = pd.DataFrame({"side": ROWS % 4 // 2})
+    data = Dataset(ROWS[:, None], ROWS % 2, groups=ROWS // 20, conditions=conditions)
+    moved = shuffled(data).X.ravel()
+    assert sorted(moved) == list(ROWS)
+    assert np.array_equal(moved // 20, ROWS // 20)
+    assert np.array_equal(moved % 4 // 2, ROWS % 4 // 2)
+    assert 0.3 < np.mean(moved % 2 == ROWS % 2) < 0.7
+
+
+def test_groups_with_one_label_each_swap_their_labels():
+    groups = np.repeat(np.arange(24), np.resize([3, 5, 7], 24))
+    data = Dataset(ROWS[:, None], groups % 2, groups=groups)
+    labels = pd.Series(shuffled(data).y).groupby(groups)
+    assert labels.nunique().max() == 1
+    assert labels.first().sum() == 12
+    assert not np.array_equal(labels.first(), np.arange(24) % 2)
+
+
+def test_a_shift_keeps_the_order_of_the_rows():
+    moved = shuffled(Dataset(ROWS[:, None], ROWS % 2), "shift").X.ravel()
+    assert moved[0] != 0
+    assert np.array_equal(moved, (ROWS + moved[0]) % 120)
+
+
+def test_p_allows_for_the_best_of_all_points():
+    rng = np.random.default_rng(0)
+    curve = compute_curve(GaussianNB(), rng.normal(size=(60, 8)), ROWS[:60] % 2, chance=few(39))
+    best_of_each = curve.primary.shuffles.scores.max(axis=0)
+    summary = summarize(curve)
+    assert summary.p_value == (1 + np.sum(best_of_each >= curve.primary.mean().max() - 1e-12)) / 40
+    assert summary.p_value > 0.05
+    assert "not shown to beat chance (p = " in summary.sentence
+
+
+def test_a_choice_of_features_is_made_again_for_each_shuffle():
+    noise = np.random.default_rng(1).normal(size=(40, 60))
+    curve = compute_curve(GaussianNB(), noise, ROWS[:40] % 2, sweep=Forward(2), chance=few(10))
+    assert curve.primary.shuffles.scores.mean() == pytest.approx(0.5, abs=0.08)
+
+
+def test_shuffles_alone_do_not_decide_on_rows_that_drift():
+    rng = np.random.default_rng(2)
+    walks = np.cumsum(rng.normal(size=(600, 6)), axis=0)
+    data = Dataset(walks[:, 1:], walks[:, 0])
+    curve = compute_curve(Ridge(), data, sweep=NoSweep(), cv="shuffled", chance=few(19))
+    summary = summarize(curve)
+    assert summary.p_value == 0.05
+    assert summary.beats_chance is False
+    assert "use chance=shift" in " ".join(summary.notes)
+
+
+def test_shifts_alone_decide_on_a_short_memory_but_not_on_random_walks():
+    def shifted(series):
+        options = {"sweep": Dropping([5], 1), "cv": "shuffled", "chance": few(19, "shift")}
+        return compute_curve(Ridge(), series[:, 1:], series[:, 0], **options)
+
+    steps = np.random.default_rng(2).normal(size=(600, 6))
+    smoothed = shifted(steps[2:] + steps[1:-1] + steps[:-2])
+    assert smoothed.rows.order.drift > 1.5
+    assert shuffles_decide(smoothed)
+    walks = [summarize(shifted(part.cumsum(axis=0))) for part in np.split(steps, 4)]
+    assert any(summary.p_value <= 0.05 for summary in walks)
+    assert not any(summary.beats_chance for summary in walks)
+
+
+def test_weights_stay_with_their_labels_and_sparse_rows_move_as_dense_ones():
+    weights = np.random.default_rng(0).uniform(0.1, 2, len(Y))
+    data = Dataset(sparse.csr_array(X), Y, weights=weights)
+    curve = compute_curve(MultinomialNB(), data, sweep=NoSweep(), cv=3, chance=few(1))
+    moved, plain = shuffled(Dataset(X, Y)).X, []
+    for train, test in StratifiedKFold(3).split(X, Y):
+        model = MultinomialNB().fit(moved[train], Y[train], weights[train])
+        plain.append(model.score(moved[test], Y[test], weights[test]))
+    assert curve.primary.shuffles.scores.item() == pytest.approx(np.mean(plain))
+
+
+@pytest.mark.stress
+def test_the_shuffles_do_not_depend_on_the_workers():
+    options = {"sweep": Dropping([2, 5], 2), "chance": few(60), "shortcuts": False}
+    one, two = (compute_curve(GaussianNB(), X, Y, n_jobs=n, **options) for n in (1, 2))
+    assert np.array_equal(one.primary.shuffles.scores, two.primary.shuffles.scores)
+
+
+def test_the_shuffles_are_stored_resumed_and_drawn(tmp_path):
+    def curve_of(**options):
+        options = {"chance": few(20), "scoring": ["accuracy", "f1_macro"]} | options
+        return compute_curve(GaussianNB(), X, Y, sweep=Dropping([2, 5], 2), cv=2, **options)
+
+    curve, seen = curve_of(checkpoint=tmp_path), []
+    again = curve_of(checkpoint=tmp_path, progress=lambda *counts: seen.append(counts))
+    assert seen == [(88, 88)]
+    write_curve_files(again, tmp_path)
+    loaded = read_curve_files(tmp_path)
+    pd.testing.assert_frame_equal(loaded.points("f1_macro"), curve.points("f1_macro"))
+    assert summarize(loaded) == replace(summarize(curve))
+    other = curve_of(checkpoint=tmp_path, seed=1)
+    assert not np.array_equal(other.primary.shuffles.scores, curve.primary.shuffles.scores)
+    legend = [text.get_text() for text in plot_curve(loaded).get_legend().get_texts()]
+    assert any(label.startswith("shuffled labels") for label in legend)
+
+
+@pytest.mark.parametrize(
+    ("chance", "message"),
+    [
+        ("shuffle", "there is no chance 'shuffle'"),
+        (few(0), "chance.draws is 0"),
+        ({}, "takes name"),
+    ],
+)
+def test_a_chance_that_cannot_be_drawn_is_refused(chance, message):
+    with pytest.raises(FdcError, match=message):
+        compute_curve(GaussianNB(), X, Y, chance=chance)
+
+
+def test_there_is_nothing_to_shuffle_without_a_target():
+    with pytest.raises(FdcError, match="needs a target"):
+        compute_curve(KMeans(3), X, cv="shuffled", chance="permute")
 
 
 def sessions(effect, seed=0, per_class=(12, 15, 20)):

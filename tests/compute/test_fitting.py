@@ -1,4 +1,4 @@
-"""Models that need more than ``fit(X, y)``, or that write into what they are given."""
+"""Models that need more than ``fit(X, y)``, that write into their data, or that cluster."""
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,15 @@ from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_diabetes, load_iris, load_wine
+from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
@@ -28,7 +31,9 @@ from fdc_tracking import (
     Validation,
     compute_curve,
 )
-from tests.reference import three_classes
+from fdc_tracking.compute.problem.scorers import matched_accuracy
+from fdc_tracking.errors import ConfigError
+from tests.reference import assert_cells_equal_plain_fits, three_classes
 
 X, CODE = three_classes()
 DIABETES = load_diabetes(return_X_y=True)
@@ -133,3 +138,65 @@ def test_any_inner_splitter_gets_them():
         inner = list(GroupKFold(3).split(X[train], groups=GROUPS[train]))
         fitted = clone(model).set_params(cv=inner).fit(X[train], CODE[train])
         assert curve.primary.valid[0, fold, 0] == pytest.approx(fitted.score(X[valid], CODE[valid]))
+
+
+IRIS, SPECIES = load_iris(return_X_y=True)
+KMEANS = KMeans(3, random_state=0)
+
+
+def test_with_a_target_the_default_is_adjusted_rand_on_stratified_folds():
+    curve = compute_curve(KMEANS, IRIS, SPECIES, sweep=Dropping([2], draws=2))
+    assert (curve.scorer, curve.primary.baseline) == ("adjusted_rand_score", None)
+    assert_cells_equal_plain_fits(
+        curve, KMEANS, IRIS, SPECIES, StratifiedKFold().split(IRIS, SPECIES)
+    )
+
+
+def test_silhouette_is_measured_on_all_columns_as_the_pipeline_scales_them():
+    IRIS = load_wine().data
+    model = make_pipeline(StandardScaler(), KMEANS)
+    curve = compute_curve(model, IRIS, sweep=Dropping([2], draws=1), cv="none")
+    clusters = model.fit_predict(IRIS[:, curve.subset(2, 0)])
+    assert curve.scorer == "silhouette"
+    assert curve.primary.mean()[0] == pytest.approx(
+        silhouette_score(StandardScaler().fit_transform(IRIS), clusters)
+    )
+
+
+def test_one_feature_of_noise_has_no_silhouette():
+    noise = np.random.default_rng(0).standard_normal((200, 20))
+    assert compute_curve(KMEANS, noise, sweep=Dropping([1], draws=2)).primary.mean()[0] < 0.05
+
+
+def test_matched_accuracy_gives_each_class_one_cluster():
+    assert matched_accuracy(list("aaaabb"), [0, 0, 1, 1, 2, 2]) == 4 / 6
+
+
+def test_one_cluster_is_undefined_and_the_others_stand():
+    with pytest.warns(FitFailedWarning, match="silhouette is undefined"):
+        curve = compute_curve(
+            KMEANS, IRIS, sweep=Validation("n_clusters", [1, 2, 3]), cv="shuffled"
+        )
+    assert list(np.isnan(curve.primary.mean())) == [True, False, False]
+
+
+def test_a_clusterer_that_cannot_predict_is_scored_on_its_own_rows():
+    model = AgglomerativeClustering(3)
+    with pytest.raises(ConfigError, match="cv=none"):
+        compute_curve(model, IRIS, SPECIES)
+    curve = compute_curve(model, IRIS, SPECIES, sweep=NoSweep(), cv="none")
+    assert curve.primary.mean()[0] == pytest.approx(
+        adjusted_rand_score(SPECIES, model.fit_predict(IRIS))
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "scoring", "offer"),
+    [
+        (None, "adjusted_rand_score", "scoring=silhouette"),
+        (SPECIES, "accuracy", "matched_accuracy"),
+    ],
+)
+def test_scorers_that_do_not_suit_clusters_are_refused(y, scoring, offer):
+    with pytest.raises(ConfigError, match=offer):
+        compute_curve(KMEANS, IRIS, y, scoring=scoring)

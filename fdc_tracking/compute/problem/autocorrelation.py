@@ -52,9 +52,10 @@ def measure_order(
     # Past the first lag without a likeness, the estimates are noise.
     lags = slice(1, int(np.argmax(np.append(of_features, 0) <= 0)))
     inflation = 1 + 2 * float(of_target[lags] @ of_features[lags])
+    squared_means = [targets[:, fold.valid].mean(axis=1) ** 2 for fold in folds]
     return Order(
         drift=round(max(inflation, least_inflation), 3),
-        between_folds=round(_share_between(targets, folds), 3),
+        between_folds=round(float(np.mean(squared_means)) * targets.shape[1], 3),
         shuffled=_are_shuffled(folds, steps),
         few_blocks=bool(blocks < max(len(folds), FEWEST_BLOCKS)),
     )
@@ -110,11 +111,6 @@ def _autocorrelation(series: FloatArray, weights: FloatArray) -> FloatArray:
     )
     lagged = fft.irfft(weights @ np.abs(fft.rfft(series, padded)) ** 2, padded)[:length]
     return np.asarray(lagged / lagged[0] if lagged[0] > 0 else np.zeros(length))
-
-
-def _share_between(targets: FloatArray, folds: tuple[Fold, ...]) -> float:
-    squared_means = [targets[:, fold.valid].mean(axis=1) ** 2 for fold in folds]
-    return float(np.mean(squared_means)) * targets.shape[1]
 
 
 def _are_shuffled(folds: tuple[Fold, ...], steps: IntArray) -> bool:

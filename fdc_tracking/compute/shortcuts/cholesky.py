@@ -199,7 +199,7 @@ class ScatterMatrices:
         """Return each block's squared norm as (point, group), with both axes over ``scales``."""
         weights = scales**-2
         columns = _lower_triangle(len(scales))[1]
-        starts = _triangular(np.arange(len(scales) + 1))
+        starts = np.cumsum(np.arange(len(scales) + 1))
         terms = np.square(self._packed)
         terms *= weights.take(columns, axis=0)
         of_row = 2 * np.add.reduceat(terms, starts[:-1]) - terms[starts[1:] - 1]
@@ -257,7 +257,3 @@ def scatter_of(groups: Sequence[FloatArray]) -> ScatterMatrices | ScatterRows:
 @lru_cache(maxsize=1)
 def _lower_triangle(size: int) -> tuple[IntArray, IntArray]:
     return np.tril_indices(size)
-
-
-def _triangular(sizes: IntArray) -> IntArray:
-    return sizes * (sizes + 1) // 2

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Protocol
 
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.shortcuts.candidates import Sets
+from fdc_tracking.compute.shortcuts.candidates import Sets, StackedRidge
 from fdc_tracking.compute.shortcuts.rows import FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 
@@ -57,11 +57,6 @@ class CandidateScorer(Protocol):
         """Return the one scorer's validation score for each set; NaN asks for a refit."""
 
 
-class StackedScorer(Protocol):
-    def scores(self, chosen: IntArray) -> FloatArray:
-        """Return (column, inner fold), each column joined to ``chosen``; NaN where unsure."""
-
-
 # Each does a fold's shared work, given the pipeline's last step, or raises ``Declined``.
 ForSubsets = Callable[[FoldRows, Estimator], SubsetScorer]
 ForGrid = Callable[[FoldRows, Estimator], GridScorer]
@@ -78,7 +73,7 @@ class Family:
     grids: Mapping[str, ForGrid] = field(default_factory=dict)  # by parameter
     outage: ForSubsets | None = None  # is given that step fitted on all the columns
     forward: ForCandidates | None = None
-    stacked: Callable[[Sequence[Any]], StackedScorer | None] | None = None  # of several of those
+    stacked: Callable[[Sequence[Any]], StackedRidge | None] | None = None  # of several of those
     has_decisions: bool = False  # so that it can score ranks and probabilities
     multiplies_all_columns: bool = False  # which a few small subsets do not repay
 

@@ -61,7 +61,7 @@ class LeastSquares:
         size += offset * (10 + np.sqrt(self.data.n_train) / 2)
         if self.data.is_float32:  # so little is allowed that the two cannot compound
             return float(MOST_FLOAT32 - size)
-        # Where condition + √condition × reach comes to the most.
+        # Where condition + √condition × size comes to the most.
         return float((2 * MOST_FLOAT64 / (size + np.sqrt(size**2 + 4 * MOST_FLOAT64))) ** 2)
 
     def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:

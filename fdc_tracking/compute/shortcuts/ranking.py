@@ -76,7 +76,10 @@ class RankingMetrics:
         for at, measure in enumerate(self._measures):
             positive = self._positives[at]
             if not self._of_probabilities[at] and measure in RANK_MEASURES:
-                bounds = _decision_bounds(outputs, margin, positive)
+                decisions, error = outputs, margin
+                if len(outputs) == 2:  # one decision, which is turned round for the first class
+                    decisions, error = outputs[positive, None] - outputs[1 - positive], 2 * margin
+                bounds = np.asarray([decisions - error, decisions + error])
             else:
                 probabilities = _Probabilities(self._link, outputs, margin, share)
                 if measure not in RANK_MEASURES:
@@ -286,12 +289,6 @@ def _rows_rounded_alike(n_rows: int, n_outputs: int) -> int:
 @lru_cache(maxsize=64)
 def _multipliers(count: int) -> IntArray:
     return np.asarray(np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64) * 2 + 1)
-
-
-def _decision_bounds(outputs: FloatArray, margin: Margin, positive: int) -> FloatArray:
-    if len(outputs) == 2:  # one decision, which is turned round for the first class
-        outputs, margin = outputs[positive, None] - outputs[1 - positive], 2 * margin
-    return np.asarray([outputs - margin, outputs + margin])
 
 
 def _positive_code(scorer: Scorer, classes: list[Any]) -> int:

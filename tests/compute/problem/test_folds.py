@@ -1,11 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import model_selection as ms
-from sklearn.datasets import load_diabetes, load_iris
+from sklearn.datasets import load_diabetes, load_iris, load_wine
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from fdc_tracking import NoSweep, compute_curve
+from fdc_tracking import (
+    Across,
+    Dataset,
+    FdcError,
+    Forward,
+    NoSweep,
+    compare,
+    compute_curve,
+    plot_curve,
+)
+from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.problem.folds import Scheme, make_folds, split_once
 from fdc_tracking.errors import ConfigError, DataError
 
@@ -79,3 +94,102 @@ def test_rows_sorted_by_the_target_make_the_split_ambiguous():
     assert curve.primary.by_fold()[0] == pytest.approx(
         ms.cross_val_score(Ridge(), X[order], y[order])
     )
+
+
+WINE, CULTIVARS = load_wine(return_X_y=True)
+CONTRAST = np.resize([2, 10, 0.5], len(CULTIVARS))
+DATA = Dataset(WINE, CULTIVARS, conditions=pd.DataFrame({"contrast": CONTRAST, "wine": CULTIVARS}))
+
+
+def curve_of(cv, data=DATA):
+    return compute_curve(GaussianNB(), data, sweep=NoSweep(), cv=cv)
+
+
+def test_each_value_is_left_out_in_turn():
+    curve = curve_of(Across("contrast"))
+    plain = cross_val_score(GaussianNB(), WINE, CULTIVARS, groups=CONTRAST, cv=LeaveOneGroupOut())
+    assert curve.primary.valid[0, :, 0] == pytest.approx(plain)
+    ticks = plot_curve(curve).get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == ["0.5", "2.0", "10.0"]
+
+
+@pytest.mark.parametrize(
+    ("named", "train", "test"),
+    [
+        ({"train": ["2"], "test": [10]}, [2], [10]),
+        ({"train": 0.5}, [0.5], [2, 10]),
+        ({"test": [0.5]}, [2, 10], [0.5]),
+    ],
+)
+def test_named_values_give_one_split(named, train, test):
+    train, test = np.isin(CONTRAST, train), np.isin(CONTRAST, test)
+    plain = GaussianNB().fit(WINE[train], CULTIVARS[train]).score(WINE[test], CULTIVARS[test])
+    assert curve_of(Across("Contrast", **named)).primary.valid.item() == plain
+
+
+def test_a_choice_of_features_never_sees_the_tested_condition():
+    spoilt = WINE.copy()
+    spoilt[CONTRAST == 10] = np.random.default_rng(0).normal(size=spoilt[CONTRAST == 10].shape)
+    sets = [
+        compute_curve(
+            GaussianNB(), replace(DATA, X=x), sweep=Forward(3), cv=Across("contrast", test=[10])
+        ).names(3)
+        for x in (WINE, spoilt)
+    ]
+    assert sets[0] == sets[1]
+
+
+@pytest.mark.parametrize(
+    ("cv", "message"),
+    [
+        (Across("day"), "has no condition 'day'"),
+        (Across("contrast", train=[3]), "cv.train names '3', which is no value of 'contrast'"),
+        (Across("contrast", train=[2], test=[2, 10]), "in both cv.train and cv.test"),
+        (Across("contrast", train=[2, 10, 0.5]), "none is left over"),
+        (Across("wine"), "class 0 is tested at wine '0' but is in none of the rows trained on"),
+    ],
+)
+def test_what_gives_no_true_split_is_refused(cv, message):
+    with pytest.raises(FdcError, match=message):
+        curve_of(cv)
+
+
+def test_a_group_in_two_conditions_is_refused():
+    with pytest.raises(FdcError, match="group 0 has rows both at contrast"):
+        curve_of(Across("contrast"), replace(DATA, groups=np.arange(len(CULTIVARS)) // 6))
+
+
+def folds_of(share, seed=0, groups=None):
+    data = Dataset(X, Y, groups=groups)
+    return prepare(GaussianNB(), data, NoSweep(), cv=5, train_share=share, seed=seed).problem.folds
+
+
+def test_a_share_is_nested_stratified_and_seeded_and_the_test_rows_stay():
+    whole = StratifiedKFold(5).split(X, Y)
+    folds = zip(folds_of(0.25), folds_of(0.5), folds_of(0.25, seed=1), whole, strict=True)
+    for quarter, half, other, (train, test) in folds:
+        assert set(quarter.train) < set(half.train) < set(train)
+        assert np.bincount(Y[quarter.train]).tolist() == [10, 10, 10]
+        assert set(other.train) != set(quarter.train)
+        assert quarter.valid.tolist() == half.valid.tolist() == test.tolist()
+
+
+def test_groups_stay_whole():
+    groups = np.arange(150) // 5
+    for fold in folds_of(0.5, groups=groups):
+        assert np.unique(groups[fold.train], return_counts=True)[1].tolist() == [5] * 12
+
+
+def test_shares_score_as_plain_fits_and_can_be_tested_against_each_other():
+    curves = [compute_curve(GaussianNB(), X, Y, sweep=NoSweep(), train_share=s) for s in (0.1, 1)]
+    plain = cross_val_score(GaussianNB(), X, Y, cv=folds_of(0.1))
+    assert curves[0].primary.valid.ravel() == pytest.approx(plain)
+    assert not compare(curves).differences.empty
+
+
+@pytest.mark.parametrize(
+    ("share", "message"), [(0, "above 0"), (50, "up to 1"), (0.03, "fewer than 2 training rows")]
+)
+def test_a_share_that_leaves_too_little_is_refused(share, message):
+    with pytest.raises(FdcError, match=message):
+        folds_of(share)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import get_scorer
@@ -26,7 +27,9 @@ def plain_cell(model, X, y, split, columns, scoring, failed=()):
     if len(failed):
         X = X.astype(float)
         X[:, failed] = np.nanmean(X[split[0]], axis=0)[failed]
-    return [[score(model, cut(X, rows, columns), y[rows]) for score in scorers] for rows in split]
+    sides = [(cut(X, rows, columns), y[rows]) for rows in split]
+    with config_context(skip_parameter_validation=True):  # which costs more than the scores
+        return [[score(model, *side) for score in scorers] for side in sides]
 
 
 def plain_scores(curve, estimator, X, y, splits, param=None, scoring=None):

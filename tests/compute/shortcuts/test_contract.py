@@ -1,17 +1,19 @@
 """What every family in the catalogue must do, for every sweep that it claims."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
-from fdc_tracking import Dataset, Dropping, Outage, Validation, compute_curve
+from fdc_tracking import Axis, Dataset, Dropping, Outage, Validation, compute_curve
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.shortcuts.catalogue import CATALOGUE
+from fdc_tracking.compute.sweeps.plan import ColumnsPlan
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
-from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
+from tests.compute.shortcuts.plain import assert_equals_refits, assert_served, plain_cell
 
 
 def example_of(family):
@@ -45,7 +47,8 @@ def test_it_serves_with_the_scores_of_a_refit_and_leaves_the_data(family, sweep,
             param = f"{estimator.steps[-1][0]}__{param}"
             sweep = Validation(param, sweep.grid)
     scoring = ["accuracy"] if is_classifier(estimator) else ["r2", "neg_mean_absolute_error"]
-    scoring += ["average_precision"] * family.has_decisions
+    if family.has_decisions:
+        scoring.append("average_precision")
     splits, given = splits_of(X)[-1:], X.copy()
     curve = compute_curve(estimator, X, y, sweep=sweep, cv=splits, scoring=scoring, n_jobs=1)
     assert_served(curve, family.name)
@@ -74,3 +77,37 @@ def test_it_declines_a_subclass_and_names_any_setting_that_it_does_not_know(fami
     assert "Own" in reason(type("Own", (family.estimator,), {})(**example.get_params()))
     for name in example.get_params():
         assert name in reason(family.estimator(**example.get_params() | {name: "unheard of"}))
+
+
+class StridePlan(ColumnsPlan):
+    varies = "columns"
+
+    def columns(self, point, draw):
+        return np.arange(draw, 12, self.x[point])
+
+
+def strides(plan):
+    return SimpleNamespace(plan=lambda problem: plan(problem, Axis("stride"), [2, 3], draws=2))
+
+
+@every_family
+def test_it_serves_a_new_sweep_over_subsets_of_columns(family):
+    model = example_of(family)
+    X, y = population(np.random.default_rng(0), model)
+    splits, scoring = splits_of(X)[-1:], ["accuracy" if is_classifier(model) else "r2"]
+    curve = compute_curve(model, X, y, sweep=strides(StridePlan), cv=splits, scoring=scoring)
+    assert_served(curve, family.name)
+    for point, draw in np.ndindex(2, 2):
+        columns = slice(draw, None, curve.x[point])
+        _, (expected,) = plain_cell(clone(model), X, y, splits[0], columns, scoring)
+        assert curve.primary.valid[point, 0, draw] == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_subclass_of_a_served_plan_is_refitted():
+    class RoundedPlan(StridePlan):
+        def refit(self, refitter, point, draw):
+            return refitter.cell(X=[side.round() for side in refitter.X])
+
+    model = ESTIMATORS["ridge"]
+    data = Dataset(*population(np.random.default_rng(0), model))
+    assert "sweep=custom" in prepare(model, data, strides(RoundedPlan), cv=2).declined

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from fdc_tracking import Dataset, Dropping, compute_curve
+from fdc_tracking import Dataset, Dropping, Outage, compute_curve
 from fdc_tracking.compute.sweeps.plan import resolve_sizes
 from fdc_tracking.errors import ConfigError
 from tests.reference import assert_cells_equal_plain_fits
@@ -163,7 +163,7 @@ def test_a_step_that_names_its_columns_is_refused():
 
 
 def test_too_many_draws_of_too_many_features_are_refused():
-    X = sparse.random(150, 100_000, density=1e-4, random_state=0)
+    X = sparse.random(150, 100_000, density=1e-4, rng=np.random.default_rng(0))
     with pytest.raises(ConfigError, match="limit of 10,000,000 for draws × features"):
         compute_curve(MultinomialNB(), X, IRIS[1], sweep=Dropping([1], draws=10_000))
 
@@ -175,3 +175,18 @@ def test_a_dataset_brings_its_units_groups_and_names():
     assert_cells_equal_plain_fits(curve, TREE, *IRIS, splits)
     for draw in range(curve.n_draws):
         assert curve.names(1, draw) == [units[curve.subset(1, draw)[0]]]
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame, sparse.csr_matrix])
+def test_failed_features_read_as_their_training_mean_for_a_model_trained_on_all(container):
+    X, y = load_digits(return_X_y=True)
+    X, y = X[:300].astype(int), y[:300]
+    curve = compute_curve(MultinomialNB(), container(X), y, sweep=Outage([8, 40, 64], 3), cv=2)
+    same_draws = compute_curve(MultinomialNB(), X, y, sweep=Dropping([8], 3), cv=2)
+    assert list(curve.subset(8, 2)) == list(same_draws.subset(8, 2))
+    splits = list(StratifiedKFold(2).split(X, y))
+    for cell in curve.table().itertuples():
+        train, valid = splits[cell.fold]
+        working = np.isin(np.arange(64), curve.subset(cell.x, cell.draw))
+        damaged = np.where(working, X[valid], X[train].mean(axis=0))
+        assert cell.valid == MultinomialNB().fit(X[train], y[train]).score(damaged, y[valid])

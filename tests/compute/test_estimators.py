@@ -1,4 +1,4 @@
-"""Wide and tall data: what cannot fit is refused before any fit, and what can is not."""
+"""An estimator's description, and the memory that it is sure to need."""
 
 import subprocess
 import sys
@@ -6,17 +6,53 @@ import sys
 import numpy as np
 import psutil
 import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import VotingClassifier
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 from fdc_tracking import Dataset, Dropping, Learning, Outage
 from fdc_tracking.compute import estimators
 from fdc_tracking.compute.engine import prepare
+from fdc_tracking.compute.estimators import describe
 from fdc_tracking.decoders import ridge_classifier_cv, shrunk_lda
 from fdc_tracking.errors import ConfigError
+
+TEXT = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_exclude="number")))
+
+
+@pytest.mark.parametrize(
+    ("model", "line"),
+    [
+        (SVC(C=10), "SVC(C=10)"),
+        (make_pipeline(TEXT, SVC()), "OneHotEncoder on some columns → SVC()"),
+        (
+            make_pipeline(FunctionTransformer(np.log1p), SVC()),
+            "FunctionTransformer(func=log1p) → SVC()",
+        ),
+        (RidgeCV(np.logspace(-3, 6, 10)), "RidgeCV(alphas=[0.001, ..., 1000000.0])"),
+        (SVC(random_state=np.random.RandomState(0)), "SVC(random_state=RandomState)"),
+        (XGBClassifier(max_depth=2), "XGBClassifier(max_depth=2)"),
+        (
+            GridSearchCV(SVC(), {"C": [1, 2]}),
+            "GridSearchCV(estimator=SVC(), param_grid={'C': [1, 2]})",
+        ),
+        (
+            VotingClassifier([("a", SVC()), ("b", LogisticRegression())]),
+            "VotingClassifier(estimators=[SVC, LogisticRegression])",
+        ),
+    ],
+)
+def test_a_model_is_one_readable_line(model, line):
+    assert describe(model).description == line
+
 
 RNG = np.random.default_rng(0)
 WIDE = Dataset(RNG.random((20, 30_000)), np.arange(20) % 2)

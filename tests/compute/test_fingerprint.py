@@ -4,6 +4,8 @@ import errno
 import importlib
 import os
 import sys
+from importlib import metadata
+from importlib.metadata import packages_distributions
 from textwrap import dedent
 
 import numpy as np
@@ -14,7 +16,8 @@ from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
-from fdc_tracking import Dropping, compute_curve
+from fdc_tracking import Dataset, Dropping, compute_curve
+from fdc_tracking.compute import arrays
 from tests.reference import assert_cells_equal_plain_fits
 
 X, Y = load_iris(return_X_y=True)
@@ -23,7 +26,7 @@ ALL_FITS = 3 * 2
 
 class Counted(GaussianNB):
     fits = 0
-    trouble = None  # the number of a fit, and what it raises
+    fault = None  # the number of a fit, and what it raises
 
     def __init__(self, setting=None):
         super().__init__()
@@ -31,21 +34,28 @@ class Counted(GaussianNB):
 
     def fit(self, X, y):
         Counted.fits += 1
-        if Counted.trouble and Counted.trouble[0] == Counted.fits:
-            raise Counted.trouble[1]
+        if Counted.fault and Counted.fault[0] == Counted.fits:
+            raise Counted.fault[1]
         return super().fit(X, y)
 
 
+@pytest.fixture(scope="module")
+def providers():
+    """Which distribution provides each module. It is read once, since that is slow."""
+    return metadata.packages_distributions()
+
+
 @pytest.fixture
-def fits(tmp_path, monkeypatch):
+def fits(tmp_path, monkeypatch, providers):
     """How many fits a call makes, with one checkpoint folder for all calls."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(metadata, "packages_distributions", lambda: providers)
     before = set(sys.modules)
 
-    def count(model, X=X, trouble=None, **options):
-        Counted.fits, Counted.trouble = 0, trouble
+    def count(model, X=X, fault=None, **options):
+        Counted.fits, Counted.fault = 0, fault
         options = {"sweep": Dropping([2], draws=2, seed=1), "cv": 3, **options}
         count.curve = compute_curve(model, X, Y, checkpoint="saved", n_jobs=1, **options)
         return Counted.fits
@@ -57,7 +67,7 @@ def fits(tmp_path, monkeypatch):
 
 def test_an_interrupted_call_goes_on_where_it_was(fits):
     with pytest.raises(KeyboardInterrupt):
-        fits(Counted(), trouble=(5, KeyboardInterrupt()))
+        fits(Counted(), fault=(5, KeyboardInterrupt()))
     assert fits(Counted()) == 2
     assert_cells_equal_plain_fits(fits.curve, GaussianNB(), X, Y, StratifiedKFold(3).split(X, Y))
 
@@ -72,9 +82,9 @@ def test_an_interrupted_call_goes_on_where_it_was(fits):
         ValueError("All the fits failed: OSError: [Errno 28]"),
     ],
 )
-def test_a_passing_fault_is_tried_again(fits, fault):
+def test_a_transient_fault_is_tried_again(fits, fault):
     with pytest.warns(FitFailedWarning):
-        fits(Counted(), trouble=(2, fault))
+        fits(Counted(), fault=(2, fault))
     assert fits(Counted()) == 1
     assert not fits.curve.failures
 
@@ -82,7 +92,7 @@ def test_a_passing_fault_is_tried_again(fits, fault):
 def test_a_fault_of_the_data_is_not(fits):
     for expected in (ALL_FITS, 0):
         with pytest.warns(FitFailedWarning, match="singular"):
-            assert fits(Counted(), trouble=(2, ValueError("singular"))) == expected
+            assert fits(Counted(), fault=(2, ValueError("singular"))) == expected
 
 
 def scaled(factor):
@@ -148,11 +158,13 @@ def test_old_code_is_not_filed_under_a_newer_source(fits, tmp_path):
     assert [fits(load_mine()), fits(load_mine())] == [ALL_FITS, 0]
 
 
-def test_an_upgrade_of_what_the_users_code_imports_counts(fits, tmp_path):
+def test_an_upgrade_of_what_the_users_code_imports_counts(fits, tmp_path, monkeypatch):
+    monkeypatch.setattr(metadata, "packages_distributions", packages_distributions)
+
     def install(name, version, requires=""):
         (tmp_path / f"{name}.dist-info").mkdir(exist_ok=True)
-        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}"
-        (tmp_path / f"{name}.dist-info" / "METADATA").write_text(metadata)
+        text = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}"
+        (tmp_path / f"{name}.dist-info" / "METADATA").write_text(text)
 
     (tmp_path / "helper.py").touch()
     (tmp_path / "mine.py").write_text(MODULE)
@@ -176,6 +188,16 @@ def test_code_without_a_file_counts_with_the_values_that_it_reads(fits):
 
     counts = [fits(Counted(), scoring=defined_in_a_cell(factor)) for factor in (1, 1, 2)]
     assert counts == [ALL_FITS, 0, ALL_FITS]
+
+
+def test_the_features_are_read_once_for_all_digests(tmp_path, monkeypatch):
+    shapes, as_bytes = [], arrays._as_bytes
+    monkeypatch.setattr(
+        arrays, "_as_bytes", lambda part: shapes.append(part.shape) or as_bytes(part)
+    )
+    data = Dataset(X, Y, weights=np.arange(150.0))
+    compute_curve(GaussianNB(), data, sweep=Dropping([2], 1), checkpoint=tmp_path)
+    assert shapes.count(X.shape) == 1
 
 
 def test_a_bar_shows_the_progress(capsys):

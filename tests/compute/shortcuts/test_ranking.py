@@ -11,8 +11,8 @@ from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 
 RANKING = ["ridge_classifier", "ridge_classifier_cv", "max_correlation"]
-GRADED = ["lda", "lda:shrunk", "shrunk_lda", "nearest_centroid", "gaussian_nb", "multinomial_nb"]
-GRADED += ["poisson_nb"]
+PROBABILISTIC = ["lda", "lda:shrunk", "shrunk_lda", "nearest_centroid", "gaussian_nb"]
+PROBABILISTIC += ["multinomial_nb", "poisson_nb"]
 LOSSES = ["neg_log_loss", "neg_brier_score"]
 MULTICLASS = ["roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo", "roc_auc_ovo_weighted"]
 
@@ -25,20 +25,23 @@ def checked_curve(estimator, X, y, scoring, sizes, draws=1, splits=None):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("name", GRADED + RANKING)
-def test_every_grade_with_dead_channels_and_unequal_classes(name, n_classes):
+@pytest.mark.parametrize("name", PROBABILISTIC + RANKING)
+def test_every_metric_with_dead_channels_and_unequal_classes(name, n_classes):
     estimator = ESTIMATORS[name]
     X, y = population(np.random.default_rng(0), estimator, n_classes=n_classes)
     X[:, 3], y[:12] = 0, 0
     scoring = ["accuracy", "average_precision"]
-    scoring += ["roc_auc"] * (n_classes == 2) + (LOSSES + MULTICLASS) * (name in GRADED)
+    if n_classes == 2:
+        scoring.append("roc_auc")
+    if name in PROBABILISTIC:
+        scoring += LOSSES + MULTICLASS
     if n_classes == 3:
         estimator = cases.behind_preprocessing(estimator)
     assert_served(checked_curve(estimator, X, y, scoring, [3, 12]), name.partition(":")[0])
 
 
 @pytest.mark.parametrize("n_rows", [192, 201], ids=["whole batches", "rows left over"])
-@pytest.mark.parametrize("name", GRADED + RANKING)
+@pytest.mark.parametrize("name", PROBABILISTIC + RANKING)
 def test_rows_with_the_same_counts_tie_as_they_do_in_a_refit(name, n_rows):
     rng = np.random.default_rng(0)
     X, y = population(rng, ESTIMATORS[name], n_rows=n_rows, n_classes=2)
