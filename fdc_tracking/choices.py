@@ -19,9 +19,9 @@ CONFIG_FOLDER = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.
 
 def primary() -> dict[str, Any]:
     """Return the keys of ``config.yaml``, with each group's default choice under its name."""
-    config = yaml.safe_load((CONFIG_FOLDER / "config.yaml").read_text(encoding="utf-8"))
+    config = _read(CONFIG_FOLDER / "config.yaml")
     del config["hydra"]
-    return _with_choices_as_keys(config)
+    return config
 
 
 @cache
@@ -39,7 +39,7 @@ def read_choice_file(group: str, name: str) -> dict[str, Any]:
     file = CONFIG_FOLDER / group / f"{name}.yaml"
     if not file.is_file():
         raise ConfigError(f"there is no {group} {name!r}. {did_you_mean(name, choices(group))}")
-    return _with_choices_as_keys(yaml.safe_load(file.read_text(encoding="utf-8")))
+    return _read(file)
 
 
 def read_seeded_choice(group: str, name: str, seed: Any) -> dict[str, Any]:
@@ -48,8 +48,9 @@ def read_seeded_choice(group: str, name: str, seed: Any) -> dict[str, Any]:
     return {key: seed if value == _SEED else value for key, value in keys.items()}
 
 
-def _with_choices_as_keys(config: dict[str, Any]) -> dict[str, Any]:
-    """Turn the defaults list into keys. Beside other keys of its group, a choice is ``name``."""
+def _read(file: Path) -> dict[str, Any]:
+    """Return a file's keys and defaults. Beside other keys of its group, a choice is ``name``."""
+    config: dict[str, Any] = yaml.safe_load(file.read_text(encoding="utf-8"))
     for entry in config.pop("defaults", ()):
         for line, choice in entry.items() if isinstance(entry, dict) else ():
             group = line.removeprefix("override /")

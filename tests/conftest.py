@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -17,6 +18,9 @@ for inherited in (
     "MLFLOW_EXPERIMENT_NAME",
 ):
     os.environ.pop(inherited, None)
+
+# With MLflow, pandas and scikit-learn loaded, a full collection takes half a second.
+gc.set_threshold(20_000)
 
 pytest.register_assert_rewrite("tests.harness", "tests.reference")
 
