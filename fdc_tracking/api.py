@@ -117,12 +117,12 @@ def compute_curve(
     'shrunk_lda'
     """
     workers = Workers(-1 if n_jobs is None else n_jobs, pre_dispatch)
-    dataset, sweep, holdout = _as_dataset(X, y, groups), sweep or Dropping(), _as_holdout(holdout)
+    dataset, sweep, held_out = _as_dataset(X, y, groups), sweep or Dropping(), _as_holdout(holdout)
     if isinstance(estimator, str):
         dataset = _with_text_by_name(dataset)
-        holdout = _with_text_by_name(holdout) if isinstance(holdout, Dataset) else holdout
+        held_out = _with_text_by_name(held_out) if isinstance(held_out, Dataset) else held_out
         label, estimator, sweep = named_model(
-            estimator, dataset, sweep, cv=cv, scoring=scoring, holdout=holdout, seed=seed
+            estimator, dataset, sweep, cv=cv, scoring=scoring, holdout=held_out, seed=seed
         )
     else:
         label = name_of(estimator)
@@ -136,7 +136,7 @@ def compute_curve(
         chance=_as_chance(chance, seed),
         scoring=scoring,
         positive_label=positive_label,
-        holdout=holdout,
+        holdout=held_out,
         refit=refit,
         selector=Selection(select, goal),
         params=params,
