@@ -43,6 +43,9 @@ MOST_CATEGORIES = 1000
 ESTIMATOR_STEP, IMPUTE_STEP = "estimator", "fill_gaps"
 PREPROCESS_STEPS = OWN_STEP, PCA_STEP = "preprocess", "pca"
 SCALE_SENSITIVE = (SVC, KNeighborsClassifier, LogisticRegression, KMeans, NearestCentroid)
+# Trees take values within 1e-7 for equal, and GaussianNB adds 1e-9 of the largest variance to each.
+SMALLEST_SPREAD, WIDEST_RATIO = 1e-4, 3e5
+ROWS_FOR_SIZES = 2000
 
 Step = tuple[str, Any]
 
@@ -144,7 +147,21 @@ def seeded(estimator: Estimator, seed: int) -> Estimator:
 def needs_scaling(estimator: Estimator, target: object, dataset: Dataset) -> bool:
     """Return whether ``preprocess=auto`` scales for the estimator that ``target`` made."""
     is_sensitive = isinstance(estimator, SCALE_SENSITIVE) and not dataset.shared_scale
-    return is_sensitive or is_decoder(target)
+    return is_sensitive or is_decoder(target) or _sizes_hide_a_feature(estimator, dataset.X)
+
+
+def _sizes_hide_a_feature(estimator: Estimator, X: Matrix) -> bool:
+    """Return whether a column is too small for the estimator to see, as tesla are beside volts."""
+    X = as_matrix(X)
+    if sparse.issparse(X) or X.ndim != 2 or _has_step(estimator, "Scaler"):
+        return False
+    frame = pd.DataFrame(X).iloc[:: 1 + len(X) // ROWS_FOR_SIZES].select_dtypes("number")
+    spreads = frame.std()
+    spreads = spreads[spreads > 1e-12 * frame.mean().abs()]  # a constant has no size
+    is_hidden = spreads.min() < max(SMALLEST_SPREAD, spreads.max() / WIDEST_RATIO)
+    return bool(is_hidden) and not any(
+        get_tags(step).input_tags.positive_only for step in steps_of(estimator)
+    )
 
 
 def build_pipeline(

@@ -229,3 +229,11 @@ def test_the_visualizer_takes_a_name():
     model = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis("lsqr", "auto"))
     np.testing.assert_allclose(visualizer.valid_scores_[0], cross_val_score(model, X, y))
     assert (visualizer.name, visualizer.get_params()["estimator"]) == ("shrunk_lda", "auto")
+
+
+@pytest.mark.parametrize("name", ["gaussian_nb", "random_forest"])
+@pytest.mark.parametrize("sizes", [(1e-13, 1e-5), (1e-3, 1e5)])
+def test_no_feature_is_hidden_by_its_size(name, sizes):
+    y = np.tile([0, 1], 50)
+    X = np.random.default_rng(0).normal(size=(100, 2)) + np.outer(y, [5, 0])
+    assert compute_curve(name, Dataset(X * sizes, y), sweep=NoSweep()).primary.mean() > 0.95

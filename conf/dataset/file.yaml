@@ -15,13 +15,14 @@ encoding: null
 names: null # of the columns, for a file without a header
 transpose: false # true for a file with a column per trial
 axes: null # of a 3-D array, such as [units,bins,trials]
-where: {} # dataset.where.NAME=VALUE keeps the trials, units or files with that value
+where: {} # dataset.where.NAME=VALUE keeps the trials, units or files with that value; {min:1,max:5} is a range
 noun: null # what reports call the features, such as neurons
+signal: null # NWB: the table of units, where there are several
 trials: null # NWB: the table of intervals; by default the one with the target
 align: null # NWB: its column of times from which the window counts; by default start_time
 window: null # [from,to], without its end
 bin: null # the length of a time bin
-lags: 0 # previous rows to add to each row
+lags: 0 # how many previous rows to add to each row, or a list; negative ones are later rows
 circular: null # degrees or radians, for a target that is an angle; false for one that is not
 combine: null # of several files: rows or pseudo
 pseudo_trials: null # per class; by default as many as every file has

@@ -29,7 +29,7 @@ Common keys:
   dataset.features, .exclude    column names or globs: 'dataset.features=[u*]'
   dataset.groups, .units        rows that stay together; columns that drop together
   dataset.window, .bin, .align  of a recording: '[from,to]'; a bin's length; time zero
-  dataset.where.NAME            keep the trials, units or files that have this value
+  dataset.where.NAME            keep trials, units or files by a value, or by '{{min:25}}'
   dataset.lags, .circular       previous rows to add; degrees or radians, for an angle
   dataset.combine, .noun        several files as rows or pseudo; your word for features
   by                            file, or a column: a run for each value, and their mean

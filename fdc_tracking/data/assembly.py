@@ -19,18 +19,19 @@ from fdc_tracking.data.columns.labels import (
 )
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.formats import describe_file, read_table
+from fdc_tracking.data.history import find_history, lagged_sums, row_times, with_history
 from fdc_tracking.data.names import find_label_columns, find_one_column, matches, units_of
-from fdc_tracking.data.recordings.binning import overlap_notes
+from fdc_tracking.data.recordings.checks import overlap_notes
 from fdc_tracking.data.settings import DatasetSettings, FileSettings, SpikesSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.data.time_bins import lagged_sums, stretches, with_history, with_times
+from fdc_tracking.data.time_bins import with_times
 from fdc_tracking.data.where import (
     Where,
     in_order,
     matching_rows,
     no_such_value,
     nothing_left,
-    rows_with,
+    rows_by_value,
     values_in,
 )
 from fdc_tracking.errors import ConfigError, DataError
@@ -54,7 +55,7 @@ def own_table(settings: DatasetSettings) -> Table:
 
 
 def prepared(settings: DatasetSettings, name: str) -> Table:
-    """One source's table with its bins, and with the rows marked that ``where`` keeps."""
+    """Return one source's table with its bins, and with a mask of the rows that ``where`` keeps."""
     table = replace(own_table(settings), name=name)
     where = {key: values for key, values in settings.where.items() if key not in table.of_units}
     chosen_by = {find_one_column(table, "where", key) for key in where}
@@ -67,9 +68,14 @@ def prepared(settings: DatasetSettings, name: str) -> Table:
 
 
 def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
+    """Return the dataset of a prepared table. Rows outside its mask serve only as history."""
     if settings.groups_from is not None and settings.groups is None:
         raise ConfigError("dataset.groups_from needs a column to read. Name it in dataset.groups.")
     target, grouping, weighing, conditions = _parts(whole, settings)
+    lags = settings.each_lag if isinstance(settings, FileSettings) else ()
+    clock = row_times(whole)
+    if lags and isinstance(settings, FileSettings):
+        whole, sources = find_history(whole, settings, grouping, clock)
     table, labels, doubt, labelled = labelled_rows(
         whole.keeping(whole.row_mask), target, [*grouping, *conditions.values()]
     )
@@ -96,11 +102,11 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         units = tuple(table.units[position] for position in features.positions)
     times = np.array([table.times[p] for p in features.positions] if table.times else [])
     sums = dict(table.sums)
-    if isinstance(settings, FileSettings) and (lags := settings.lags):
-        kept = np.flatnonzero(whole.row_mask)[labelled]
-        stretch = stretches(whole, grouping, settings.groups_from)
-        X = with_history(features, whole, kept, stretch, lags)
-        units, times = tuple(units or features.frame) * (lags + 1), np.tile(times, lags + 1)
+    kept = np.flatnonzero(whole.row_mask)[labelled]
+    if lags:
+        X = with_history(features, whole, kept, sources, lags)
+        units = tuple(units or features.frame) * (len(lags) + 1)
+        times = np.tile(times, len(lags) + 1)
         sums |= lagged_sums(table.sums, lags)
     timed = not np.isnan(times).all()
     notes += [*group_notes, *features.notes, *unit_notes, *overlap_notes(table, groups, y)]
@@ -118,6 +124,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         conditions=pd.DataFrame(described) if described else None,
         circular=table.circular,
         continuous=table.continuous,
+        row_times=None if clock is None else clock[kept],
         noun=settings.noun,
         target_names=tuple(table.names[position] for position in target),
         shared_scale=settings.name in SHARED_SCALE,
@@ -136,7 +143,7 @@ def _parts(table: Table, settings: DatasetSettings) -> _Parts:
 
 
 def _target_names(table: Table, settings: DatasetSettings) -> tuple[str, ...]:
-    """Those asked for or else, unless it is excluded, the one that the format has."""
+    """Return those asked for or else, unless it is excluded, the one that the format has."""
     if settings.target or table.target is None:
         return settings.target
     is_excluded = any(matches(pattern, [table.target]) for pattern in settings.exclude)
@@ -144,7 +151,7 @@ def _target_names(table: Table, settings: DatasetSettings) -> tuple[str, ...]:
 
 
 def _one_column(table: Table, key: str, name: str | None, taken: dict[str, list[int]]) -> list[int]:
-    """The column that ``dataset.<key>`` names, or none."""
+    """Return the column that ``dataset.<key>`` names, or none."""
     if name is None:
         return []
     found = [find_one_column(table, key, name)]
@@ -159,8 +166,10 @@ def _one_column(table: Table, key: str, name: str | None, taken: dict[str, list[
 def values_kept(
     sources: Mapping[str, DatasetSettings], where: Where, name: str | None = None
 ) -> dict[str, tuple[Where, list[str]]]:
-    """For each source of which ``where`` keeps anything: the part that applies, and the values
-    of ``name`` that are left. A value that no source has is refused."""
+    """Return for each source the part of ``where`` that it has, and the values of ``name`` left.
+
+    A source of which nothing is kept is not among them. A value that no source has is refused.
+    """
     asked = {**({} if name is None else {name: ()}), **where}
     there: dict[str, set[str]] = {key: set() for key in asked}
     kept: dict[str, tuple[Where, list[str]]] = {}
@@ -171,8 +180,9 @@ def values_kept(
         rows = {table: np.ones(len(table.rows), dtype=bool) for table in tables.values()}
         own = {}
         for key, values in where.items():
-            own[key] = tuple(value for value in values if rows_with(cells[key], [value]).any())
-            rows[tables[key]] &= rows_with(cells[key], own[key])
+            found = rows_by_value(tables[key], key, values)
+            own[key] = tuple(value for value in values if found[value].any())
+            rows[tables[key]] &= np.any([*found.values()], axis=0)
             there[key].update(cells[key].dropna())
             matched |= {(key, value) for value in own[key]}
         if all(marked.any() for marked in rows.values()):
@@ -189,7 +199,7 @@ def values_kept(
 
 
 def _tables(source: DatasetSettings) -> Mapping[str, Table]:
-    """For each name in ``where``, the table of trials or of units that has it."""
+    """Return for each name in ``where`` the table of trials or of units that has it."""
     names: Sequence[str] = list(source.where)
     if not names:
         return {}

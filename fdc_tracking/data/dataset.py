@@ -1,12 +1,13 @@
 """What loading gives, and what a user's own loader returns."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from fdc_tracking.data.settings import DatasetSettings, FileSettings
+from fdc_tracking.data.settings import DatasetSettings, FileSettings, as_range
 from fdc_tracking.errors import DataError
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class Dataset:
     continuous : bool, default=False
         Says that the rows follow each other in time, so that ``cv="auto"`` keeps them in blocks
         and does not ask whether they may be shuffled.
+    row_times : array, optional
+        A number or a date per row, by which ``cv="time"`` orders them. By default, they are
+        taken to be in order.
     noun : str, optional
         What sentences and axes call the features or units, in the plural, such as ``"neurons"``.
     target_names : tuple of str, optional
@@ -96,6 +100,7 @@ class Dataset:
     conditions: Any = None
     circular: Literal["degrees", "radians"] | None = None
     continuous: bool = False
+    row_times: Any = None
     noun: str | None = None
     target_names: tuple[str, ...] = ()
     path: Path | None = None
@@ -108,7 +113,7 @@ class Dataset:
     sums: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
 
     def target(self, as_classes: bool) -> Any:
-        """The target as one kind of estimator needs it.
+        """Return the target as one kind of estimator needs it.
 
         Parameters
         ----------
@@ -130,7 +135,9 @@ class Dataset:
 
 
 def with_recipe(dataset: Dataset, settings: DatasetSettings) -> Dataset:
-    kept = (f"{name} is {' or '.join(values)}" for name, values in settings.where.items())
+    """Return the dataset with what a report and a saved model need to know of its making."""
+    where = settings.where.items()
+    kept = (f"{name} is {' or '.join(map(_in_words, values))}" for name, values in where)
     steps = _steps(dataset, settings) if isinstance(settings, FileSettings) else ()
     missing = settings.missing if isinstance(settings, FileSettings) else None
     if dataset.sums or missing:
@@ -140,6 +147,13 @@ def with_recipe(dataset: Dataset, settings: DatasetSettings) -> Dataset:
     return replace(dataset, kept=tuple(kept), steps=tuple(steps))
 
 
+def _in_words(value: str) -> str:
+    if not (bounds := as_range(value)):
+        return value
+    ends = zip(("at least", "under"), bounds, strict=True)
+    return " and ".join(f"{word} {end:.12g}" for word, end in ends if math.isfinite(end))
+
+
 def _steps(dataset: Dataset, settings: FileSettings) -> Iterator[str]:
     if settings.combine == "rows":
         yield "The rows of all files were stacked into one table."
@@ -147,6 +161,8 @@ def _steps(dataset: Dataset, settings: FileSettings) -> Iterator[str]:
         yield f"Each row held the spike counts of {settings.bin:g} s, and the target at its centre."
     if settings.align:
         yield f"Time was measured from each trial's {settings.align}."
-    if settings.lags:
-        rows = f"{settings.lags} previous rows were" if settings.lags > 1 else "previous row was"
+    if lags := settings.each_lag:
+        rows = f"{len(lags)} previous rows were" if len(lags) > 1 else "previous row was"
+        if not isinstance(settings.lags, int):
+            rows = f"values at the lags {list(lags)}, counted in rows, were"
         yield f"Each feature's {rows} added as history."

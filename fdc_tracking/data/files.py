@@ -20,9 +20,11 @@ from fdc_tracking.data.assembly import assemble, prepared, values_kept
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.features import other_kind
 from fdc_tracking.data.dataset import Dataset
+from fdc_tracking.data.formats import is_recording, later_parts
 from fdc_tracking.data.limits import check_cells
 from fdc_tracking.data.names import matching_columns
 from fdc_tracking.data.pseudo import pseudo_population
+from fdc_tracking.data.recordings.checks import refuse_shared_trials
 from fdc_tracking.data.settings import FILE, FileSettings
 from fdc_tracking.data.spelling import folded, name_key, natural_order
 from fdc_tracking.data.table import Table
@@ -34,22 +36,53 @@ from fdc_tracking.wording import counted, quoted
 Files = Mapping[str, Path]  # by their labels, which are the values of the column `file`
 SUFFIX = re.compile(r"\.\w+(\.(gz|bz2|xz))?$", re.IGNORECASE)
 LARGE_FILE = 50_000_000  # bytes; it is read to find a copy only if another has its size
+LEAVE_ONE_OUT = "Leave one out of dataset.path."
 
 Sources = Mapping[str, FileSettings]  # each of one file, by its label
 
 
+def read_files(settings: FileSettings, folder: Path) -> Dataset:
+    """Return the dataset of one file, or of several as ``combine`` joins them."""
+    _check_pseudo(settings)
+    sources, notes = sources_of(settings, folder), []
+    if len(sources) > 1 and (where := next(iter(sources.values())).where):
+        kept = values_kept(sources, where)
+        if others := [label for label in sources if label not in kept]:
+            notes = [f"Left out files with nothing that dataset.where keeps: {quoted(others)}."]
+        sources = {k: sources[k].model_copy(update={"where": own}) for k, (own, _) in kept.items()}
+    files: Files = {label: source.file for label, source in sources.items()}
+    if len(files) > 1 and settings.combine is None:
+        raise ConfigError(
+            f"dataset.path names {counted(len(files), 'files')}, and units of one name may be "
+            "different neurons in each. Add by=file to score each file, dataset.combine=rows if "
+            "they have the same sensors, or dataset.combine=pseudo for a pseudo-population."
+        )
+    refuse_copies(files)
+    path = shared_folder(files) if len(files) > 1 else next(iter(files.values()))
+    name = path.name if len(files) > 1 else next(iter(files))
+    if settings.combine == "pseudo":
+        data, of_files = _pseudo(sources, name, settings)
+    elif settings.combine or (names_several(settings, folder) and _file_plays_a_part(settings)):
+        data, of_files = _rows(sources, name, settings)
+    else:
+        data, of_files = assemble(prepared(sources[name], name), sources[name]), {}
+    return replace(data, path=path, notes=(*notes, *_said_once(of_files), *data.notes))
+
+
 def is_glob(path: str, folder: Path) -> bool:
-    """A path that exists as it was typed is none."""
+    """Return whether a path is a pattern. One that exists as it was typed is none."""
     return bool(re.search(r"[*?]|\[.+\]", path)) and not _placed(path, folder).exists()
 
 
 def find_files(paths: str | Sequence[str], folder: Path) -> Files:
+    """Return the files that paths and globs name, by the shortest labels that tell them apart."""
     found = [
         file
         for path in ([paths] if isinstance(paths, str) else paths)
         for file in (_matching(path, folder) if is_glob(path, folder) else [_placed(path, folder)])
     ]
-    seen = set()
+    later = later_parts(found)
+    found, seen = [file for file in found if file not in later], set()
     for file in found:
         if file.resolve() in seen:
             raise DataError(
@@ -65,11 +98,11 @@ def find_files(paths: str | Sequence[str], folder: Path) -> Files:
 
 
 def labels_named(value: str, files: Files) -> list[str]:
-    """The files that a value of ``where.file`` stands for, with or without its suffix."""
+    """Return the files that a value of ``where.file`` stands for, with or without its suffix."""
     for spell in (str, folded):
         for form in (str, without_suffix):
-            wanted = f"/{spell(value)}"
-            if found := [label for label in files if f"/{spell(form(label))}".endswith(wanted)]:
+            ending = f"/{spell(value)}"
+            if found := [label for label in files if f"/{spell(form(label))}".endswith(ending)]:
                 return found
     return []
 
@@ -103,8 +136,7 @@ def refuse_copies(files: Files) -> None:
         digest = _digest(files[label]) if size < LARGE_FILE or counts[size] > 1 else 0
         if digest and (first := seen.setdefault(digest, label)) != label:
             raise DataError(
-                f"{label} is a copy of {first}, so its trials would count twice. "
-                "Leave one out of dataset.path."
+                f"{label} is a copy of {first}, so its trials would count twice. {LEAVE_ONE_OUT}"
             )
 
 
@@ -128,7 +160,7 @@ def _matching(pattern: str, folder: Path) -> list[Path]:
         # Unlike Path.glob, this passes over hidden files. ~$ marks Excel's lock on an open one.
         names = sorted(glob.glob(spelling, root_dir=root, recursive=True), key=natural_order)  # noqa: PTH207
         files = [root / name for name in names if not Path(name).name.startswith("~$")]
-        if files := [file for file in files if not file.is_dir()]:
+        if files := [file for file in files if not file.is_dir() or file.suffix == ".zarr"]:
             return files
     there = sorted((entry.name for entry in root.iterdir()), key=natural_order)
     if not re.search(r"[*?]", rest):
@@ -140,13 +172,13 @@ def _matching(pattern: str, folder: Path) -> list[Path]:
 
 
 def names_several(settings: FileSettings, folder: Path) -> bool:
-    """Whether ``file`` is the files' name. A single file may have a column of its own so called."""
+    """Return whether ``file`` is the files' name, and not a column of a single file."""
     path = settings.path
     return bool(settings.combine) or not isinstance(path, str) or is_glob(path, folder)
 
 
 def sources_of(settings: FileSettings, folder: Path) -> Sources:
-    """The files that ``where.file`` keeps. None of them is read."""
+    """Return the files that ``where.file`` keeps. None of them is read."""
     files, where = find_files(settings.path, folder), dict(settings.where)
     several, update = names_several(settings, folder), dict[str, object]()
     if FILE in where and (several or any(labels_named(value, files) for value in where[FILE])):
@@ -193,33 +225,6 @@ def _has_columns(source: FileSettings, label: str) -> bool:
     return True
 
 
-def read_files(settings: FileSettings, folder: Path) -> Dataset:
-    _check_pseudo(settings)
-    sources, notes = sources_of(settings, folder), []
-    if len(sources) > 1 and (where := next(iter(sources.values())).where):
-        kept = values_kept(sources, where)
-        if others := [label for label in sources if label not in kept]:
-            notes = [f"Left out files with nothing that dataset.where keeps: {quoted(others)}."]
-        sources = {k: sources[k].model_copy(update={"where": own}) for k, (own, _) in kept.items()}
-    files: Files = {label: source.file for label, source in sources.items()}
-    if len(files) > 1 and settings.combine is None:
-        raise ConfigError(
-            f"dataset.path names {counted(len(files), 'files')}, and units of one name may be "
-            "different neurons in each. Add by=file to score each file, dataset.combine=rows if "
-            "they have the same sensors, or dataset.combine=pseudo for a pseudo-population."
-        )
-    refuse_copies(files)
-    path = shared_folder(files) if len(files) > 1 else next(iter(files.values()))
-    name = path.name if len(files) > 1 else next(iter(files))
-    if settings.combine == "pseudo":
-        data, of_files = _pseudo(sources, name, settings)
-    elif settings.combine or (names_several(settings, folder) and _file_plays_a_part(settings)):
-        data, of_files = _rows(sources, name, settings)
-    else:
-        data, of_files = assemble(prepared(sources[name], name), sources[name]), {}
-    return replace(data, path=path, notes=(*notes, *_said_once(of_files), *data.notes))
-
-
 def _rows(
     sources: Sources, name: str, settings: FileSettings
 ) -> tuple[Dataset, Mapping[str, Sequence[str]]]:
@@ -228,6 +233,10 @@ def _rows(
     conditions = tuple(dict.fromkeys([*settings.conditions, FILE]))
     table = stacked(list(tables.values()), name, settings)
     data = assemble(table, settings.model_copy(update={"conditions": conditions}))
+    if is_recording(next(iter(sources.values()))) and not data.continuous:
+        files = data.conditions.groupby(FILE).indices.items()
+        y = np.zeros(len(data.X)) if data.y is None else data.y
+        refuse_shared_trials({k: Dataset(data.X.take(at), y[at]) for k, at in files}, LEAVE_ONE_OUT)
     return data, {label: table.notes for label, table in tables.items()}
 
 
@@ -243,6 +252,8 @@ def _pseudo(
     if unknown := [pattern for pattern in settings.exclude if pattern not in found]:
         raise DataError(f"None of the files has a column {quoted(unknown)}. Check dataset.exclude.")
     _refuse_other_scales(files)
+    if is_recording(source):
+        refuse_shared_trials(files, LEAVE_ONE_OUT)
     short = {without_suffix(label): data for label, data in files.items()}
     data = pseudo_population(
         short if len(short) == len(files) else files,
@@ -261,7 +272,7 @@ def _check_pseudo(settings: FileSettings) -> None:
     if settings.combine != "pseudo":
         if settings.pseudo_trials is not None:
             raise ConfigError("dataset.pseudo_trials goes with dataset.combine=pseudo. Add that.")
-    elif settings.lags:
+    elif settings.each_lag:
         raise ConfigError(
             "dataset.combine=pseudo cannot take dataset.lags: a trial could be on one side of a "
             "split, and another's history on the other. Remove dataset.lags, or use by=file."
@@ -285,7 +296,7 @@ def _refuse_other_scales(files: Mapping[str, Table | Dataset]) -> None:
 
 
 def _said_once(notes: Mapping[str, Sequence[str]]) -> list[str]:
-    """Notes that differ only in their names and numbers are given for the first file."""
+    """Return the files' notes. Of those that differ only in names and numbers, the first."""
     alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for label, of_file in notes.items():
         for note in of_file:
@@ -303,14 +314,14 @@ def _said_once(notes: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table:
-    """With the first file's columns in their places, and ``file`` last."""
+    """Return one table, with the first file's columns in their places, and ``file`` last."""
     first, columns = tables[0], _matched(tables)
     check_cells(name, len(columns) * sum(len(table.rows) for table in tables))
     _refuse_other_sensors(tables, columns, settings)
     sources = [next(iter(found.items())) for found in columns]
     origins = np.repeat([t.name for t in tables], [len(t.rows) for t in tables]).astype(object)
     own = {p for p, (table, at) in enumerate(sources) if name_key(table.names[at]) == FILE}
-    names = [table.names[at] + " (own)" * (p in own) for p, (table, at) in enumerate(sources)]
+    names = [t.names[at] + (" (own)" if p in own else "") for p, (t, at) in enumerate(sources)]
     excluded = {
         position
         for position, found in enumerate(columns)
@@ -337,6 +348,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         sums=sums,
         origins=origins,
         mask=np.concatenate([table.row_mask for table in tables]),
+        unobserved=_of_all([table.unobserved for table in tables]),
         after_pause=_of_all([table.after_pause for table in tables]),
         spans=_of_all([table.spans for table in tables]),
         notes=(),
@@ -344,7 +356,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
 
 
 def _matched(tables: Sequence[Table]) -> list[dict[Table, int]]:
-    """For each column, where it is in the tables that have it."""
+    """Return for each column where it is in the tables that have it."""
     columns = [{tables[0]: position} for position in range(len(tables[0].names))]
     exact = {name: columns[found[0]] for name, found in tables[0].positions.items()}
     alike = {name_key(name): found for name, found in exact.items()}
@@ -363,7 +375,9 @@ def _refuse_other_sensors(
 ) -> None:
     odd = [found for found in columns if len(found) < len(tables)]
     for table in tables if odd else ():
-        asked = matching_columns(table, settings.features or ["*"])
+        asked = set(range(len(table.names)))
+        if settings.features:
+            asked = matching_columns(table, settings.features)
         asked -= table.excluded | matching_columns(table, settings.exclude)
         sensors = [f for f in odd if f.get(table) in asked and _is_sensor(table, f[table])]
         if sensors:
@@ -382,7 +396,7 @@ def _is_sensor(table: Table, position: int) -> bool:
 
 
 def _place_in_a_file(found: Mapping[Table, int]) -> str | None:
-    """A counter or a clock in one file is one in the stack, where its fresh starts may hide it."""
+    """Return what a column is if it is a counter or a clock in any file, which a stack may hide."""
     columns = (read_column(table, position) for table, position in found.items())
     return next(filter(None, (other_kind(c) for c in columns if not c.is_text)), None)
 

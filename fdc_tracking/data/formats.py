@@ -1,11 +1,13 @@
-"""A reader per file format. Each is a module with ``read(source: FileSettings) -> Table``.
+"""A reader per file format.
 
-That of a recording has ``describe(source)`` too: see ``describe_file``.
+Each is a module with ``read(source)``, which returns a ``Table``, or with the context manager
+``open_recording(source)``, which yields a ``Recording``.
 """
 
+import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from fdc_tracking.data import limits
+from fdc_tracking.data.recordings import rows
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.data.tables.delimited import UNPACKERS, unpacked
@@ -40,18 +43,24 @@ FORMATS = {
         (".libsvm", ".svm", ".svmlight"),
         opening=rb"(?m)(^[-+]?[\d.]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*(#.*)?\r?$\n?){2}",
     ),
-    "nwb": Format("recordings.nwb", (".nwb",), ("trials", "align"), library="pynwb"),
+    "nwb": Format("recordings.nwb", (".nwb",), ("signal", "trials", "align"), library="pynwb"),
     "mne": Format("recordings.epochs", (".fif",), library="mne"),
 }
 USUAL_FORMAT = "csv"
 NOT_READ = (".npy", ".pkl", ".pickle", ".h5", ".hdf5", ".json", ".zip", ".ods", ".rds")
-OPENING_BYTES = 1_000_000
+OPENING_BYTES, ENDING_BYTES = 1_000_000, 500
+FIF_PART = re.compile(r"(-\d+|_split-\d+_\w+)\.fif|\.fif-\d+\.gz")
+ZARR_MARKS = (".zgroup", "zarr.json")
 
 
 def read_table(source: FileSettings) -> Table:
-    """The file's cells. The names of columns only help to find the sheet, header or variables."""
-    with _reader(source) as (_, reader):
-        table: Table = reader.read(source)
+    """Return the file's cells. Names of columns only help to find its sheet, header or parts."""
+    with _reader(source) as (format, reader):
+        if format.library:
+            with reader.open_recording(source) as recording:
+                table = rows.table_of(source, recording)
+        else:
+            table = reader.read(source)
     if not len(table.rows):
         raise DataError(f"{source.file.name} has a header but no rows of data.")
     circular = table.circular if source.circular is None else source.circular or None
@@ -59,9 +68,32 @@ def read_table(source: FileSettings) -> Table:
 
 
 def describe_file(source: FileSettings) -> Mapping[str, Table]:
-    """For each name in ``where``, a recording's table of trials or of units that has it."""
+    """Return for each name in ``where`` a recording's table of trials or of units that has it."""
     with _reader(source) as (format, reader):
-        return reader.describe(source) if format.library else {}
+        if not format.library:
+            return {}
+        with reader.open_recording(source) as recording:
+            return rows.describe(source, recording)
+
+
+def is_recording(source: FileSettings) -> bool:
+    return FORMATS[_format_of(source)].library is not None
+
+
+def later_parts(files: Sequence[Path]) -> set[Path]:
+    """Return the files that are read with another of these, as the parts of a FIF file are."""
+    parts, found = [file for file in files if FIF_PART.search(file.name)], set[Path]()
+    for file in (file for file in files if parts and ".fif" in file.suffixes):
+        # A part ends with the name of the next. Its reader reports one that is damaged.
+        with suppress(OSError, EOFError), UNPACKERS.get(file.suffix, open)(file, "rb") as stream:
+            stream.seek(-ENDING_BYTES, os.SEEK_END)
+            ending = stream.read()
+            found |= {
+                p
+                for p in parts
+                if p.parent == file.parent and b"\0" + os.fsencode(p.name) in ending
+            }
+    return found
 
 
 @contextmanager
@@ -95,6 +127,11 @@ def _reader(source: FileSettings) -> Iterator[tuple[Format, ModuleType]]:
 
 
 def _check_file(path: Path) -> None:
+    if path.is_dir() and (path.suffix == ".zarr" or any((path / m).exists() for m in ZARR_MARKS)):
+        raise DataError(
+            f"{path.name} is a Zarr store, and NWB is read only from HDF5. Export it with "
+            "hdmf-zarr and pynwb's NWBHDF5IO."
+        )
     if path.is_dir():
         raise DataError(
             f"{path} is a folder. Set dataset.path to one file, or a glob such as *.csv."

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.files import Files, Sources, find_files, names_several, sources_of
+from fdc_tracking.data.formats import is_recording
 from fdc_tracking.data.load import read_dataset
+from fdc_tracking.data.recordings.checks import refuse_shared_trials
 from fdc_tracking.data.settings import DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.wording import quoted
 
 
 def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: Path) -> Dataset:
-    """Its features are those of ``first``, whatever they would pass for in this file alone."""
+    """Return a holdout with the features of ``first``, whatever they pass for in it alone."""
     shared = {key: value for key, value in settings if key in FileSettings.model_fields}
     second = FileSettings(name="file", path=path).model_copy(update=shared)
     if second.combine == "pseudo":
@@ -30,21 +32,29 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
     own = {
         "name": "file",
         "path": path,
-        "features": tuple(first.X.columns[: first.X.shape[1] // (second.lags + 1)]),
+        "features": tuple(first.X.columns[: first.X.shape[1] // (len(second.each_lag) + 1)]),
         "exclude": (),
         "units": second.units if second.window or second.bin else None,
         "where": where,
         "conditions": (),
     }
     second = second.model_copy(update=own)
+    holdout = _read(second, first, folder)
+    if is_recording(next(iter(sources_of(second, folder).values()))):
+        both = {first.name: first, f"the holdout, {holdout.name},": holdout}
+        refuse_shared_trials(both, "Give holdout.path another recording, or use holdout.size.")
+    return holdout
+
+
+def _read(second: FileSettings, first: Dataset, folder: Path) -> Dataset:
     if first.groups is not None:
         with suppress(DataError):  # it is never split, so it can do without groups
             return _noting_shared_groups(read_dataset(second, folder), first)
     return read_dataset(second.model_copy(update={"groups": None, "groups_from": None}), folder)
 
 
-def _refuse_shared_files(held: Files, sources: Sources) -> None:
-    for file in filter(Path.is_file, held.values()):
+def _refuse_shared_files(holdout: Files, sources: Sources) -> None:
+    for file in filter(Path.is_file, holdout.values()):
         for label, source in sources.items():
             if filecmp.cmp(file, source.file, shallow=False):
                 raise DataError(
@@ -53,11 +63,11 @@ def _refuse_shared_files(held: Files, sources: Sources) -> None:
                 )
 
 
-def _noting_shared_groups(held: Dataset, first: Dataset) -> Dataset:
-    """No refusal, since trials are numbered from 1 in every file."""
-    shared = sorted(set(map(str, held.groups)) & set(map(str, first.groups)))
+def _noting_shared_groups(holdout: Dataset, first: Dataset) -> Dataset:
+    """Return it with a note, and no refusal, since trials are numbered from 1 in every file."""
+    shared = sorted(set(map(str, holdout.groups)) & set(map(str, first.groups)))
     note = (
         f"The groups {quoted(shared)} are in {first.name} too. If they are the same ones, the "
         "holdout score says nothing of new groups."
     )
-    return replace(held, notes=(*held.notes, note)) if shared else held
+    return replace(holdout, notes=(*holdout.notes, note)) if shared else holdout

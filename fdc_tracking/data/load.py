@@ -1,4 +1,4 @@
-"""The two doors to a dataset: keywords in Python, and typed settings from a config."""
+"""Loading a dataset, from keywords in Python or from the typed settings of a config."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,11 +37,12 @@ def load_dataset(
     where: Mapping[str, Any] | None = None,
     conditions: OneOrMore = (),
     noun: str | None = None,
+    signal: str | None = None,
     trials: str | None = None,
     align: str | None = None,
     window: Sequence[float] | None = None,
     bin: float | None = None,
-    lags: int = 0,
+    lags: int | Sequence[int] = 0,
     circular: Literal["degrees", "radians", False] | None = None,
     combine: Literal["rows", "pseudo"] | None = None,
     pseudo_trials: int | None = None,
@@ -90,11 +91,13 @@ def load_dataset(
         The order of a 3-D array's axes, such as ``["units", "bins", "trials"]``.
     where : dict, optional
         A value, or a list of them, for each name. Only the trials, units or files that have one
-        of the values are kept.
+        of the values are kept. ``{"min": 25, "max": 40}`` is a range, without its end.
     conditions : str or list of str, optional
         Columns that describe the trials. They go to ``Dataset.conditions``, and are no features.
     noun : str, optional
         What reports call the features or units, in the plural.
+    signal : str, optional
+        The table of units, in an NWB file that has several.
     trials : str, optional
         The table of intervals in an NWB file. By default, the one that has the target.
     align : str, optional
@@ -103,8 +106,8 @@ def load_dataset(
         The part of each trial to use, without its end. For NWB and MNE it is in seconds.
     bin : float, optional
         The length of a time bin, in the same unit.
-    lags : int, default=0
-        How many previous rows of each feature to add.
+    lags : int or list of int, default=0
+        How many previous rows of each feature to add, or which. Negative ones are later rows.
     circular : {"degrees", "radians", False}, optional
         Whether the target is an angle. By default, only an NWB compass direction is.
     combine : {"rows", "pseudo"}, optional
@@ -142,7 +145,7 @@ def load_dataset(
 
 
 def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
-    """The dataset that ``settings`` describe. A relative path starts at ``folder``."""
+    """Return the dataset that ``settings`` describe. A relative path starts at ``folder``."""
     # Imported here, so that checking a config does not wait for pandas.
     from fdc_tracking.data.assembly import assemble, prepared
     from fdc_tracking.data.files import read_files
@@ -153,7 +156,7 @@ def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
 
 
 def values_of(settings: DatasetSettings, name: str, folder: Path = Path()) -> list[str]:
-    """The values of ``file``, or of a column of trials or of units, that ``where`` keeps.
+    """Return the values of ``file``, or of a column of trials or of units, that ``where`` keeps.
 
     They are in natural order, and spelled so that ``where[name] = value`` keeps just that one.
     """

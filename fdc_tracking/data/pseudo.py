@@ -28,7 +28,7 @@ class FileTrials:
 
 @dataclass(frozen=True, eq=False)
 class PseudoPopulation:
-    """Its rows go through the kinds of trial in turn, so every draw has the same target."""
+    """Trials to draw from. Rows go through their kinds in turn, so every draw has one target."""
 
     sources: tuple[FileTrials, ...]
     trials: int  # of each kind
@@ -40,7 +40,7 @@ class PseudoPopulation:
         return self.trials / min(len(rows) for source in self.sources for rows in source.rows)
 
     def draw(self, number: int) -> pd.DataFrame:
-        """No trial is taken twice, so none can be on both sides of a split."""
+        """Return one draw. No trial is taken twice, so none can be on both sides of a split."""
         rng, parts = np.random.default_rng([self.seed, number]), []
         for source in self.sources:
             taken = np.column_stack([rng.permutation(rows)[: self.trials] for rows in source.rows])
@@ -61,7 +61,7 @@ class PseudoPopulation:
 def pseudo_population(
     files: Mapping[str, Dataset], *, name: str, trials: int | None, seed: int
 ) -> Dataset:
-    """The first draw. The keys of ``files`` go before the names of their units."""
+    """Return the first draw. The keys of ``files`` go before the names of their units."""
     first = next(iter(files.values()))
     _refuse_linked_rows(first)
     rows = {label: _rows_by_kind(data) for label, data in files.items()}
@@ -80,7 +80,7 @@ def pseudo_population(
         for unit in (data.X.columns if data.units is None else data.units)
     ]
     conditions = first.conditions
-    per = "class" + " and condition" * (len(kinds[0]) > 1)
+    per = "class and condition" if len(kinds[0]) > 1 else "class"
     note = (
         f"This is a pseudo-population: each draw joins {counted(trials, 'trials')} per {per} from "
         f"each of {counted(len(files), 'files')} at random. Correlations between files are lost."
@@ -133,7 +133,7 @@ def _trials_that_fit(
     files: Mapping[str, Dataset],
     rows: Mapping[str, Mapping[Kind, Rows]],
     kinds: list[Kind],
-    wanted: int | None,
+    asked: int | None,
 ) -> int:
     rarest = {
         files[label].name: min((len(of_file.get(kind, ())), kind) for kind in kinds)
@@ -147,15 +147,15 @@ def _trials_that_fit(
             f"{name} has no trial of {described}, which other files have. Spell it alike in all, "
             "leave that file out, or keep the classes that all share with dataset.where."
         )
-    if wanted is not None and wanted > fewest:
-        others = [other for other, (count, _) in rarest.items() if count < wanted and other != name]
+    if asked is not None and asked > fewest:
+        others = [other for other, (count, _) in rarest.items() if count < asked and other != name]
         raise DataError(
             f"{name} has {counted(fewest, 'trials')} of {described}, too few for "
-            f"dataset.pseudo_trials={wanted}"
-            + f", and so have {quoted(others)}" * bool(others)
+            f"dataset.pseudo_trials={asked}"
+            + (f", and so have {quoted(others)}" if others else "")
             + f". dataset.pseudo_trials={fewest} would fit."
         )
-    return wanted or fewest
+    return asked or fewest
 
 
 def _times(files: Mapping[str, Dataset]) -> NDArray[np.float64] | None:

@@ -1,7 +1,8 @@
 """The ``dataset`` keys as typed values, for the command line and for Python alike."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,16 +16,18 @@ BUNDLED_TARGET = "target"
 FILE = "file"  # the column that tells several files apart
 AXES = ("trials", "units", "bins")
 
+BOUND = r"(min|max):([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|inf))"
+
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
 def _as_codes(value: Any) -> list[Any]:
-    """The command line turns the words NULL and NaN into values, and they are meant as words."""
+    """Return the codes, with NULL and NaN as the words that the command line took for values."""
     return ["null" if code is None else "nan" if code != code else code for code in as_list(value)]
 
 
 def as_key(name: str) -> str:
-    """A column's name as part of a config's key, with odd characters spelled as XML does."""
+    """Return a column's name as part of a config's key, with odd characters spelled as XML does."""
     return re.sub(r"^[^A-Za-z_]|[^A-Za-z0-9_-]", lambda odd: f"_x{ord(odd[0]):04X}_", name)
 
 
@@ -32,18 +35,36 @@ def from_key(key: str) -> str:
     return re.sub(r"_x([0-9A-F]{4,5})_", lambda code: chr(int(code[1], 16)), key)
 
 
+def as_range(value: str) -> tuple[float, float] | None:
+    """Return the bounds of a value of ``where`` such as ``{min:25}``. ``max`` is not included."""
+    if not (parts := re.fullmatch(rf"\{{{BOUND}(?:,{BOUND})?\}}", value.replace(" ", ""))):
+        return None
+    bounds = {parts[1]: parts[2], parts[3]: parts[4]}
+    return float(bounds.get("min", -math.inf)), float(bounds.get("max", math.inf))
+
+
+def _as_text(value: Any) -> str:
+    """Return a value of ``where`` as it is typed on the command line."""
+    if not isinstance(value, Mapping):
+        return str(value)
+    text = "{" + ",".join(f"{key}:{end}" for key, end in value.items() if end is not None) + "}"
+    if not as_range(text):
+        raise PydanticCustomError("where", "give min and max as numbers")
+    return text
+
+
 def _as_where(given: Any, prefix: str = "") -> Any:
-    """Texts by name. A name with dots may come as mappings in mappings, and null takes it back."""
+    """Return texts by name. A name with dots may come as nested mappings; null takes it back."""
     if not isinstance(given, Mapping):
         return {} if given is None else given
     where: dict[str, tuple[str, ...]] = {}
     for key, values in given.items():
         name = prefix + from_key(str(key))
-        if isinstance(values, Mapping):
+        if isinstance(values, Mapping) and not values.keys() & {"min", "max"}:
             where |= _as_where(values, f"{name}.")
         elif values is None:
             where.pop(name, None)
-        elif not (texts := tuple(map(str, as_list(values)))):
+        elif not (texts := tuple(map(_as_text, as_list(values)))):
             raise PydanticCustomError("where", "give each name a value, or a list of them")
         else:
             where[name] = texts
@@ -94,11 +115,12 @@ class FileSettings(DatasetSettings):
     format: str | None = None
     transpose: bool = False
     axes: Names | None = None
+    signal: str | None = None
     trials: str | None = None
     align: str | None = None
     window: tuple[Finite, Finite] | None = None
     bin: Annotated[Finite, Field(gt=0)] | None = None
-    lags: Annotated[int, Field(ge=0)] = 0
+    lags: Annotated[int, Field(ge=0)] | tuple[int, ...] = 0
     circular: Literal["degrees", "radians", False] | None = None
     combine: Literal["rows", "pseudo"] | None = None
     pseudo_trials: Count | None = None
@@ -126,8 +148,13 @@ class FileSettings(DatasetSettings):
         return axes
 
     @property
+    def each_lag(self) -> Sequence[int]:
+        """The lags that are added to a row, ascending. A negative one is a later row."""
+        return range(1, self.lags + 1) if isinstance(self.lags, int) else sorted({*self.lags} - {0})
+
+    @property
     def file(self) -> Path:
-        """Of settings that have been narrowed to one file, as a reader's are."""
+        """The one file of settings that have been narrowed to it, as a reader's are."""
         return Path(str(self.path))
 
 

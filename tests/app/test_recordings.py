@@ -65,14 +65,25 @@ def test_the_peak_of_the_whole_eeg_time_course(finished, records, real_data):
     assert records.curve(run).x == pytest.approx(np.arange(-0.2, 0.99, 0.02))
 
 
-@pytest.mark.parametrize(
-    ("lags", "expected"), [(2, 0.695103), pytest.param(4, 0.709187, marks=pytest.mark.stress)]
-)
-def test_reaches_with_history(finished, real_data, lags, expected):
-    keys = ["target=[vel_x,vel_y]", "features=u*", "groups=trial", f"lags={lags}"]
+def test_reaches_with_history(finished, real_data):
+    keys = ["target=[vel_x,vel_y]", "features=u*", "groups=trial", "lags=2"]
     model = ["estimator=ridge", "estimator.alpha=100"]
     run = finished(*file(real_data("reach.csv"), *keys), *model, "sweep=none")
-    assert score(run) == pytest.approx(expected, abs=1e-6)
+    assert score(run) == pytest.approx(0.688484, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cv", "rows", "expected"),
+    [
+        (["trials=trials", "groups=id", "lags=3"], "auto", "660", 0.583762),
+        (["trials=epochs", "where.tags=run", "where.speed={min:25}"], "kfold", "932", 0.343897),
+    ],
+)
+def test_position_on_a_track(fdc, records, real_data, keys, cv, rows, expected):
+    pytest.importorskip("pynwb", reason="needs the extra nwb")
+    data = file(real_data("linear_track.nwb"), "target=x", "bin=0.25", *keys)
+    assert f"{rows} rows" in fdc(*data, f"cv={cv}", "sweep=none").err
+    assert score(records.runs()[0]) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.stress

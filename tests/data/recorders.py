@@ -22,17 +22,15 @@ def session(spikes=SPIKES, **columns):
     return file
 
 
-def with_trials(file, onsets=ONSETS, table="trials", **columns):
+def with_trials(file, onsets=ONSETS, table="trials", lengths=2, **columns):
     from pynwb.epoch import TimeIntervals
 
     trials = TimeIntervals(name=table, description=table)
     columns = {"side": (LABELS * len(onsets))[: len(onsets)]} | columns
     for name, cells in columns.items():
         trials.add_column(name, name, index=isinstance(cells[0], list))
-    for row, onset in enumerate(onsets):
-        trials.add_row(
-            start_time=onset, stop_time=onset + 2, **{k: c[row] for k, c in columns.items()}
-        )
+    for row, (onset, stop) in enumerate(zip(onsets, np.add(onsets, lengths), strict=True)):
+        trials.add_row(start_time=onset, stop_time=stop, **{k: c[row] for k, c in columns.items()})
     if table == "trials":
         file.trials = trials
     else:
@@ -54,6 +52,11 @@ def with_series(file, data, name="speed", module="behavior", compass=None, **tim
         part = TimeSeries(name=name, data=data, unit="m", **timing)
     (file.processing.get(module) or file.create_processing_module(module, module)).add(part)
     return file
+
+
+def poisson_spikes(stop, n_units=5, rate=10, seed=0):
+    rng = np.random.default_rng(seed)
+    return [np.sort(rng.uniform(0, stop, rng.poisson(rate * stop))) for _ in range(n_units)]
 
 
 def written(file, path):

@@ -59,3 +59,10 @@ def test_a_condition_is_no_feature_unless_named(load):
     }
     assert (list(data.X), data.notes[0]) == (["n"], "Left out 1 row without 'area'.")
     assert list(load(TEXT, conditions="dose", features=["n", "dose"]).X) == ["n", "dose"]
+
+
+def test_a_range_holds_its_start_and_not_its_end_or_a_code(load, refusal):
+    assert load(TEXT, where={"dose": {"min": 2.5}}).X["n"].tolist() == [8, 1, 9]
+    data = load(TEXT, where={"dose": "{min:1, max:10}"}, missing=1)
+    assert (data.y.tolist(), data.kept) == (["b", "a"], ("dose is at least 1 and under 10",))
+    assert "from 1 to 10" in refusal(TEXT, where={"dose": {"max": 1}})

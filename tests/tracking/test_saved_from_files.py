@@ -14,7 +14,17 @@ BINS = [f"n{unit}__t{ms}" for unit in range(3) for ms in (0, 50, 100, 150)]
 UNITS = "units=(.*)__t(.*)"
 ON_FILE = ["dataset=file", "dataset.target=label", "estimator=lda", "refit=true", "cv.folds=2"]
 # The keys that only choose rows or name things, and those of NWB files, which are no tables.
-OTHER_KEYS = {"name", "path", "target", "noun", "seed", "pseudo_trials", "trials", "align"}
+OTHER_KEYS = {
+    "name",
+    "path",
+    "target",
+    "noun",
+    "seed",
+    "pseudo_trials",
+    "signal",
+    "trials",
+    "align",
+}
 
 # Each case: its dataset keys, and the column that the model asks for if it cannot take the file.
 CASES = {

@@ -53,14 +53,16 @@ class Holdout:
         return Fold(np.sort(train), np.sort(valid))  # or the folds would be shuffled too
 
 
-def make_folds(cv: Any, X: Matrix, y: Target, labels: Target, groups: Target) -> tuple[Fold, ...]:
+def make_folds(
+    cv: Any, X: Matrix, y: Target, labels: Target, groups: Target, times: Target = None
+) -> tuple[Fold, ...]:
     """Return the folds of a ``Scheme``, or of a ``cv`` as scikit-learn takes it.
 
-    ``labels`` is the target if that is classes.
+    ``labels`` is the target if that is classes. ``times`` are the rows', for ``cv=time``.
     """
     n_rows = X.shape[0]
     if isinstance(cv, Scheme):
-        folds = _scheme_folds(cv, n_rows, labels, groups)
+        folds = _scheme_folds(cv, n_rows, labels, groups, times)
     elif cv is None or isinstance(cv, Integral):
         folds = k_folds(Scheme(folds=5 if cv is None else int(cv)), n_rows, labels, groups)
     else:
@@ -80,7 +82,9 @@ def make_folds(cv: Any, X: Matrix, y: Target, labels: Target, groups: Target) ->
     return folds
 
 
-def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fold, ...]:
+def _scheme_folds(
+    cv: Scheme, n_rows: int, labels: Target, groups: Target, times: Target
+) -> tuple[Fold, ...]:
     if cv.name not in SCHEMES:
         raise ConfigError(f"there is no cv {cv.name!r}. {did_you_mean(cv.name, SCHEMES)}")
     if cv.name == "none":
@@ -89,7 +93,7 @@ def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tu
         return (split_once(n_rows, labels, groups, cv.test_size, cv.shuffle, cv.seed, key="cv"),)
     if labels is not None:
         _refuse_rare_class(labels, cv.folds)
-    folds = k_folds(cv, n_rows, labels, groups)
+    folds = k_folds(cv, n_rows, labels, groups, times)
     for number, fold in enumerate(folds):
         if labels is not None and (absent := absent_class(labels, fold.train)) is not None:
             way_out = (
@@ -101,7 +105,9 @@ def _scheme_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tu
     return folds
 
 
-def k_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fold, ...]:
+def k_folds(
+    cv: Scheme, n_rows: int, labels: Target, groups: Target, times: Target = None
+) -> tuple[Fold, ...]:
     blocks = _blocks(n_rows, groups)
     n_blocks = int(blocks.max()) + 1
     if cv.folds < 2:
@@ -110,8 +116,7 @@ def k_folds(cv: Scheme, n_rows: int, labels: Target, groups: Target) -> tuple[Fo
         noun = "rows" if groups is None else "groups"
         raise DataError(f"{n_blocks} {noun} are too few for {cv.folds} folds. Lower cv.folds.")
     if cv.name == "time":
-        splits = model_selection.TimeSeriesSplit(cv.folds).split(np.arange(n_blocks))
-        return _collect(([np.isin(blocks, side) for side in split] for split in splits), n_rows)
+        return _time_folds(cv.folds, np.arange(n_rows) if times is None else times, groups)
     stratified = labels is not None and cv.name != "kfold"
     if groups is None:
         splitter = model_selection.StratifiedKFold if stratified else model_selection.KFold
@@ -163,6 +168,23 @@ def split_once(
             way_out = "Change its size or the seed." if shuffle else f"Set {key}.shuffle=true."
             raise DataError(f"{key} leaves class {absent!r} out of the {side} rows. {way_out}")
     return Fold(train, valid)
+
+
+def _time_folds(n_folds: int, times: Any, groups: Target) -> tuple[Fold, ...]:
+    """Return ``TimeSeriesSplit``'s folds of whole groups, with their rows in order of time."""
+    rows = np.arange(len(times))
+    is_newest_first = np.sum(times[1:] < times[:-1]) > np.sum(times[1:] > times[:-1])
+    order = np.lexsort((-rows if is_newest_first else rows, times))
+    blocks = _blocks(len(times), None if groups is None else groups[order])
+    splits = model_selection.TimeSeriesSplit(n_folds).split(np.arange(blocks.max() + 1))
+    folds = tuple(Fold(*(order[np.isin(blocks, side)] for side in split)) for split in splits)
+    if any(times[train[-1]] > times[valid[0]] for train, valid in folds):
+        raise DataError(
+            "cv=time would train on rows later than its test rows, because the groups overlap in "
+            "time. Remove dataset.groups to predict later rows of the same groups, or use "
+            "cv=kfold to test on other groups."
+        )
+    return folds
 
 
 def _blocks(n_rows: int, groups: Target) -> IntArray:

@@ -214,7 +214,9 @@ def make_problem(
         _refuse_unweighted(estimator, scorers, data)
     scheme = Scheme(cv) if isinstance(cv, str) else cv
     named = scheme.named_folds(data, labels) if isinstance(scheme, Across) else {}
-    whole = tuple(named.values()) or make_folds(scheme, data.X, target, labels, data.groups)
+    whole = tuple(named.values()) or make_folds(
+        scheme, data.X, target, labels, data.groups, data.times
+    )
     folds = with_train_share(whole, train_share, seed, labels, data.groups)
     if not hasattr(estimator, "predict") and not is_in_sample(folds):
         raise ConfigError(f"{name_of(estimator)} cannot place rows it has not seen. Use cv=none.")

@@ -38,6 +38,7 @@ class DataSplit:
     params: Mapping[str, Any] = field(default_factory=dict)  # for ``fit``
     conditions: Any = None  # a frame of what else is known of each row
     angle: Angle | None = None  # where ``y`` is the sine and cosine of one
+    times: Target = None  # of the rows, where more is known than their order
 
     def __len__(self) -> int:
         return int(self.X.shape[0])
@@ -58,9 +59,8 @@ class DataSplit:
 
     def take(self, rows: IntArray) -> "DataSplit":
         """Return a copy of these rows. Params with a value for each row are cut too."""
-        parts = {
-            name: getattr(self, name) for name in ("X", "y", "groups", "weights", "conditions")
-        }
+        by_row = ("X", "y", "groups", "weights", "conditions", "times")
+        parts = {name: getattr(self, name) for name in by_row}
         taken = {name: take_rows(part, rows) for name, part in parts.items() if part is not None}
         params = {name: self._cut(value, rows) for name, value in self.params.items()}
         return replace(self, **taken, params=params)
@@ -93,9 +93,19 @@ def make_split(
     else:
         y = as_target(dataset.target(as_classes=role != "regressor"), role, n_rows, name)
     groups, weights = _as_groups(dataset.groups, n_rows), _as_weights(dataset.weights, n_rows)
-    return DataSplit(
-        X, y, groups, weights, dict(params or {}), _as_conditions(dataset, n_rows), angle
-    )
+    conditions, times = _as_conditions(dataset, n_rows), _as_times(dataset, n_rows)
+    return DataSplit(X, y, groups, weights, dict(params or {}), conditions, angle, times)
+
+
+def _as_times(dataset: Dataset, n_rows: int) -> Target:
+    """Return the ranks of the rows' times, or of the dates in a frame's index."""
+    times, index = dataset.row_times, getattr(dataset.X, "index", None)
+    if times is None:
+        is_dated = isinstance(index, pd.DatetimeIndex) and not index.hasnans
+        return pd.factorize(index, sort=True)[0] if is_dated else None
+    if np.shape(times) != (n_rows,) or pd.Series(times).hasnans:
+        raise DataError(f"row_times must hold one time for each of the {n_rows} rows.")
+    return np.asarray(pd.factorize(pd.Series(times), sort=True)[0])
 
 
 def _as_conditions(dataset: Dataset, n_rows: int) -> pd.DataFrame | None:

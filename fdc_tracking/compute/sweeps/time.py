@@ -18,11 +18,11 @@ from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.problem import ColumnTimes
 from fdc_tracking.compute.sweeps.plan import ColumnsPlan
 from fdc_tracking.compute.sweeps.subsets import refuse_fixed_columns
-from fdc_tracking.curve import Axis, Curve, FloatArray, IntArray
+from fdc_tracking.curve import Axis, Curve, IntArray
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.kept import SummedColumns
 
-SLACK = 1e-3  # of a bin; times are written with few digits
+SLACK, MOST_ROUNDING = 1e-3, 0.25  # of a bin; times are written with few digits
 FINE_ENOUGH = 10  # bins, from which a length may be rounded down to whole ones
 
 
@@ -59,10 +59,11 @@ class Time:
                 "and dataset.bin."
             )
         refuse_fixed_columns(problem)
-        count = math.floor(_in_bins("width", self.width, bins) + SLACK)
-        starts = _starts(bins, count, _in_bins("step", self.step, bins))
-        places = (bins.of_column[None] - starts[:, None]) / bins.width + SLACK
-        windows = tuple(np.flatnonzero((place >= 0) & (place < count)) for place in places)
+        count = math.floor(_in_bins("width", self.width, bins))
+        firsts = _first_bins(bins, count, _in_bins("step", self.step, bins))
+        starts, times = bins.starts[firsts], bins.of_column
+        lasts = zip(starts, bins.starts[firsts + count - 1], strict=True)
+        windows = tuple(np.flatnonzero((times >= start) & (times <= last)) for start, last in lasts)
         if count > 1:
             _refuse_unsummable(problem, bins)
         width = _clean(count * bins.width) if count > 1 else None
@@ -124,7 +125,11 @@ def _in_bins(key: str, length: Any, bins: ColumnTimes) -> float:
     if isinstance(length, bool) or not isinstance(length, Real) or not 0 < float(length) < math.inf:
         raise ConfigError(f"sweep.{key} is {length!r}. Give a length of time above 0.")
     count = float(length) / bins.width
-    if count < FINE_ENOUGH and (count < 1 - SLACK or abs(count - round(count)) > SLACK):
+    steps = np.diff(bins.starts) / bins.width
+    rounding = min(np.abs(steps - np.rint(steps)).max(initial=0), MOST_ROUNDING)
+    if round(count) and abs(count - round(count)) <= SLACK + rounding:
+        return round(count)
+    if count < FINE_ENOUGH:
         raise ConfigError(
             f"sweep.{key}={length} is no whole number of bins, which are "
             f"{_timed(bins.width, bins)} long. Try {max(round(count), 1) * bins.width:.9g}."
@@ -132,11 +137,12 @@ def _in_bins(key: str, length: Any, bins: ColumnTimes) -> float:
     return count
 
 
-def _starts(bins: ColumnTimes, count: int, step: float) -> FloatArray:
-    """Return the starts of the windows that have all their bins."""
+def _first_bins(bins: ColumnTimes, count: int, step: float) -> IntArray:
+    """Return the first bin of each window that has all its bins."""
     starts = bins.starts
-    places = (starts - starts[0]) / bins.width
-    is_whole = np.searchsorted(places, places + count - SLACK) - np.arange(len(starts)) >= count
+    # Counted step by step, since times may have been rounded, as 33, 67, 100.
+    places = np.r_[0, np.cumsum(np.maximum(np.rint(np.diff(starts) / bins.width), 1))]
+    is_whole = np.searchsorted(places, places + count) - np.arange(len(starts)) >= count
     is_due = np.diff(np.floor((places + SLACK) / step), prepend=-1) > 0
     if not (is_whole & is_due).any():
         raise ConfigError(
@@ -144,7 +150,7 @@ def _starts(bins: ColumnTimes, count: int, step: float) -> FloatArray:
             f"run from {starts[0]:.9g} to {_timed(starts[-1] + bins.width, bins)}. "
             "Lower sweep.width."
         )
-    return np.asarray(starts[is_whole & is_due])
+    return np.flatnonzero(is_whole & is_due)
 
 
 def _series(problem: Problem, bins: ColumnTimes) -> IntArray:

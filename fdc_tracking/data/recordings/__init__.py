@@ -1,1 +1,1 @@
-"""Readers of recordings, and their binning into rows."""
+"""Recordings: readers fill in a ``Recording``, ``checks`` judges it, and ``rows`` bins it."""

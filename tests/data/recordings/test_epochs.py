@@ -1,3 +1,6 @@
+import gc
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,7 +68,7 @@ def test_metadata_with_missing_values_is_a_target_and_chooses_epochs(path):
 
 def test_history_stops_at_a_rejected_epoch(path):
     data = load_dataset(path, target="event", lags=1)
-    assert_allclose(data.X["Cz__t-0.1__lag1"], [np.nan, 0, 1, 2, np.nan, 5, 6, 7, 8, 9, 10])
+    assert_allclose(data.X["Cz__t-0.1__lag1"], [0, 1, 2, 5, 6, 7, 8, 9, 10])
 
 
 @pytest.mark.parametrize(
@@ -99,3 +102,28 @@ def test_other_fif_files_are_refused(refusal, tmp_path, capfd):
     assert "holds evoked data, not epochs" in refusal(tmp_path / "day-ave.fif")
     assert "damaged" in refusal(bytes(range(256)), name="day-epo.fif")
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # MNE leaves a damaged file open
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9, 0.97])
+def test_a_file_that_is_cut_short_is_called_so(refusal, tmp_path, share):
+    volts, path = np.random.default_rng(0).normal(size=(30, 2, 20)), tmp_path / "day-epo.fif"
+    mne.EpochsArray(volts, mne.create_info(2, 50.0, "eeg"), verbose="error").save(path)
+    os.truncate(path, int(share * path.stat().st_size))
+    assert "cut short" in refusal(path, "event")
+    gc.collect()
+
+
+def test_tags_choose_events_and_muscles_are_read_where_there_is_no_brain(tmp_path):
+    info = mne.create_info(["arm", "leg", "STI"], 50.0, ["emg", "emg", "stim"])
+    events = np.c_[100 * np.arange(12), np.zeros(12, int), [1, 2, 3] * 4]
+    names, path = {"aud/left": 1, "aud/right": 2, "audit/left": 3}, tmp_path / "day-epo.fif"
+    mne.EpochsArray(VOLTS[:, 1:4], info, events, 0, names, verbose="error").save(path)
+    data = load_dataset(path, target="event", where={"event": "aud"})
+    assert (set(data.y), set(data.units)) == ({"aud/left", "aud/right"}, {"arm", "leg"})
+    assert set(load_dataset(path, target="event", where={"event": "left/aud"}).y) == {"aud/left"}
+
+
+def test_channels_of_another_type_are_read_when_asked_for(path):
+    data = load_dataset(path, target="event", where={"channel_type": "eog"})
+    assert_allclose(data.X, VOLTS[KEPT, 3])

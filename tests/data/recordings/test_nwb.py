@@ -24,11 +24,6 @@ TIMES = 1 + np.arange(301) / 10
 STARTS = 1 + np.arange(60) / 2
 
 
-@pytest.fixture
-def save(tmp_path):
-    return lambda file: written(file, tmp_path / "day.nwb")
-
-
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
     """Most of what a file may hold, since writing one takes a while."""
@@ -72,12 +67,12 @@ def test_spikes_are_counted_in_bins_of_each_trial_and_nothing_else_is_a_feature(
     assert data.notes == ("Left out the time from 0.4 to 0.45, which is no whole bin of 0.2.",)
 
 
-def test_a_trial_without_its_alignment_is_left_out_and_is_a_missing_value_in_history(day):
+def test_a_trial_without_its_alignment_is_left_out_and_so_is_the_one_after_it(day):
     data = load_dataset(day, target="image", align="cue", window=[0, 1], lags=1)
     counts = counted_in(ONSETS + 0.5, 1).astype(float)
     counts[3] = np.nan
     expected = np.c_[counts, np.r_[[[np.nan] * 3], counts[:-1]]]
-    assert_array_equal(data.X, np.delete(expected, 3, axis=0))
+    assert_array_equal(data.X, np.delete(expected, [0, 3, 4], axis=0))
     assert "1 trial without 'cue'" in data.notes[0]
 
 
@@ -175,10 +170,8 @@ def test_no_state_is_made_up_between_two(day):
 def test_bins_take_the_columns_of_the_trial_that_they_lie_in(day):
     data = load_dataset(day, target="place", bin=0.5, trials="practice", groups="id", lags=1)
     assert data.groups.tolist() == np.repeat(range(4), 4).tolist()
-    assert_array_equal(
-        data.X.iloc[:, :3], counted_in(np.add.outer(ONSETS[:4], STARTS[:4] - 1).ravel(), 0.5)
-    )
-    assert data.X["unit_7__lag1"].isna().tolist() == [True, False, False, False] * 4
+    starts = np.add.outer(ONSETS[:4], STARTS[:4] - 1).ravel()
+    assert_array_equal(data.X, np.c_[counted_in(starts, 0.5), counted_in(starts - 0.5, 0.5)])
 
 
 def test_nothing_is_interpolated_across_a_pause_or_a_lost_sample(save):
@@ -190,8 +183,7 @@ def test_nothing_is_interpolated_across_a_pause_or_a_lost_sample(save):
     data = load_dataset(path, target="speed", bin=0.5, lags=1, missing=-999)
     kept = STARTS[((STARTS < 10) | (STARTS >= 13)) & (STARTS != 20) & (STARTS != 25)]
     assert_allclose(data.y, kept + 0.25)
-    past = np.where(np.isin(kept, [1, 13])[:, None], np.nan, counted_in(kept - 0.5, 0.5))
-    assert_array_equal(data.X, np.c_[counted_in(kept, 0.5), past])
+    assert_array_equal(data.X, np.c_[counted_in(kept, 0.5), counted_in(kept - 0.5, 0.5)])
     assert data.notes[:2] == (
         "Left out 6 bins in pauses of 'speed'.",
         "Left out 2 rows without 'speed'.",
@@ -231,3 +223,67 @@ def test_the_size_of_the_file_does_not_count(save):
     path = save(with_trials(session()))
     os.truncate(path, limits.MOST_BYTES + 1)
     assert load_dataset(path, target="side", window=[0, 1]).X.shape == (12, 3)
+
+
+@pytest.mark.parametrize("layout", ["max_electrode", "peak_channel_id", "waveform_mean"])
+def test_a_unit_lies_at_its_peak_channel(save, layout):
+    file = session(spikes=[])
+    group = file.create_electrode_group("a", "a", "brain", file.create_device("probe"))
+    for number, area in enumerate(["DG", "CA1", "CA1"]):
+        file.add_electrode(group=group, location=area, id=850 + number)
+    if layout != "waveform_mean":
+        file.add_unit_column(layout, layout, table=layout == "max_electrode" and file.electrodes)
+    for spikes, peak in zip(SPIKES, [1, 0, 2], strict=True):
+        columns = {
+            "max_electrode": {"electrodes": [0, 1, 2], layout: peak},
+            "peak_channel_id": {layout: 850 + peak},
+            "waveform_mean": {"electrodes": [0, 1, 2], layout: np.outer([0, -1], np.eye(3)[peak])},
+        }
+        file.add_unit(spike_times=spikes, **columns[layout])
+    path = save(with_trials(file))
+    data = load_dataset(path, target="side", window=[0, 1], where={"location": "CA1"})
+    assert list(data.X) == ["unit_0", "unit_2"]
+
+
+@pytest.mark.parametrize("others", [[], SPIKES[:1]])
+def test_units_are_found_under_processing_and_signal_chooses(refusal, save, others):
+    file, units = with_trials(session(others)), pynwb.misc.Units(name="curated")
+    for spikes in SPIKES:
+        units.add_unit(spike_times=spikes)
+    file.create_processing_module("ecephys", "sorted").add(units)
+    path, keys = save(file), {"target": "side", "window": [0, 1]}
+    assert_array_equal(load_dataset(path, signal="curated", **keys).X, counted_in(ONSETS, 1))
+    data = load_dataset(path, **keys)
+    assert data.X.shape[1] == (1 if others else 3)
+    assert bool(others) == (
+        "Took the units in 'units', and not 'ecephys/curated'" in str(data.notes)
+    )
+    assert "It has 'ecephys/curated'" in refusal(path, signal="raw", **keys)
+
+
+def test_a_unit_with_empty_intervals_was_never_observed(save):
+    file = session(obs_intervals=[[[0.0, 40.0]], np.empty((0, 2)), [[0.0, 40.0]]])
+    data = load_dataset(save(with_trials(file)), target="side", window=[0, 1])
+    assert list(data.X) == ["unit_0", "unit_2"]
+    assert "never observed: 'unit_1'" in data.notes[0]
+
+
+def test_events_are_trials_and_a_column_may_be_called_waveform(save):
+    file = with_trials(session(), waveform=["sine", "sine", "square"] * 4)
+    events = pytest.importorskip("pynwb.event").EventsTable(name="tones", description="tones")
+    events.add_column("pitch", "pitch")
+    for onset, pitch in zip(ONSETS + 0.5, LABELS, strict=True):
+        events.add_row(timestamp=onset, pitch=pitch)
+    file.add_events_table(events)
+    path = save(file)
+    data = load_dataset(path, target="pitch", window=[0, 1])
+    assert_array_equal(data.X, counted_in(ONSETS + 0.5, 1))
+    assert load_dataset(path, target="waveform", window=[0, 1]).y[2] == "square"
+
+
+def test_a_zarr_store_and_a_file_that_is_cut_short_are_called_so(refusal, save, tmp_path):
+    (store := tmp_path / "other.nwb").mkdir()
+    (store / ".zgroup").write_text("{}")
+    assert "is a Zarr store" in refusal(store)
+    os.truncate(path := save(with_trials(session())), 100_000)
+    assert "cut short" in refusal(path)

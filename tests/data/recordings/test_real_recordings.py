@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -37,13 +36,11 @@ def test_eeg_over_time(real_data):
     assert (max(scores, key=scores.get), scores[0.38]) == (0.38, pytest.approx(0.675, abs=5e-4))
 
 
-@pytest.mark.parametrize(("lags", "score"), [(2, 0.695103), (4, 0.709187)])
-def test_reaches_with_history(real_data, lags, score):
+def test_reaches_with_history(real_data):
     keys = {"target": ["vel_x", "vel_y"], "features": "u*", "groups": "trial"}
-    data = load_dataset(real_data("reach.csv"), lags=lags, **keys)
-    model = make_pipeline(SimpleImputer(), Ridge(100))
-    scores = cross_val_score(model, data.X.to_numpy(), data.y, groups=data.groups, cv=GroupKFold())
-    assert scores.mean() == pytest.approx(score, abs=1e-6)
+    data = load_dataset(real_data("reach.csv"), lags=2, **keys)
+    scores = cross_val_score(Ridge(100), data.X, data.y, groups=data.groups, cv=GroupKFold())
+    assert (len(data.y), scores.mean()) == (1322, pytest.approx(0.688484, abs=1e-6))
 
 
 def test_sessions_one_by_one(real_data):

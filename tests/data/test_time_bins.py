@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.naive_bayes import GaussianNB
 
+from fdc_tracking import Time, compute_curve
 from fdc_tracking.data import load_dataset
 
 COUNTS = np.random.default_rng(0).poisson(6, size=(8, 2, 4))
@@ -82,3 +84,24 @@ def test_a_code_is_a_missing_value_in_a_file_that_has_the_longer_bins_already(tm
     coarse.to_csv(tmp_path / "coarse.csv", index=False)
     keys = {"target": "label", "units": UNITS, "bin": 100, "missing": -999, "combine": "rows"}
     assert load_dataset(tmp_path / "*.csv", **keys).X.isna().sum().tolist() == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("step", [100 / 3, 25 / 3, 1000 / 256])
+def test_rounded_times_are_bins_like_any_other(load, step):
+    times, label = np.rint(step * np.arange(12)).astype(int), np.tile([0, 1], 30)
+    counts = np.random.default_rng(0).poisson(6, size=(60, 12))
+    counts[:, 3] += 20 * label
+    frame = pd.DataFrame(counts, columns=[f"n__t{time}" for time in times]).assign(label=label)
+    data = load(frame.to_csv(index=False), units=UNITS)
+    curve = compute_curve(GaussianNB(), data, sweep=Time())
+    assert (curve.x, curve.primary.mean().argmax()) == (tuple(times), 3)
+    assert compute_curve(GaussianNB(), data, sweep=Time(width=3 * step)).x == tuple(times[:10])
+    summed = load(frame.to_csv(index=False), units=UNITS, bin=3 * step)
+    assert_array_equal(summed.X, counts.reshape(60, 4, 3).sum(axis=2))
+
+
+def test_rows_that_are_crops_of_one_trial_are_refused(refusal, tmp_path):
+    trials = np.random.default_rng(0).normal(size=(20, 2, 100))
+    crops = [trial[:, start : start + 50] for trial in trials for start in range(0, 50, 5)]
+    np.savez(tmp_path / "crops.npz", X=crops, label=np.repeat([0, 1] * 10, 10))
+    assert "share 90% of their windows" in refusal(tmp_path / "crops.npz")

@@ -61,9 +61,10 @@ def test_rows_are_stacked_by_name_and_history_stops_at_each_file(days):
     day(2).iloc[:, ::-1].rename(columns=str.upper).to_csv(days / "day2.csv", index=False, sep=";")
     data = of(days, combine="rows", lags=1)
     frames = [day(number).iloc[:, :4] for number in (1, 2, 10)]
-    assert_array_equal(data.X, np.vstack([np.c_[frame, frame.shift()] for frame in frames]))
-    assert data.conditions["file"].tolist()[::12] == ["day1.csv", "day2.csv", "day10.csv"]
-    assert (data.name, data.path, data.notes) == ("mouse [1]", days, ("Left out text: 'rig'.",))
+    assert_array_equal(data.X, np.vstack([np.c_[frame, frame.shift()][1:] for frame in frames]))
+    assert data.conditions["file"].tolist()[::11] == ["day1.csv", "day2.csv", "day10.csv"]
+    notes = ("Left out 3 rows whose history was not observed.", "Left out text: 'rig'.")
+    assert (data.name, data.path, data.notes) == ("mouse [1]", days, notes)
 
 
 def test_file_can_be_the_groups_or_the_target(days):

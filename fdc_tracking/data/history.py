@@ -1,0 +1,170 @@
+"""The order of a table's rows in time, and each row's earlier and later ones as its features."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
+
+from fdc_tracking.data.columns.cells import read_column
+from fdc_tracking.data.columns.features import Features, frame_of
+from fdc_tracking.data.columns.leakage import is_date
+from fdc_tracking.data.limits import check_cells
+from fdc_tracking.data.names import first_groups
+from fdc_tracking.data.settings import FileSettings
+from fdc_tracking.data.spelling import DATE, cell_text, label_text
+from fdc_tracking.data.table import Table
+from fdc_tracking.errors import DataError
+from fdc_tracking.wording import counted
+
+LAG = "__lag"
+CLOCK = re.compile(r"t|(?i:(time|day|week|month|year)([ _][(\[]?(s|ms|min|h)[)\]]?)?)")
+ONE_WAY = 0.75  # of its steps, for a column of dates to be the rows' own, and not a birthday
+
+Rows = NDArray[np.intp]
+
+
+def find_history(
+    table: Table, settings: FileSettings, groups: Sequence[int], times: NDArray[np.float64] | None
+) -> tuple[Table, Rows]:
+    """Return the table without the rows that lack history, and lags × rows of where it is.
+
+    Filled in, missing history would tell a model where in its trial a row lies.
+    """
+    lags, n_rows = settings.each_lag, len(table.rows)
+    setting = f"dataset.lags={settings.lags if isinstance(settings.lags, int) else list(lags)}"
+    check_cells(f"{table.name} with {setting}", n_rows * (len(lags) + 1))
+    stretch = _stretches(table, () if table.continuous else groups, settings.groups_from)
+    order = _in_time_order(stretch, times)
+    places = np.argsort(order) - np.array(lags)[:, None]
+    sources = order[np.clip(places, 0, n_rows - 1)]
+    known = (places >= 0) & (places < n_rows) & (stretch[sources] == stretch)
+    if table.unobserved is not None:
+        known &= ~table.unobserved[sources]
+    lacking = table.row_mask & ~known.all(axis=0)
+    count, total = int(lacking.sum()), int(table.row_mask.sum())
+    if count > total / 2:
+        raise DataError(
+            f"{setting} reaches too far: {count:,} of {counted(total, 'rows')} of {table.name} "
+            "lack that history, in their own group and file or in the time that was observed. "
+            "Use fewer lags."
+        )
+    if count:
+        table = table.noting(f"Left out {counted(count, 'rows')} whose history was not observed.")
+    return replace(table, mask=table.row_mask & ~lacking), sources
+
+
+def with_history(
+    features: Features, whole: Table, kept: Rows, sources: Rows, lags: Sequence[int]
+) -> pd.DataFrame:
+    """Return the features, which are the rows ``kept`` of ``whole``, and then those of each lag."""
+    check_cells(f"{whole.name} with dataset.lags", features.frame.size * (len(lags) + 1))
+    needed = np.zeros(len(whole.rows), dtype=bool)
+    needed[kept] = needed[sources[:, kept]] = True
+    table = whole.keeping(needed)
+    past = frame_of(table, [read_column(table, p).in_seconds() for p in features.positions])
+    blocks = [
+        past.take(rows).reset_index(drop=True).add_suffix(f"{LAG}{lag}")
+        for lag, rows in zip(lags, np.cumsum(needed)[sources[:, kept]] - 1, strict=True)
+    ]
+    frame = pd.concat([features.frame, *blocks], axis=1)
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise DataError(
+            f"{whole.name} has a column {twice[0]!r} already. Remove dataset.lags, or leave such "
+            "columns out with dataset.exclude."
+        )
+    return frame
+
+
+def lagged_sums(sums: Mapping[str, Sequence[str]], lags: Sequence[int]) -> dict[str, list[str]]:
+    """Return the parts of each lagged sum, which are the lags of its parts."""
+    return {
+        f"{name}{LAG}{lag}": [f"{part}{LAG}{lag}" for part in parts]
+        for lag in lags
+        for name, parts in sums.items()
+    }
+
+
+def _stretches(table: Table, groups: Sequence[int], pattern: str | None) -> Rows:
+    """Return a number for each row, shared by those of one file and group between two pauses."""
+    keys: list[NDArray[np.generic]] = [
+        np.zeros(len(table.rows)) if table.origins is None else table.origins
+    ]
+    if table.after_pause is not None:
+        keys.append(np.cumsum(table.after_pause))
+    for position in groups:
+        indices, distinct = pd.factorize(table.columns[position])
+        texts = [*map(label_text, distinct), ""]
+        if pattern is not None:
+            found = first_groups("groups_from", pattern, texts, "(.*)_")
+            texts = [found.get(text, "") for text in texts]
+        keys.append(np.array(texts, dtype=object)[indices])
+    return np.asarray(pd.MultiIndex.from_arrays(keys).factorize()[0])
+
+
+def _in_time_order(stretch: Rows, times: NDArray[np.float64] | None) -> Rows:
+    """Return the rows of each stretch in turn. Times that repeat only say which way they run."""
+    order = np.argsort(stretch, kind="stable")
+    if times is None:
+        return order
+    if not pd.MultiIndex.from_arrays([stretch, times]).has_duplicates:
+        return np.lexsort((times, stretch))
+    steps = np.sign(np.diff(times[order]))
+    falls = (
+        np.bincount(stretch[order][1:], steps * (np.diff(stretch[order]) == 0), len(stretch)) < 0
+    )
+    return np.lexsort((np.where(falls[stretch], -1, 1) * np.arange(len(stretch)), stretch))
+
+
+def row_times(table: Table) -> NDArray[np.float64] | None:
+    """Return numbers that order the rows in time, if the table has dates or a clock."""
+    if table.continuous:
+        return None
+    if table.measured and table.spans is not None:
+        files = (
+            np.zeros(len(table.rows)) if table.origins is None else pd.factorize(table.origins)[0]
+        )
+        starts = pd.Series(table.spans[:, 0]).groupby(files).ffill().fillna(-np.inf)
+        return np.argsort(np.lexsort((starts, files))).astype(float)
+    for position, name in enumerate(table.names):
+        is_clock = CLOCK.fullmatch(name)
+        if (times := _dates(table.columns[position])) is not None:
+            least = 0 if is_date(name) or is_clock else ONE_WAY
+        elif is_date(name) or is_clock:
+            # A clock that ever starts afresh counts within a trial, and orders no rows.
+            times, least = (
+                pd.to_numeric(table.columns[position], "coerce"),
+                0 if is_date(name) else 1,
+            )
+        else:
+            continue
+        times = pd.Series(times, dtype=float).ffill().bfill().to_numpy()
+        rises, falls = np.sum(np.diff(times) > 0), np.sum(np.diff(times) < 0)
+        if rises + falls and max(rises, falls) >= least * (rises + falls):
+            return np.asarray(times)
+    return None
+
+
+def _dates(cells: NDArray[np.generic]) -> NDArray[np.float64] | None:
+    """Return dates as seconds. Of day first and month first, the reading that fits is taken."""
+    texts = map(cell_text, cells[:3] if cells.dtype == object else ())
+    if not (example := next(filter(DATE.match, texts), None)):
+        return None
+    indices, distinct = pd.factorize(cells)
+    readings = []
+    with warnings.catch_warnings(action="ignore"):
+        forms = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
+        for form in dict.fromkeys(filter(None, forms[:1] if example[:4].isdigit() else forms)):
+            dates = pd.to_datetime(
+                [*map(cell_text, distinct), ""], format=form, errors="coerce", utc=True
+            )
+            readings.append(
+                ((dates - pd.Timestamp(0, tz="UTC")).total_seconds()).to_numpy()[indices]
+            )
+    return min(
+        readings, key=lambda r: (np.isnan(r).sum(), np.nansum(np.abs(np.diff(r)))), default=None
+    )

@@ -1,0 +1,365 @@
+"""From a recording to a table, whose rows are trials or bins of time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fdc_tracking.data import limits
+from fdc_tracking.data.columns.cells import read_column
+from fdc_tracking.data.names import find_one_column
+from fdc_tracking.data.recordings import checks
+from fdc_tracking.data.recordings.recording import MetadataTable, Recording, Samples, Spikes
+from fdc_tracking.data.recordings.selection import (
+    NamedParts,
+    find_parts,
+    no_column,
+    read_columns,
+    with_columns,
+)
+from fdc_tracking.data.recordings.series import interpolator
+from fdc_tracking.data.recordings.times import (
+    Floats,
+    Mask,
+    clean,
+    count_bins,
+    rebin,
+    rest_notes,
+    tolerance,
+    touching,
+    within,
+)
+from fdc_tracking.data.settings import FileSettings
+from fdc_tracking.data.table import Table
+from fdc_tracking.data.where import matching_rows
+from fdc_tracking.errors import DataError
+from fdc_tracking.wording import counted, quoted
+
+CELLS_AT_ONCE = 10_000_000
+STATED_OF_TRIALS = "not observed throughout the window"
+STATED_OF_BINS = "in which no unit was observed"
+
+
+def table_of(source: FileSettings, recording: Recording) -> Table:
+    """Return the rows that the settings ask for, with those that serve only as history."""
+    parts = find_parts(source, recording)
+    described = read_columns(source, recording.units, parts.of_units)
+    units = np.flatnonzero(matching_rows(described, {n: source.where[n] for n in parts.of_units}))
+    job = _Binning(source, recording, parts, units)
+    if isinstance(signal := recording.signal, Samples):
+        table = job.by_segment(signal)
+    else:
+        table = job.by_time(signal) if parts.targets else job.by_trial(signal)
+    notes = (*recording.notes, *table.notes)
+    return replace(table, of_units=frozenset(parts.of_units), notes=notes)
+
+
+def describe(source: FileSettings, recording: Recording) -> Mapping[str, Table]:
+    """Return for each name in ``where`` the table that has it. That of a series is of bins."""
+    parts = find_parts(source, recording)
+    tables = dict.fromkeys(parts.of_units, read_columns(source, recording.units, parts.of_units))
+    if parts.trials:
+        names = [name for name in source.where if name in parts.of_trials]
+        tables |= dict.fromkeys(names, read_columns(source, parts.trials, names))
+    if series := tuple(name for name in source.where if name not in tables):
+        binned = source.model_copy(update={"where": {}, "conditions": series})
+        tables |= dict.fromkeys(series, table_of(binned, recording))
+    return tables
+
+
+@dataclass(frozen=True, eq=False)
+class _Binning:
+    """The three ways to make rows of the ``units`` that are kept."""
+
+    source: FileSettings
+    recording: Recording
+    parts: NamedParts
+    units: NDArray[np.intp]
+
+    def by_segment(self, signal: Samples) -> Table:
+        """Return a row per segment. A bin is its samples' mean, since their number may vary."""
+        source, n_rows, times = self.source, len(signal.onsets), signal.times
+        bins = rebin(times, source, samples=True)
+        self._check_size(n_rows * len(bins.starts))
+        first, end = bins.parts[0][0], bins.parts[-1][-1] + 1
+        starts, sizes = [part[0] - first for part in bins.parts], [*map(len, bins.parts)]
+        values, probes = np.empty((len(self.units), len(starts), n_rows)), []
+        step = max(1, CELLS_AT_ONCE // (len(self.recording.names) * len(times)))
+        for some in (slice(row, row + step) for row in range(0, n_rows, step)):
+            samples = signal.read(self.units, some)
+            if np.iscomplexobj(samples):
+                raise DataError(f"{source.file.name} holds complex numbers. Save their size.")
+            means = np.add.reduceat(samples[..., first:end], starts, axis=2) / sizes
+            values[..., some] = means.transpose(1, 2, 0)
+            probes.append(samples[:, :: -(-len(self.units) // checks.PROBED_CHANNELS)].copy())
+        period = np.ptp(times) / (len(times) - 1) if len(times) > 1 else 1
+        onsets = checks.segment_starts(np.concatenate(probes), signal.onsets / period)
+        return replace(
+            self._with_measurements(self._trial_columns(), values, [*map(clean, bins.starts)]),
+            bin_width=bins.width,
+            after_pause=signal.after_pause,
+            spans=period * (onsets[:, None] + [first, end]),
+            notes=tuple(bins.notes),
+        )
+
+    def by_trial(self, spikes: Spikes) -> Table:
+        """Return a row per trial, with a column for each unit and bin of the window."""
+        source, name, align = self.source, self.source.file.name, self._align
+        onsets = self._times(align)
+        if source.window is None:
+            left = self._trials.spans()[:, 1] - onsets
+            ends = f"{np.nanmin(left):.3g} to {np.nanmax(left):.3g} s"
+            known = "" if np.isnan(left).all() else f" The trials of {name} end {ends} after it."
+            raise DataError(f"Set dataset.window=[from,to], in seconds from {align!r}.{known}")
+        start, stop = source.window
+        width = source.bin or clean(stop - start)
+        n_bins = count_bins(start, stop, width)
+        self._check_size(len(onsets) * n_bins)
+        offsets = start + width * np.arange(n_bins + 1)
+        edges, table = onsets[:, None] + offsets, self._trial_columns()
+        coverage = checks.find_coverage(name, self.recording, spikes, edges)
+        counts, causes, notes = self._counts(spikes, edges, coverage, STATED_OF_TRIALS)
+        reasons: dict[str, Any] = {f"without {align!r}": np.isnan(onsets)}
+        reasons |= {why: bins.any(axis=1) for why, bins in causes.items()}
+        blind, asked = np.any([*reasons.values()], axis=0), self._asked(table) & ~np.isnan(onsets)
+        if not blind.all():  # what the file states needs no other explanation
+            asked &= ~reasons[STATED_OF_TRIALS]
+        lie = f"{align!r} runs from {np.nanmin(onsets):g} to {np.nanmax(onsets):g} s"
+        outside = blind & coverage.outside(edges).any(axis=1)
+        what = f"dataset.window=[{start:g},{stop:g}]"
+        checks.refuse_cut_off(name, edges[asked], onsets[asked], coverage)
+        checks.refuse_other_clock(name, what, "trial", lie, outside[asked], coverage)
+        left_out = [
+            f"{counted(int(rows.sum()), 'trials')} {why}: rows {quoted(np.flatnonzero(rows))}"
+            for why, rows in _first_reasons(reasons).items()
+        ]
+        if blind.all():
+            raise DataError(f"{name} has only {' and '.join(left_out)}. Check dataset.window.")
+        notes += [f"Left out {words}." for words in left_out]
+        return replace(
+            self._with_measurements(table, counts, [*map(clean, offsets[:-1])]),
+            bin_width=width,
+            mask=~blind,
+            unobserved=blind,
+            spans=edges[:, [0, -1]],
+            notes=(*notes, *rest_notes(offsets[-1], stop, width)),
+        )
+
+    def by_time(self, spikes: Spikes) -> Table:
+        """Return a row per bin, of the target's whole time or of each trial's window."""
+        source, name, target = self.source, self.source.file.name, next(iter(self.parts.targets))
+        if source.bin is None or (source.align and not source.window):
+            key = "dataset.window=[from,to] for dataset.align" if source.bin else "dataset.bin=0.1"
+            raise DataError(
+                f"{target!r} is a time series of {name}, so a row is a bin of time. Give its "
+                f"length and place in seconds, as with {key}."
+            )
+        series = {
+            key: interpolator(
+                source, key, self.recording.series[path](), target=key in self.parts.targets
+            )
+            for key, path in {**self.parts.targets, **self.parts.series}.items()
+        }
+        targets = [series[key] for key in self.parts.targets]
+        start, stop = max(s.times[0] for s in targets), min(s.times[-1] for s in targets)
+        if start >= stop:
+            raise DataError(
+                f"{name}: the series of dataset.target share no time. Name one of them."
+            )
+        edges, own, trial, rest = self._grid(start, stop, source.bin)
+        centres = (edges[:, :-1] + source.bin / 2).ravel()
+        table = with_columns(
+            self._bin_columns(trial), {k: s.at(centres) for k, s in series.items()}
+        )
+        coverage = checks.find_coverage(name, self.recording, spikes, edges)
+        counts, causes, notes = self._counts(spikes, edges, coverage, STATED_OF_BINS)
+        causes = {why: bins.ravel() for why, bins in causes.items()}
+        beyond = ~within(np.array([[start, stop]]), edges).ravel()
+        paused = ~np.all([within(s.observed(), edges) for s in targets], axis=0).ravel() & ~beyond
+        # Where the spikes stop with the target, the whole recording has paused.
+        blind = np.any([*causes.values(), paused & touching(coverage.silences, edges).ravel()], 0)
+        asked = own & self._asked(table) & ((trial >= 0) | (self.parts.trials is None))
+        outside = blind & coverage.outside(edges).ravel() & ~causes[STATED_OF_BINS]
+        lie = f"{target!r} runs from {start:g} to {stop:g} s"
+        checks.refuse_other_clock(name, "the target", "bin", lie, outside[asked], coverage)
+        reasons = {
+            f"before or after {target!r}": beyond,
+            f"in pauses of {target!r}": paused,
+            **causes,
+        }
+        if self.parts.trials:
+            reasons[f"outside {self.parts.trials.title!r}"] = trial < 0
+        if source.window:
+            reasons["that an earlier trial's window holds"] = self._repeats(edges, asked)
+        reasons = _first_reasons({why: rows & own for why, rows in reasons.items()})
+        left_out = [f"{counted(int(rows.sum()), 'bins')} {why}" for why, rows in reasons.items()]
+        if not (mask := own & ~np.any([*reasons.values()], axis=0)).any():
+            raise DataError(
+                f"{name} has only {' and '.join(left_out)}: {lie}, and its spikes from "
+                f"{coverage.first:g} to {coverage.last:g} s. Check dataset.target and dataset.bin."
+            )
+        notes += [*(f"Left out {words}." for words in left_out), *rest]
+        counts = counts.transpose(0, 2, 1).reshape(len(counts), 1, -1)  # one bin to each row
+        return replace(
+            self._with_measurements(table, counts, None),
+            circular=next(filter(None, (each.circular for each in targets)), None),
+            continuous=True,
+            mask=mask,
+            unobserved=blind,
+            notes=(*notes, *(note for each in series.values() for note in each.notes)),
+        )
+
+    def _grid(
+        self, start: float, stop: float, width: float
+    ) -> tuple[Floats, Mask, NDArray[np.intp], list[str]]:
+        """Return stretches × edges, the bins that are not only history, their trials, and notes."""
+        source, onsets, order = self.source, np.zeros(1), np.zeros(1, dtype=np.intp)
+        if source.window:
+            (start, stop), onsets = source.window, self._times(self._align)
+            order = np.argsort(onsets)[: np.count_nonzero(~np.isnan(onsets))]
+        lags, n_bins = source.each_lag or [0], count_bins(start, stop, width)
+        before, after = max(lags[-1], 0), max(-lags[0], 0)
+        self._check_size(len(order) * (before + n_bins + after))
+        steps = np.arange(-before, n_bins + after + 1)
+        edges = onsets[order, None] + (start + width * steps)
+        own = np.tile((steps[:-1] >= 0) & (steps[:-1] < n_bins), len(order))
+        if not source.window:
+            return edges, own, self._trial_of_bins(edges[0]), []
+        notes = rest_notes(start + width * n_bins, stop, width)
+        if lost := len(onsets) - len(order):
+            notes.append(f"Left out {counted(lost, 'trials')} without {self._align!r}.")
+        return edges, own, np.repeat(order, len(steps) - 1), notes
+
+    def _trial_of_bins(self, edges: Floats) -> NDArray[np.intp]:
+        """Return the row of the interval that each bin lies in, or -1."""
+        rows = np.full(len(edges) - 1, -1)
+        if self.parts.trials is None:
+            return rows
+        starts, stops, slack = self._times("start_time"), self._times("stop_time"), tolerance(edges)
+        firsts = np.searchsorted(edges, starts - slack)
+        ends = np.searchsorted(edges, stops + slack, side="right") - 1
+        for row in np.flatnonzero((firsts < ends) & ~np.isnan(stops)):
+            if self.parts.of_trials and (other := rows[firsts[row] : ends[row]].max()) >= 0:
+                raise DataError(
+                    f"{self.source.file.name}: rows {other} and {row} of {self._trials.title!r} "
+                    "overlap, so a bin would have two values. Use the columns of another table."
+                )
+            rows[firsts[row] : ends[row]] = row
+        return rows
+
+    def _bin_columns(self, trial: NDArray[np.intp]) -> Table:
+        """Return for each bin the columns of its trial."""
+        rows = np.arange(len(trial))
+        if self.parts.trials is None:
+            return Table(self.source.file.name, [], [], rows, missing=self.source.missing)
+        table = self._trial_columns()
+        columns = [np.array([*cells, np.nan], object)[trial] for cells in table.columns]
+        return replace(table, columns=columns, rows=rows)
+
+    def _repeats(self, edges: Floats, asked: Mask) -> Mask:
+        """Return the bins whose time an earlier bin has, and refuse if that is most of them."""
+        reached = np.maximum.accumulate(np.where(asked, edges[:, 1:].ravel(), -np.inf))
+        repeats = asked & (edges[:, :-1].ravel() < np.r_[-np.inf, reached[:-1]] - tolerance(edges))
+        if repeats.sum() > checks.MOST_SHARED * asked.sum():
+            raise DataError(
+                f"{self.source.file.name}: the trials share most of their windows, so the same "
+                "bins would count twice. Shorten dataset.window, which is in seconds."
+            )
+        return repeats
+
+    def _counts(
+        self, spikes: Spikes, edges: Floats, coverage: checks.Coverage, as_stated: str
+    ) -> tuple[Floats, dict[str, Mask], list[str]]:
+        """Return units × bins × stretches, the bins that no unit has by their cause, and notes."""
+        recording, slack = self.recording, tolerance(edges[:, -1])
+        counts = np.empty((len(self.units), edges.shape[1] - 1, len(edges)))
+        stated, earlier = [], edges - slack
+        for of_unit, unit in zip(counts, self.units, strict=True):
+            of_unit[:] = np.diff(np.searchsorted(spikes.read(unit), earlier)).T
+            if recording.observed:
+                stated.append(recording.observed(unit))
+                of_unit[~within(stated[-1], edges).T] = np.nan
+        never = [recording.names[u] for u, own in zip(self.units, stated) if not len(own)]  # noqa: B905
+        if len(never) == len(self.units):
+            raise DataError(
+                f"{self.source.file.name}: by their empty obs_intervals, none of the units was "
+                "ever observed. Fill that column in, or save the file without it."
+            )
+        if recording.invalid is not None:
+            counts[:, touching(recording.invalid, edges).T] = np.nan
+        beyond = f"outside the spikes, which run from {coverage.first:g} to {coverage.last:g} s"
+        causes: dict[str, Any] = {
+            as_stated: np.isnan(counts).all(axis=0).T,
+            "between trials, where no spike was kept": coverage.between_trials(edges),
+            beyond: coverage.outside(edges, np.concatenate(stated) if stated else None),
+            **coverage.in_pauses(edges),
+        }
+        counts[:, np.any([*causes.values()], axis=0).T] = np.nan
+        return (
+            counts,
+            causes,
+            [f"These units were never observed: {quoted(never)}."] if never else [],
+        )
+
+    def _with_measurements(self, table: Table, values: Floats, times: list[float] | None) -> Table:
+        """Return the table with units × bins × rows as its only features."""
+        units = [self.recording.names[unit] for unit in self.units]
+        names = [
+            unit if times is None or len(times) == 1 else f"{unit}__t{time:.12g}"
+            for unit in units
+            for time in times or [0]
+        ]
+        return replace(
+            table,
+            names=[*table.names, *names],
+            columns=[*table.columns, *values.reshape(len(names), -1)],
+            units=[*table.names, *(unit for unit in units for _ in times or [0])],
+            times=times and [*[np.nan] * len(table.names), *times * len(units)],
+            time_unit="s",
+            measured=range(len(table.names), len(table.names) + len(names)),
+        )
+
+    @property
+    def _trials(self) -> MetadataTable:
+        if not (self.parts.trials and self.parts.trials.length):
+            name = self.source.file.name
+            raise DataError(f"{name} has no trials in that table. Check dataset.trials.")
+        return self.parts.trials
+
+    @property
+    def _align(self) -> str:
+        return self.source.align or "start_time"
+
+    def _trial_columns(self) -> Table:
+        return read_columns(self.source, self._trials, self.parts.of_trials)
+
+    def _times(self, name: str) -> Floats:
+        """Return a column of times, with NaN where a trial has none."""
+        source, trials = self.source, self._trials
+        if len(trials.find(name)) != 1:
+            raise no_column(source, name, [trials])
+        table = read_columns(source, trials, [name])
+        column = read_column(table, find_one_column(table, "align", name))
+        if not column.words.empty or column.n_missing == trials.length:
+            raise DataError(
+                f"{source.file.name}: {name!r} holds no time for each trial. Set dataset.window, "
+                f"and dataset.align to another column of {trials}."
+            )
+        return np.where(np.isfinite(column.numbers), column.numbers, np.nan)
+
+    def _asked(self, table: Table) -> Mask:
+        """Return the rows that ``where`` keeps."""
+        where = self.source.where.items()
+        return matching_rows(table, {k: v for k, v in where if k not in self.parts.of_units})
+
+    def _check_size(self, per_unit: int) -> None:
+        limits.check_cells(self.source.file.name, per_unit * len(self.units), limits.FEWER_BINS)
+
+
+def _first_reasons(reasons: Mapping[str, Mask]) -> dict[str, Mask]:
+    """Return the reasons that leave out any row, each with the rows that no earlier one has."""
+    firsts = np.argmax([*reasons.values()], axis=0)
+    own = {why: rows & (firsts == at) for at, (why, rows) in enumerate(reasons.items())}
+    return {why: rows for why, rows in own.items() if rows.any()}
