@@ -173,7 +173,7 @@ def _series(part: Any) -> Series:
     if isinstance(
         part, IntervalSeries
     ):  # a positive mark opens an interval; a negative one ends it
-        opened = accumulate(values.tolist(), lambda old, m: {*old, m} - {-m}, initial={0})
+        opened = accumulate(values.tolist(), lambda old, m: {*old, m} - {-m} | {0}, initial={0})
         values = np.array([*map(max, opened)][1:])
     return Series(
         np.asarray(part.get_timestamps()[:], dtype=float),

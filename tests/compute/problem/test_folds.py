@@ -55,7 +55,8 @@ def test_folds_are_those_of_scikit_learn(cv, labels, groups, splitter):
 @pytest.mark.parametrize("name", ["auto", "kfold", "shuffled", "time", "split"])
 @pytest.mark.parametrize("labels", [Y, None])
 def test_no_choice_puts_a_group_on_both_sides(name, labels):
-    for train, valid in make_folds(Scheme(name, 3), X, Y, labels, GROUPS):
+    times = GROUPS if name == "time" else None  # in which the groups follow each other
+    for train, valid in make_folds(Scheme(name, 3), X, Y, labels, GROUPS, times):
         assert not set(GROUPS[train]) & set(GROUPS[valid])
 
 
