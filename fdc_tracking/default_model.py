@@ -153,11 +153,13 @@ def needs_scaling(estimator: Estimator, target: object, dataset: Dataset) -> boo
 def _sizes_hide_a_feature(estimator: Estimator, X: Matrix) -> bool:
     """Return whether a column is too small for the estimator to see, as tesla are beside volts."""
     X = as_matrix(X)
-    if sparse.issparse(X) or X.ndim != 2 or _has_step(estimator, "Scaler"):
+    prepares_itself = _has_step(estimator, "Scaler", "Encoder", "ColumnTransformer")
+    if prepares_itself or sparse.issparse(X) or X.ndim != 2:
         return False
     frame = pd.DataFrame(X).iloc[:: 1 + len(X) // ROWS_FOR_SIZES].select_dtypes("number")
-    spreads = frame.std()
-    spreads = spreads[spreads > 1e-12 * frame.mean().abs()]  # a constant has no size
+    with np.errstate(all="ignore"):  # an infinite value is refused later
+        spreads = frame.std()
+        spreads = spreads[spreads > 1e-12 * frame.mean().abs()]  # a constant has no size
     is_hidden = spreads.min() < max(SMALLEST_SPREAD, spreads.max() / WIDEST_RATIO)
     return bool(is_hidden) and not any(
         get_tags(step).input_tags.positive_only for step in steps_of(estimator)

@@ -104,7 +104,8 @@ def _silences(spikes: Spikes, n_units: int) -> tuple[Floats, int]:
     starts, stops, count = np.array([-np.inf]), np.array([np.inf]), 0
     for times in map(spikes.read, range(n_units)):
         count += len(times)
-        inside = times[times < stops[np.searchsorted(starts, times, side="right") - 1]]
+        runs = np.diff(np.searchsorted(times, np.column_stack([starts, stops]).ravel()))
+        inside = times[np.repeat(np.arange(len(runs)) % 2 == 0, runs)]  # every other is a silence
         starts, stops = (np.sort(np.r_[ends, inside], kind="stable") for ends in (starts, stops))
         is_long = stops - starts > SHORTEST_SILENCE
         starts, stops = starts[is_long], stops[is_long]

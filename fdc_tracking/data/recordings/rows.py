@@ -150,12 +150,13 @@ class _Binning:
     def by_time(self, spikes: Spikes) -> Table:
         """Return a row per bin, of the target's whole time or of each trial's window."""
         source, name, target = self.source, self.source.file.name, next(iter(self.parts.targets))
-        if source.bin is None or (source.align and not source.window):
-            key = "dataset.window=[from,to] for dataset.align" if source.bin else "dataset.bin=0.1"
+        if source.bin is None:
             raise DataError(
-                f"{target!r} is a time series of {name}, so a row is a bin of time. Give its "
-                f"length and place in seconds, as with {key}."
+                f"{target!r} is a time series of {name}, so a row is a bin of time. Set its "
+                "length in seconds, as with dataset.bin=0.1."
             )
+        if source.align and not source.window:
+            raise DataError(f"Set dataset.window=[from,to], in seconds from {source.align!r}.")
         series = {
             key: interpolator(
                 source, key, self.recording.series[path](), target=key in self.parts.targets
