@@ -8,10 +8,12 @@ from fdc_tracking.wording import Displayed as _Displayed
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from fdc_tracking.analysis import compare, pool, summarize
     from fdc_tracking.api import compute_curve
     from fdc_tracking.app.hydra.jobs import run as run
+    from fdc_tracking.app.run import Result as Result
     from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonNB
+    from fdc_tracking.compute.fitting import Refitter
+    from fdc_tracking.compute.problem import Problem
     from fdc_tracking.compute.problem.folds import Across
     from fdc_tracking.compute.sweeps import (
         CellPlan,
@@ -29,7 +31,11 @@ if TYPE_CHECKING:
     from fdc_tracking.data import Dataset, load_dataset
     from fdc_tracking.errors import FdcError
     from fdc_tracking.pca import SelectivePCA
-    from fdc_tracking.plots import plot_comparison, plot_curve, plot_pool
+    from fdc_tracking.plotting import plot_comparison, plot_curve, plot_pool
+    from fdc_tracking.report.comparisons import Comparison, compare
+    from fdc_tracking.report.curves import Summary, summarize
+    from fdc_tracking.report.pools import Pool, pool
+    from fdc_tracking.report.reporters import Reporter
     from fdc_tracking.visualizer import DroppingCurve, dropping_curve
 
 # Names are loaded on first use, so that `fdc --help` does not wait for scikit-learn.
@@ -37,6 +43,7 @@ _HOMES = {
     "Across": "compute.problem.folds",
     "Axis": "curve",
     "CellPlan": "compute.sweeps",
+    "Comparison": "report.comparisons",
     "Curve": "curve",
     "Dataset": "data",
     "Dropping": "compute.sweeps",
@@ -50,25 +57,32 @@ _HOMES = {
     "NoSweep": "compute.sweeps",
     "Outage": "compute.sweeps",
     "PoissonNB": "classifiers",
+    "Pool": "report.pools",
+    "Problem": "compute.problem",
+    "Refitter": "compute.fitting",
+    "Reporter": "report.reporters",
+    "Result": "app.run",
     "SelectivePCA": "pca",
+    "Summary": "report.curves",
     "Time": "compute.sweeps",
     "Validation": "compute.sweeps",
-    "compare": "analysis",
+    "compare": "report.comparisons",
     "compute_curve": "api",
     "dropping_curve": "visualizer",
     "load_dataset": "data",
-    "plot_comparison": "plots",
-    "plot_curve": "plots",
-    "plot_pool": "plots",
-    "pool": "analysis",
+    "plot_comparison": "plotting",
+    "plot_curve": "plotting",
+    "plot_pool": "plotting",
+    "pool": "report.pools",
     "run": "app.hydra.jobs",
-    "summarize": "analysis",
+    "summarize": "report.curves",
 }
-# Without ``run``, so that a star import loads neither MLflow nor Hydra.
+# Without ``run`` and its ``Result``, so that a star import loads neither MLflow nor Hydra.
 __all__ = [
     "Across",
     "Axis",
     "CellPlan",
+    "Comparison",
     "Curve",
     "Dataset",
     "Dropping",
@@ -82,7 +96,12 @@ __all__ = [
     "NoSweep",
     "Outage",
     "PoissonNB",
+    "Pool",
+    "Problem",
+    "Refitter",
+    "Reporter",
     "SelectivePCA",
+    "Summary",
     "Time",
     "Validation",
     "compare",
@@ -107,4 +126,4 @@ def __dir__() -> list[str]:
     return [*_HOMES, "__version__"]
 
 
-_Displayed._as_html = lambda result: import_module(f"{__name__}.report.notebook").as_html(result)
+_Displayed._as_html = lambda result: import_module(f"{__name__}.plotting").as_html(result)

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
-from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.analysis.answer import Selection
 from fdc_tracking.compute.arrays import as_matrix, column_names, is_numeric
 from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import evaluate, prepare
@@ -22,10 +22,10 @@ from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.sweeps import Dropping, Sweep
 from fdc_tracking.compute.workers import Progress, Workers, progress_bar
 from fdc_tracking.curve import Curve, XValue
-from fdc_tracking.curve.curve import convergence_notes, failure_notes
 from fdc_tracking.data import Dataset
 from fdc_tracking.default_model import named_model
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.report.caveats import convergence_notes, failure_notes
 
 
 def compute_curve(

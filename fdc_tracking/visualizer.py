@@ -19,8 +19,8 @@ from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.sweeps import Dropping
 from fdc_tracking.compute.sweeps.plan import FIVE_FRACTIONS, Sizes
-from fdc_tracking.plots import plot_curve
-from fdc_tracking.plots.text import literal
+from fdc_tracking.plots.style import literal
+from fdc_tracking.plotting import plot_curve
 
 RandomState = int | np.random.RandomState | None
 _FILE_ONLY_BACKENDS = backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE)

@@ -66,7 +66,8 @@ def capital(text: str) -> str:
 def listed(names: Sequence[str], most: int, rest: str = "more", *, separator: str = "") -> str:
     """Return "a, b and c", or "a, b and 3 more". A ``separator`` also replaces the "and"."""
     if len(names) > most:
-        return f"{(separator or ', ').join(names[:most])} and {len(names) - most} {rest}"
+        last = "; and" if ";" in separator else " and"
+        return f"{(separator or ', ').join(names[:most])}{last} {len(names) - most} {rest}"
     if separator or len(names) < 2:
         return separator.join(names)
     return f"{', '.join(names[:-1])} and {names[-1]}"

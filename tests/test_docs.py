@@ -5,14 +5,19 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
-from sklearn.model_selection import cross_val_score
+from sklearn.datasets import load_iris, load_wine
+from sklearn.metrics import recall_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
 from tests.data.recorders import session, with_trials, written
 from tests.harness import ROOT, run
 from tests.reader import python_in
+from tests.report.reading import Page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -117,3 +122,37 @@ def test_the_sweep_of_the_manual_is_plotted_logged_and_resumed(finished, records
     assert clean == pytest.approx(cross_val_score(GaussianNB(), *load_iris(return_X_y=True)).mean())
     assert (noisy < 0.6, records.curve(first).n_draws) == (True, 5)
     assert finished(*command, "sweep.levels=[0,4]").info.run_id == first.info.run_id
+
+
+def test_the_manuals_reporter_shows_its_table_and_figure(
+    fdc, finished, records, own_module, folder
+):
+    section = (ROOT / "docs/extending.md").read_text().partition("## A table and a figure")[2]
+    own_module("recalls", EXAMPLE.search(section)[2].split("'''")[1])
+    command = [
+        "dataset=wine",
+        "estimator=knn",
+        "preprocess=none",
+        "sweep._target_=recalls.Rounding",
+    ]
+    done = finished(*command, "chance=permute", "chance.draws=3")
+
+    X, y = load_wine(return_X_y=True)
+    recalls = [
+        recall_score(y[test], model.predict(X[test].round(0)), average=None)
+        for train, test in StratifiedKFold().split(X, y)
+        for model in [KNeighborsClassifier().fit(X[train].round(0), y[train])]
+    ]
+    table = pd.read_csv(records.file(done, "recall_by_class.csv"), index_col="decimals")
+    assert table.loc[0].to_numpy() == pytest.approx(np.mean(recalls, axis=0))
+    page = Page(records.file(done, "report.html"))
+    assert f"{table.loc[0].iloc[0]:.4f}" in page.sections["Recall by class"]
+    assert "Recall by chance" in page.sections
+    assert b"Recall" in page.pictures[1]
+    assert set(records.curve(done).shuffled_tables["recalls"]["shuffle"]) == {0, 1, 2}
+
+    (folder / "recalls.py").unlink()
+    del sys.modules["recalls"]
+    again = Page(folder / fdc("report", done.info.run_id).printed("Report"))
+    assert again.pictures[1] == records.file(done, "recall_by_class.png").read_bytes()
+    assert {"Recalls", "Recalls by chance"} <= set(again.sections)

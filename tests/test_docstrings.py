@@ -22,7 +22,7 @@ def test_a_public_name_is_documented_and_its_example_runs(name, records, request
     thing = PUBLIC[name]
     text = inspect.getdoc(thing)
     parameters = [] if name == "FdcError" else inspect.signature(thing).parameters
-    described = text.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+    described = re.split(r"(?:Parameters|Attributes)\n-+\n|\Z", text)[1].partition("\n\n")[0]
     headings = " ".join(re.findall(r"^\S[^:\n]*", described, re.MULTILINE))
     assert set(parameters) <= set(re.findall(r"\w+", headings))
     assert inspect.isclass(thing) or "Returns\n-------\n" in text

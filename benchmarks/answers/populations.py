@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.answers.shuffles import noise
 from fdc_tracking import Curve, Dataset, Dropping, compare, compute_curve, pool, summarize
-from fdc_tracking.analysis.margins import HalfWidths
+from fdc_tracking.analysis.intervals import HalfWidths
 from fdc_tracking.data.pseudo import pseudo_population
 
 SEEDS = range(100)  # the method was tuned on seeds from 1000

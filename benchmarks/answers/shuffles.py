@@ -10,8 +10,8 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import Curve, Dataset, Dropping, Time, compute_curve, summarize
-from fdc_tracking.analysis.shuffles import p_value
-from fdc_tracking.analysis.significance import LEVEL
+from fdc_tracking.analysis.intervals import LEVEL
+from fdc_tracking.analysis.significance import p_value
 
 SEEDS = range(100)  # the method was tuned on seeds from 1000
 SHUFFLES = 19  # the fewest with which p can reach 0.05

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from fdc_tracking.analysis.answer import Answer, answer
 from fdc_tracking.analysis.pairing import (
     Difference,
     Points,
@@ -15,87 +16,74 @@ from fdc_tracking.analysis.pairing import (
     tested_points,
     why_unpaired,
 )
-from fdc_tracking.analysis.prose.verdicts import verdicts
-from fdc_tracking.analysis.summary import Summary, summarize
-from fdc_tracking.curve import Curve
+from fdc_tracking.curve import Curve, FloatArray
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.wording import Displayed
 
 _SIZES = ("needed", "needed_low", "needed_high", "needed_safe")
 _INTERVAL = ("difference", "low", "high")
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Displayed):
-    """Differences are a run's score less the leader's, with 95% intervals that hold together."""
+class Ranking:
+    """Curves in order, each less the leader with a 95% interval; the intervals hold together."""
 
     curves: dict[str, Curve] = field(repr=False)
     ranking: pd.DataFrame = field(repr=False)  # a row per run, best first, with its verdict
     differences: pd.DataFrame = field(repr=False)  # run, x, difference, low, high
-    verdicts: tuple[str, ...]  # the first is the headline
-    leader: str
-    goal: float | None = None  # the one for all runs, where one is given or they count features
+    leader: str  # the first of them, whether or not it beats chance
+    goal: float | None  # the one for all runs, where one is given or they count features
+    answers: dict[str, Answer] = field(repr=False)  # for that goal, best first
+    tests: dict[str, Difference] = field(repr=False)
+    outcomes: dict[str, str] = field(repr=False)  # the verdict on each run but the leader
+    goal_is_default: bool = field(repr=False)
+
+    @property
+    def first(self) -> Curve:
+        """The leader's curve."""
+        return self.curves[self.leader]
+
+    @property
+    def has_signal(self) -> bool:
+        """False if no run is shown to beat chance, which makes their order mere noise."""
+        return any(each.beats_chance is not False for each in self.answers.values())
 
 
-def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Comparison:
-    """Rank curves by their best score, and test each against the leader on the same folds.
-
-    Parameters
-    ----------
-    curves : sequence or mapping of Curve
-        Curves of one scorer over one axis. A mapping gives their labels.
-    goal : float, optional
-        One goal for all. By default the one that they share, or else the highest round one that
-        every curve with signal reaches.
-
-    Returns
-    -------
-    Comparison
-        With ``leader``, ``goal``, ``verdicts``, and the tables ``ranking`` and ``differences``.
-
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from sklearn.neighbors import NearestCentroid
-    >>> from fdc_tracking import compare, compute_curve, load_dataset
-    >>> wine = load_dataset("wine")
-    >>> compare([compute_curve(m, wine) for m in (NearestCentroid(), GaussianNB())]).leader
-    'GaussianNB'
-    """
+def rank(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Ranking:
+    """Rank curves by their best score, and test each against the leader on the same folds."""
     labelled = by_label(curves)
     goal = shared_goal(labelled) if goal is None else goal
     common = _common_goal(labelled.values()) if goal is None else goal
-    summaries = {label: summarize(curve, common) for label, curve in labelled.items()}
-    order = sorted(labelled, key=lambda label: merit(labelled[label]), reverse=True)
-    ranked = {label: labelled[label] for label in order}
-    leader = ranked[order[0]]
-
-    reasons = {label: why_unpaired(ranked[label], leader) for label in order[1:]}
-    paired = {label: ranked[label] for label, reason in reasons.items() if reason is None}
+    first, *others = sorted(labelled, key=lambda label: merit(labelled[label]), reverse=True)
+    answers = {label: answer(labelled[label], common) for label in (first, *others)}
+    leader = labelled[first]
+    reasons = {label: why_unpaired(labelled[label], leader) for label in others}
+    paired = {label: labelled[label] for label, reason in reasons.items() if reason is None}
     places = {label: tested_points(run, leader) for label, run in paired.items()}
     tests = differences({label: (paired[label], at) for label, at in places.items() if at}, leader)
     outcomes = {
         label: f"not paired: {reason}" if reason else "not tested"
         for label, reason in reasons.items()
     } | {label: test.verdict for label, test in tests.items()}
-    ranking = _ranking(ranked, summaries, tests, outcomes)
-    leaders = list(ranking["run"][ranking["rank"] == 1])
-    return Comparison(
+    ranked = Ranking(
         curves=labelled,
-        ranking=ranking,
+        ranking=_ranking(answers, tests, outcomes),
         differences=_differences_by_x(paired, leader),
-        verdicts=verdicts(
-            ranked, summaries, tests, outcomes, leaders=leaders, goal_was_given=goal is not None
-        ),
-        leader=order[0],
-        goal=None if common is None else summaries[order[0]].goal,
+        leader=first,
+        goal=None if common is None else answers[first].goal,
+        answers=answers,
+        tests=tests,
+        outcomes=outcomes,
+        goal_is_default=goal is None,
     )
+    if ranked.has_signal:
+        return ranked
+    return replace(ranked, ranking=ranked.ranking.assign(verdict="not shown to beat chance"))
 
 
 def by_label(
     curves: Sequence[Curve] | Mapping[str, Curve], *, by_data: bool = False
 ) -> dict[str, Curve]:
-    """Refuses those that share no chart. ``by_data`` names them after their data, if that tells."""
+    """Label curves, after their data if ``by_data``, and refuse those that share no chart."""
     if not isinstance(curves, Mapping):
         named = {curve.source.name: curve for curve in curves}
         curves = named if by_data and len(named) == len(curves) > 1 else _labelled(list(curves))
@@ -109,8 +97,8 @@ def by_label(
 
 
 def _about(curve: Curve, positive_class: str) -> Curve:
-    lead = replace(curve.primary, metric=replace(curve.metric, positive_class=positive_class))
-    return replace(curve, scores={**curve.scores, curve.scorer: lead})
+    scores = replace(curve.primary, metric=replace(curve.metric, positive_class=positive_class))
+    return replace(curve, scores={**curve.scores, curve.scorer: scores})
 
 
 def shared_goal(curves: Mapping[str, Curve]) -> float | None:
@@ -120,9 +108,9 @@ def shared_goal(curves: Mapping[str, Curve]) -> float | None:
 
 
 def _common_goal(curves: Iterable[Curve]) -> float | None:
-    """The last of the round goals of the weakest curve that has any."""
-    planned = [summary for summary in map(summarize, curves) if summary.planning]
-    weakest = min(planned, key=lambda summary: summary.best_score, default=None)
+    """Return the last round goal of the weakest curve that has any."""
+    planned = [each for each in map(answer, curves) if each.planning]
+    weakest = min(planned, key=lambda each: each.best_score, default=None)
     return weakest.planning[-1].goal if weakest else None
 
 
@@ -142,7 +130,7 @@ def _differences_by_x(paired: Mapping[str, Curve], leader: Curve) -> pd.DataFram
 
 
 def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
-    """The curves that can share a chart, the largest group first."""
+    """Group the curves that can share a chart, the largest group first."""
     groups: dict[tuple[str, str], dict[str, Curve]] = {}
     for label, curve in curves.items():
         groups.setdefault(chart_of(curve), {})[label] = curve
@@ -150,19 +138,19 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
 
 
 def merit(curve: Curve) -> tuple[bool, float, float]:
-    """A training score never outranks a held-out one. Of equal peaks, the higher curve wins."""
+    """Return a key that ranks held-out over training scores, then by peak, then by median."""
     means = curve.primary.mean()[curve.primary.complete()]
     peak, median = (float(f"{score:.12g}") for score in (means.max(), np.median(means)))
     return not curve.rows.in_sample, peak, median
 
 
 def chart_of(curve: Curve) -> tuple[str, str]:
-    """Equal for curves that can share one."""
+    """Return a key that is equal for curves that can share a chart."""
     return curve.metric.scale, _axis(curve)
 
 
 def _axis(curve: Curve) -> str:
-    if curve.axis.role == "parameter":
+    if curve.axis.is_setting:
         return f"the parameter {curve.x_name}"
     return f"{curve.x_name} {curve.axis.unit}".strip() or "nothing"
 
@@ -186,7 +174,7 @@ def _refuse_mixed(curves: Mapping[str, Curve]) -> None:
 
 
 def _labelled(curves: Sequence[Curve]) -> dict[str, Curve]:
-    """Each model's name, with what tells it from its namesakes."""
+    """Label each curve by its model, with what tells it from its namesakes."""
     labelled, seen = {}, Counter[str]()
     for curve in curves:
         namesakes = [other for other in curves if other.model.label == curve.model.label]
@@ -209,31 +197,75 @@ def _figures(found: Difference | None) -> tuple[float, float, float]:
 
 
 def _ranking(
-    ranked: Mapping[str, Curve],
-    summaries: Mapping[str, Summary],
+    answers: Mapping[str, Answer],
     tests: Mapping[str, Difference],
     outcomes: Mapping[str, str],
 ) -> pd.DataFrame:
     figures = ("best_score", "best_x", "goal", *_SIZES)
-    standings = [merit(curve)[:2] for curve in ranked.values()]
+    standings = [merit(each.curve)[:2] for each in answers.values()]
     rows = [
         (
             standings.index(standing) + 1,
             label,
-            *(getattr(summaries[label], name) for name in figures),
+            *(getattr(answers[label], name) for name in figures),
             *_figures(tests.get(label)),
             outcomes.get(label, "leader"),
         )
-        for label, standing in zip(ranked, standings, strict=True)
+        for label, standing in zip(answers, standings, strict=True)
     ]
     table = _table(rows, ["rank", "run", *figures, *_INTERVAL, "verdict"], "best_x")
     return table.astype({"goal": float} | dict.fromkeys(_SIZES, "Int64"))
 
 
 def _table(rows: Sequence[tuple[object, ...]], columns: list[str], x: str) -> pd.DataFrame:
-    """Column ``x`` keeps each value's type unless all are numbers: None is a value there."""
+    """Build a table whose column ``x`` keeps each value's type, unless all are numbers."""
     cells = pd.DataFrame(rows, columns=columns, dtype=object)
     table = cells.infer_objects().astype(dict.fromkeys(_INTERVAL, float))
     if not all(type(value) in (int, float) for value in cells[x]):
         table[x] = cells[x]
     return table
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The best scores of jobs that differ in two keys."""
+
+    keys: tuple[str, str]  # of the rows, and of the columns
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    scores: FloatArray  # NaN where a job has none
+    best: tuple[tuple[int, int], ...]  # the leader's cell, and those that tie with it
+    leader: Curve
+
+    def table(self) -> pd.DataFrame:
+        cells = pd.MultiIndex.from_product([self.rows, self.columns], names=self.keys)
+        return cells.to_frame(index=False).assign(best_score=self.scores.ravel())
+
+
+def grid_of(comparison: Ranking, swept: Mapping[str, Mapping[str, str]]) -> Grid | None:
+    """Return the grid if just two keys tell the runs apart. ``swept`` is by key, then by run."""
+    runs = comparison.curves
+    varied = {
+        key: _in_order([of_run[label] for label in runs])
+        for key, of_run in swept.items()
+        if of_run.keys() >= runs.keys() and len({of_run[label] for label in runs}) > 1
+    }
+    if len(varied) != 2:
+        return None
+    (down, rows), (across, columns) = varied.items()
+    cells = {run: (rows.index(swept[down][run]), columns.index(swept[across][run])) for run in runs}
+    if len(set(cells.values())) < len(runs):
+        return None
+    scores = np.full((len(rows), len(columns)), np.nan)
+    for label, score in comparison.ranking[["run", "best_score"]].itertuples(index=False):
+        scores[cells[label]] = score
+    best = tuple(cells[label] for label in comparison.ranking.query("rank == 1")["run"])
+    best = best if comparison.has_signal else ()
+    return Grid((down, across), rows, columns, scores, best, comparison.first)
+
+
+def _in_order(values: Sequence[str]) -> tuple[str, ...]:
+    """Sort numbers ascending, and then the other values as they came."""
+    distinct = list(dict.fromkeys(values))
+    numbers = pd.to_numeric(np.array(distinct, dtype=object), errors="coerce")
+    return tuple(distinct[at] for at in np.argsort(numbers, kind="stable"))

@@ -1,14 +1,24 @@
 """One curve's difference from another, fold by fold."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from fdc_tracking.analysis.goals import SCORE_TOLERANCE
-from fdc_tracking.analysis.significance import LEVEL, fold_variance, margin, reuse_variance
-from fdc_tracking.curve import Curve, FloatArray, XValue, mean_of_scored
+from fdc_tracking.analysis.intervals import (
+    LEVEL,
+    SCORE_TOLERANCE,
+    draw_variance,
+    fold_variance,
+    half_width,
+    reuse_variance,
+)
+from fdc_tracking.analysis.significance import score_to_beat, shows_signal
+from fdc_tracking.analysis.sizes import SHARE_OF_GAIN
+from fdc_tracking.curve import Curve, mean_of_scored
+from fdc_tracking.curve.axis import x_key
 
 Points = tuple[int, int]  # a position in the run's x, and one in the leader's
 
@@ -24,7 +34,7 @@ class Difference:
 
     @property
     def is_tie(self) -> bool:
-        """Equal in every fold, as two sweeps of one model are with all features."""
+        """Whether every fold is equal, as for two sweeps of one model with all features."""
         return self.low == self.high == 0
 
     @property
@@ -41,6 +51,7 @@ def same_features(run: Curve, other: Curve) -> bool:
 
 
 def why_unpaired(run: Curve, leader: Curve) -> str | None:
+    """Return why two curves cannot be compared fold by fold, or None if they can."""
     same_target = run.rows.target_digest and run.rows.target_digest == leader.rows.target_digest
     if not (same_target or same_features(run, leader)):
         return "other data"
@@ -51,13 +62,8 @@ def why_unpaired(run: Curve, leader: Curve) -> str | None:
     return None
 
 
-def x_key(value: XValue) -> Hashable:
-    """Tells True from 1, as Python does not."""
-    return isinstance(value, bool), value
-
-
 def shared_points(run: Curve, leader: Curve) -> list[Points]:
-    """Where both have a score in every fold at the same x."""
+    """Return the points at which both have a score in every fold."""
     ours, theirs = (
         {x_key(curve.x[point]): int(point) for point in np.flatnonzero(curve.primary.complete())}
         for curve in (run, leader)
@@ -66,10 +72,10 @@ def shared_points(run: Curve, leader: Curve) -> list[Points]:
 
 
 def tested_points(run: Curve, leader: Curve) -> Points | None:
-    """The one place where the verdict is reached: testing every x would find chance gaps."""
+    """Return the one place to test, since testing every x would find chance differences."""
     if not run.axis.is_count:
         return run.primary.best_point(), leader.primary.best_point()
-    if run.axis.role == "units" and not same_features(run, leader):
+    if run.axis.is_over_features and not same_features(run, leader):
         return _largest(run), _largest(leader)  # one set of features, whole, against the other
     sizes = np.array(run.x, dtype=float)
     return max(shared_points(run, leader), key=lambda points: sizes[points[0]], default=None)
@@ -80,47 +86,44 @@ def _largest(curve: Curve) -> int:
 
 
 def differences(runs: Mapping[str, tuple[Curve, Points]], leader: Curve) -> dict[str, Difference]:
-    """Each run's difference from the leader, with intervals that hold for all runs at once.
+    """Return each run's difference from the leader, with intervals that hold together.
 
     Any run could have come out as the leader, so the 5% are shared among all pairs. A few folds
-    tell a variance so poorly that this alone would hide even large gaps. So a run may instead
+    tell a variance so poorly that this alone would hide even large differences. So a run may
     borrow the degrees of freedom of the others, with their typical variance if that is larger.
     """
-    gaps = {label: _gap(run, leader, points) for label, (run, points) in runs.items()}
-    known = [variance for _, variance in gaps.values() if not math.isnan(variance)]
+    means = {label: _mean_difference(run, leader, points) for label, (run, points) in runs.items()}
+    known = [variance for _, variance in means.values() if not math.isnan(variance)]
     typical = float(np.median(known)) if known else math.nan
     freedom, tail = leader.n_folds - 1, LEVEL / max(len(runs) * (len(runs) + 1), 1)
     found = {}
-    for label, (mean, variance) in gaps.items():
-        borrowed = margin(max(variance, typical), freedom * len(known), tail)
-        as_only_pair = margin(variance, freedom, LEVEL / 2)
-        reach = min(margin(variance, freedom, tail), max(borrowed, as_only_pair))
-        found[label] = Difference(runs[label][1], mean, mean - reach, mean + reach)
+    for label, (mean, variance) in means.items():
+        borrowed = half_width(max(variance, typical), freedom * len(known), tail)
+        as_only_pair = half_width(variance, freedom, LEVEL / 2)
+        width = min(half_width(variance, freedom, tail), max(borrowed, as_only_pair))
+        found[label] = Difference(runs[label][1], mean, mean - width, mean + width)
     return found
 
 
-def _gap(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
-    """The mean difference, and its variance."""
+def _mean_difference(run: Curve, leader: Curve, points: Points) -> tuple[float, float]:
+    """Return the mean difference and its variance."""
     ours, theirs = run.primary.valid[points[0]], leader.primary.valid[points[1]]
     with np.errstate(invalid="ignore"):
         if draws := _shared_draws(run, leader):
-            gaps = ours[:, :draws] - theirs[:, :draws]
-            by_fold, luck, hidden = (
-                mean_of_scored(gaps, axis=1),
-                0.0,
-                reuse_variance(gaps, run.rows),
-            )
+            cells = ours[:, :draws] - theirs[:, :draws]
+            by_fold, of_draws = mean_of_scored(cells, axis=1), 0.0
+            hidden = reuse_variance(cells, run.rows)
         else:
             by_fold = mean_of_scored(ours, axis=1) - mean_of_scored(theirs, axis=1)
-            luck = draw_variance(ours) + draw_variance(theirs)
+            of_draws = draw_variance(ours) + draw_variance(theirs)
             hidden = reuse_variance(ours, run.rows) + reuse_variance(theirs, leader.rows)
         # Equal scores, summed in another order, must not differ significantly.
         by_fold[np.abs(by_fold) < SCORE_TOLERANCE * np.abs(mean_of_scored(ours, axis=1))] = 0
-        return float(by_fold.mean()), fold_variance(by_fold, run.rows, hidden) + luck
+        return float(by_fold.mean()), fold_variance(by_fold, run.rows, hidden) + of_draws
 
 
 def _shared_draws(run: Curve, leader: Curve) -> int:
-    """How many of the first draws are the same subsets in both."""
+    """Return how many of the first draws are the same subsets in both."""
     draws = min(run.n_draws, leader.n_draws)
     if run.subsets is None or leader.subsets is None:
         return draws
@@ -133,10 +136,58 @@ def _shared_draws(run: Curve, leader: Curve) -> int:
     return draws if same else 0
 
 
-def draw_variance(cells: FloatArray) -> float:
-    """The variance that the choice of subsets gives to the mean of (fold, draw) scores."""
-    by_draw = mean_of_scored(cells, axis=0)
-    by_draw = by_draw[~np.isnan(by_draw)]
-    if len(np.unique(by_draw)) < 2:  # the variance of equal scores would be their rounding
-        return 0.0
-    return float(by_draw.var(ddof=1)) / len(by_draw)
+@dataclass(frozen=True, eq=False)
+class TradeOff:
+    """What one model loses with a share of its features, and with that share of its trials."""
+
+    curve: Curve  # on all of both
+    share: float
+    with_fewer_features: float
+    with_fewer_trials: float
+    buys_more: Literal["features", "trials", "neither", "unclear"]
+    is_only_model: bool
+
+
+def trade_offs(curves: Iterable[Curve]) -> Iterator[TradeOff]:
+    """Yield one for each model whose dropping curves trained on different shares of the rows."""
+    families: list[list[Curve]] = []
+    for curve in curves:
+        if curve.subsets and curve.subsets.are_samples and curve.primary.complete().all():
+            family = next((each for each in families if _are_alike(each[0], curve)), None)
+            if family is None:
+                families.append(family := [])
+            family.append(curve)
+    for family in families:
+        whole = max(family, key=lambda curve: curve.rows.train_share)
+        sizes = np.array(whole.x, dtype=float)
+        shares = {curve: curve.rows.train_share / whole.rows.train_share for curve in family}
+        usable = [
+            curve for curve, share in shares.items() if sizes[0] <= share * sizes[-1] < sizes[-1]
+        ]
+        if usable and shows_signal(whole) is not False:
+            fewer = min(usable, key=lambda curve: abs(math.log(2 * shares[curve])))
+            yield _trade_off(whole, fewer, shares[fewer], is_only_model=len(families) == 1)
+
+
+def _are_alike(one: Curve, other: Curve) -> bool:
+    is_paired = same_features(one, other) and not why_unpaired(one, other)
+    return is_paired and (one.model, one.x, one.n_draws) == (other.model, other.x, other.n_draws)
+
+
+def _trade_off(whole: Curve, fewer: Curve, share: float, *, is_only_model: bool) -> TradeOff:
+    sizes, top = np.array(whole.x, dtype=float), float(whole.primary.mean()[-1])
+    place = float(np.interp(share * sizes[-1], sizes, range(len(sizes))))
+    below, above = whole.primary.valid[[math.floor(place), math.ceil(place)]]
+    fewer_features, fewer_trials = below + (above - below) * (place % 1), fewer.primary.valid[-1]
+    scores = float(np.nanmean(fewer_features)), float(np.nanmean(fewer_trials))
+
+    cells = fewer_trials - fewer_features
+    by_fold = mean_of_scored(cells, axis=1)
+    variance = fold_variance(by_fold, whole.rows, reuse_variance(cells, whole.rows))
+    width = half_width(variance + draw_variance(cells), whole.n_folds - 1, LEVEL / 2)
+    buys_more: Literal["features", "trials", "neither", "unclear"] = "unclear"
+    if top - min(scores) < abs((1 - SHARE_OF_GAIN) * (top - (score_to_beat(whole) or 0))):
+        buys_more = "neither"
+    elif abs(by_fold.mean()) > width:
+        buys_more = "features" if by_fold.mean() > 0 else "trials"
+    return TradeOff(whole, share, *scores, buys_more, is_only_model)

@@ -9,21 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fdc_tracking.analysis.comparison import by_label, compare, shared_goal
-from fdc_tracking.analysis.goals import check_goal
-from fdc_tracking.analysis.margins import COVERAGE
-from fdc_tracking.analysis.pairing import why_unpaired, x_key
-from fdc_tracking.analysis.prose import pools
-from fdc_tracking.analysis.prose.verdicts import positive_classes
-from fdc_tracking.analysis.summary import summarize
+from fdc_tracking.analysis.answer import answer
+from fdc_tracking.analysis.comparison import by_label, shared_goal
+from fdc_tracking.analysis.intervals import COVERAGE
+from fdc_tracking.analysis.sizes import check_goal
 from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
+from fdc_tracking.curve.axis import x_key
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.wording import Displayed
 
 
 @dataclass(frozen=True, eq=False)
-class Pool(Displayed):
-    """Each curve counts once. ``low`` and ``high`` are a 90% interval across the curves."""
+class MeanCurve:
+    """The mean of curves that count once each, with a 90% interval across them."""
 
     curves: dict[str, Curve] = field(repr=False)
     by: str  # what each curve is, such as "file"
@@ -33,16 +30,15 @@ class Pool(Displayed):
     high: float | None
     members: pd.DataFrame = field(repr=False)  # a row per curve, with its score there
     points: pd.DataFrame = field(repr=False)  # the mean curve: x, mean, low, high, curves
-    sentences: tuple[str, ...]  # the first is the headline
-    goal: float | None = None
+    goal: float | None
 
     @property
     def first(self) -> Curve:
-        """It has the axis and the scorer of all."""
+        """The first curve, which has the axis and the scorer of all."""
         return next(iter(self.curves.values()))
 
     def as_curve(self) -> Curve:
-        """One point with a fold for each curve, so that pools can be compared."""
+        """Return one point with a fold for each curve, so that pools can be compared."""
         first, count = self.first, len(self.curves)
         valid, train = (
             self.members[side].to_numpy(float).reshape(1, count, 1) for side in ("score", "train")
@@ -63,36 +59,10 @@ class Pool(Displayed):
         return Curve("none", NO_AXIS, (None,), {first.scorer: scores}, first.model, rows)
 
 
-def pool(
-    curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None, *, by: str = "curve"
-) -> Pool:
-    """The mean of several curves, such as one for each session, with an interval across them.
-
-    Parameters
-    ----------
-    curves : sequence or mapping of Curve
-        Curves of one scorer over one axis. A mapping gives their labels.
-    goal : float, optional
-        As for :func:`summarize`. By default, the one that the curves share.
-    by : str, default="curve"
-        What each curve is, for the sentences.
-
-    Returns
-    -------
-    Pool
-        With ``mean``, ``low``, ``high``, ``sentences``, and the tables ``members`` and ``points``.
-        Over features or rows, ``mean`` is of each curve at its largest size. Over time or a
-        parameter, it is the peak of the mean curve.
-
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from fdc_tracking import compute_curve, load_dataset, pool
-    >>> days = [load_dataset("spikes", n_neurons=n, seed=n) for n in (8, 10, 12)]
-    >>> pooled = pool([compute_curve(GaussianNB(), day) for day in days])
-    >>> pooled.members["x"].tolist(), pooled.low < pooled.mean < pooled.high
-    ([8, 10, 12], True)
-    """
+def average(
+    curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None, by: str
+) -> MeanCurve:
+    """Average curves: at their largest sizes, or else at the peak of their mean."""
     labelled = by_label(curves, by_data=True)
     goal = shared_goal(labelled) if goal is None else goal
     first = next(iter(labelled.values()))
@@ -100,26 +70,20 @@ def pool(
     x = None if first.axis.is_count else _peak(points, first, len(labelled))
     members = pd.DataFrame([_member(label, curve, x, goal) for label, curve in labelled.items()])
     members["needed"] = members["needed"].astype("Int64")
-    mean, low, high = _interval(members["score"].to_numpy(), first)
+    mean, *ends = _interval(members["score"].to_numpy(), first)
+    low, high = (None if math.isnan(end) else end for end in ends)
     goal = check_goal(first.metric, goal)
-    said = [pools.headline(first, by, members, mean, (low, high)), *pools.notes(first, members)]
-    said += positive_classes(labelled)
-    said += pools.needs(first, members, goal) if goal is not None else []
-    if len(labelled) > 1 and not any(why_unpaired(each, first) for each in labelled.values()):
-        # On the same trials they can be tested, which for two says more than their mean.
-        said.insert(len(said) * (len(labelled) > 2), compare(labelled).verdicts[0])
-    lowest, highest = (None if math.isnan(end) else end for end in (low, high))
-    return Pool(labelled, by, x, mean, lowest, highest, members, points, tuple(said), goal)
+    return MeanCurve(labelled, by, x, mean, low, high, members, points, goal)
 
 
 def _mean_curve(curves: Sequence[Curve]) -> pd.DataFrame:
-    """Between its sizes a curve is a straight line, so those with other sizes can be averaged."""
+    """Average the curves at every x that any has, interpolating between sizes."""
     first, rows = curves[0], []
     values: list[XValue] = list({x_key(x): x for curve in curves for x in curve.x}.values())
     if all(curve.numeric_x is not None for curve in curves):
         values.sort(key=lambda x: float(str(x)))
-    if first.axis.role == "each":
-        values = ["all"]
+    if first.axis.reference_x is not None:
+        values = [first.axis.reference_x]
     by_point = np.transpose([_means_at(curve, values) for curve in curves])
     for x, scores in zip(values, by_point, strict=True):
         if len(known := scores[~np.isnan(scores)]):
@@ -129,7 +93,7 @@ def _mean_curve(curves: Sequence[Curve]) -> pd.DataFrame:
 
 
 def _means_at(curve: Curve, values: Sequence[XValue]) -> FloatArray:
-    """NaN where it has no score in every fold."""
+    """Return a curve's means at these values; NaN where it lacks a score in any fold."""
     scored = curve.primary.complete()
     x, means = list(compress(curve.x, scored)), curve.primary.mean()[scored]
     if not curve.axis.is_count:
@@ -152,7 +116,7 @@ def _peak(points: pd.DataFrame, first: Curve, count: int) -> XValue:
 
 
 def _member(label: str, curve: Curve, x: XValue, goal: float | None) -> dict[str, object]:
-    scored, summary = np.flatnonzero(curve.primary.complete()).tolist(), summarize(curve, goal)
+    scored, found = np.flatnonzero(curve.primary.complete()).tolist(), answer(curve, goal)
     if curve.axis.is_count:
         point = max(scored, key=lambda at: float(str(curve.x[at])))
     else:
@@ -163,8 +127,8 @@ def _member(label: str, curve: Curve, x: XValue, goal: float | None) -> dict[str
         "score": float(curve.primary.mean()[point]),
         "train": float(curve.primary.mean("train")[point]),
         "baseline": curve.primary.baseline,
-        "beats_chance": summary.beats_chance,
-        "needed": summary.needed if goal is not None else None,
+        "beats_chance": found.beats_chance,
+        "needed": found.needed if goal is not None else None,
     }
 
 
@@ -172,7 +136,7 @@ def _interval(scores: FloatArray, first: Curve) -> tuple[float, float, float]:
     mean, count = float(scores.mean()), len(scores)
     if count < 2 or not math.isfinite(mean):
         return mean, math.nan, math.nan
-    reach = float(stdtrit(count - 1, (1 + COVERAGE) / 2) * scores.std(ddof=1)) / math.sqrt(count)
+    width = float(stdtrit(count - 1, (1 + COVERAGE) / 2) * scores.std(ddof=1)) / math.sqrt(count)
     ceiling = math.inf if first.metric.ceiling is None else max(first.metric.ceiling, mean)
     floor = -180 if first.metric.unit == "°" else -math.inf
-    return mean, max(mean - reach, floor), min(mean + reach, ceiling)
+    return mean, max(mean - width, floor), min(mean + width, ceiling)

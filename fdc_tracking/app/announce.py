@@ -1,4 +1,4 @@
-"""What a job prints: what it read, what it is doing, and its report."""
+"""What a job prints: what it read, and what it is doing."""
 
 import time
 from collections.abc import Iterator
@@ -15,16 +15,16 @@ from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.workers import Progress, progress_bar
-from fdc_tracking.curve import Evaluation
+from fdc_tracking.curve import Curve, Evaluation
 from fdc_tracking.data import Dataset
 from fdc_tracking.default_model import IMPUTE_STEP, count_missing
-from fdc_tracking.report import Report
 from fdc_tracking.wording import counted, quoted
 
 LONG_SECONDS, MANY_REFITS = 3.0, 1000  # from which it matters that a curve has no shortcut
 
 
 def study(console: Console, parts: Parts, study: Study) -> None:
+    """Say what was read, and which model and sweep will run."""
     for sentence in (_what_was_read(parts, study), *data_notes(parts, study)):
         console.say_once(sentence)
     picked = f"  [auto chose {parts.pick.decoder}: {parts.pick.reason}]" if parts.pick else ""
@@ -45,7 +45,7 @@ def study(console: Console, parts: Parts, study: Study) -> None:
 
 
 def tags(parts: Parts, study: Study) -> dict[str, str]:
-    """The same news, for the record."""
+    """Return the notes on the data and the pick of ``auto``, as tags."""
     facts = {
         "fdc.data_notes": " ".join(data_notes(parts, study)),
         "fdc.auto": parts.pick and f"{parts.pick.decoder}: {parts.pick.reason}",
@@ -60,7 +60,7 @@ def resuming(console: Console, study: Study, journal: Journal) -> None:
 
 
 @dataclass
-class Watch:
+class ProgressWatch:
     """Follows a curve's progress, and says why it is slow once it turns out to be."""
 
     console: Console
@@ -85,27 +85,21 @@ class Watch:
 
 
 @contextmanager
-def progress(console: Console, name: str, study: Study, *, bar: bool) -> Iterator[Watch]:
+def progress(console: Console, name: str, study: Study, *, bar: bool) -> Iterator[ProgressWatch]:
     with progress_bar(name, fleeting=True) if bar else nullcontext() as shown:
-        yield Watch(console, study, shown)
+        yield ProgressWatch(console, study, shown)
 
 
-def results(console: Console, name: str, report: Report) -> None:
-    curve, sentence = report.curve, report.summary.sentence
-    evaluation = curve.evaluation
-    declined = f" No shortcut: {evaluation.declined}" if evaluation.declined else ""
-    console.log(f"Evaluator: {evaluation.evaluator}, with {evaluation.refits} refits.{declined}")
+def evaluation(console: Console, curve: Curve) -> None:
+    """Log what computed the scores and what it warned of, and say the positive class."""
+    facts = curve.evaluation
+    declined = f" No shortcut: {facts.declined}" if facts.declined else ""
+    console.log(f"Evaluator: {facts.evaluator}, with {facts.refits} refits.{declined}")
     traces = dict.fromkeys(failure.trace for failure in curve.failures if failure.trace)
-    for detail in (*evaluation.warnings, *list(traces)[:3]):
+    for detail in (*facts.warnings, *list(traces)[:3]):
         console.log(detail)
-    for caution in report.cautions:
-        console.say(f"{name}: {caution}" if console.brief else caution, even_if_brief=True)
     if curve.rows.positive_label is not None:
         console.say(f"The positive class is {curve.rows.positive_label!r} (see positive_label).")
-    console.show(report.overview, report.sentences, report.planning)
-    if console.brief:
-        lead = "" if sentence.startswith(f"{name} ") else f"{name}: "
-        console.say(lead + " ".join([sentence, *report.summary.naming[:1]]), even_if_brief=True)
 
 
 def _what_was_read(parts: Parts, study: Study) -> str:

@@ -6,29 +6,31 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.analysis import Pool
 from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, run_name
 from fdc_tracking.app.config.record import Config, command_for
 from fdc_tracking.app.config.settings import Settings, read_settings
 from fdc_tracking.app.config.values import as_yaml
 from fdc_tracking.app.console import Console
+from fdc_tracking.app.family import Family, parent_run
 from fdc_tracking.app.job import Job, OpenRun
-from fdc_tracking.app.parent import parent_run
-from fdc_tracking.app.pools import log_pool, read_pool
-from fdc_tracking.app.run import Result, Setup, run_job, set_up
+from fdc_tracking.app.run import Setup, run_job, set_up
 from fdc_tracking.app.signals import Reported
 from fdc_tracking.data.files import names_several, separate_files
 from fdc_tracking.data.load import values_of
 from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings, as_key
 from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.report.pools import Pool, pool
 from fdc_tracking.tracking.runs import Destination
 from fdc_tracking.tracking.store import StoredRun
+from fdc_tracking.tracking.views import save_view
 
 MOST_VALUES = 500
 
 
 @dataclass(frozen=True, eq=False)
 class PoolResult:
+    """What ``run`` returns under ``by``."""
+
     pool: Pool
     run_id: str  # the parent's
 
@@ -37,27 +39,28 @@ class PoolResult:
         return self.pool.mean
 
 
-def run_all(job: Job) -> Result | PoolResult:
-    """The job itself or, under ``by``, one for each value."""
-    if job.written.get("by") is None:
-        return run_job(job)
+def run_by(job: Job) -> PoolResult:
+    """Run a child for each value of ``by``, and record their mean in a parent run."""
     with job.surroundings(), job.refusal_recorded():
         config = job.read_config()
         settings = read_settings(config.values)
         destination = job.destination_for(settings.tracking)
         children = _children(job, config, settings)
-        first = _first_that_runs(children)
-    by, data, pools = str(settings.by), first.parts.dataset, []
-    name = data.path.resolve().parent.name if by == FILE and data.path else data.name
+        ready = _set_up_first(children)
+    by, recorded, pools = str(settings.by), config.for_the_record(job.folder), []
+    data, label, choices = _describe(by, *ready.values())
 
-    def conclude(record: OpenRun, runs: Sequence[StoredRun]) -> None:
+    def conclude(record: OpenRun, runs: Sequence[StoredRun], failed: Sequence[StoredRun]) -> None:
         places = {child.name: place for place, child in enumerate(children)}
         runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
-        pools.append(read_pool(destination.store, runs, by, settings.goal))
-        log_pool(record, pools[0], runs, name, settings.plot, command_for(recorded))
+        family = Family.read(destination.store, runs, failed)
+        pools.append(mean := pool(family.curves, settings.goal, by=by))
+        report = family.pooled(mean, settings.plot.title, data)
+        record.conclude(report, settings.plot, command_for(recorded))
+        if not record.console.brief:  # a job of a multirun prints no link
+            save_view(record.writer, runs, [mean.first])
 
-    usual = settings.tracking.run_name or f"{run_name(settings, first.label, name)} by {by}"
-    recorded = config.for_the_record(job.folder)
+    usual = settings.tracking.run_name or f"{run_name(settings, label, data)} by {by}"
     with parent_run(
         destination,
         job.console,
@@ -68,10 +71,17 @@ def run_all(job: Job) -> Result | PoolResult:
         resume=settings.resume,
         conclude=conclude,
     ) as parent:
-        parent.writer.log_choices(first.choices | choice_params(recorded, job.picked))
+        parent.writer.log_choices(choices | choice_params(recorded, job.picked))
         (parent.files / "config.yaml").write_text(as_yaml(recorded), encoding="utf-8")
-        _run_each(children, destination.for_children_of(parent.writer.id))
+        _run_each(children, ready, destination.for_children_of(parent.writer.id))
     return PoolResult(pools[0], parent.writer.id)
+
+
+def _describe(by: str, first: Setup) -> tuple[str, str, dict[str, str]]:
+    """Return the name of the data, and the first child's model and choices."""
+    data = first.parts.dataset
+    name = data.path.resolve().parent.name if by == FILE and data.path else data.name
+    return name, first.label, first.choices
 
 
 def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
@@ -123,24 +133,27 @@ def _keeping(config: Config, selection: Mapping[str, Any]) -> Config:
     return replace(config, values=config.values | {"by": None, "dataset": dataset})
 
 
-def _first_that_runs(children: Sequence[Job]) -> Setup:
-    """A slip that would stop them all is told once, and makes no runs."""
+def _set_up_first(children: Sequence[Job]) -> dict[int, Setup]:
+    """Set up the first child that can run. A slip that stops them all is raised, before any run."""
     refusals = []
-    for child in children:
+    for place, child in enumerate(children):
         try:
-            return set_up(child)
+            with child.surroundings():
+                return {place: set_up(child)}
         except (ConfigError, DataError) as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
-def _run_each(children: Sequence[Job], destination: Destination) -> None:
+def _run_each(children: Sequence[Job], ready: dict[int, Setup], destination: Destination) -> None:
     """Run the children. One that fails does not stop the others, unless the disk is full."""
     failures = []
-    for child in children:
+    for place, child in enumerate(children):
+        # Taken out, so that its data is freed before the next child loads.
+        setup = replace(ready.pop(place), destination=destination) if place in ready else None
         try:
             with child.failure_told():
-                run_job(replace(child, destination=destination))
+                run_job(replace(child, destination=destination), setup)
         except Reported as failure:
             failures.append(failure)
     if failures:

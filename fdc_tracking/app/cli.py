@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
-from pkgutil import resolve_name
 
 from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
@@ -19,14 +18,8 @@ from fdc_tracking.app.signals import (
     is_resumable,
     signals_as_interrupts,
 )
+from fdc_tracking.app.usage import COMMANDS, usage
 from fdc_tracking.redaction import learn_secrets, redact, secrets_unprinted
-
-# Each takes the words after its name. Any other command line is Hydra's.
-_COMMANDS = {
-    "compare": "fdc_tracking.app.compare:compare_command",
-    "report": "fdc_tracking.app.report:report_command",
-    "ui": "fdc_tracking.app.ui:ui_command",
-}
 
 
 def main(argv: Sequence[str] | None = None, *, again: str | None = None) -> int:
@@ -51,15 +44,16 @@ def main(argv: Sequence[str] | None = None, *, again: str | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else None
     if {"-h", "--help"} & set(arguments):
-        from fdc_tracking.app.usage import usage
-
-        print(usage())
+        print(COMMANDS[command] if command else usage())
     elif "--version" in arguments:
         print(f"fdc-tracking {__version__}")
-    elif command := _command(arguments):
+    elif command:
         configure_libraries()
-        resolve_name(command)(arguments[1:])
+        from fdc_tracking.app import commands
+
+        getattr(commands, f"{command}_command")(arguments[1:])
     else:
         configure_libraries()
         from fdc_tracking.app.hydra.launch import launch
@@ -67,19 +61,15 @@ def _dispatch(arguments: list[str]) -> None:
         launch(arguments)
 
 
-def _command(arguments: list[str]) -> str | None:
-    return _COMMANDS.get(arguments[0]) if arguments else None
-
-
 def _how_to_go_on(arguments: list[str], again: str | None) -> str:
-    if _command(arguments):
+    if arguments and arguments[0] in COMMANDS:
         return ""
     kept = [redact(argument) for argument in arguments if not argument.startswith("resume=")]
     return f"To go on: {again or shlex.join(['fdc', *kept, 'resume=true'])}"
 
 
 def configure_libraries() -> None:
-    """Through the environment, since they are not imported yet and workers need it too."""
+    """Set the libraries up through the environment, before their import and for workers too."""
     for name, value in {
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_LOGGING_LEVEL": "ERROR",

@@ -3,13 +3,13 @@
 import io
 import re
 import sys
-from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, TextIO
 
 from fdc_tracking.redaction import redact
 
 if TYPE_CHECKING:  # help and typos do not wait for pandas
+    from fdc_tracking.report.report import Report
     from fdc_tracking.report.tables import TextTable
 
 WIDEST_TABLE = 10_000
@@ -40,37 +40,45 @@ class Console:
         self._lines: list[str] = []
 
     def log(self, text: str) -> None:
+        """Keep a line for ``run.log`` alone."""
         self._lines.append(f"{datetime.now():%Y-%m-%d %H:%M:%S} {redact(text)}\n")
 
     def say(self, text: str, *, even_if_brief: bool = False) -> None:
+        """Print on standard error."""
         self.log(text)
         if even_if_brief or not self.brief:
             warn(text)
 
     def say_once(self, text: str) -> None:
-        """For what the jobs of a multirun have in common."""
+        """Say what the jobs of a multirun have in common, for the first of them alone."""
         self.say(text, even_if_brief=text not in said_by_jobs)
         if self.brief:
             said_by_jobs.add(text)
 
     def result(self, text: str) -> None:
+        """Print on standard output."""
         self.log(text)
         if not self.brief:
             _print(text, sys.stdout)
 
-    def show(
-        self, table: "TextTable", sentences: Iterable[str], closing: "TextTable | None" = None
-    ) -> None:
-        """A report."""
-        end = [_as_text(closing), ""] if closing else []
-        self.result("\n".join(["", _as_text(table), "", *sentences, "", *end]))
+    def show(self, report: "Report", name: str = "") -> None:
+        """Print a report or, for the job ``name`` of a multirun, its warnings and its gist."""
+        lead = f"{name}: " if self.brief else ""
+        for warning in report.warnings:
+            self.say(lead + warning, even_if_brief=True)
+        for part in report.parts:
+            end = [_as_text(part.planning), ""] if part.planning else []
+            self.result("\n".join(["", _as_text(part.overview), "", *part.sentences, "", *end]))
+        if self.brief:
+            is_named = report.gist.startswith(f"{name} ")
+            self.say(report.gist if is_named else lead + report.gist, even_if_brief=True)
 
     def transcript(self) -> str:
         return "".join(self._lines)
 
 
 def _as_text(table: "TextTable") -> str:
-    """Its cells are users' text, which must neither be read as markup nor be cut."""
+    """Lay out a table whose cells are users' text, which is neither read as markup nor cut."""
     from rich.console import Console as Terminal
     from rich.table import Column, Table
     from rich.text import Text

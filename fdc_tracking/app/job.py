@@ -14,8 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fdc_tracking.app.config.parts import build_look
 from fdc_tracking.app.config.record import Config
-from fdc_tracking.app.config.settings import TrackingSettings
+from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.signals import (
     INTERRUPTS,
@@ -31,13 +32,92 @@ from fdc_tracking.app.signals import (
 from fdc_tracking.compute.journal import Journal
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
-from fdc_tracking.report.page import PAGE_FILE
+from fdc_tracking.report.report import PAGE_FILE, Report
 from fdc_tracking.sections import read_section
 from fdc_tracking.tracking.connections import no_retries
+from fdc_tracking.tracking.record import record_report
 from fdc_tracking.tracking.runs import Destination, RunWriter
 from fdc_tracking.tracking.views import ui_command, view_link
 
 JOURNALS = ".fdc"
+
+
+@dataclass
+class Job:
+    """What is known of a job before it has a study, which is enough to record a refusal."""
+
+    folder: Path  # where it was launched
+    outputs: Path
+    console: Console
+    written: dict[str, Any]  # its config, unresolved
+    read_config: Callable[[], Config]
+    open_destination: Callable[[TrackingSettings], Destination]
+    destination: Destination | None = None
+    picked: Mapping[str, str | None] = field(default_factory=dict)  # each group's config file
+    name: str = ""
+    parent_name: str | None = None  # where the user gave the multirun one
+    jobs_at_once: int = 1  # on this machine
+    deserves_run: bool = False  # a typo gets none, unless the run or its parent is already there
+
+    def destination_for(self, tracking: TrackingSettings) -> Destination:
+        self.destination = self.destination or self.open_destination(tracking)
+        return self.destination
+
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        """Let the user's modules be imported, and send libraries' warnings to ``run.log`` alone."""
+        added = [] if str(self.folder) in sys.path else [str(self.folder)]
+        sys.path += added
+        try:
+            with warnings.catch_warnings(action="default"):
+                warnings.showwarning = lambda message, *_, **__: self.console.log(cause_of(message))
+                yield
+        except SystemExit as error:  # which would end the caller too, perhaps as a success
+            raise FdcError(explain(error)) from error
+        finally:
+            sys.path[:] = [entry for entry in sys.path if entry not in added]
+
+    @contextmanager
+    def refusal_recorded(self) -> Iterator[None]:
+        """Record a refusal as a failed run, unless it is a mere typo."""
+        try:
+            yield
+        except (StoreError, *INTERRUPTS):
+            raise
+        except BaseException as error:
+            if self.deserves_run or has_more_to_tell(error):
+                self._record(error)
+            raise
+
+    @contextmanager
+    def failure_told(self) -> Iterator[None]:
+        """Show the error of one job of several at once, so that the others can go on."""
+        try:
+            yield
+            return
+        except INTERRUPTS:
+            raise
+        except BaseException as error:
+            failure: JobError = DiskFull.of(error) if is_disk_full(error) else Reported.of(error)
+        if isinstance(failure, Reported):
+            self.console.say(f"error: {self.name or 'job'}: {failure}", even_if_brief=True)
+        raise failure  # with no context, which a launcher would save
+
+    def _record(self, error: BaseException) -> None:
+        try:
+            tracking = read_section(TrackingSettings, self.written.get("tracking", {}), "tracking.")
+            destination = self.destination_for(tracking)
+        except FdcError:
+            return  # the first error is the one to show
+        if destination.borrowed:
+            return  # the caller gets the exception, and may yet put a curve into their run
+        name = self.name or "refused"
+        with (
+            open_journal(self.folder, "refused") as journal,
+            open_run(destination, journal, self.console, name=name, outputs=self.outputs) as record,
+        ):
+            record.writer.log_config(redact_config(self.written))
+            raise error
 
 
 def open_journal(folder: Path, work: str) -> Journal:
@@ -45,7 +125,7 @@ def open_journal(folder: Path, work: str) -> Journal:
 
 
 def new_outputs(folder: Path) -> Path:
-    """As Hydra names them for the command."""
+    """Return a new output folder, named as Hydra names them."""
     return folder / "outputs" / f"{datetime.now():%Y-%m-%d/%H-%M-%S-%f}"
 
 
@@ -57,6 +137,8 @@ def open_destination(tracking: TrackingSettings, folder: Path) -> Destination:
 
 @dataclass
 class OpenRun:
+    """A run that is being written, with its journal and its files."""
+
     name: str
     writer: RunWriter
     journal: Journal
@@ -69,9 +151,25 @@ class OpenRun:
         """Leave the journal for a later resume, even once the run is FINISHED."""
         self.tasks_are_kept = True
 
+    def conclude(
+        self,
+        report: Report,
+        plot: PlotSettings,
+        command: str,
+        children: Mapping[str, str] | None = None,
+    ) -> None:
+        """Show a report, and record it in the run and in the command's output folder."""
+        self.console.show(report, self.name)
+        self._write_log()
+        record_report(self.writer, report, self.files, build_look(plot), command, children)
+        self.keep_files()
+
+    def _write_log(self) -> None:
+        (self.files / "run.log").write_text(self.console.transcript(), encoding="utf-8")
+
     def keep_files(self) -> None:
         """Add the log, and leave a copy of everything in the command's output folder."""
-        (self.files / "run.log").write_text(self.console.transcript(), encoding="utf-8")
+        self._write_log()
         shutil.copytree(self.files, self.outputs, dirs_exist_ok=True, copy_function=_copy)
 
     def show_links(self, folder: Path) -> None:
@@ -102,7 +200,7 @@ def open_run(
     name: str,
     outputs: Path,
 ) -> Iterator[OpenRun]:
-    """FINISHED once the block has logged all it has; else KILLED or FAILED, with the cause."""
+    """Start a run, and end it FINISHED; or else KILLED or FAILED, with the cause."""
     writer, name = None, destination.given_name or name
     with tempfile.TemporaryDirectory() as private:
         files = Path(private, "files")  # whose mode, unlike its parent's, suits a shared copy
@@ -145,84 +243,9 @@ def _close(record: OpenRun, error: BaseException) -> None:
 
 
 def _copy(source: str, target: str) -> None:
-    """``copytree`` gathers an OSError into one that has lost its number."""
+    """Copy a file, and explain a failure before ``copytree`` loses its error number."""
     try:
         shutil.copyfile(source, target)
     except OSError as error:
         error.filename = target
         raise StoreError(explain(error)) from error
-
-
-@dataclass
-class Job:
-    folder: Path  # where it was launched
-    outputs: Path
-    console: Console
-    written: dict[str, Any]  # its config, unresolved
-    read_config: Callable[[], Config]
-    open_destination: Callable[[TrackingSettings], Destination]
-    destination: Destination | None = None
-    picked: Mapping[str, str | None] = field(default_factory=dict)  # each group's config file
-    name: str = ""
-    parent_name: str | None = None  # where the user gave the multirun one
-    jobs_at_once: int = 1  # on this machine
-    deserves_run: bool = False  # a typo gets none, unless the run or its parent is already there
-
-    def destination_for(self, tracking: TrackingSettings) -> Destination:
-        self.destination = self.destination or self.open_destination(tracking)
-        return self.destination
-
-    @contextmanager
-    def surroundings(self) -> Iterator[None]:
-        """The user's modules can be imported, and libraries' warnings go to ``run.log`` alone."""
-        added = [str(self.folder)] * (str(self.folder) not in sys.path)
-        sys.path += added
-        try:
-            with warnings.catch_warnings(action="default"):
-                warnings.showwarning = lambda message, *_, **__: self.console.log(cause_of(message))
-                yield
-        except SystemExit as error:  # which would end the caller too, perhaps as a success
-            raise FdcError(explain(error)) from error
-        finally:
-            sys.path[:] = [entry for entry in sys.path if entry not in added]
-
-    @contextmanager
-    def refusal_recorded(self) -> Iterator[None]:
-        try:
-            yield
-        except (StoreError, *INTERRUPTS):
-            raise
-        except BaseException as error:
-            if self.deserves_run or has_more_to_tell(error):
-                self._record(error)
-            raise
-
-    @contextmanager
-    def failure_told(self) -> Iterator[None]:
-        """For one job of several, whose error is shown at once while the others go on."""
-        try:
-            yield
-            return
-        except INTERRUPTS:
-            raise
-        except BaseException as error:
-            failure: JobError = DiskFull.of(error) if is_disk_full(error) else Reported.of(error)
-        if isinstance(failure, Reported):
-            self.console.say(f"error: {self.name or 'job'}: {failure}", even_if_brief=True)
-        raise failure  # with no context, which a launcher would save
-
-    def _record(self, error: BaseException) -> None:
-        try:
-            tracking = read_section(TrackingSettings, self.written.get("tracking", {}), "tracking.")
-            destination = self.destination_for(tracking)
-        except FdcError:
-            return  # the first error is the one to show
-        if destination.borrowed:
-            return  # the caller gets the exception, and may yet put a curve into their run
-        name = self.name or "refused"
-        with (
-            open_journal(self.folder, "refused") as journal,
-            open_run(destination, journal, self.console, name=name, outputs=self.outputs) as record,
-        ):
-            record.writer.log_config(redact_config(self.written))
-            raise error

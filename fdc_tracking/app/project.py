@@ -9,14 +9,14 @@ _OPTIONS = ("config-dir", "config-name", "config-path")
 
 
 def as_arguments(pairs: list[str]) -> list[str]:
-    """MLflow passes ``-P a.b=3`` as ``--a.b 3``."""
+    """Return our arguments for MLflow's, which passes ``-P a.b=3`` as ``--a.b 3``."""
     arguments = []
     for flag, value in zip(pairs[::2], pairs[1::2], strict=True):
         key = flag.removeprefix("--")
-        if key == "multirun" and value.lower() in ("true", "false"):
-            arguments += ["--multirun"] * (value.lower() == "true")
-        else:
+        if key != "multirun" or value.lower() not in ("true", "false"):
             arguments.append(f"{flag if key in _OPTIONS else key}={value}")
+        elif value.lower() == "true":
+            arguments.append("--multirun")
     return arguments
 
 

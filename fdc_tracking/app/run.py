@@ -1,9 +1,7 @@
 """One job, from top to bottom: its config, its study, its curve and its record."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from fdc_tracking.analysis import Summary
 from fdc_tracking.app import announce
 from fdc_tracking.app.config.names import choice_params, estimator_name, run_name
 from fdc_tracking.app.config.parts import build_look
@@ -20,10 +18,11 @@ from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.data.settings import FILE
 from fdc_tracking.errors import FitError
-from fdc_tracking.report import Origin, Report, build_report
+from fdc_tracking.report.curves import Summary, report_curve, summarize
+from fdc_tracking.report.report import Origin
 from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import hand_to_parent
-from fdc_tracking.tracking.record import record_model, record_report
+from fdc_tracking.tracking.record import record_model
 from fdc_tracking.tracking.runs import (
     WORK_TAG,
     Destination,
@@ -37,6 +36,26 @@ from fdc_tracking.tracking.views import save_view
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """What :func:`run` returns.
+
+    Attributes
+    ----------
+    curve : Curve
+    summary : Summary
+        The answer, for the job's ``goal`` and ``select``.
+    run_id : str
+        MLflow's.
+
+    Examples
+    --------
+    >>> import fdc_tracking
+    >>> result = fdc_tracking.run({"dataset": "iris", "sweep": "none"})  # doctest: +ELLIPSIS
+    <BLANKLINE>
+    ...
+    >>> result.curve.n_folds, result.best_score == result.summary.best_score
+    (5, True)
+    """
+
     curve: Curve
     summary: Summary
     run_id: str
@@ -48,6 +67,8 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """A job that is ready to be computed."""
+
     config: Config
     parts: Parts
     study: Study
@@ -57,33 +78,33 @@ class Setup:
     destination: Destination
 
 
-def run_job(job: Job) -> Result:
+def run_job(job: Job, setup: Setup | None = None) -> Result:
+    """Compute one curve and record it. ``setup`` is the job's own, if it has been made."""
     with job.surroundings():
         with job.refusal_recorded():
-            setup = set_up(job)
+            setup = setup or set_up(job)
         announce.study(job.console, setup.parts, setup.study)
+        destination = setup.destination
         with open_journal(job.folder, setup.work) as journal:
             earlier = _resume(setup, journal) if setup.parts.settings.resume else None
-            if (
-                earlier and setup.destination.adopted_id is None
-            ):  # an adopted run must not end empty
+            if earlier and destination.adopted_id is None:  # an adopted run must not end empty
                 journal.discard()
                 return _reuse(job, setup, earlier)
             with open_run(
-                setup.destination, journal, job.console, name=job.name, outputs=job.outputs
+                destination, journal, job.console, name=job.name, outputs=job.outputs
             ) as record:
                 _record_setup(job, setup, record)
                 if earlier and not setup.study.refit:
-                    curve = read_curve(setup.destination.store, earlier)
+                    curve = _stored_curve(setup, earlier)
                 else:
                     curve = _compute(job, setup, record)
-                report = _record_results(job, setup, record, curve)
+                summary = _record_results(job, setup, record, curve)
     record.show_links(job.folder)
-    return Result(report.curve, report.summary, record.writer.id)
+    return Result(curve, summary, record.writer.id)
 
 
 def set_up(job: Job) -> Setup:
-    """Everything that can be refused is refused here."""
+    """Load the data and prepare the study, refusing whatever can be refused."""
     config = job.read_config()
     settings = read_settings(config.values)
     destination = job.destination_for(settings.tracking)
@@ -136,16 +157,16 @@ def _compute(job: Job, setup: Setup, record: OpenRun) -> Curve:
     return replace(curve, model=replace(curve.model, label=setup.label), source=source)
 
 
-def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Report:
+def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Summary:
+    settings = setup.parts.settings
     write_curve_files(curve, record.files)  # before anything else can fail
-    report = _report(setup, curve)
-    _save(job, setup, report, record.files, record.writer.id)
-    source = setup.parts.dataset.path
-    for sentence in record_model(record.writer, curve, source=source, copy_to=record.outputs):
+    summary = summarize(curve, settings.goal, settings.select)
+    missing = getattr(settings.dataset, "missing", None) or ()
+    origin = {"source": setup.parts.dataset.path, "missing": missing}
+    for sentence in record_model(record.writer, curve, copy_to=record.outputs, **origin):
         job.console.say(sentence)
-    announce.results(job.console, job.name, report)
-    record.keep_files()
-    record_report(record.writer, report, record.files)
+    announce.evaluation(job.console, curve)
+    record.conclude(report_curve(summary, _title(setup)), settings.plot, _command(job, setup))
     if any(failure.passing for failure in curve.failures):
         record.keep_tasks()
         job.console.say("resume=true tries the failed fits again.", even_if_brief=True)
@@ -153,33 +174,43 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Re
         record.writer.log_tags({WORK_TAG: setup.work})
     if setup.destination.parent_id is None:
         save_view(record.writer, [], [curve])
-    return report
+    return summary
 
 
 def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
-    destination = setup.destination
-    report = _report(setup, read_curve(destination.store, run))
+    """Answer from a run that has finished the same work."""
+    destination, settings = setup.destination, setup.parts.settings
+    curve = _stored_curve(setup, run)
+    summary = summarize(curve, settings.goal, settings.select)
+    report = report_curve(summary, _title(setup))
     job.console.say(f"{job.name} is already finished, as run {run.id}.", even_if_brief=True)
-    announce.results(job.console, job.name, report)
+    announce.evaluation(job.console, curve)
+    job.console.show(report, job.name)
     writer = RunWriter(destination.store, run.id, destination.experiment_id)
     if destination.parent_id:
         hand_to_parent(destination.store, destination.parent_id, run, job.name)
     else:
-        save_view(writer, [], [report.curve])
-    if setup.parts.settings.plot != PlotSettings():  # which the stored run may not have had
-        _save(job, setup, report, job.outputs, run.id)
+        save_view(writer, [], [curve])
+    if settings.plot != PlotSettings():  # which the stored run may not have had
+        report.save(job.outputs, build_look(settings.plot), Origin(_command(job, setup), run.id))
         show_files(job.outputs, job.console, job.folder)
     show_run(writer, job.console, job.folder)
-    return Result(report.curve, report.summary, run.id)
+    return Result(curve, summary, run.id)
 
 
-def _report(setup: Setup, curve: Curve) -> Report:
+def _stored_curve(setup: Setup, run: StoredRun) -> Curve:
+    """Return a run's curve with the sweep's own reporter, which is not stored."""
+    curve = read_curve(setup.destination.store, run)
+    return replace(curve, axis=replace(curve.axis, reporter=setup.study.plan.axis.reporter))
+
+
+def _title(setup: Setup) -> str:
     settings, where = setup.parts.settings, getattr(setup.parts.settings.dataset, "where", {})
-    kept = (f"{name}={','.join(values)}" for name, values in where.items() if name != FILE)
-    title = ", ".join([f"{setup.label} on {setup.parts.dataset.name}", *kept])
-    return build_report(curve, settings.goal, settings.plot.title or title, settings.select)
+    filters = (f"{name}={','.join(values)}" for name, values in where.items() if name != FILE)
+    return settings.plot.title or ", ".join(
+        [f"{setup.label} on {setup.parts.dataset.name}", *filters]
+    )
 
 
-def _save(job: Job, setup: Setup, report: Report, folder: Path, run_id: str) -> None:
-    origin = Origin(command_for(setup.config.for_the_record(job.folder)), run_id)
-    report.save(folder, build_look(setup.parts.settings.plot), origin)
+def _command(job: Job, setup: Setup) -> str:
+    return command_for(setup.config.for_the_record(job.folder))

@@ -58,7 +58,7 @@ class DiskFull(JobError):
 
 
 def explain(error: BaseException) -> str:
-    """In one line."""
+    """Return an error's cause in one line."""
     if isinstance(error, INTERRUPTS):
         return "interrupted."
     if isinstance(error, FdcError):
@@ -82,7 +82,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def has_more_to_tell(error: BaseException) -> bool:
-    """Whether its traceback would help: it was not foreseen, or it began in the user's code."""
+    """Return whether its traceback would help: it was not foreseen, or began in a user's code."""
     if not isinstance(error, FdcError):
         return not isinstance(error, INTERRUPTS)
     notes = set(getattr(error, "__notes__", ())) - {_RESUMABLE}
@@ -98,7 +98,7 @@ def is_resumable(error: BaseException) -> bool:
 
 
 def _culprit(error: BaseException) -> str | None:
-    """The first of the user's code that we called into, such as ``MyModel.get_params``."""
+    """Return the first of the user's code that we called into, such as ``MyModel.get_params``."""
     from fdc_tracking.compute.fingerprint import is_installed
 
     for frame, _ in traceback.walk_tb(error.__traceback__):
@@ -177,7 +177,7 @@ def _stand_by(signals: IO[bytes], answers: IO[bytes]) -> None:
 
 
 def _leave_to_the_parent() -> None:
-    """A forked worker's signals are its own, and must not be taken for the command's."""
+    """Reset a forked worker's signals, which must not be taken for the command's."""
     if signal.getsignal(signal.SIGTERM) is _interrupt:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

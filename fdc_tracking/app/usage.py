@@ -57,6 +57,42 @@ Options:
   -sc install=bash              print the script that makes Tab complete keys and choices
   --hydra-help, --version"""
 
+# Each takes the words after its name. Any other command line is Hydra's.
+COMMANDS = {
+    "compare": """\
+Overlay, rank and test finished runs, in a new run.
+
+usage: fdc compare RUN RUN... [KEY=VALUE ...]
+
+A RUN is an id or a name. That of a multirun stands for its jobs.
+
+  goal                          one score for all to reach
+  plot.style, .title, .logx     screen or paper; the title; a log axis
+  tracking.uri, .experiment     mlflow.db in this folder; fdc
+  tracking.run_name             the name of the new run""",
+    "report": """\
+Answer again from a stored run, with no fitting and no change to the store.
+
+usage: fdc report RUN [KEY=VALUE ...]
+
+A RUN is an id or a name. Keys that you leave out are as the run had them.
+
+  goal, select                  the score to reach; the point to describe
+  plot.style, .title, .logx     screen or paper; the title; a log axis
+  dataset.noun                  your word for features
+  out                           the folder to write; a new one under outputs/
+  tracking.uri                  mlflow.db in this folder""",
+    "ui": """\
+Start MLflow's UI for this machine alone, and link to a result in it.
+
+usage: fdc ui [RUN] [KEY=VALUE ...]
+
+A RUN is an id or a name. By default it is the latest result.
+
+  port                          5000
+  tracking.uri                  mlflow.db in this folder""",
+}
+
 
 def usage() -> str:
     lines = []

@@ -32,12 +32,12 @@ def workers_for(
 
 @cache
 def tie_launchers_workers() -> None:
-    """Hydra's joblib launcher names its backend, so the backend itself has to bring the tie."""
+    """Make the workers of Hydra's joblib launcher, which names its backend, end with us."""
     register_parallel_backend("loky", _tied_backend())
 
 
 def _tied_backend() -> Any:
-    """Makes joblib's workers, so that they end when this process does."""
+    """Return a joblib backend whose workers end when this process does."""
     with parallel_config(backend="loky") as config:
         loky: Any = type(config["backend"])
     return partial(loky, initializer=watch_parent, initargs=(os.getpid(),))

@@ -1,6 +1,5 @@
 """The immutable result of a sweep."""
 
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,8 +14,6 @@ from fdc_tracking.curve.metric import Metric
 from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores, Subsets
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.wording import Displayed
-
-MOST_CAUSES_TOLD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +96,11 @@ class Curve(Displayed):
         return int(self.primary.valid.shape[1])
 
     @property
+    def has_one_fold(self) -> bool:
+        """Whether it has one split. A deployed model is scored on all rows, which is no split."""
+        return self.n_folds == 1 and self.rows.trained
+
+    @property
     def n_draws(self) -> int:
         return int(self.primary.valid.shape[2])
 
@@ -110,7 +112,7 @@ class Curve(Displayed):
         return None
 
     def scores_of(self, scorer: str | None) -> Scores:
-        """The scores of one scorer; of the primary one for None."""
+        """Return the scores of one scorer; of the primary one for None."""
         if scorer is not None and scorer not in self.scores:
             raise ConfigError(
                 f"the curve has no scorer {scorer!r}. {did_you_mean(scorer, self.scores)}"
@@ -123,14 +125,14 @@ class Curve(Displayed):
         return alone if alone.scorer == self.scorer else replace(alone, final=None, goal=None)
 
     def called(self, noun: str | None) -> "Curve":
-        """With another word for its features or units, such as "neurons"."""
+        """Return the curve with another word for its features or units, such as "neurons"."""
         if not noun:
             return self
         axis = replace(self.axis, noun=noun) if self.axis.is_over_features else self.axis
         return replace(self, axis=axis, source=replace(self.source, noun=noun))
 
     def subset(self, size: int, draw: int = 0, *, fold: int = 0) -> IntArray:
-        """The columns of one subset.
+        """Return the columns of one subset.
 
         Parameters
         ----------
@@ -148,7 +150,7 @@ class Curve(Displayed):
         return subsets.columns(size, ranking)
 
     def names(self, size: int, draw: int = 0, *, fold: int = 0) -> list[str]:
-        """One subset by name.
+        """Return one subset by name.
 
         Parameters
         ----------
@@ -177,7 +179,7 @@ class Curve(Displayed):
         return self.subsets, fold if self.subsets.varies_by == "fold" else draw
 
     def table(self) -> pd.DataFrame:
-        """Every score.
+        """Return every score.
 
         Returns
         -------
@@ -198,7 +200,7 @@ class Curve(Displayed):
         ).astype({"x": self._x_column().dtype})
 
     def points(self, scorer: str | None = None) -> pd.DataFrame:
-        """The curve as it is drawn.
+        """Return the curve as it is drawn.
 
         Parameters
         ----------
@@ -230,31 +232,6 @@ class Curve(Displayed):
 
     def _x_column(self) -> NDArray[Any]:
         return np.array(self.x, dtype=object if self.numeric_x is None else None)
-
-
-def failure_notes(curve: Curve) -> list[str]:
-    """A sentence for each of the first few causes, with the points that it struck."""
-    by_cause: dict[str, list[Failure]] = {}
-    for failure in curve.failures:
-        by_cause.setdefault(failure.cause, []).append(failure)
-    notes = []
-    for cause, failures in list(by_cause.items())[:MOST_CAUSES_TOLD]:
-        where = ", ".join(str(curve.x[failure.point]) for failure in failures[:5])
-        where += ", ..." * (len(failures) > 5)
-        place = f" at {curve.x_name}={where}" if curve.axis.is_swept else ""
-        count = sum(failure.cells for failure in failures)
-        fits = "1 fit has" if count == 1 else f"{count} fits have"
-        notes.append(f"{fits} no score{place}. {cause}")
-    if (more := len(by_cause) - MOST_CAUSES_TOLD) > 0:
-        notes.append(f"There are {more} more causes in the curve's failures.")
-    return notes
-
-
-def convergence_notes(curve: Curve) -> list[str]:
-    """The one kind of warning that bears on the scores, said once."""
-    heard = [text for text in curve.evaluation.warnings if is_convergence(text)]
-    causes = (textwrap.shorten(text.partition(": ")[2], 190) for text in heard[:1])
-    return [f"Some fits did not converge. {cause}" for cause in causes]
 
 
 def is_convergence(warning: str) -> bool:

@@ -40,7 +40,7 @@ class Rows:
     grouped: bool = False
     order: Order = Order()
     tiny_values: bool = False  # and no step of the model scales them
-    # By scorer, what each fold's own best constant scores, where that is the rival to beat.
+    # By scorer, what each fold's own best constant scores, where that is the chance level.
     constants: dict[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
     fold_names: tuple[str, ...] = ()  # what each is tested on, where that has a name
     train_share: float = 1.0  # of its rows that a fold trains on; the digest is of them all
@@ -49,7 +49,7 @@ class Rows:
 
     @property
     def trained(self) -> bool:
-        """False for a model that came fitted, which has no training scores."""
+        """Whether any rows were trained on, which they were not for a model that came fitted."""
         return any(self.train_sizes)
 
 
@@ -71,7 +71,7 @@ class Source:
 
     @property
     def is_named(self) -> bool:
-        """Arrays from Python have only a stand-in for a name."""
+        """Whether the data has a name, and not the stand-in of arrays from Python."""
         return self.name not in ("", "data", "the data")
 
 

@@ -46,7 +46,7 @@ _AT_MOST_ONE = re.compile(
 
 
 def in_words(measure: str) -> str:
-    """Without the "neg_" of an error, which people are shown as a positive number."""
+    """Return a scorer's name in words, without the "neg_" of an error."""
     pattern = rf"(?:neg_)?(.*?)(?:_score)?(?:_({'|'.join(_AVERAGES)}))?"
     match = re.fullmatch(pattern, measure, re.DOTALL)
     assert match is not None
@@ -56,7 +56,7 @@ def in_words(measure: str) -> str:
 
 @dataclass(frozen=True)
 class Metric:
-    """Resolved once from the scorer, and stored with the curve."""
+    """What a scorer measures. It is resolved once, and stored with the curve."""
 
     name: str  # as the user called it
     measure: str | None = None  # scikit-learn's name for it, where it is known
@@ -90,15 +90,17 @@ class Metric:
 
     @property
     def unit(self) -> str:
-        return "°" * self.is_angular + "²" * (self.is_angular and "neg_mean_sq" in self.scale)
+        if not self.is_angular:
+            return ""
+        return "°²" if "neg_mean_sq" in self.scale else "°"
 
     def shown(self, score: Score) -> Score:
-        """As people read it, with an error positive."""
+        """Return a score as people read it, with an error positive."""
         return 0.0 - score if self.is_error and score is not None else score  # type: ignore[operator, return-value]
 
     @property
     def is_explained_share(self) -> bool:
-        """R² and its kin, which are 0 for the best constant."""
+        """Whether it is R² or its kin, which are 0 for the best constant."""
         return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", self.measure or ""))
 
     @property
@@ -107,10 +109,10 @@ class Metric:
 
     @property
     def is_pooled(self) -> bool:
-        """Measured against the spread of all folds' rows, and not of each fold's own."""
+        """Whether it is measured against the spread of all folds' rows, not each fold's own."""
         return self.measure == "pooled_r2"
 
     @property
     def scale(self) -> str:
-        """Equal for scores that can be held against each other."""
+        """A name that is equal for scores that can be held against each other."""
         return self.measure or self.name

@@ -16,7 +16,7 @@ BAND = (5, 95)  # the percentiles of a chance band
 
 
 def mean_of_scored(values: FloatArray, axis: int) -> FloatArray:
-    """``nanmean`` that is quiet about an all-NaN slice, which is an ordinary failed point."""
+    """Return ``nanmean``, with no warning for an all-NaN slice, which is just a failed point."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nansum(values, axis) / np.sum(~np.isnan(values), axis))
 
@@ -55,42 +55,42 @@ class Scores:
         self.train.flags.writeable = self.valid.flags.writeable = False
 
     def by_fold(self, side: Literal["train", "valid"] = "valid") -> FloatArray:
-        """(point, fold), averaged over draws."""
+        """Return the scores as (point, fold), averaged over draws."""
         return mean_of_scored(getattr(self, side), axis=2)
 
     def by_draw(self) -> FloatArray:
-        """Validation scores as (point, draw), averaged over folds."""
+        """Return the validation scores as (point, draw), averaged over folds."""
         return mean_of_scored(self.valid, axis=1)
 
     def mean(self, side: Literal["train", "valid"] = "valid") -> FloatArray:
         return mean_of_scored(self.by_fold(side), axis=1)
 
     def std(self, side: Literal["train", "valid"] = "valid") -> FloatArray:
-        """The spread across folds."""
+        """Return each point's standard deviation across folds."""
         with np.errstate(invalid="ignore"):
             deviations = self.by_fold(side) - self.mean(side)[:, None]
         return np.sqrt(mean_of_scored(deviations**2, axis=1))
 
     def percentile(self, percent: float) -> FloatArray:
-        """The spread across draws."""
+        """Return each point's percentile across draws."""
         return _percentile(self.by_draw(), percent)
 
     def cells(self) -> IntArray:
-        """How many cells each point's mean used."""
+        """Return how many cells each point's mean used."""
         return np.asarray(np.sum(~np.isnan(self.valid), axis=(1, 2)))
 
     def complete(self) -> NDArray[np.bool_]:
-        """Points that have a score in every fold. No other may win: it could on easy folds."""
+        """Return which points have a score in every fold. Another could win on its easy folds."""
         return np.asarray(~np.isnan(self.by_fold()).any(axis=1))
 
     def best_point(self) -> int:
-        """The first complete point with the highest mean."""
+        """Return the first complete point with the highest mean."""
         candidates = np.flatnonzero(self.complete())
         return int(candidates[np.argmax(self.mean()[candidates])])
 
 
 def columns_of(units: Sequence[int] | IntArray, unit_of_column: IntArray) -> IntArray:
-    """Ascending."""
+    """Return the columns of these units, ascending."""
     kept = np.zeros(len(unit_of_column), dtype=bool)  # there are no more units than columns
     kept[np.asarray(units, dtype=np.intp)] = True
     return np.flatnonzero(kept[unit_of_column])
@@ -126,20 +126,20 @@ class Subsets:
     def columns(self, size: int, ranking: int) -> IntArray:
         return columns_of(self.rankings[ranking, :size], self.unit_of_column)
 
-    def kept(self, size: int) -> IntArray:
-        """The units of the one set that is named for ``size``, the best first."""
+    def selected(self, size: int) -> IntArray:
+        """Return the units of the one set that is named for ``size``, the best first."""
         return self._by_votes(size)[:size] if self.overall is None else self.overall[:size]
 
     def votes(self, size: int) -> IntArray:
-        """For each unit, how many rankings keep it at ``size``."""
+        """Return how many rankings keep each unit at ``size``."""
         return np.bincount(self.rankings[:, :size].ravel(), minlength=len(self.unit_names))
 
     def cost(self, size: int) -> float | None:
-        return float(np.array(self.costs)[self.kept(size)].sum()) if self.costs else None
+        return float(np.array(self.costs)[self.selected(size)].sum()) if self.costs else None
 
     def consensus(self, size: int) -> pd.DataFrame:
-        """The named set and then the other units, by their votes; indexed by unit number."""
-        kept, by_votes = self.kept(size), self._by_votes(size)
+        """Return the named set and then the other units by their votes, indexed by unit number."""
+        kept, by_votes = self.selected(size), self._by_votes(size)
         columns = {
             "name": self.unit_names,
             "keep": np.isin(np.arange(len(by_votes)), kept),
@@ -153,5 +153,5 @@ class Subsets:
         return np.lexsort((self._mean_ranks(), -self.votes(size)))
 
     def _mean_ranks(self) -> FloatArray:
-        """A unit that a ranking does not reach counts as next in line."""
+        """Return each unit's mean rank. One that a ranking lacks counts as next in line."""
         return np.asarray(np.argsort(self.rankings, axis=1).clip(0, self.depth).mean(axis=0) + 1)

@@ -38,7 +38,7 @@ _OF_ONE_CLASS = (
 
 
 def _row_by_row(array: IntArray) -> Iterator[Any]:
-    """As Python's own numbers all at once, a large ranking would take five times its memory."""
+    """Yield an array's rows as lists. All at once they would take five times its memory."""
     return (row.tolist() for row in array)
 
 
@@ -184,7 +184,7 @@ def read_curve_files(folder: Path) -> Curve:
 
 
 def _table_file(folder: Path, number: int) -> Path:
-    """By number, since a name is the user's text and could be a path."""
+    """Return a table's file by number, since a name is the user's text and could be a path."""
     return folder / TABLES_FOLDER / f"{number}.parquet"
 
 
@@ -204,7 +204,7 @@ def table_of_cells(curve: Curve) -> pd.DataFrame:
 
 
 def cells_of_table(table: pd.DataFrame, stored: Description) -> tuple[FloatArray, FloatArray]:
-    """Training and validation scores as (scorer, point, fold, draw). Raises ``ValueError``."""
+    """Return training and validation scores as (scorer, point, fold, draw), or ``ValueError``."""
     names = [scorer.metric.name for scorer in stored.scorers]
     shape = (len(names), len(stored.x), len(stored.rows.train_sizes), stored.n_draws)
     indices = [
@@ -231,7 +231,7 @@ def cells_of_table(table: pd.DataFrame, stored: Description) -> tuple[FloatArray
 
 
 def _x_keys(x: tuple[XValue, ...]) -> list[Any]:
-    """Parquet has no mixed columns, so categories are text there; the description has the types."""
+    """Return x as Parquet holds it: categories are text there, and the description has types."""
     return list(x) if all(type(value) in (int, float) for value in x) else list(map(str, x))
 
 
@@ -241,12 +241,12 @@ def _points(table: pd.DataFrame, keys: list[Any]) -> IntArray:
     if len(set(keys)) == len(keys):
         return np.asarray(pd.Index(keys).get_indexer(table["x"]))
     # Version 1 told points of one x apart by their order alone.
-    twins = table.groupby(KEYS, observed=True)
+    repeats = table.groupby(KEYS, observed=True)
     turns = [keys[:point].count(key) for point, key in enumerate(keys)]
     known = pd.MultiIndex.from_arrays([keys, turns])
-    points = known.get_indexer(pd.MultiIndex.from_arrays([table["x"], twins.cumcount()]))
+    points = known.get_indexer(pd.MultiIndex.from_arrays([table["x"], repeats.cumcount()]))
     in_order = pd.Series(points).groupby(table["scorer"].to_numpy()).is_monotonic_increasing.all()
-    if not in_order and (twins["valid"].nunique() > 1).any():
+    if not in_order and (repeats["valid"].nunique() > 1).any():
         raise ValueError("points that share an x have changed places")
     return np.asarray(points)
 
@@ -267,7 +267,7 @@ def migrated(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _from_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Version 1 had names alone: the sweep's and the scorers' stood for all that they imply."""
+    """Add the facts that version 1 left to the names of its sweep and scorers."""
     kind, name, subsets = stored["kind"], stored["x_name"], stored["subsets"]
     role = {"validation": "parameter", "learning": "rows", "none": "none"}.get(kind, "units")
     noun = {"rows": "training rows", "units": name.removeprefix("n_")}.get(role, "")

@@ -1,5 +1,1 @@
-"""Figures from stored curves."""
-
-from fdc_tracking.plots.figures import plot_comparison, plot_curve, plot_pool
-
-__all__ = ["plot_comparison", "plot_curve", "plot_pool"]
+"""Figures, drawn from stored curves and the numbers of ``analysis``."""

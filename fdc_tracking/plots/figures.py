@@ -1,141 +1,194 @@
-"""Figures for Python: on a user's axes, or in a new pyplot window."""
+"""Whole figures from panels, as files or bytes. None of this needs pyplot."""
 
-from collections.abc import Callable
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from fdc_tracking.analysis import Comparison, Pool, summarize
-from fdc_tracking.curve import Curve
-from fdc_tracking.plots import panels
-from fdc_tracking.plots.style import Look, Style, StyleName, style_named
-from fdc_tracking.plots.text import Entry, set_legend
+from fdc_tracking.analysis.comparison import Grid, Ranking
+from fdc_tracking.analysis.pooling import MeanCurve
+from fdc_tracking.plots.families import (
+    MOST_MEMBERS_NAMED,
+    MOST_RUNS_RANKED,
+    draw_differences,
+    draw_heat_map,
+    draw_members,
+    draw_overlay,
+    draw_pool,
+    draw_ranking,
+    draw_ranking_differences,
+    has_lines,
+    heat_map_height,
+)
+from fdc_tracking.plots.frame import COLOURS, XAxis, tidy
+from fdc_tracking.plots.style import Entry, Look, Style, set_heading, set_legend
+
+# Text stays text, so it can be edited and an SVG's viewer can supply any script.
+EDITABLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "fdc", "pdf.fonttype": 42}
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+DASHES = dict(zip(COLOURS[1:], [(4, 1.5), (1, 1), (6, 1, 1, 1), (2, 2), (8, 2)], strict=False))
 
 
-def plot_curve(
-    curve: Curve,
-    ax: Axes | None = None,
-    *,
-    scorer: str | None = None,
-    goal: float | None = None,
-    title: str | None = None,
-    logx: bool | None = None,
-    style: StyleName = "screen",
-) -> Axes:
-    """Draw one scorer's curve and its answer.
+@dataclass(frozen=True)
+class Panel:
+    """One chart, with the sentence that stands above it."""
 
-    Parameters
-    ----------
-    curve : Curve
-    ax : Axes, optional
-        By default, those of a new pyplot figure.
-    scorer : str, optional
-        By default, the primary one.
-    goal : float, optional
-        A score of that scorer. The primary one's is by default the curve's own.
-    title : str, optional
-        By default, the model's name.
-    logx : bool, optional
-        By default, the values of x decide.
-    style : {"screen", "paper"}, default="screen"
-        "paper" is one column wide, and has no title or sentence.
+    draw: Callable[[Axes, Look], Sequence[Entry]]  # returns the lines of its legend
+    sentence: str = ""
+    height: Callable[[Style], float] = lambda style: style.height
 
-    Returns
-    -------
-    Axes
+    def on(self, ax: Axes, title: str, look: Look) -> Sequence[Entry]:
+        """Draw it with its heading, in a style, and return the lines of its legend."""
+        entries = self.draw(ax, look)
+        finish(ax, look.style, title, self.sentence)
+        return entries
 
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from fdc_tracking import compute_curve, load_dataset, plot_curve
-    >>> plot_curve(compute_curve(GaussianNB(), load_dataset("iris"))).get_xlabel()
-    'Number of features'
-    """
-    curve, look = curve.for_scorer(scorer), Look(style_named(style), logx)
-    summary, heading = summarize(curve, goal), curve.model.label if title is None else title
-    height = panels.curve_height(curve, look.style)
-    return _on(
-        ax, look.style, height, lambda ax: panels.curve_panel(ax, curve, summary, heading, look)
+
+def height_for(rows: int, inches_each: float, style: Style) -> float:
+    """Return the height of a panel that names so many rows."""
+    return max(style.height, style.height / 2.75 + inches_each * style.scale * rows)
+
+
+def comparison_panel(comparison: Ranking, axis: XAxis, sentence: str) -> Panel:
+    def overlay(ax: Axes, look: Look) -> list[Entry]:
+        entries = draw_overlay(ax, comparison, axis.with_log(look.logx))
+        dash_by_colour(ax, look.style)
+        return entries
+
+    if comparison.first.axis.is_swept:
+        return Panel(overlay, sentence)
+    rows = min(len(comparison.curves), MOST_RUNS_RANKED)
+    return Panel(
+        lambda ax, _: draw_ranking(ax, comparison),
+        sentence,
+        lambda style: style.height / 2 + 0.34 * style.scale * rows,
     )
 
 
-def plot_comparison(
-    comparison: Comparison,
-    ax: Axes | None = None,
-    *,
-    title: str | None = None,
-    style: StyleName = "screen",
-) -> Axes:
-    """Overlay the validation means of compared curves.
+def pool_panel(pool: MeanCurve, axis: XAxis, sentence: str) -> Panel:
+    def draw(ax: Axes, look: Look) -> list[Entry]:
+        scaled = axis.with_log(look.logx)
+        entries = draw_pool(ax, pool, scaled) if has_lines(pool) else draw_members(ax, pool)
+        dash_by_colour(ax, look.style)
+        return entries
 
-    Parameters
-    ----------
-    comparison : Comparison
-        From :func:`compare`.
-    ax : Axes, optional
-        By default, those of a new pyplot figure.
-    title : str, optional
-    style : {"screen", "paper"}, default="screen"
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB, MultinomialNB
-    >>> from fdc_tracking import compare, compute_curve, load_dataset, plot_comparison
-    >>> iris = load_dataset("iris")
-    >>> curves = [compute_curve(model, iris) for model in (GaussianNB(), MultinomialNB())]
-    >>> plot_comparison(compare(curves)).get_ylabel()
-    'Accuracy'
-    """
-    look = Look(style_named(style))
-    height = panels.comparison_height(comparison, look.style)
-    return _on(
-        ax,
-        look.style,
-        height,
-        lambda ax: panels.comparison_panel(ax, comparison, title or "", look),
-    )
+    rows = 0 if has_lines(pool) else min(len(pool.curves), MOST_MEMBERS_NAMED)
+    return Panel(draw, sentence, partial(height_for, rows, 0.2))
 
 
-def plot_pool(
-    pool: Pool, ax: Axes | None = None, *, title: str | None = None, style: StyleName = "screen"
-) -> Axes:
-    """Draw pooled curves and their mean.
+def plain_panel(draw: Callable[[Axes], object]) -> Panel:
+    """Return the panel of a function that draws on axes, its legend included."""
 
-    Parameters
-    ----------
-    pool : Pool
-        From :func:`pool`.
-    ax : Axes, optional
-        By default, those of a new pyplot figure.
-    title : str, optional
-    style : {"screen", "paper"}, default="screen"
+    def without_entries(ax: Axes, _: Look) -> list[Entry]:
+        draw(ax)
+        return []
 
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from fdc_tracking import compute_curve, load_dataset, plot_pool, pool
-    >>> days = [load_dataset("spikes", n_neurons=4, seed=day) for day in range(3)]
-    >>> plot_pool(pool([compute_curve(GaussianNB(), day) for day in days])).get_xlabel()
-    'Number of features'
-    """
-    look = Look(style_named(style))
-    height = panels.pool_height(pool, look.style)
-    return _on(ax, look.style, height, lambda ax: panels.pool_panel(ax, pool, title or "", look))
+    return Panel(without_entries)
 
 
-def _on(ax: Axes | None, style: Style, height: float, draw: Callable[[Axes], list[Entry]]) -> Axes:
-    if ax is not None:
-        set_legend(ax, draw(ax))
-        return ax
-    from matplotlib import pyplot  # which picks a backend, so only when asked for a window
+def figure_of(panels: Sequence[Panel], title: str, look: Look) -> Figure:
+    """Return a figure with the panels one above the other."""
+    style, count = look.style, len(panels)
+    figure = _figure(style, panels[0].height(style) * (1 + 0.8 * (count - 1)))
+    if style.is_narrow and count > 1:  # so that each has its legend beneath it
+        axes = [part.subplots() for part in figure.subfigures(count, squeeze=False)[:, 0]]
+    else:
+        axes = list(figure.subplots(count, squeeze=False)[:, 0])
+    for ax, panel in zip(axes, panels, strict=True):
+        if entries := panel.on(ax, title if ax is axes[0] else "", look):
+            set_legend(ax, entries, style)
+    return figure
 
-    own: Axes = pyplot.subplots(figsize=(style.width, height), layout="constrained")[1]
-    set_legend(own, draw(own), style)
-    return own
+
+def comparison_figure(
+    comparison: Ranking, axis: XAxis, sentence: str, title: str, look: Look
+) -> Figure:
+    """Return the runs' scores and, where they are paired, their differences."""
+    style, panel = look.style, comparison_panel(comparison, axis, sentence)
+    is_swept, has_differences = comparison.first.axis.is_swept, not comparison.differences.empty
+    if not (has_differences and comparison.has_signal) or (style.is_narrow and not is_swept):
+        return figure_of([panel], title, look)
+    figure = _figure(style, 1.45 * style.height if is_swept else panel.height(style))
+    if is_swept:
+        scores, below = figure.subplots(2, sharex=True, height_ratios=(2, 1))
+        set_legend(scores, panel.on(scores, title, look), style)
+        scores.set_xlabel("")
+        draw_differences(below, comparison, axis.with_log(look.logx))
+        dash_by_colour(below, style)
+        finish(below, style)
+    else:
+        figure.set_figwidth(1.25 * style.width)
+        scores, beside = figure.subplots(1, 2, sharey=True, width_ratios=(2, 1))
+        draw_ranking_differences(beside, comparison)
+        finish(beside, style)
+        set_legend(beside, panel.on(scores, title, look), style)
+    return figure
+
+
+def heat_map_figure(grid: Grid, sentence: str, title: str, look: Look) -> Figure:
+    figure = _figure(look.style, heat_map_height(grid, look.style))
+    ax = figure.subplots()
+    bar = draw_heat_map(ax, grid, look.style)
+    finish(ax, look.style, title, sentence)
+    finish(bar, look.style)
+    ax.grid(visible=False)
+    return figure
+
+
+def save_figure(figure: Figure, folder: Path, stem: str, style: Style) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix in style.suffixes:
+        (folder / f"{stem}.{suffix}").write_bytes(as_bytes(figure, suffix, style))
+
+
+def as_bytes(figure: Figure, suffix: str, style: Style) -> bytes:
+    file = io.BytesIO()
+    with rc_context(EDITABLE), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not"
+        )
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)  # one layout serves every file
+        figure.savefig(file, format=suffix, dpi=style.dpi, metadata=UNDATED.get(suffix))
+    return file.getvalue()
+
+
+def _figure(style: Style, height: float) -> Figure:
+    return Figure((style.width, height), layout="constrained")
+
+
+def finish(ax: Axes, style: Style, title: str = "", sentence: str = "") -> None:
+    """Give a drawn chart its heading and the sizes of its style."""
+    tidy(ax)
+    if style.has_heading and (title or sentence):
+        set_heading(ax, title, sentence)
+    if style.scale != 1:
+        _shrink(ax, style.scale)
+
+
+def dash_by_colour(ax: Axes, style: Style) -> None:
+    """Dash each run's line in a style for grey, where small markers do not tell them apart."""
+    for line in ax.get_lines() if style.is_for_grey else ():
+        if line.get_linestyle() == "-" and (dashes := DASHES.get(str(line.get_color()))):
+            line.set_dashes(dashes)
+
+
+def _shrink(ax: Axes, scale: float) -> None:
+    for line in ax.get_lines():
+        line.set(linewidth=line.get_linewidth() * scale, markersize=line.get_markersize() * scale)
+    texts: list[Text] = [ax.xaxis.label, ax.yaxis.label, *ax.texts]
+    for text in texts:
+        text.set_fontsize(float(text.get_fontsize()) * scale)
+    size = float(ax.xaxis.label.get_fontsize()) * 0.9
+    ax.tick_params(labelsize=size, length=2.5)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set_fontsize(size)

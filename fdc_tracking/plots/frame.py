@@ -1,21 +1,27 @@
-"""What all charts share: colours, axes, and the lines that scores are read against."""
+"""What all charts share: colours, scales, and the lines that scores are read against."""
 
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from fdc_tracking.analysis import Summary
-from fdc_tracking.analysis.goals import score_to_beat
-from fdc_tracking.analysis.margins import HalfWidths
-from fdc_tracking.analysis.prose.wording import capital, figure, x_text
-from fdc_tracking.analysis.significance import ChanceLevel
-from fdc_tracking.curve import Curve, FloatArray, NullDistribution
+from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.analysis.significance import ChanceLevel, score_to_beat
+from fdc_tracking.curve import Curve, FloatArray, IntArray, NullDistribution, XValue
+from fdc_tracking.curve.axis import x_key
+from fdc_tracking.curve.formatting import format_score, x_text
 from fdc_tracking.curve.scores import BAND
-from fdc_tracking.plots.scales import FAR, XAxis, limits_without_wild
-from fdc_tracking.plots.text import Entry, literal, wrapped
+from fdc_tracking.plots.style import Entry, literal, wrapped
+from fdc_tracking.wording import capital
 
+Scale = Literal["linear", "log", "symlog"]
+
+OUTLYING = 2  # times the height of what matters
+FAR = 3  # times the height of the scores
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#0072B2",
@@ -35,12 +41,85 @@ MOST_CATEGORY_TICKS = 30
 LETTERS_ACROSS = 64
 
 
+@dataclass(frozen=True)
+class XAxis:
+    """One x-axis for all the curves on a chart."""
+
+    label: str
+    scale: Scale
+    values: tuple[XValue, ...]  # distinct
+    categorical: bool
+
+    @classmethod
+    def of(cls, curves: Sequence[Curve], label: str, log_span: float) -> Self:
+        """Return their axis: logarithmic for a geometric grid that spans a factor ``log_span``."""
+        values = tuple({x_key(x): x for curve in curves for x in curve.x}.values())
+        axis = cls(label, "linear", values, any(curve.numeric_x is None for curve in curves))
+        if axis.categorical:
+            return axis
+        return axis.with_log(_is_geometric(np.sort(np.array(values, dtype=float)), log_span))
+
+    def with_log(self, logx: bool | None) -> Self:
+        """Return the axis with the scale that the user asked for, if any."""
+        if logx is None or self.categorical:
+            return self
+        log: Scale = "log" if np.array(self.values, dtype=float).min() > 0 else "symlog"
+        return replace(self, scale=log if logx else "linear")
+
+    def place(self, x: Iterable[XValue]) -> tuple[FloatArray, IntArray]:
+        """Return ascending positions on the axis, and the order of ``x`` that goes with them."""
+        if self.categorical:
+            slots: dict[Hashable, int] = {x_key(v): slot for slot, v in enumerate(self.values)}
+            x = [slots[x_key(value)] for value in x]
+        positions = np.array(list(x), dtype=float)
+        order = np.argsort(positions, kind="stable")
+        return positions[order], order
+
+
+def _is_geometric(grid: FloatArray, span: float) -> bool:
+    """Return whether the values are wide apart, and more evenly spread on a log axis."""
+    positive = grid[grid > 0]
+    if grid[0] < 0 or len(positive) < 3 or positive[-1] < span * positive[0]:
+        return False
+
+    def unevenness(values: FloatArray) -> float:
+        shares = (values - values[0]) / (values[-1] - values[0])
+        return float(np.abs(shares - np.linspace(0, 1, len(values))).mean())
+
+    return unevenness(np.log(positive)) < unevenness(positive)
+
+
+def lowest_shown(curve: Curve) -> float:
+    """Return the score below which a point would only flatten the rest, as an R² of -1000 does."""
+    means = curve.primary.mean()
+    means = means[np.isfinite(means)]
+    if not len(means):
+        return -np.inf
+    baseline = score_to_beat(curve)
+    anchor = min(float(np.median(means)) if baseline is None else baseline, means.max())
+    least_height = 0.5 if curve.metric.ceiling == 1 else abs(anchor) / 2
+    return float(anchor - OUTLYING * max(means.max() - anchor, least_height))
+
+
+def lowest_difference_shown(leader: Curve) -> float:
+    return lowest_shown(leader) - float(leader.primary.mean()[leader.primary.best_point()])
+
+
+def limits_without_outliers(values: FloatArray, lowest: float) -> tuple[float, float] | None:
+    """Return limits around the values from ``lowest`` up; None if that is all of them, or none."""
+    inside = values[np.isfinite(values) & (values >= lowest)]
+    if not len(inside) or not np.any(values < lowest):
+        return None
+    padding = 0.08 * (np.ptp(inside) or inside[0] - lowest or 1)
+    return float(inside.min() - padding), float(inside.max() + padding)
+
+
 def score_label(curve: Curve) -> str:
     metric = curve.metric
     label = metric.label if metric.words == metric.name != metric.measure else capital(metric.label)
-    return (
-        label + f" ({metric.unit})" * bool(metric.unit) + " (training score)" * curve.rows.in_sample
-    )
+    if metric.unit:
+        label += f" ({metric.unit})"
+    return f"{label} (training score)" if curve.rows.in_sample else label
 
 
 def finite(values: FloatArray) -> FloatArray:
@@ -48,14 +127,14 @@ def finite(values: FloatArray) -> FloatArray:
 
 
 def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
-    """The ends of each point's interval, as the sentences give them."""
+    """Return the ends of each point's interval, as the sentences give them."""
     mean, margin = finite(curve.primary.mean()), HalfWidths.on_new_trials(curve).interval
     ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
     return mean - margin, np.minimum(mean + margin, np.maximum(mean, ceiling))
 
 
-def reach(curve: Curve, worse: Any, better: Any) -> FloatArray:
-    """The lengths of error bars: towards smaller figures, and then towards larger ones."""
+def error_bars(curve: Curve, worse: Any, better: Any) -> FloatArray:
+    """Return the lengths of error bars: towards smaller figures, and then towards larger ones."""
     lengths = np.array([better, worse] if curve.metric.is_error else [worse, better], dtype=float)
     return lengths.reshape(2, -1)
 
@@ -67,7 +146,7 @@ def tidy(ax: Axes) -> None:
 
 
 def line_style(axis: XAxis, n_points: int, marker: str) -> dict[str, Any]:
-    """Nothing lies between categories, so no line joins them."""
+    """Return a line's markers. Nothing lies between categories, so no line joins them."""
     if axis.categorical:
         return {"marker": marker, "markersize": 6, "linestyle": "none"}
     return {"marker": marker, "markersize": 4, "markevery": -(-n_points // MOST_MARKERS)}
@@ -76,7 +155,7 @@ def line_style(axis: XAxis, n_points: int, marker: str) -> dict[str, Any]:
 def band(
     ax: Axes, axis: XAxis, x: FloatArray, low: FloatArray, high: FloatArray, colour: str
 ) -> Any:
-    """Shaded along a line; bars where points stand alone."""
+    """Draw an interval: shaded along a line, or as bars where points stand alone."""
     low, high = finite(low), finite(high)
     if axis.categorical or len(x) == 1:
         return ax.errorbar(
@@ -99,7 +178,7 @@ def chance_band(
 
 
 def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False) -> list[Entry]:
-    """One band for all of ``points``, across a chart that has no x."""
+    """Draw one chance band for all of ``points``, across a chart that has no x."""
     if (shuffles := curve.primary.shuffles) is None:
         return []
     scores = shuffles.scores[points]
@@ -159,40 +238,42 @@ def reference_lines(
     close_up: bool,
     upright: bool = False,
 ) -> list[Entry]:
-    """Draw the scores first. With ``close_up``, a distant baseline does not squeeze them."""
+    """Draw the goal and the baseline, after the scores.
+
+    With ``close_up``, a distant baseline does not squeeze the scores.
+    """
     draw, limits = (ax.axvline, ax.get_xlim) if upright else (ax.axhline, ax.get_ylim)
     shown = curve.metric.shown
     entries: list[Entry] = []
     if goal is not None:
         line = draw(shown(goal), color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
-        entries.append((line, f"goal, {float(figure(curve, goal, baseline, digits=3)):g}"))
+        entries.append((line, f"goal, {float(format_score(curve, goal, baseline, digits=3)):g}"))
     if baseline is not None:
         low, high = limits()
         far = close_up and bool(min(shown(low), shown(high)) - baseline > FAR * (high - low))
         line = draw(shown(baseline), color=GREY, linestyle=":", linewidth=1.3, label="baseline")
-        entries.append(
-            (line, f"baseline, {figure(curve, baseline, goal)}" + " (off the axis)" * far)
-        )
+        label = f"baseline, {format_score(curve, baseline, goal)}"
+        entries.append((line, f"{label} (off the axis)" if far else label))
         if far:
             (ax.set_xlim if upright else ax.set_ylim)(low, high)
     return entries
 
 
-def rival_line(ax: Axes, curve: Curve, summary: Summary) -> list[Entry]:
-    """What the sentence holds a model against, where that is not the baseline."""
-    if summary.beats_chance is not False or (baseline := score_to_beat(curve)) is None:
+def chance_line(ax: Axes, curve: Curve, answer: Answer) -> list[Entry]:
+    """Draw the chance level that the sentence names, where that is not the baseline."""
+    if answer.beats_chance is not False or (baseline := score_to_beat(curve)) is None:
         return []
     chance = ChanceLevel.of(curve, baseline)
     if chance.score == baseline:
         return []
     line = ax.axhline(curve.metric.shown(chance.score), color=BLACK, linestyle=":", linewidth=1)
-    return [(line, f"{chance.rival.removeprefix('the ')}, {figure(curve, chance.score)}")]
+    return [(line, f"{chance.source.removeprefix('the ')}, {format_score(curve, chance.score)}")]
 
 
 def mark_on_edge(
     ax: Axes, x: FloatArray, marker: str, colour: str, label: str, *, top: bool = False
 ) -> list[Entry]:
-    """Marks along the bottom or top, for points that have no place on the chart."""
+    """Mark points that have no place on the chart along its bottom or top."""
     if not len(x):
         return []
     style: dict[str, Any] = {"marker": marker, "color": colour, "linestyle": "none", "zorder": 4}
@@ -201,18 +282,18 @@ def mark_on_edge(
     return [(marks, label)]
 
 
-def cut_off_wild(
+def cut_off_outliers(
     ax: Axes, curve: Curve, x: FloatArray, scores: FloatArray, others: FloatArray, lowest: float
 ) -> list[Entry]:
     """Keep the y-axis to the scores and ``others`` that matter, and mark the scores cut off."""
-    limits = limits_without_wild(np.concatenate([scores, others]), lowest)
+    limits = limits_without_outliers(np.concatenate([scores, others]), lowest)
     if limits is None:
         return []
     ax.set_ylim(shown_limits(curve, limits))
-    wild, is_error = scores < lowest, curve.metric.is_error
+    outlying, is_error = scores < lowest, curve.metric.is_error
     marker, where = ("^", "above the axis, up") if is_error else ("v", "below the axis, down")
-    label = f"{where} to {figure(curve, min(scores[wild], default=0))}"
-    return mark_on_edge(ax, x[wild], marker, GREY, label, top=is_error)
+    label = f"{where} to {format_score(curve, min(scores[outlying], default=0))}"
+    return mark_on_edge(ax, x[outlying], marker, GREY, label, top=is_error)
 
 
 def shown_limits(curve: Curve, limits: tuple[float, float]) -> tuple[float, float]:

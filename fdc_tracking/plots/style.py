@@ -1,11 +1,26 @@
-"""How a figure is laid out for where it will be seen."""
+"""How a figure is laid out for where it will be seen, and its text."""
 
+import re
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
+
+from matplotlib import font_manager, rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.text import Text
 
 from fdc_tracking.errors import ConfigError, did_you_mean
 
 StyleName = Literal["screen", "paper"]
+Entry = tuple[Artist | tuple[Artist, ...], str]  # one line of a legend
+
+SMALL, TINY = 8.5, 7.0  # points
+LABEL_WIDTH = 36  # letters
+LEGEND_LINES = 20
+_LETTER_WIDTH = 0.56  # of the font's size, on average
 
 
 @dataclass(frozen=True)
@@ -20,7 +35,7 @@ class Style:
 
     @property
     def is_narrow(self) -> bool:
-        """Too narrow for a legend or a second panel beside the first."""
+        """Whether it has no room for a legend or a second panel beside the first."""
         return self.width < 7
 
 
@@ -45,3 +60,112 @@ def style_named(name: str) -> Style:
     if name not in STYLES:
         raise ConfigError(f"there is no plot style {name!r}. {did_you_mean(name, STYLES)}")
     return STYLES[name]
+
+
+def literal(text: Text) -> Text:
+    """Turn off mathtext and TeX, and fall back on installed fonts for other scripts."""
+    text.set(parse_math=False, usetex=False)
+    unusual = frozenset(letter for letter in text.get_text() if not letter.isascii())
+    families = tuple(text.get_fontfamily())
+    if fallbacks := _fallback_families(unusual, families):
+        text.set_fontfamily([*families, *fallbacks])
+    return text
+
+
+@cache
+def _fallback_families(letters: frozenset[str], families: tuple[str, ...]) -> list[str]:
+    def lacking(path: str, wanted: frozenset[str]) -> frozenset[str]:
+        font = font_manager.get_font(path)
+        return frozenset(letter for letter in wanted if not font.get_char_index(ord(letter)))
+
+    own = font_manager.findfont(font_manager.FontProperties(family=list(families)))
+    missing, found = lacking(own, letters), []
+    regular = [
+        f for f in font_manager.fontManager.ttflist if (f.style, f.weight) == ("normal", 400)
+    ]
+    # matplotlib's "Last Resort" has a box for every letter, so real fonts go first.
+    for font in sorted(regular, key=lambda font: (font.name.startswith("Last Resort"), font.name)):
+        if not missing:
+            break
+        try:
+            still = lacking(font.fname, missing)
+        except (OSError, RuntimeError):  # removed since matplotlib listed it
+            continue
+        if still != missing:
+            missing = still
+            found.append(font.name)
+    return found
+
+
+def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = 2) -> str:
+    """Wrap text into at most ``lines`` lines, cutting the middle, since names differ at the end."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    rows = textwrap.wrap(text, width, break_on_hyphens=False)
+    if len(rows) > lines:
+        rows = [text[at : at + width] for at in range(0, len(text), width)]
+    if len(rows) > lines:
+        rows = [*rows[: lines - 1], "…" + text[1 - width :]]
+    return "\n".join(rows)
+
+
+def set_heading(ax: Axes, title: str, sentence: str) -> None:
+    """Set the title, and beneath it the answer."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    points = ax.bbox.width * 72 / figure.dpi * (0.8 if _makes_room(ax) else 1)
+    # Above the axes of a figure that makes no room, a title and two lines fit.
+    is_tight = not _makes_room(ax) and len(sentence) * SMALL * _LETTER_WIDTH > 1.8 * points
+    size = TINY if is_tight else SMALL
+    sentence = _in_clauses(sentence, max(int(points / (size * _LETTER_WIDTH)), 20))
+    if sentence:
+        options: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        literal(ax.annotate(sentence, (0.5, 1), (0, 6), ha="center", size=size, **options))
+    pad = rcParams["axes.titlepad"] + 1.35 * size * len(sentence.splitlines()) + 2
+    literal(ax.set_title(wrapped(title, max(int(points / (12 * _LETTER_WIDTH)), 20)), pad=pad))
+
+
+def _in_clauses(sentence: str, width: int) -> str:
+    """Break a long sentence at its semicolon or colon, where that leaves two lines."""
+    clauses = re.split(r"(?<=[;:]) ", sentence, maxsplit=1)
+    if max(map(len, clauses)) <= width < len(sentence):
+        return "\n".join(wrapped(clause, width) for clause in clauses)
+    return wrapped(sentence, width, lines=5)
+
+
+def set_labels(ax: Axes, x: str, y: str) -> None:
+    literal(ax.set_xlabel(wrapped(x, 60)))
+    literal(ax.set_ylabel(wrapped(y, 40)))
+
+
+def set_legend(ax: Axes, entries: Sequence[Entry], style: Style | None = None) -> None:
+    """Add a legend where it covers nothing, if the figure makes room: beside or beneath.
+
+    ``style`` is that of a figure of our own, which may grow.
+    """
+    handles: list[Any] = [handle for handle, _ in entries]
+    size = SMALL * (style.scale if style else 1)
+    options: dict[str, Any] = {"fontsize": size, "handlelength": 2.6}
+    if style and style.is_narrow:
+        letters = int((style.width * 72 / 2 - 4.5 * size) / (size * _LETTER_WIDTH))
+        labels = [wrapped(label, letters) for _, label in entries]
+        options |= {"ncols": 2, "columnspacing": 1, "handlelength": 2, "frameon": False}
+        options["loc"] = "outside lower center"
+        legend = ax.figure.legend(handles, labels, **options)
+        root, lines = ax.get_figure(root=True), sum(label.count("\n") + 1.4 for label in labels)
+        assert root is not None
+        root.set_figheight(root.get_figheight() + (lines / 2 + 1) * size / 72)
+    else:
+        beside: dict[str, Any] = {
+            "loc": "upper left",
+            "bbox_to_anchor": (1.01, 1),
+            "frameon": False,
+        }
+        labels = [wrapped(text, lines=max(LEGEND_LINES // len(entries), 2)) for _, text in entries]
+        legend = ax.legend(handles, labels, **options | (beside if _makes_room(ax) else {}))
+    for text in legend.get_texts():
+        literal(text)
+
+
+def _makes_room(ax: Axes) -> bool:
+    figure = ax.get_figure(root=True)
+    return figure is not None and figure.get_layout_engine() is not None

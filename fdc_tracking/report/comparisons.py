@@ -1,88 +1,351 @@
-"""The report of several curves."""
+"""The comparison of several curves: its sentences, which stay few, and its report."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
-import pandas as pd
-from matplotlib.figure import Figure
+import numpy as np
 
-from fdc_tracking.analysis import Comparison
-from fdc_tracking.analysis.grid import Grid, grid_of
+from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.comparison import Grid, Ranking, grid_of, rank
+from fdc_tracking.analysis.pairing import (
+    TradeOff,
+    same_features,
+    shared_points,
+    trade_offs,
+    why_unpaired,
+)
+from fdc_tracking.analysis.sizes import Profile
 from fdc_tracking.curve import Curve
-from fdc_tracking.plots.files import comparison_figure, heat_map_figure, save_figure
-from fdc_tracking.plots.style import PAGE, USUAL, Look
-from fdc_tracking.report.curves import build_report, data_section
-from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.curve.formatting import (
+    format_goal,
+    format_score,
+    score_text,
+    size_range,
+    size_text,
+)
+from fdc_tracking.plots.figures import comparison_figure, heat_map_figure
+from fdc_tracking.plots.frame import XAxis
+from fdc_tracking.report.caveats import family_warnings
+from fdc_tracking.report.curves import advice, reporter_of, summarize
 from fdc_tracking.report.methods import comparison_methods
-from fdc_tracking.report.page import Origin, Picture, Section, write_page
-from fdc_tracking.report.tables import TextTable, ranking_overview
+from fdc_tracking.report.report import Drawing, Picture, Report, Section
+from fdc_tracking.report.tables import ranking_overview
+from fdc_tracking.wording import Displayed, capital, counted, listed, number
 
-_OF_A_RUN = {"rank": "rank", "needed": "needed_for_common_goal"}
+MOST_NAMED = 3
+_OF_SEVERAL = {
+    "better": "Clearly better than {leader} where tested",
+    "no clear difference": "No clear difference from {leader}",
+    "worse": "Clearly worse than {leader}",
+    "not tested": "Not tested against {leader}, for want of a second fold or a shared size",
+}
+_OF_A_MEMBER = {"rank": "rank", "needed": "needed_for_common_goal"}
 
 
 @dataclass(frozen=True, eq=False)
-class ComparisonReport:
-    comparison: Comparison
-    overview: TextTable
-    sentences: tuple[str, ...]  # the verdict first
-    tables: Mapping[str, pd.DataFrame]  # by the stem of their files
-    figures: Mapping[str, float]  # of the whole
-    figures_by_run: Mapping[str, Mapping[str, float]]  # by run id
-    goal: float | None = None  # as the user gave it
-    grid: Grid | None = None
+class Comparison(Ranking, Displayed):
+    """Curves ranked by their best score. It comes from :func:`compare`.
 
-    def save(self, folder: Path, suffix: str = "", title: str = "", look: Look = USUAL) -> None:
-        """``suffix`` ends each file's stem, where a folder holds several comparisons."""
-        for stem, table in self.tables.items():
-            write_csv(table, folder / f"{stem}{suffix}.csv")
-        verdict = {"leader": self.comparison.leader, "verdicts": self.sentences}
-        write_json({**verdict, **self.figures}, folder / f"summary{suffix}.json")
-        for stem, figure in self._figures(title, look).items():
-            save_figure(figure, folder, stem + suffix, look.style)
+    Attributes
+    ----------
+    verdicts : tuple of str
+        The sentences, the headline first.
+    curves : dict
+        By label.
+    leader : str
+        The label of the first in the ranking.
+    goal : float or None
+        The one goal for all, where one is given or they count features.
+    ranking : DataFrame
+        A row per run, best first, with its sizes and its verdict.
+    differences : DataFrame
+        Each run's score less the leader's at each x, with 95% intervals that hold together.
+    answers, tests, outcomes, goal_is_default
+        What the sentences are made from. These may change.
 
-    def opening(self, look: Look = USUAL, suffix: str = "svg") -> Section:
-        answer, *notes = self.sentences
-        figures = self._figures("", replace(look, style=PAGE))
-        texts = {"heatmap": self.grid and self.grid.sentence, "curve": answer}
-        pictures = [Picture.of(figures[stem], f"Plot. {texts[stem]}", suffix) for stem in figures]
-        return Section("", answer, pictures, notes, table=self.overview)
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB, MultinomialNB
+    >>> from fdc_tracking import compare, compute_curve, load_dataset
+    >>> wine = load_dataset("wine")
+    >>> comparison = compare([compute_curve(m, wine) for m in (MultinomialNB(), GaussianNB())])
+    >>> comparison.ranking["run"].tolist()
+    ['GaussianNB', 'MultinomialNB']
+    """
 
-    def _figures(self, title: str, look: Look) -> dict[str, Figure]:
-        heat_map = {"heatmap": heat_map_figure(self.grid, title, look)} if self.grid else {}
-        return heat_map | {"curve": comparison_figure(self.comparison, title, look)}
+    verdicts: tuple[str, ...]
 
 
-def save_comparisons(
-    reports: Sequence[ComparisonReport], folder: Path, title: str, look: Look, origin: Origin
-) -> None:
-    """The files of each, and one page for all."""
-    sections, curves = list[Section](), list[Curve]()
-    for number, report in enumerate(reports, start=1):
-        report.save(folder, f"_{number}" * (number > 1), title, look)
-        comparison = report.comparison
-        leader = build_report(comparison.curves[comparison.leader], report.goal)
-        sections += [report.opening(look), *leader.advice(f", for {comparison.leader}")]
-        curves += comparison.curves.values()
-    methods = [comparison_methods(report.comparison, origin.versions) for report in reports]
-    sections += [data_section(curves), Section("Methods", paragraphs=methods)]
-    write_page(folder, title, sections, origin)
+def compare(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Comparison:
+    """Rank curves by their best score, and test each against the leader on the same folds.
+
+    Parameters
+    ----------
+    curves : sequence or mapping of Curve
+        Curves of one scorer over one axis. A mapping gives their labels.
+    goal : float, optional
+        One goal for all. By default the one that they share, or else the highest round one that
+        every curve with signal reaches.
+
+    Returns
+    -------
+    Comparison
+        With ``leader``, ``goal``, ``verdicts``, and the tables ``ranking`` and ``differences``.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import NearestCentroid
+    >>> from fdc_tracking import compare, compute_curve, load_dataset
+    >>> wine = load_dataset("wine")
+    >>> compare([compute_curve(m, wine) for m in (NearestCentroid(), GaussianNB())]).leader
+    'GaussianNB'
+    """
+    ranking = rank(curves, goal)
+    return Comparison(**vars(ranking), verdicts=tuple(_verdicts(ranking)))
 
 
 def report_comparison(
     comparison: Comparison,
-    run_ids: Mapping[str, str],
-    goal: float | None = None,
+    title: str = "",
+    run_ids: Mapping[str, str] | None = None,
     swept: Mapping[str, Mapping[str, str]] | None = None,
-) -> ComparisonReport:
-    """``run_ids`` is by label, and ``swept`` by key and then by label."""
-    ranking = comparison.ranking.assign(run_id=comparison.ranking["run"].map(run_ids))
+) -> Report:
+    """Return a comparison's report. ``run_ids`` is by label; ``swept`` by key, then by label."""
+    headline, *notes = comparison.verdicts
+    ranking = comparison.ranking.assign(run_id=comparison.ranking["run"].map(run_ids or {}))
     tables = {"ranking": ranking, "differences": comparison.differences}
-    figures = {} if comparison.goal is None else {"common_goal": comparison.goal}
-    standings = ranking.set_index("run_id")[list(_OF_A_RUN)].rename(columns=_OF_A_RUN).astype(float)
-    by_run = {str(run): {**figures, **row.dropna().to_dict()} for run, row in standings.iterrows()}
-    overview = ranking_overview(ranking, comparison.curves[comparison.leader])
-    sentences, grid = comparison.verdicts, grid_of(comparison, swept or {})
-    if grid:
-        tables["heatmap"] = grid.table()
-    return ComparisonReport(comparison, overview, sentences, tables, figures, by_run, goal, grid)
+    plot = partial(comparison_figure, comparison, shared_axis(comparison.curves), headline)
+    figures: dict[str, Drawing] = {"curve": plot}
+    pictures = [Picture(plot, f"Plot. {headline}")]
+    if grid := grid_of(comparison, swept or {}):
+        sentence = grid_sentence(grid) if grid.best else headline
+        tables["heatmap"], figures["heatmap"] = (
+            grid.table(),
+            partial(heat_map_figure, grid, sentence),
+        )
+        pictures.insert(0, Picture(figures["heatmap"], f"Plot. {sentence}"))
+    metrics = {} if comparison.goal is None else {"common_goal": comparison.goal}
+    standings = ranking.set_index("run")[list(_OF_A_MEMBER)].rename(columns=_OF_A_MEMBER)
+    overview, leader = ranking_overview(ranking, comparison.first), comparison.leader
+    named = leader if comparison.has_signal else None
+    own_goal = None if comparison.goal_is_default else comparison.goal
+    return Report(
+        title=title,
+        curves=[comparison.curves[label] for label in ranking["run"]],
+        sentences=comparison.verdicts,
+        warnings=family_warnings(comparison.curves, {}),
+        overview=overview,
+        description=(headline, overview),
+        sections=[
+            Section("", headline, pictures, notes, table=overview),
+            *advice(summarize(comparison.first, own_goal), f", for {leader}"),
+        ],
+        methods=comparison_methods(comparison, reporter_of(comparison.first)),
+        tables=tables,
+        figures=figures,
+        metrics=metrics,
+        details={"leader": named, "verdicts": comparison.verdicts},
+        tags={"leader": named or "none"},
+        member_metrics={
+            str(label): metrics | row.dropna().to_dict()
+            for label, row in standings.astype(float).iterrows()
+        },
+    )
+
+
+def shared_axis(curves: Mapping[str, Curve]) -> XAxis:
+    """Return the axis of a chart of them all."""
+    return reporter_of(next(iter(curves.values()))).x_axis(list(curves.values()))
+
+
+def grid_sentence(grid: Grid) -> str:
+    (row, column), *ties = grid.best
+    cell = f"{grid.keys[0]}={grid.rows[row]} with {grid.keys[1]}={grid.columns[column]}"
+    which = f"Of {len(grid.best)} best cells that tie, the first" if ties else "The best cell"
+    return f"{which} is {cell}: {reporter_of(grid.leader).best_text()}."
+
+
+def positive_classes(curves: Mapping[str, Curve]) -> Iterator[str]:
+    """Yield which curves are about which class, where they differ."""
+    runs: dict[str, list[str]] = {}
+    for label, curve in curves.items():
+        if curve.metric.positive_class and curve.rows.positive_label is not None:
+            runs.setdefault(str(curve.rows.positive_label), []).append(label)
+    if len(runs) > 1:
+        for name, labels in islice(runs.items(), MOST_NAMED):
+            yield f"The positive class is {name} for {_labels(labels)}."
+
+
+def _verdicts(ranking: Ranking) -> Iterator[str]:
+    ranked = {label: found.curve for label, found in ranking.answers.items()}
+    if len(ranked) == 1:
+        yield summarize(ranking.first, ranking.goal).sentence
+        return
+    if not ranking.has_signal:
+        best = reporter_of(ranking.first).against_chance()
+        yield f"No run is shown to beat chance: the best score, of {ranking.leader}, is {best}"
+        yield from positive_classes(ranked)
+        return
+    contrasts = list(islice(_contrasts(ranking.answers), MOST_NAMED))
+    tests, needs = list(_test_sentences(ranking)), list(_needs(ranking.answers))
+    # Two sweeps of one model meet at the largest size, so there the contrast is the news.
+    is_tied = all(test.is_tie for test in ranking.tests.values())
+    said = [*contrasts, *tests] if is_tied or len(ranked) == 2 else [*tests, *contrasts]
+    if blind := [label for label, found in ranking.answers.items() if found.beats_chance is False]:
+        said.append(f"Not shown to beat chance: {_labels(blind)}.")
+    yield from map(_trade_off, islice(trade_offs(ranked.values()), MOST_NAMED))
+    yield from [*said, *needs] if ranking.goal_is_default or contrasts else [*needs, *said]
+    yield from positive_classes(ranked)
+
+
+def _test_sentences(ranking: Ranking) -> Iterator[str]:
+    """Yield who leads, the closest tests in full, and the other runs by their verdicts."""
+    leader, outcomes = ranking.leader, ranking.outcomes
+    told = [label for label in outcomes if label in ranking.tests]
+    if len(outcomes) > MOST_NAMED:
+        told = told[:1]
+    if len(outcomes) > 1 or not told:
+        yield _who_leads(ranking)
+    yield from (_duel(label, ranking) for label in told)
+    for outcome in dict.fromkeys(outcomes.values()):
+        if labels := [
+            label for label in outcomes if outcomes[label] == outcome and label not in told
+        ]:
+            reason = why_unpaired(ranking.curves[labels[0]], ranking.first)
+            opening = _OF_SEVERAL.get(outcome, f"Not paired with {{leader}}, having {reason}")
+            yield f"{opening.format(leader=leader)}: {_labels(labels)}."
+
+
+def _who_leads(ranking: Ranking) -> str:
+    leaders, outcomes = (
+        list(ranking.ranking.query("rank == 1")["run"]),
+        list(ranking.outcomes.values()),
+    )
+    score = format_score(ranking.first, ranking.answers[ranking.leader].best_score, digits=3)
+    best, beaten = score_text(ranking.first, score), outcomes.count("worse")
+    if len(leaders) > 1:
+        opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
+        rest = len(outcomes) + 1 - len(leaders)
+        share = f"{beaten} of the {rest} runs behind them" if beaten < rest else "the rest"
+        return f"{opening}; {leaders[0]} clearly beats {share}." if beaten else f"{opening}."
+    opening = f"{leaders[0]} leads with {best}"
+    if beaten:
+        share = "all" if beaten == len(outcomes) else f"{beaten} of the"
+        return f"{opening}, and clearly beats {share} {len(outcomes)} other runs."
+    if "no clear difference" in outcomes:
+        return f"{opening}, but clearly beats no other run."
+    return f"{opening}."
+
+
+def _duel(label: str, ranking: Ranking) -> str:
+    """Return one run's test against the leader."""
+    names, test, first = [label, ranking.leader], ranking.tests[label], ranking.first
+    sides = [(ranking.curves[name], point) for name, point in zip(names, test.points, strict=True)]
+    scores = [curve.primary.mean()[point] for curve, point in sides]
+    places = [reporter_of(curve).place(curve.x[point]) for curve, point in sides]
+    ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
+    figures = [format_score(first, score, *scores, digits=3) for score in scores]
+    own_place = places[ahead] if places[0] != places[1] else ""
+    facts = f"{score_text(first, figures[ahead])}{own_place}"
+    facts += f" against {figures[behind]}{places[behind]}"
+    if test.verdict == "not tested":
+        why = "one fold gives" if first.has_one_fold else "these scores give"
+        return f"{names[ahead]} scores {facts} for {names[behind]}; {why} no interval."
+    low, high = sorted([sign * test.low, sign * test.high])
+    interval = f"difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)}"
+    facts += " (equal in every fold)" if test.is_tie else f" ({interval})"
+    if test.verdict != "no clear difference":
+        return f"{names[ahead]} is better than {names[behind]}: {facts}."
+    if test.mean == 0:
+        return f"No clear difference between {ranking.leader} and {label}, which tie: {facts}."
+    return f"No clear difference between {names[ahead]} and {names[behind]}: {facts}."
+
+
+def _needs(answers: Mapping[str, Answer]) -> Iterator[str]:
+    """Yield the runs that need the fewest features for the common goal."""
+    needs = {label: found.needed for label, found in answers.items() if found.needed}
+    if not needs:
+        return
+    first, *others = sorted(needs, key=needs.__getitem__)
+    found, curve = answers[first], answers[first].curve
+    assert found.goal is not None
+    goal = score_text(curve, format_goal(curve, found.goal))
+    sentence = f"For {goal}, {first} needs {size_text(curve, found.needed)}"
+    if found.needed_low:
+        sizes = size_range(found.needed_low, found.needed_high)
+        sentence += f" (90% interval on new trials: {sizes})"
+    if found.needed_safe:
+        sentence += f", or {found.needed_safe} to be safe"
+    rest = [f"{label} needs {needs[label]}" for label in others]
+    yield f"{sentence}; {_labels(rest)}." if rest else f"{sentence}."
+
+
+def _contrasts(answers: Mapping[str, Answer]) -> Iterator[str]:
+    """Yield chosen subsets and outages against random ones on their data, best of their model."""
+    curves = {label: found.curve for label, found in answers.items()}
+    subsets = {label: curve.subsets for label, curve in curves.items() if curve.subsets}
+    for label in sorted(subsets, key=lambda label: not subsets[label].are_chosen):
+        curve = curves[label]
+        random = [
+            name
+            for name, other in subsets.items()
+            if other.are_samples
+            and same_features(curve, curves[name])
+            and not why_unpaired(curve, curves[name])
+        ]
+        alike = [name for name in random if curves[name].model == curve.model]
+        if subsets[label].are_chosen and random:
+            name = (alike or random)[0]
+            yield from _chosen_against_random(label, curve, name, answers[name])
+        elif not subsets[label].retrained and alike:
+            yield from _outage_against_retraining(label, curve, alike[0], curves[alike[0]])
+
+
+def _chosen_against_random(label: str, curve: Curve, name: str, random: Answer) -> Iterator[str]:
+    if random.goal is None or random.needed is None:
+        return
+    chosen = Profile.of(curve).needed(random.goal)
+    subject = counted(chosen or "No", f"chosen {curve.axis.noun}", commas=False)
+    yield (
+        f"{subject} ({label}) {'matches' if chosen == 1 else 'match'} the "
+        f"{counted(random.needed, 'random ones', commas=False)} ({name}) needed for "
+        f"{score_text(curve, format_goal(curve, random.goal))}."
+    )
+
+
+def _outage_against_retraining(label: str, outage: Curve, name: str, refit: Curve) -> Iterator[str]:
+    shared, sizes = shared_points(outage, refit), np.array(outage.x, dtype=float)
+    if shared:
+        ours, theirs = min(shared, key=lambda points: abs(sizes[points[0]] - sizes.max() / 2))
+        without, retrained = outage.primary.mean()[ours], refit.primary.mean()[theirs]
+        yield (
+            f"With {size_text(outage, outage.x[ours])} left, retraining ({name}) gives "
+            f"{score_text(refit, format_score(refit, retrained, without))}, against "
+            f"{format_score(refit, without, retrained)} without it ({label})."
+        )
+
+
+def _trade_off(found: TradeOff) -> str:
+    """Return whether more features or more trials would buy more."""
+    curve, noun = found.curve, found.curve.axis.noun
+    claim = {
+        "features": f"more {noun} would buy more than more trials",
+        "trials": f"more trials would buy more than more {noun}",
+        "neither": f"more {noun} or more trials would both buy little",
+        "unclear": f"more {noun} and more trials are not clearly different in what they would buy",
+    }[found.buys_more]
+    part = {0.5: "half", 0.25: "a quarter of"}.get(found.share, f"{found.share:.0%} of")
+    scores = float(curve.primary.mean()[-1]), found.with_fewer_features, found.with_fewer_trials
+    top, features, trials = (format_score(curve, score, *scores) for score in scores)
+    sentence = (
+        f"{claim}: {score_text(curve, top)} becomes {features} with {part} the {noun}, and "
+        f"{trials} with {part} the training trials."
+    )
+    return capital(sentence) if found.is_only_model else f"For {curve.model.label}, {sentence}"
+
+
+def _labels(labels: Sequence[str]) -> str:
+    return listed(labels, MOST_NAMED, separator="; ")  # a label may hold commas

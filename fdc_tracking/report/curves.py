@@ -1,31 +1,56 @@
-"""The report of one curve."""
+"""The summary and the report of one curve."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis import Summary, summarize
-from fdc_tracking.analysis.prose.wording import listed, with_class
+from fdc_tracking.analysis.answer import Answer, answer
+from fdc_tracking.analysis.intervals import LEVEL
 from fdc_tracking.curve import Curve, XValue
-from fdc_tracking.curve.curve import convergence_notes, failure_notes
-from fdc_tracking.plots.files import curve_figure, save_figure
-from fdc_tracking.plots.style import PAGE, USUAL, Look
-from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.curve.axis import AxisRole
+from fdc_tracking.curve.formatting import with_class
+from fdc_tracking.plots.figures import Panel, figure_of, plain_panel
+from fdc_tracking.report.caveats import (
+    drift_notes,
+    fit_warnings,
+    next_step,
+    pseudo_notes,
+    shuffle_notes,
+)
 from fdc_tracking.report.methods import curve_methods
-from fdc_tracking.report.page import Origin, Picture, Section, write_page
-from fdc_tracking.report.planning import planning_overview, planning_table
-from fdc_tracking.report.sets import each_overview, sets_table, with_sets
-from fdc_tracking.report.tables import TextTable, all_points, cell_text, overview
+from fdc_tracking.report.report import Picture, Report, Section
+from fdc_tracking.report.reporters import (
+    CountReporter,
+    EachReporter,
+    FoldsReporter,
+    LearningReporter,
+    Reporter,
+    TimeReporter,
+)
+from fdc_tracking.report.subsets import SubsetReporter
+from fdc_tracking.report.tables import all_points, cell_text, head_of, planning_overview
+from fdc_tracking.wording import Displayed, capital, counted
 
-MOST_NAMED = 5
-FIGURES = (
+REPORTERS: dict[AxisRole, type[Reporter]] = {
+    "parameter": Reporter,
+    "units": CountReporter,
+    "rows": LearningReporter,
+    "time": TimeReporter,
+    "each": EachReporter,
+    "none": FoldsReporter,
+}
+MOST_FOLDS_AS_METRICS = 50
+LONGEST_STEM = 60
+METRICS = (
     "best_score",
     "best_x",
     "baseline_score",
     "failed_fits",
+    "goal",
     "p_value",
     "chance_low",
     "chance_high",
@@ -48,120 +73,244 @@ FIGURES = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
-    curve: Curve
-    title: str
-    summaries: tuple[Summary, ...]  # one for each scorer
-    figures: Mapping[str, Any]  # those of FIGURES that apply
-    overview: TextTable
-    sentences: tuple[str, ...]  # the answer first
-    planning: TextTable | None  # the short form of the table of that name
-    cautions: tuple[str, ...]  # on fits that failed or did not converge
-    tables: Mapping[str, pd.DataFrame]  # by the stem of their files
+@dataclass(frozen=True)
+class Summary(Answer, Displayed):
+    """A curve's answer, in figures and in words. It comes from :func:`summarize`.
 
-    @property
-    def summary(self) -> Summary:
-        """Of the primary scorer."""
-        return self.summaries[0]
+    The figures are the primary scorer's, and each is None where it does not apply.
 
-    def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
-        """Write the tables, ``summary.json``, the plot and the page."""
-        for stem, table in self.tables.items():
-            write_csv(table, folder / f"{stem}.csv")
-        words = ("goal", "scorer", "sentence", "naming", "notes")
-        content = {**self.figures, **{name: getattr(self.summary, name) for name in words}}
-        content |= {"selected": self.summary.selected} if self.summary.selected else {}
-        write_json(content, folder / "summary.json")
-        figure = curve_figure(self.curve, self.summaries, self.title, look)
-        save_figure(figure, folder, "curve", look.style)
-        origin = origin or Origin()
-        sections = [
-            self.opening(look),
-            *self.advice(),
-            Section("Scores", table=self.overview),
-            data_section([self.curve], self.cautions),
-            Section("Methods", paragraphs=[curve_methods(self.curve, origin.versions)]),
-        ]
-        write_page(folder, self.title, sections, origin)
+    Attributes
+    ----------
+    sentence : str
+        The answer.
+    naming, notes : tuple of str
+        The sentences that say which features, and those that qualify the answer.
+    curve, scorer, goal
+        What it answers for. Without a goal of yours, ``goal`` is the default one if that gave
+        ``needed``.
+    best_score, best_x, baseline_score, failed_fits
+        The best point, a dummy model's score, and how many cells have no score.
+    beats_chance, p_value, chance_low, chance_high, clear_times
+        The verdict; after ``chance``, its p and the band at the best point; and over time, the
+        times that beat chance.
+    levelled : bool
+        Whether half the features of a dropping curve reach the default goal.
+    needed, needed_low, needed_high, needed_safe : int
+        The size that reaches the goal, its 90% interval on new trials, and the size that reaches
+        it nine times in ten.
+    new_needed_low, new_needed_high, new_needed_safe : int
+        The same for new features of the same kind.
+    planning : tuple
+        Those sizes for a few round goals.
+    forecast_score, forecast_error, forecast_needed
+        The score with twice the features, half the width of its 90% band, and the size that would
+        reach a goal that was missed.
+    selected_x, selected_score, selected, selected_cost
+        The point that is described, and the names and cost of its set.
+    holdout_score, refit_score : float
+        The final model's scores on the held-out rows and on its training rows.
+    each : DataFrame
+        After :class:`Each`, a row per feature.
+    profile, forecast, obstacle, selected_point, goal_is_default, select_is_auto
+        What the sentences and the plot are made from. These may change.
 
-    def opening(self, look: Look = USUAL, suffix: str = "svg") -> Section:
-        figure = curve_figure(self.curve, self.summaries, "", replace(look, style=PAGE))
-        answer, *rest = self.sentences
-        notes = [
-            note for note in rest if not (self.summary.selected and note in self.summary.naming)
-        ]
-        return Section("", answer, [Picture.of(figure, f"Plot. {answer}", suffix)], notes)
+    Examples
+    --------
+    >>> from fdc_tracking import compute_curve, load_dataset, summarize
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> summary = summarize(compute_curve(GaussianNB(), load_dataset("wine")), goal=0.9)
+    >>> summary.beats_chance, summary.needed_low <= summary.needed <= summary.needed_safe
+    (True, True)
+    """
 
-    def advice(self, whose: str = "") -> Iterator[Section]:
-        """Which features to keep, and how many each goal needs."""
-        noun, summary = self.curve.axis.noun, self.summary
-        if summary.selected:
-            heading = f"Which {noun} to keep{whose}"
-            yield Section(heading, paragraphs=summary.naming, names=summary.selected)
-        if self.planning:
-            yield Section(f"How many {noun} each goal needs{whose}", table=self.planning)
-
-
-def data_section(curves: Sequence[Curve], cautions: Sequence[str] = ()) -> Section:
-    """A note that only some of the datasets have says which."""
-    notes: dict[str, dict[str, None]] = {}
-    for curve in curves:
-        for note in curve.source.notes:
-            notes.setdefault(note, {})[curve.source.name] = None
-    count = len({curve.source.name for curve in curves})
-    said = [
-        note if len(names) == count else f"{listed(list(names), MOST_NAMED)}: {note}"
-        for note, names in notes.items()
-    ]
-    shared = (kept for kept in curves[0].source.kept if all(kept in c.source.kept for c in curves))
-    said[:0] = (f"Kept only the data where {kept}." for kept in shared)
-    if not said:
-        is_known = all(curve.source.name for curve in curves)
-        said = ["Nothing was left out." if is_known else "Nothing is recorded as left out."]
-    return Section("What was left out of the data", paragraphs=[*said, *cautions])
+    sentence: str = ""
+    naming: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
-def build_report(
-    curve: Curve, goal: float | None = None, title: str | None = None, select: XValue = "auto"
-) -> Report:
-    """``goal`` is a score of the primary scorer."""
-    return report_of(summarize(curve, goal, select), title)
+def reporter_of(curve: Curve) -> Reporter:
+    """Return the reporter that the curve's axis brings, or else the usual one for its kind."""
+    usual = SubsetReporter if curve.subsets else REPORTERS[curve.axis.role]
+    reporter: Reporter = (curve.axis.reporter or usual)(curve)
+    return reporter
 
 
-def report_of(summary: Summary, title: str | None = None) -> Report:
-    curve = summary.curve
+def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") -> Summary:
+    """Find the best point and, for a curve over features, how many of them reach ``goal``.
+
+    Parameters
+    ----------
+    curve : Curve
+    goal : float, optional
+        A score of the primary scorer. By default the curve's own, or else 95% of the way from the
+        baseline to the best; a dropping curve that has not levelled off gets no ``needed`` for
+        that.
+    select : "auto", "best" or a value of x, default="auto"
+        The point to describe. "auto" is the curve's own ``select`` or the point of its final
+        model; or else ``needed`` where the subsets are chosen, and the best point where not.
+
+    Returns
+    -------
+    Summary
+        The ``sentence`` and its ``notes``, with ``best_score``, ``needed`` and the other figures.
+        ``planning`` has the same sizes for a few round goals, and ``selected`` the chosen names.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from fdc_tracking import compute_curve, load_dataset, summarize
+    >>> diabetes = load_dataset("diabetes")
+    >>> curve = compute_curve(Ridge(0.1), diabetes, scoring="neg_mean_absolute_error")
+    >>> summarize(curve, goal=50).needed
+    6
+    """
+    reporter = reporter_of(curve)
+    found = reporter.summarize(answer(curve, goal, select))
+    notes = [*shuffle_notes(found, reporter.place(found.best_x)), *_incomplete_notes(curve)]
+    if found.beats_chance is False:
+        is_by_shuffles = found.p_value is not None and found.p_value > LEVEL
+        p = f" (p = {found.p_value:.2g})" if is_by_shuffles else ""
+        claim = f"The model is not shown to beat chance{p}"
+        headlines = [f"{claim}: its best score is {reporter.against_chance()}"]
+        notes += [*drift_notes(curve), *next_step(curve)]
+    else:
+        headlines = _headlines(reporter, found)
+        notes += [*reporter.notes(found), *(drift_notes(curve) if found.beats_chance else ())]
+    return Summary(
+        **vars(found),
+        sentence=headlines[0],
+        naming=tuple(reporter.naming(found)),
+        notes=(*headlines[1:], *notes, *pseudo_notes(curve)),
+    )
+
+
+def _headlines(reporter: Reporter, found: Answer) -> list[str]:
+    """Return the finding and the selected point's score, whichever was asked for first."""
+    finding, point = reporter.finding(found), found.selected_point
+    if point is None:
+        return [finding or reporter.best_sentence()]
+    if finding and found.selected_x == found.needed and found.select_is_auto:
+        return [finding, reporter.procedure_sentence(point)]
+    if finding is None and found.selected_x == found.best_x:
+        return [reporter.selected_sentence(point)]
+    return [reporter.selected_sentence(point), finding or reporter.best_sentence()]
+
+
+def _incomplete_notes(curve: Curve) -> Iterator[str]:
+    if lacking := int(np.sum(~curve.primary.complete())):
+        yield f"The answer leaves out {counted(lacking, 'points')} without a score in every fold."
+
+
+def curve_panel(summary: Summary) -> Panel:
+    return replace(reporter_of(summary.curve).panel(summary), sentence=summary.sentence)
+
+
+def report_curve(summary: Summary, title: str | None = None) -> Report:
+    """Return the report of a summary's curve, with a panel for each of its scorers."""
+    curve, reporter = summary.curve, reporter_of(summary.curve)
     same_point = "auto" if summary.selected_score is None else summary.selected_x
-    others = (
+    others = [
         summarize(curve.for_scorer(name), None, same_point) for name in list(curve.scores)[1:]
-    )
-    tables, short = {"curve": all_points(curve)}, overview(curve, summary.selected_x)
-    if curve.subsets is not None:
-        tables["planning"] = planning_table(summary.planning)
-    if curve.subsets is not None and curve.subsets.are_chosen:
-        ranking = curve.subsets.consensus(int(str(summary.selected_x)))
-        tables["ranking"] = ranking.assign(keep=ranking["keep"] & bool(summary.selected))
-        if summary.selected and curve.subsets.overall is not None:
-            sets = sets_table(curve, curve.subsets)
-            tables["sets"] = sets.assign(adds=sets["adds"].str.join(", "))
-            short = with_sets(short, sets)
-    if summary.each is not None:
-        tables["each"], short = summary.each, each_overview(curve, summary.each)
-    return Report(
-        curve=curve,
-        title=title_of(curve) if title is None else title,
-        summaries=(summary, *others),
-        figures={name: value for name in FIGURES if (value := getattr(summary, name)) is not None},
-        overview=short,
-        sentences=(summary.sentence, *summary.naming, *summary.notes, *_final_sentences(summary)),
+    ]
+    plot = partial(figure_of, [curve_panel(each) for each in (summary, *others)])
+    sentences = (summary.sentence, *summary.naming, *summary.notes, *_final_sentences(summary))
+    # A named set has a section of its own.
+    notes = sentences[1 + len(summary.naming) :] if summary.selected else sentences[1:]
+    overview = reporter.overview(summary)
+    details = {
+        name: getattr(summary, name) for name in ("goal", "scorer", "sentence", "naming", "notes")
+    }
+    if summary.selected:
+        details["selected"] = summary.selected
+    if title is None:
+        label, source = curve.model.label, curve.source
+        title = f"{label} on {source.name}" if source.is_named else label
+    report = Report(
+        title=title,
+        curves=[curve],
+        sentences=sentences,
+        warnings=fit_warnings(curve),
+        overview=overview,
         planning=planning_overview(curve, summary.planning) if summary.planning else None,
-        cautions=(*failure_notes(curve), *convergence_notes(curve)),
+        description=(summary.sentence, *summary.naming),
+        sections=[
+            Section("", summary.sentence, [Picture(plot, f"Plot. {summary.sentence}")], notes),
+            *advice(summary),
+            Section("Scores", table=overview),
+        ],
+        methods=curve_methods(reporter),
+        tables={"curve": all_points(curve), **reporter.answer_tables(summary)},
+        figures={"curve": plot},
+        metrics={name: value for name in METRICS if (value := getattr(summary, name)) is not None},
+        details=details,
+        tags=_tags(curve),
+        series={name: _series(curve, name) for name in curve.scores},
+        ranked_as=curve,
+    )
+    return _with_own_results(report, reporter)
+
+
+def advice(summary: Summary, whose: str = "") -> Iterator[Section]:
+    """Yield the sections on which features to keep, and how many each goal needs."""
+    noun = summary.curve.axis.noun
+    if summary.selected:
+        heading = f"Which {noun} to keep{whose}"
+        yield Section(heading, paragraphs=summary.naming, names=summary.selected)
+    if summary.planning:
+        table = planning_overview(summary.curve, summary.planning)
+        yield Section(f"How many {noun} each goal needs{whose}", table=table)
+
+
+def _with_own_results(report: Report, reporter: Reporter) -> Report:
+    """Add the sweep's own figures and tables, to the files and to a section for each name."""
+    tables, figures, sections, stems = dict(report.tables), dict(report.figures), {}, {}
+    for name, draw in reporter.figures().items():
+        stems[name] = stem = file_stem(name, taken=figures)
+        figures[stem] = partial(figure_of, [plain_panel(draw)])
+        sections[name] = Section(capital(name), pictures=[Picture(figures[stem], f"Plot. {name}")])
+    for name, table in reporter.tables().items():
+        stem = file_stem(name, taken=tables)
+        tables[stem] = table if table.index.names == [None] else table.reset_index()
+        shown = head_of(tables[stem], f"{stem}.csv")
+        sections[name] = replace(sections.get(name, Section(capital(name))), table=shown)
+    return replace(
+        report,
         tables=tables,
+        figures=figures,
+        sections=[*report.sections, *sections.values()],
+        details={**report.details, "figures": stems} if stems else report.details,
     )
 
 
-def title_of(curve: Curve) -> str:
-    return curve.model.label + f" on {curve.source.name}" * curve.source.is_named
+def file_stem(name: str, taken: Collection[str] = ()) -> str:
+    """Return a stem for a user's name that is no path, and that no other file has."""
+    stem = re.sub(r"\W+", "_", name)[:LONGEST_STEM] or "_"
+    while stem.casefold() in {other.casefold() for other in taken}:
+        stem += "_"
+    return stem
+
+
+def _series(curve: Curve, scorer: str) -> pd.DataFrame:
+    """Return a scorer's means, spreads and fold scores, and x where that is a number."""
+    series = dict(curve.points(scorer).drop(columns=["x", "cells"]).items())
+    if curve.n_folds <= MOST_FOLDS_AS_METRICS:
+        for side in ("valid", "train"):
+            by_fold = enumerate(curve.scores[scorer].by_fold(side).T)
+            series |= {f"folds/{side}_{fold}": values for fold, values in by_fold}
+    if not curve.rows.trained:
+        series = {name: values for name, values in series.items() if "train" not in name}
+    return pd.DataFrame(series if curve.numeric_x is None else series | {"x": curve.numeric_x})
+
+
+def _tags(curve: Curve) -> dict[str, object]:
+    return {
+        "kind": curve.kind,
+        "model": curve.model.description,
+        "evaluator": curve.evaluation.evaluator,
+        "shortcut_declined": curve.evaluation.declined,
+        "positive_label": curve.rows.positive_label,
+        "failed_fits": curve.failures[0].cause if curve.failures else None,
+    }
 
 
 def _final_sentences(summary: Summary) -> Iterator[str]:

@@ -1,67 +1,118 @@
-"""The report of a mean over several curves."""
+"""The mean of several curves: its sentences and its report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
+from itertools import islice
 
-import pandas as pd
-
-from fdc_tracking.analysis import Pool
-from fdc_tracking.analysis.prose.wording import x_text
-from fdc_tracking.curve import XValue
-from fdc_tracking.plots.files import pool_figure, save_figure
-from fdc_tracking.plots.style import PAGE, USUAL, Look
-from fdc_tracking.report.curves import build_report, data_section
-from fdc_tracking.report.files import write_csv, write_json
+from fdc_tracking.analysis.pairing import why_unpaired
+from fdc_tracking.analysis.pooling import MeanCurve, average
+from fdc_tracking.curve import Curve
+from fdc_tracking.curve.formatting import (
+    format_goal,
+    format_score,
+    score_text,
+    size_text,
+    span,
+    with_class,
+    x_text,
+)
+from fdc_tracking.plots.figures import figure_of, pool_panel
+from fdc_tracking.report.caveats import family_warnings
+from fdc_tracking.report.comparisons import compare, positive_classes, shared_axis
+from fdc_tracking.report.curves import advice, reporter_of, summarize
 from fdc_tracking.report.methods import pool_methods
-from fdc_tracking.report.page import Origin, Picture, Section, write_page
-from fdc_tracking.report.tables import TextTable
+from fdc_tracking.report.report import Picture, Report, Section
+from fdc_tracking.report.tables import TextTable, rest_in
+from fdc_tracking.wording import Displayed, plural
 
 MOST_MEMBERS_SHOWN = 40
 
 
 @dataclass(frozen=True, eq=False)
-class PoolReport:
-    pool: Pool
-    title: str
-    overview: TextTable
-    sentences: tuple[str, ...]  # the mean first
-    tables: Mapping[str, pd.DataFrame]  # by the stem of their files
-    figures: Mapping[str, XValue]
+class Pool(MeanCurve, Displayed):
+    """The mean of several curves, each of which counts once. It comes from :func:`pool`.
 
-    def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
-        for stem, table in self.tables.items():
-            write_csv(table, folder / f"{stem}.csv")
-        words = {"scorer": self.pool.first.scorer, "by": self.pool.by}
-        words |= {"sentence": self.sentences[0]}
-        write_json({**self.figures, **words, "notes": self.sentences[1:]}, folder / "summary.json")
-        save_figure(pool_figure(self.pool, self.title, look), folder, "curve", look.style)
-        origin, curves = origin or Origin(), self.pool.curves
-        sections = [
-            self.opening(look),
-            *_advice(self.pool),
-            data_section(list(curves.values())),
-            Section("Methods", paragraphs=[pool_methods(self.pool, origin.versions)]),
-        ]
-        write_page(folder, self.title, sections, origin)
+    Attributes
+    ----------
+    sentences : tuple of str
+        The headline first.
+    curves, by, goal
+        The curves by label, what each is, such as "file", and the goal for all.
+    mean, low, high : float
+        The mean, and its 90% interval across the curves.
+    x
+        Where the mean is taken. It is None where each curve is at its largest size.
+    members : DataFrame
+        A row per curve, with its score there.
+    points : DataFrame
+        The mean curve: x, mean, low, high, and how many curves have that point.
 
-    def opening(self, look: Look = USUAL, suffix: str = "svg") -> Section:
-        answer, *notes = self.sentences
-        figure = pool_figure(self.pool, "", replace(look, style=PAGE))
-        picture = Picture.of(figure, f"Plot. {answer}", suffix)
-        return Section("", answer, [picture], notes, table=self.overview)
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset, pool
+    >>> days = [load_dataset("spikes", n_neurons=4, seed=day) for day in range(3)]
+    >>> pool([compute_curve(GaussianNB(), day) for day in days]).points["curves"].tolist()
+    [3, 3, 3, 3]
+    """
 
-
-def _advice(pool: Pool) -> Iterator[Section]:
-    """Each curve has features of its own, so each has its own set and its own plan."""
-    for label, curve in list(pool.curves.items())[:MOST_MEMBERS_SHOWN]:
-        yield from build_report(curve, pool.goal).advice(f", for {label}")
+    sentences: tuple[str, ...]
 
 
-def report_pool(pool: Pool, title: str, run_ids: Mapping[str, str]) -> PoolReport:
-    """``run_ids`` is by label."""
-    members = pool.members.assign(run_id=pool.members["run"].map(run_ids))
-    figures = {
+def pool(
+    curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None, *, by: str = "curve"
+) -> Pool:
+    """Average several curves, such as one for each session, with an interval across them.
+
+    Parameters
+    ----------
+    curves : sequence or mapping of Curve
+        Curves of one scorer over one axis. A mapping gives their labels.
+    goal : float, optional
+        As for :func:`summarize`. By default, the one that the curves share.
+    by : str, default="curve"
+        What each curve is, for the sentences.
+
+    Returns
+    -------
+    Pool
+        With ``mean``, ``low``, ``high``, ``sentences``, and the tables ``members`` and ``points``.
+        Over features or rows, ``mean`` is of each curve at its largest size. Over time or a
+        parameter, it is the peak of the mean curve.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from fdc_tracking import compute_curve, load_dataset, pool
+    >>> days = [load_dataset("spikes", n_neurons=n, seed=n) for n in (8, 10, 12)]
+    >>> pooled = pool([compute_curve(GaussianNB(), day) for day in days])
+    >>> pooled.members["x"].tolist(), pooled.low < pooled.mean < pooled.high
+    ([8, 10, 12], True)
+    """
+    mean = average(curves, goal, by)
+    said = [_headline(mean), *_notes(mean), *positive_classes(mean.curves), *_goal_notes(mean)]
+    count = len(mean.curves)
+    if count > 1 and not any(why_unpaired(each, mean.first) for each in mean.curves.values()):
+        # On the same trials they can be tested, which for two says more than their mean.
+        said.insert(0 if count == 2 else len(said), compare(mean.curves).verdicts[0])
+    return Pool(**vars(mean), sentences=tuple(said))
+
+
+def report_pool(
+    pool: Pool,
+    title: str = "",
+    run_ids: Mapping[str, str] | None = None,
+    failed: Mapping[str, str] | None = None,
+) -> Report:
+    """Return a pool's report. ``run_ids`` is by label, and ``failed`` has why jobs failed."""
+    (headline, *notes), first, overview = pool.sentences, pool.first, _overview(pool)
+    plot = partial(figure_of, [pool_panel(pool, shared_axis(pool.curves), headline)])
+    sections = [Section("", headline, [Picture(plot, f"Plot. {headline}")], notes, table=overview)]
+    # Each curve has features of its own, so each has its own set and its own plan.
+    for label, curve in islice(pool.curves.items(), MOST_MEMBERS_SHOWN):
+        sections += advice(summarize(curve, pool.goal), f", for {label}")
+    metrics = {
         "best_score": pool.mean,  # by which runs are sorted
         "best_x": pool.x,
         "mean_score": pool.mean,
@@ -70,9 +121,70 @@ def report_pool(pool: Pool, title: str, run_ids: Mapping[str, str]) -> PoolRepor
         "pooled_curves": len(pool.curves),
         "goal": pool.goal,
     }
-    known = {name: value for name, value in figures.items() if value is not None}
-    tables = {"members": members, "curve": pool.points}
-    return PoolReport(pool, title, _overview(pool), pool.sentences, tables, known)
+    # The mean curve is under its members' key, so that one chart shows them all.
+    keys = {"mean": "valid_mean", "low": "mean_low", "high": "mean_high"}
+    if first.numeric_x is not None:
+        keys["x"] = "x"
+    members = pool.members.assign(run_id=pool.members["run"].map(run_ids or {}))
+    return Report(
+        title=title,
+        curves=list(pool.curves.values()),
+        sentences=pool.sentences,
+        warnings=family_warnings(pool.curves, failed or {}),
+        overview=overview,
+        description=(headline, overview, *notes),
+        sections=sections,
+        methods=pool_methods(pool, reporter_of(first)),
+        tables={"members": members, "curve": pool.points},
+        figures={"curve": plot},
+        metrics={name: value for name, value in metrics.items() if value is not None},
+        details={"scorer": first.scorer, "by": pool.by, "sentence": headline, "notes": notes},
+        tags={"by": pool.by},
+        series={first.scorer: pool.points[list(keys)].rename(columns=keys)},
+        ranked_as=pool.as_curve(),
+    )
+
+
+def _headline(pool: MeanCurve) -> str:
+    first, x, count = pool.first, pool.members["x"], len(pool.members)
+    where = reporter_of(first).place_of_mean(x.tolist()[0])
+    if first.axis.is_count and x.nunique() > 1:
+        where = f", each at its largest size of {x.min()} to {x.max()} {first.axis.noun}"
+    score = score_text(first, format_score(first, pool.mean, digits=3))
+    claim = f"The mean of {count} {plural(pool.by) if count > 1 else pool.by} is {score}{where}"
+    if pool.low is None or pool.high is None:
+        return f"{claim}."
+    return f"{claim} (90% interval across {plural(pool.by)}: {span(first, pool.low, pool.high)})."
+
+
+def _notes(pool: MeanCurve) -> Iterator[str]:
+    first, members = pool.first, pool.members
+    if len(members) < 2:
+        return
+    worst, best = (members.loc[at] for at in (members["score"].idxmin(), members["score"].idxmax()))
+    lowest = with_class(first, format_score(first, worst["score"], best["score"]))
+    yield (
+        f"They range from {lowest} for {worst['run']} "
+        f"to {format_score(first, best['score'], worst['score'])} for {best['run']}."
+    )
+    if members["beats_chance"].notna().all():
+        shown = int(members["beats_chance"].sum())
+        are = "is" if shown == 1 else "are"
+        yield f"Taken one by one, {shown} of the {len(members)} {are} shown to beat chance."
+
+
+def _goal_notes(pool: MeanCurve) -> Iterator[str]:
+    if pool.goal is None:
+        return
+    first, sizes = pool.first, pool.members["needed"].dropna()
+    count = len(sizes) if first.subsets else int((pool.members["score"] >= pool.goal).sum())
+    goal = score_text(first, format_goal(first, pool.goal))
+    claim = f"{count} of the {len(pool.members)} {'reaches' if count == 1 else 'reach'} {goal}"
+    if sizes.empty:
+        yield f"{claim}."
+    else:
+        fewest = f"{sizes.min()} to " if sizes.nunique() > 1 else ""
+        yield f"{claim}, with {fewest}{size_text(first, sizes.max())}."
 
 
 def _overview(pool: Pool) -> TextTable:
@@ -87,6 +199,5 @@ def _overview(pool: Pool) -> TextTable:
     ]
     if shown["needed"].notna().any():
         columns["needed"] = list(shown["needed"])
-    rest = len(pool.members) - len(shown)
     table = TextTable.of(columns, zip(*columns.values(), strict=True))
-    return replace(table, footnote=f"... and {rest} more in members.csv" * (rest > 0))
+    return replace(table, footnote=rest_in("members.csv", len(pool.members), MOST_MEMBERS_SHOWN))

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis.prose.wording import x_text
-from fdc_tracking.curve import Curve, XValue
+from fdc_tracking.analysis.sizes import Need
+from fdc_tracking.curve import Curve, Subsets, XValue
+from fdc_tracking.curve.formatting import size_range, x_text
 
 MOST_TABLE_ROWS = 16
 MOST_FOLDS_NAMED = 8
+MOST_ADDED_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """Short enough to read at a glance."""
+    """A table as text, short enough to read at a glance."""
 
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
@@ -28,26 +30,15 @@ class TextTable:
         return cls(tuple(header), tuple(tuple(map(cell_text, row)) for row in rows))
 
 
-def overview(curve: Curve, selected: XValue = None) -> TextTable:
-    return _curve_table(curve, selected) if curve.axis.is_swept else _fold_table(curve)
+def rest_in(file: str, count: int, most: int = MOST_TABLE_ROWS) -> str:
+    """Return the footnote of a table that shows ``most`` of its ``count`` rows, if it needs one."""
+    return f"... and {count - most} more in {file}" if count > most else ""
 
 
-def ranking_overview(ranking: pd.DataFrame, leader: Curve) -> TextTable:
-    """Runs that tie share a rank, which is marked with "="."""
-    shown, ranks = leader.metric.shown, ranking["rank"]
-    columns = {
-        "rank": ranks.astype(str) + np.where(ranks.duplicated(keep=False), "=", ""),
-        "run": ranking["run"],
-        f"best {leader.metric.label}": shown(ranking["best_score"]),
-        f"at {x_header(leader)}": ranking["best_x"].map(x_text) if leader.axis.is_swept else None,
-        "goal": shown(ranking["goal"]),
-        "needed": ranking["needed"],
-        "verdict": ranking["verdict"],
-    }
-    cells = pd.DataFrame(columns).dropna(axis=1, how="all")
-    table = TextTable.of(cells.columns, cells.astype(object).head(MOST_TABLE_ROWS).to_numpy())
-    rest = len(ranking) - MOST_TABLE_ROWS
-    return replace(table, footnote=f"... and {rest} more in ranking.csv" * (rest > 0))
+def head_of(table: pd.DataFrame, file: str) -> TextTable:
+    """Return the first rows of any table."""
+    cells = table.head(MOST_TABLE_ROWS).astype(object).to_numpy()
+    return replace(TextTable.of(map(str, table.columns), cells), footnote=rest_in(file, len(table)))
 
 
 def x_header(curve: Curve) -> str:
@@ -55,7 +46,7 @@ def x_header(curve: Curve) -> str:
 
 
 def all_points(curve: Curve) -> pd.DataFrame:
-    """A row per point, with the other scorers' columns after the primary one's."""
+    """Return a row per point, with the other scorers' columns after the primary one's."""
     table = curve.points()
     for scorer in list(curve.scores)[1:]:
         table = table.join(curve.points(scorer).drop(columns="x").add_prefix(f"{scorer}/"))
@@ -68,7 +59,8 @@ def cell_text(value: Any) -> str:
     return "-" if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
 
 
-def _curve_table(curve: Curve, selected: XValue) -> TextTable:
+def curve_overview(curve: Curve, selected: XValue) -> TextTable:
+    """Return evenly spread points of a curve, with its best and its selected one."""
     points, scorer, shown = curve.points(), curve.metric.label, curve.metric.shown
     columns: dict[str, Sequence[Any]] = {x_header(curve): [x_text(value) for value in curve.x]}
     columns[f"training {scorer}" if curve.rows.in_sample else scorer] = list(
@@ -101,7 +93,8 @@ def _span(curve: Curve, *ends: float) -> str:
     return f"{cell_text(low)} to {cell_text(high)}"
 
 
-def _fold_table(curve: Curve) -> TextTable:
+def fold_overview(curve: Curve) -> TextTable:
+    """Return a row per scorer of plain cross-validation."""
     scores, in_sample = curve.scores.values(), curve.rows.in_sample
     columns: dict[str, Sequence[Any]] = {"scorer": [each.metric.label for each in scores]}
     columns["training score" if in_sample else "mean"] = [
@@ -116,3 +109,86 @@ def _fold_table(curve: Curve) -> TextTable:
     for fold, name in enumerate(names):
         columns[f"on {name}"] = [each.metric.shown(each.by_fold()[0, fold]) for each in scores]
     return TextTable.of(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
+
+
+def planning_table(needs: Sequence[Need]) -> pd.DataFrame:
+    goal, *sizes = (field.name for field in fields(Need))
+    table = pd.DataFrame(map(astuple, needs), columns=[goal, *sizes])
+    return table.astype({goal: float} | dict.fromkeys(sizes, "Int64"))
+
+
+def planning_overview(curve: Curve, needs: Sequence[Need]) -> TextTable:
+    noun = curve.axis.noun
+    columns: dict[str, Sequence[object]] = {
+        f"for {curve.metric.label}": [f"{curve.metric.shown(need.goal):.12g}" for need in needs],
+        f"{noun} needed": [need.needed for need in needs],
+    }
+    legend = []
+    if any(need.needed_low for need in needs):
+        columns["90% interval"] = [_interval(n.needed_low, n.needed_high) for n in needs]
+        legend.append(f"The interval is for these {noun} on new trials.")
+    if any(need.needed_safe for need in needs):
+        columns["safe"] = [need.needed_safe for need in needs]
+        legend.append("A safe size reaches the goal nine times in ten.")
+    if any(need.new_needed_low for need in needs):
+        columns[f"with new {noun}"] = [
+            _interval(need.new_needed_low, need.new_needed_high) for need in needs
+        ]
+        columns["safe with new"] = [need.new_needed_safe for need in needs]
+    table = TextTable.of(columns, zip(*columns.values(), strict=True))
+    return replace(table, footnote=" ".join(legend))
+
+
+def _interval(low: int | None, high: int | None) -> str | None:
+    return size_range(low, high) if low else None
+
+
+def sets_table(curve: Curve, subsets: Subsets) -> pd.DataFrame:
+    """Return, for each size, what the named set has beyond the one before, and its cost."""
+    sizes = np.array(curve.x, dtype=int)
+    added = np.split(subsets.selected(sizes[-1]), sizes[:-1])
+    table = pd.DataFrame({"size": sizes, "score": curve.primary.mean()})
+    table["adds"] = [[subsets.unit_names[unit] for unit in units] for units in added]
+    return table.assign(cost=[subsets.cost(size) for size in sizes]) if subsets.costs else table
+
+
+def with_sets(overview: TextTable, sets: pd.DataFrame) -> TextTable:
+    """Add to each shown row the names that were added since the row above."""
+    rows, pending, by_size = [], [], {row[0]: row for row in overview.rows}
+    for entry in sets.to_dict("records"):
+        pending += entry["adds"]
+        if row := by_size.get(str(entry["size"])):
+            names = ", ".join(pending[:MOST_ADDED_SHOWN])
+            if len(pending) > MOST_ADDED_SHOWN:
+                names += ", ..."
+            rows.append((*row, *([f"{entry['cost']:.10g}"] if "cost" in entry else []), names))
+            pending = []
+    header = (*overview.header, *(["cost"] if "cost" in sets else []), "adds")
+    return replace(overview, header=header, rows=tuple(rows))
+
+
+def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:
+    shown, metric = table.head(MOST_TABLE_ROWS), curve.metric
+    header = [curve.axis.noun, f"{metric.label} alone", "all without it", "loss"]
+    scores = (metric.shown(shown[side]) for side in ("alone", "without"))
+    cells = zip(shown["name"], *scores, shown["loss"], strict=True)
+    every = cell_text(metric.shown(float(curve.primary.mean()[-1])))
+    footnote = f"With all, {metric.label} is {every}."
+    if rest := rest_in("each.csv", len(table)):
+        footnote = f"{rest}. {footnote}"
+    return replace(TextTable.of(header, cells), footnote=footnote)
+
+
+def ranking_overview(ranking: pd.DataFrame, leader: Curve) -> TextTable:
+    """Return the short ranking. Runs that tie share a rank, which is marked with "="."""
+    shown, ranks = leader.metric.shown, ranking["rank"]
+    columns = {
+        "rank": ranks.astype(str) + np.where(ranks.duplicated(keep=False), "=", ""),
+        "run": ranking["run"],
+        f"best {leader.metric.label}": shown(ranking["best_score"]),
+        f"at {x_header(leader)}": ranking["best_x"].map(x_text) if leader.axis.is_swept else None,
+        "goal": shown(ranking["goal"]),
+        "needed": ranking["needed"],
+        "verdict": ranking["verdict"],
+    }
+    return head_of(pd.DataFrame(columns).dropna(axis=1, how="all"), "ranking.csv")

@@ -36,7 +36,7 @@ DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 
 def resolve_uri(uri: str | None, folder: Path) -> str:
-    """``uri``, else the environment's, else the default; a relative file lies in ``folder``."""
+    """Return ``uri``, else the environment's, else the default, made absolute in ``folder``."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE
     if "://" not in uri and uri.endswith((".db", ".sqlite")):
         uri = sqlite_uri(Path(uri))
@@ -56,17 +56,17 @@ def sqlite_uri(file: Path) -> str:
 
 
 def database_file(uri: str) -> Path | None:
-    """The file that SQLAlchemy opens; None for a server."""
+    """Return the file that SQLAlchemy opens; None for a server."""
     return Path(make_url(uri).database or "") if uri.startswith(SQLITE) else None
 
 
 def artifacts_beside(file: Path) -> str:
-    """MLflow's own choice would be the working folder of whoever came first."""
+    """Return the artifact root beside a database. MLflow's would be in the working folder."""
     return (file.resolve().parent / ARTIFACT_FOLDER).as_uri()
 
 
 def local_path(location: str) -> Path | None:
-    """Where MLflow keeps the artifacts of ``location``; None unless that is a plain folder."""
+    """Return the folder that holds the artifacts of ``location``, if it is a plain one."""
     if location.startswith("file:///"):
         location = urlsplit(location).path
     elif not Path(location).is_absolute():
@@ -75,7 +75,7 @@ def local_path(location: str) -> Path | None:
 
 
 def no_retries() -> AbstractContextManager[None]:
-    """One short try for each call to a server, where MLflow would retry for four minutes."""
+    """Give each call to a server one short try, where MLflow would retry for four minutes."""
     return environment(
         {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": str(REACH_SECONDS)}
     )
@@ -83,7 +83,7 @@ def no_retries() -> AbstractContextManager[None]:
 
 @contextmanager
 def unpooled() -> Iterator[None]:
-    """A database first opened in here is closed after each call.
+    """Have a database that is first opened in here closed after each call.
 
     MLflow would hold it open for good. Windows could then not rename it, and elsewhere the
     connection would follow the file when its folder is moved.
@@ -116,7 +116,7 @@ def dialect(uri: str) -> str:
     return urlsplit(uri).scheme.partition("+")[0]
 
 
-def knock(uri: str) -> None:
+def probe(uri: str) -> None:
     """Fail at once where a database server is down, which its driver may try for minutes."""
     parts = urlsplit(uri)
     if dialect(uri) in DATABASE_PORTS and parts.hostname:
@@ -129,7 +129,7 @@ def database_exists(file: Path) -> bool:
 
 
 def create_database(file: Path) -> None:
-    """Under a lock and another name: processes that migrate together, or are killed, ruin it."""
+    """Create a store under a lock and another name, so that no race or kill can ruin it."""
     file.parent.mkdir(parents=True, exist_ok=True)
     lock = file.with_name(f"{file.name}.lock")
     with FileLock(lock):
@@ -151,7 +151,7 @@ def create_database(file: Path) -> None:
 
 
 def check_schema(uri: str, file: Path | None, *, create: bool) -> None:
-    """Only reads. ``create`` allows a server's database that MLflow has yet to set up."""
+    """Refuse a database of another MLflow version, or an empty one unless ``create``."""
     engine = create_sqlalchemy_engine(uri)
     try:
         with engine.connect() as connection:

@@ -54,15 +54,19 @@ def read_curve(store: Store, run: StoredRun) -> Curve:
     return replace(curve, source=replace(curve.source, name=name, notes=notes))
 
 
-def read_text(store: Store, run: StoredRun, name: str) -> str | None:
-    """One of the run's files, if it has that."""
+def read_text(store: Store, run: StoredRun, name: str) -> str:
+    """Return one of the run's text files; empty if it has none of that name."""
+    return read_bytes(store, run, name).decode()
+
+
+def read_bytes(store: Store, run: StoredRun, name: str) -> bytes:
+    """Return one of the run's files; empty if it has none of that name."""
     with store.explained(), tempfile.TemporaryDirectory() as fetched:
-        folder = store.local_folder(run) or Path(fetched)
-        if folder == Path(fetched) and name in {
-            a.path for a in store.client.list_artifacts(run.id)
-        }:
+        folder = store.local_folder(run)
+        if not folder and name in {file.path for file in store.client.list_artifacts(run.id)}:
             store.client.download_artifacts(run.id, name, fetched)
-        return (folder / name).read_text(encoding="utf-8") if (folder / name).is_file() else None
+        file = Path(folder or fetched, name)
+        return file.read_bytes() if file.is_file() else b""
 
 
 def _read_files(store: Store, run: StoredRun) -> Curve:

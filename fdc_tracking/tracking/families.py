@@ -35,7 +35,7 @@ def children_filter(parent_id: str) -> str:
 
 
 def jobs_of(store: Store, parent_id: str) -> list[StoredRun]:
-    """A parent's children, then the earlier runs that it reused, each under its job's name."""
+    """Return a parent's children, then the runs that it reused, each under its job's name."""
     parent = store.get(parent_id)
     if parent is None:
         return []
@@ -48,13 +48,13 @@ def jobs_of(store: Store, parent_id: str) -> list[StoredRun]:
 
 
 def runs_meant(store: Store, id_or_name: str) -> list[StoredRun]:
-    """The run itself, unless it is a parent, which stands for its finished jobs."""
+    """Return the run itself or, for a parent, its finished jobs."""
     run = find_run(store, id_or_name)
     return [run] if _named_by(run) else compared_runs(store, run) or [run]
 
 
 def latest_result(store: Store) -> StoredRun | None:
-    """The newest run that holds results, or the outermost parent that has concluded from it."""
+    """Return the newest run with results, or the outermost parent that has concluded from it."""
     with_results = f"tags.`{SCORER_TAG}` LIKE '%'"
     run = next(store.newest(with_results, store.experiment_ids(), at_a_time=1), None)
     while run and run.parent_id:
@@ -75,6 +75,13 @@ def compared_runs(store: Store, run: StoredRun) -> list[StoredRun]:
             "they are listed under State: Deleted."
         )
     return runs
+
+
+def failed_jobs(store: Store, run: StoredRun) -> list[StoredRun]:
+    """Return a parent's jobs that did not finish, or those that a comparison had to leave out."""
+    noted = (key.removeprefix(FAILED_TAG) for key in run.tags if key.startswith(FAILED_TAG))
+    jobs = {job.id: job for job in [*jobs_of(store, run.id), *map(store.get, noted)] if job}
+    return [job for job in jobs.values() if not (job.finished or job.deleted)]
 
 
 def _named_by(run: StoredRun) -> list[str]:
@@ -112,7 +119,7 @@ def hand_to_parent(store: Store, parent_id: str, run: StoredRun, name: str) -> N
 
 
 def order_key(curve: Curve) -> str:
-    """Greater for the better of two curves on one chart, and for the earlier of two equals."""
+    """Return a key that is greater for the better of two curves, and for the earlier of equals."""
     chart = int(hashlib.sha256(repr(chart_of(curve)).encode()).hexdigest()[:8], 16)
     held_out, *scores = merit(curve)
     numbers = [*map(_in_order, scores), _ALL_BITS - time.time_ns()]
@@ -121,11 +128,11 @@ def order_key(curve: Curve) -> str:
 
 
 def earlier_first(runs: Iterable[StoredRun]) -> list[StoredRun]:
-    """The order in which a ranking must be given its runs, since it leaves equals as they come."""
+    """Sort runs by when they were recorded, which is how a ranking orders equals."""
     return sorted(runs, key=lambda run: run.tags.get(ORDER_TAG, "~")[-20:], reverse=True)
 
 
 def _in_order(score: float) -> int:
-    """A whole number that grows with ``score``."""
+    """Return a whole number that grows with ``score``."""
     bits = int.from_bytes(struct.pack(">d", score + 0.0))  # -0.0 becomes 0.0
     return bits ^ (_ALL_BITS if bits & _SIGN else _SIGN)

@@ -118,6 +118,6 @@ def as_labels(cells: pd.Series, marks: Collection[str | float], padding: str) ->
 
 
 def _load_pyfunc(folder: str) -> SavedModel:
-    """The name is the one that MLflow calls."""
+    """Load the model. MLflow calls this by its name."""
     description = json.loads(Path(folder, COLUMNS_FILE).read_text(encoding="utf-8"))
     return SavedModel(mlflow.sklearn.load_model(Path(folder).resolve().as_uri()), description)

@@ -23,7 +23,7 @@ _CUT = "The rest is in the artifacts."
 
 
 def safe_key(name: str, longest: int = LONGEST_KEY_PART) -> str:
-    """``name`` where MLflow takes it; otherwise a likeness, told from others by a digest."""
+    """Return ``name`` if MLflow takes it; otherwise a likeness, told from others by a digest."""
     likeness = re.sub(r"[^\w.\- ]|^\.", "_", name)[:longest]
     if likeness == name:
         return name
@@ -35,14 +35,14 @@ def shorten(value: str) -> str:
 
 
 def metric_section(curve: Curve, scorer: str) -> str:
-    """What a scorer's curve metrics stand under."""
+    """Return the prefix of a scorer's curve metrics."""
     if not curve.axis.is_swept:
         return safe_key(scorer)
     return f"{safe_key(scorer)}_by_{safe_key(curve.x_name)}"
 
 
 def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """A config as params."""
+    """Yield a config as params."""
     for name, value in config.items():
         if isinstance(value, Mapping) and value:
             yield from flatten(value, f"{prefix}{name}.")
@@ -52,7 +52,7 @@ def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def as_markdown(blocks: Sequence[str | TextTable]) -> str:
-    """Paragraphs and tables. What does not fit into a tag is left out, by whole lines."""
+    """Return paragraphs and tables as Markdown, cut by whole lines to fit into a tag."""
     text = "\n\n".join(_text(each) if isinstance(each, str) else _table(each) for each in blocks)
     if len(text) <= LONGEST_VALUE:
         return text
@@ -62,7 +62,7 @@ def as_markdown(blocks: Sequence[str | TextTable]) -> str:
 
 
 def _text(text: str) -> str:
-    """Secrets go first, since one that is escaped would no longer be found."""
+    """Redact text and then escape it, since an escaped secret would no longer be found."""
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", " ".join(redact(text).splitlines()))
 
 

@@ -148,7 +148,7 @@ def describe_columns(X: pd.DataFrame, source: Path | None) -> dict[str, Any]:
 
 
 def input_schema(description: dict[str, Any]) -> Schema:
-    """Names without types: MLflow would refuse whole numbers where it expects doubles."""
+    """Return the inputs' names, untyped: MLflow refuses whole numbers where it expects doubles."""
     return Schema(
         [
             ColSpec(AnyType(), header, required=len(column["headers"]) == 1)
@@ -183,7 +183,7 @@ def _reading(cells: pd.Series, marks: Sequence[str | float]) -> dict[str, Any]:
 
 
 def _headers(source: Path) -> dict[str, str]:
-    """Each column's name as pandas reads it, by the tidier name that we give it."""
+    """Return each column's name as pandas reads it, by the tidier name that we give it."""
     names: list[str] = []
     with suppress(OSError, ValueError):  # not every file is one that pandas reads
         if source.suffix.lower() == ".csv":
@@ -192,7 +192,7 @@ def _headers(source: Path) -> dict[str, str]:
 
 
 def requirements(held: Iterable[str]) -> list[str]:
-    """``held`` has the dotted name of each class and function in the model."""
+    """Return the packages that a model needs, given the dotted names of what it holds."""
     distributions = packages_distributions()
     pins, seen = {}, set()
     modules = [*_ALWAYS, *(module for name in held for module in _modules_behind(name))]
@@ -225,7 +225,7 @@ def _imported_by(name: str) -> Iterator[str]:
 
 
 def without_secrets(model: Any) -> tuple[Any, list[str]]:
-    """A copy in which each secret is None, and the names of the attributes that held one."""
+    """Return a copy in which each secret is None, and the attributes that held one."""
     blanker = _Blanker()
     blanked = blanker.blank(copy.deepcopy(model), "")
     # Pickling reaches what the walk may have missed. Its output is only searched.

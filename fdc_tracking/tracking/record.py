@@ -2,30 +2,31 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import mlflow
-import numpy as np
 
-from fdc_tracking.analysis.selection import Selection
-from fdc_tracking.curve import Curve, FloatArray, XValue
+from fdc_tracking.analysis.answer import Selection
+from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.plots.style import Look, StyleName, style_named
-from fdc_tracking.report import Origin, PoolReport, Report, build_report
+from fdc_tracking.plots.style import USUAL, Look, StyleName, style_named
+from fdc_tracking.report.curves import report_curve, summarize
+from fdc_tracking.report.report import Origin, Report
 from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.families import ORDER_TAG, order_key
-from fdc_tracking.tracking.keys import KIND_TAG, SCORER_TAG, Point, metric_section, safe_key
+from fdc_tracking.tracking.keys import SCORER_TAG, Point, metric_section, safe_key
 from fdc_tracking.tracking.runs import Destination, RunWriter
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.wording import quoted
 
 MOST_INPUTS_LISTED = 30
 
-MOST_FOLDS_AS_METRICS = 50
 
 ESTIMATOR_NAMES = {
     "GaussianNB": "gaussian_nb",
@@ -81,7 +82,7 @@ def log_curve(
     """
     asked = (curve.select if select == "auto" else select, curve.goal if goal is None else goal)
     curve = Selection(*asked).kept_in(curve)
-    report, goal = build_report(curve), curve.goal
+    report, goal = report_curve(summarize(curve)), curve.goal
     if (
         curve.final
         and select != "auto"
@@ -100,22 +101,41 @@ def log_curve(
     ):
         writer = Destination.for_python(Path.cwd()).start(name)
         write_curve_files(curve, Path(files))
-        report.save(Path(files), look, Origin(run_id=writer.id))
         writer.log_versions()
         if is_new:  # the caller may yet log params of these names into a run of their own
             writer.log_config(choices_of_curve(curve))
         writer.log_input(curve.source.name or "data", curve.rows.data_digest)
         record_model(writer, curve)
-        record_report(writer, report, Path(files))
+        record_report(writer, report, Path(files), look)
     return writer.id
 
 
-def record_report(writer: RunWriter, report: Report, folder: Path) -> None:
-    """``folder`` holds the artifacts."""
+def record_report(
+    writer: RunWriter,
+    report: Report,
+    folder: Path,
+    look: Look = USUAL,
+    command: str = "",
+    children: Mapping[str, str] | None = None,
+) -> None:
+    """Save a report into ``folder``, and log that folder with the metrics, tags and description.
+
+    ``children`` has the run ids, by label, of the members that are to be told their standing.
+    """
+    report.save(folder, look, Origin(command, writer.id))
     writer.log_folder(folder)
-    writer.log_metrics(metrics(report))
-    writer.log_tags(tags(report.curve))
-    writer.describe(report.summary.sentence, *report.summary.naming)
+    # A SQL store would turn infinity into 1.8e308.
+    points = [*_series_metrics(report), *single_metrics(report.metrics)]
+    writer.log_metrics(point for point in points if not math.isinf(point[1]))
+    standings = {label: own for part in report.parts for label, own in part.member_metrics.items()}
+    for label in standings.keys() & (children := children or {}):
+        replace(writer, id=children[label]).log_metrics(single_metrics(standings[label]))
+    tags = {f"fdc.{name}": str(value) for name, value in report.tags.items() if value is not None}
+    if report.ranked_as:
+        tags[ORDER_TAG] = order_key(report.ranked_as)
+    writer.log_tags(tags | {SCORER_TAG: report.curves[0].scorer})
+    first, *further = (part.description for part in report.parts)
+    writer.describe(first[0], *report.warnings, *first[1:], *chain(*further))
 
 
 def record_model(writer: RunWriter, curve: Curve, **options: Any) -> list[str]:
@@ -137,43 +157,8 @@ def record_model(writer: RunWriter, curve: Curve, **options: Any) -> list[str]:
     return news
 
 
-def metrics(report: Report) -> list[Point]:
-    curve, figures = report.curve, {**report.figures, "goal": report.summary.goal}
-    front = _front(
-        curve, {name: scores.mean() for name, scores in curve.scores.items()}, curve.numeric_x
-    )
-    return _storable([*_curve_metrics(curve), *front, *single_metrics(figures)])
-
-
-def pool_metrics(report: PoolReport) -> list[Point]:
-    """The mean curve is under its children's key, so that one chart shows them all."""
-    first, points = report.pool.first, report.pool.points
-    series = {"valid_mean": points["mean"], "mean_low": points["low"], "mean_high": points["high"]}
-    x = None if first.numeric_x is None else points["x"].to_numpy(float)
-    curve = _series_metrics(metric_section(first, first.scorer), x, series)
-    front = _front(first, {first.scorer: points["mean"]}, x)
-    return _storable([*curve, *front, *single_metrics(report.figures)])
-
-
-def _front(curve: Curve, means: Mapping[str, Any], x: FloatArray | None) -> Iterator[Point]:
-    """Each scorer's curve once more, for the charts that the UI draws unless it is given a view.
-
-    It sorts their sections by name, and shows a section's name whole but cuts a chart's title.
-    """
-    along = f" by {safe_key(curve.x_name, 80)}" * curve.axis.is_swept
-    for number, (scorer, values) in enumerate(means.items(), start=1):
-        section = f"{number}. {safe_key(scorer)}{along}"
-        points = _series_metrics(section, x, {"mean": values})
-        yield from (point for point in points if point[0] != f"{section}/x")
-
-
-def _storable(points: list[Point]) -> list[Point]:
-    """A SQL store would turn infinity into 1.8e308."""
-    return [point for point in points if not math.isinf(point[1])]
-
-
 def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
-    """Those that are numbers. Yes is 1, but a ``best_x`` of True is a category."""
+    """Return the figures that are numbers. Yes is 1, but a ``best_x`` of True is a category."""
     return [
         (key, float(value), 0)
         for key, value in figures.items()
@@ -181,42 +166,27 @@ def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
     ]
 
 
-def _curve_metrics(curve: Curve) -> Iterator[Point]:
-    for scorer, scores in curve.scores.items():
-        series = dict(curve.points(scorer).drop(columns=["x", "cells"]).items())
-        if curve.n_folds <= MOST_FOLDS_AS_METRICS:
-            for side in ("valid", "train"):
-                by_fold = enumerate(scores.by_fold(side).T)
-                series |= {f"folds/{side}_{fold}": values for fold, values in by_fold}
-        if not curve.rows.trained:
-            series = {name: values for name, values in series.items() if "train" not in name}
-        yield from _series_metrics(metric_section(curve, scorer), curve.numeric_x, series)
+def _series_metrics(report: Report) -> Iterator[Point]:
+    """Yield each scorer's series, and its mean once more for the UI's default charts.
 
-
-def _series_metrics(section: str, x: FloatArray | None, series: dict[str, Any]) -> Iterator[Point]:
-    whole = x is not None and bool(np.all((x == np.round(x)) & (np.abs(x) < 2**53)))
-    for name, values in (series if x is None else series | {"x": x}).items():
-        for point, value in enumerate(values):
-            step = int(x[point]) if x is not None and whole else point
-            yield f"{section}/{name}", float(value), step
-
-
-def tags(curve: Curve) -> dict[str, str]:
-    facts = {
-        KIND_TAG: curve.kind,
-        SCORER_TAG: curve.scorer,
-        ORDER_TAG: order_key(curve),
-        "fdc.model": curve.model.description,
-        "fdc.evaluator": curve.evaluation.evaluator,
-        "fdc.shortcut_declined": curve.evaluation.declined,
-        "fdc.positive_label": curve.rows.positive_label,
-        "fdc.failed_fits": curve.failures[0].cause if curve.failures else None,
-    }
-    return {key: str(value) for key, value in facts.items() if value is not None}
+    The UI sorts their sections by name, and shows a section's name whole but cuts a chart's title.
+    """
+    curve = report.curves[0]
+    along = f" by {safe_key(curve.x_name, 80)}" if curve.axis.is_swept else ""
+    for place, (scorer, table) in enumerate(report.series.items(), start=1):
+        steps: Iterable[int] = range(len(table))
+        if "x" in table and all(x == round(x) and abs(x) < 2**53 for x in table["x"]):
+            steps = list(map(int, table["x"]))
+        series = {f"{metric_section(curve, scorer)}/{name}": table[name] for name in table}
+        series[f"{place}. {safe_key(scorer)}{along}/mean"] = table["valid_mean"]
+        for key, values in series.items():
+            yield from (
+                (key, float(value), step) for value, step in zip(values, steps, strict=True)
+            )
 
 
 def choices_of_curve(curve: Curve) -> dict[str, str]:
-    """Those that a curve can tell without a config."""
+    """Return the choice of each config group that a curve can tell without a config."""
     label = curve.model.label
     known = {
         "dataset": curve.source.name,

@@ -40,7 +40,7 @@ def moved_roots(
     first_home: Path | None,
     folders_in: Callable[[Path], list[str]],
 ) -> dict[Path, Path]:
-    """Each root that came along with the database ``file``, and where it is now.
+    """Return each root that came along with the database ``file``, and where it is now.
 
     ``first_home`` is the folder that the store is known to have been made in, and ``folders_in``
     names the folders that the store's runs and models have in a root.
@@ -66,7 +66,7 @@ def moved_roots(
 
 
 def first_home(file: Path, default_root: Path, our_roots: Collection[Path]) -> Path | None:
-    """The folder that the store was made in, as the root of the experiment "Default" shows it."""
+    """Return the folder that the store was made in, from the experiment "Default"."""
     if default_root.name == ARTIFACT_FOLDER:
         return default_root.parent
     if default_root.parts[-2:] != ("mlruns", "0"):
@@ -79,12 +79,12 @@ def first_home(file: Path, default_root: Path, our_roots: Collection[Path]) -> P
 
 
 def follows(old: Path, new: Path) -> bool:
-    """Whether a run in a moved root goes with it. One whose files were left behind does not."""
+    """Return whether a run goes with its moved root, as one whose files stayed behind does not."""
     return _exists(new) or not _exists(old)
 
 
 def _nearer_places(root: Path, here: Path) -> Iterator[tuple[Path, Path]]:
-    """Folders that end as ``root`` does and lie nearer the database, as a base and that ending."""
+    """Yield folders that end as ``root`` does and lie nearer the database, as base and ending."""
     for base in (here, *here.parents):
         for length in range(1, len(root.parts)):
             tail = Path(*root.parts[-length:])
@@ -97,7 +97,7 @@ def _nearer_places(root: Path, here: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def _exists(path: Path) -> bool:
-    """A colleague's folder may be closed to us, which ``Path.exists`` raises for."""
+    """Return whether a path exists, and False where a colleague's folder is closed to us."""
     return os.path.exists(path)  # noqa: PTH110
 
 
@@ -109,7 +109,7 @@ class _Change(NamedTuple):
     new: str
 
 
-def mend_locations(file: Path, *, write: bool = True) -> dict[str, str]:
+def relocate_artifacts(file: Path, *, write: bool = True) -> dict[str, str]:
     """Point a moved or copied store at the artifacts that came with it, in one transaction.
 
     Returns the new location for each old one, which is all that a read-only store can be given.

@@ -64,13 +64,13 @@ class RunWriter:
         self._log(tags=[RunTag(key, value) for key, value in _clean(tags).items()])
 
     def log_config(self, config: Mapping[str, Any]) -> None:
-        """Params that ``mlflow run`` has logged stay as they are: MLflow refuses a second value."""
+        """Log a config as params, except those that ``mlflow run`` has logged already."""
         with self.store.explained():
             logged = self.store.client.get_run(self.id).data.params
         self._log(params=[Param(key, value) for key, value in flatten(config) if key not in logged])
 
     def log_choices(self, choices: Mapping[str, str]) -> None:
-        """The sweep goes into Source too, one of the few columns that the UI always shows."""
+        """Log each group's choice, and the sweep in Source too, which the UI always shows."""
         self.log_config(choices)
         run = self.store.get(self.id)
         if run and run.tags.get(SOURCE_TAG) == "fdc" and "sweep" in choices:
@@ -141,7 +141,7 @@ class Destination:
     def for_command(
         cls, folder: Path, *, uri: str | None, experiment: str | None, run_name: str | None
     ) -> "Destination":
-        """The run that ``mlflow run`` has made, else a new one. ``folder`` is the launch folder."""
+        """Return the run that ``mlflow run`` made, else a new one for the launch ``folder``."""
         store = Store(resolve_uri(uri, folder))
         run_id = os.environ.get(RUN_ID_VARIABLE)
         if not run_id:
@@ -165,7 +165,7 @@ class Destination:
     def for_python(
         cls, folder: Path, *, uri: str | None = None, experiment: str | None = None
     ) -> "Destination":
-        """The caller's active run, else a new one where MLflow's own functions would log."""
+        """Return the caller's active run, else a new one where MLflow itself would log."""
         if active := mlflow.active_run():
             return cls._borrow(Store(_current_uri(folder), create=False), active.info.run_id)
         # MLflow's own default lies in the working folder, which Hydra may have made for one job.
@@ -180,7 +180,7 @@ class Destination:
 
     @classmethod
     def for_job(cls, uri: str, experiment_id: str, parent_id: str) -> "Destination":
-        """A new child of a parent that another process may have opened."""
+        """Return a new child of a parent that another process may have opened."""
         return cls(Store(uri, create=False), experiment_id, parent_id)
 
     def for_children_of(self, parent_id: str) -> "Destination":
@@ -202,7 +202,7 @@ class Destination:
         return cls(store, run.experiment_id, adopted_id=run.id, given_name=run.name, borrowed=True)
 
     def start(self, name: str, attempt: str | None = None) -> RunWriter:
-        """``attempt`` lets a later resume close the run, should this process be killed."""
+        """Start the run. ``attempt`` lets a resume close it, should this process be killed."""
         tags = {NAME_TAG: self.given_name or name} | ({ATTEMPT_TAG: attempt} if attempt else {})
         if self.adopted_id is None:
             parent = {PARENT_TAG: self.parent_id} if self.parent_id else {}
@@ -241,7 +241,7 @@ def _name_of(store: Store, experiment_id: str) -> str:
 
 
 def _is_made_up(name: str) -> bool:
-    """Whether MLflow drew ``name``, as it does bold-hawk-12.
+    """Return whether MLflow drew ``name``, as it does bold-hawk-12.
 
     A store does not record who named a run, so MLflow's own words are the only evidence. They are
     not public; should they move, every name counts as chosen and none is lost.
@@ -265,7 +265,7 @@ def close_dead_runs(store: Store, dead_attempts: Iterable[str]) -> None:
 
 
 def finished_run(store: Store, experiment_id: str, work: str) -> StoredRun | None:
-    """The newest run that holds the results of ``work``."""
+    """Return the newest run that holds the results of ``work``."""
     condition = f"tags.`{WORK_TAG}` = '{work}' AND attributes.status = 'FINISHED'"
     # A caller may have finished their own run after the work in it failed.
     runs = [run for run in store.search(condition, experiment_id) if SCORER_TAG in run.tags]

@@ -24,7 +24,7 @@ _SETTINGS = {
 
 @contextmanager
 def serving(store: Store, port: int) -> Iterator[Callable[[], NoReturn]]:
-    """Once the server answers, yields a function that waits for as long as it runs."""
+    """Start the UI and, once it answers, yield a function that waits for as long as it runs."""
     _refuse_if_taken(port)
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
     command += ["--workers", "1", "--uvicorn-opts", "--timeout-graceful-shutdown 1"]

@@ -25,13 +25,13 @@ from fdc_tracking.tracking.connections import (
     database_exists,
     database_file,
     dialect,
-    knock,
     local_path,
     no_retries,
+    probe,
     unlogged,
     unpooled,
 )
-from fdc_tracking.tracking.relocation import mend_locations
+from fdc_tracking.tracking.relocation import relocate_artifacts
 
 PARENT_TAG = "mlflow.parentRunId"
 NAME_TAG = "mlflow.runName"
@@ -124,20 +124,20 @@ class StoredRun:
 class Store:
     """A store that has answered, and is whole where it lies. ``uri`` comes from ``resolve_uri``."""
 
-    def __init__(self, uri: str, *, create: bool = True, mend: bool = True) -> None:
-        """Without ``mend``, a store that has moved is read as it is."""
+    def __init__(self, uri: str, *, create: bool = True, relocate: bool = True) -> None:
+        """Open a store. Without ``relocate``, one that has moved is read as it is."""
         self.uri = uri
         self.file = database_file(uri)
         with self.explained(), no_retries():
             if self.file is None:
-                knock(uri)
+                probe(uri)
             elif not database_exists(self.file):
                 if not create:
                     raise StoreError(f"there is no store at {self.file}. Set tracking.uri.")
                 create_database(self.file)
             if dialect(uri) in ("sqlite", *DATABASE_PORTS):
                 check_schema(uri, self.file, create=create)
-            self._moved = mend_locations(self.file, write=mend) if self.file else {}
+            self._moved = relocate_artifacts(self.file, write=relocate) if self.file else {}
             with unpooled() if self.file else nullcontext():
                 self.client = MlflowClient(uri)
             if self.file is None:
@@ -183,14 +183,14 @@ class Store:
                 raise
 
     def search(self, condition: str = "", experiment_id: str | None = None) -> list[StoredRun]:
-        """Every matching run, the oldest first; of all experiments unless one is given."""
+        """Return every matching run, the oldest first, of one experiment or of all."""
         ids = [experiment_id] if experiment_id else self.experiment_ids()
         return list(self.newest(condition, ids, at_a_time=1000))[::-1]
 
     def newest(
         self, condition: str, experiment_ids: list[str], at_a_time: int, *, deleted: bool = False
     ) -> Iterator[StoredRun]:
-        """Matching runs, the newest first, read only as far as they are asked for."""
+        """Yield matching runs, the newest first, read only as far as they are asked for."""
         stage = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
         search = partial(self.client.search_runs, experiment_ids, condition, stage, at_a_time)
         return map(StoredRun.of, self._pages(search))
@@ -210,7 +210,7 @@ class Store:
                 raise
 
     def local_folder(self, run: StoredRun) -> Path | None:
-        """Where the run's artifacts lie, unless they have to be fetched."""
+        """Return the folder of a run's artifacts, unless they have to be fetched."""
         return local_path(self._moved.get(run.location, run.location))
 
     def _pages(self, search: Callable[..., Any]) -> Iterator[Any]:
@@ -268,7 +268,7 @@ def refuse_deleted(store: Store, run: StoredRun) -> None:
 
 
 def _name_filter(name: str) -> str:
-    """Matches ``name``, and perhaps a few others.
+    """Return a filter that matches ``name``, and perhaps a few others.
 
     MLflow's filters have no escapes, so a wildcard stands in for each character that would end
     the quotes or change their meaning.
@@ -281,7 +281,7 @@ def _name_filter(name: str) -> str:
 
 
 def meaning_of(error: Exception) -> str:
-    """The rest of a sentence that starts with the store's name."""
+    """Translate an error into the rest of a sentence that starts with the store's name."""
     cause = redact(cause_of(error))
     for signs, meaning in _TROUBLES.items():
         if any(sign in cause for sign in signs):

@@ -15,8 +15,8 @@ from urllib.parse import urlencode, urlsplit
 
 from fdc_tracking.curve import Curve
 from fdc_tracking.errors import StoreError
-from fdc_tracking.plots.scales import XAxis
 from fdc_tracking.redaction import redact
+from fdc_tracking.report.curves import reporter_of
 from fdc_tracking.tracking.connections import DEFAULT_FILE
 from fdc_tracking.tracking.families import BY_TAG, ORDER_TAG, children_filter
 from fdc_tracking.tracking.keys import metric_section
@@ -36,7 +36,7 @@ _OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
 
 
 def server_of(store: Store) -> str | None:
-    """Its address without the login, where the store is a server and so has a UI already."""
+    """Return the address without its login, if the store is a server and so has a UI."""
     parts = urlsplit(store.uri)
     if parts.scheme not in ("http", "https"):
         return None
@@ -60,7 +60,7 @@ def _runs_page(writer: RunWriter, local: str) -> str:
 
 
 def ui_command(store: Store, folder: Path) -> str | None:
-    """What to run in ``folder`` so that the link opens; None where a server already shows it."""
+    """Return what to run in ``folder`` so that the link opens; None for a server."""
     if server_of(store):
         return None
     if store.file == folder / DEFAULT_FILE:
@@ -122,7 +122,7 @@ def has_view(writer: RunWriter) -> bool:
 
 
 def _our_views(writer: RunWriter) -> dict[str, int]:
-    """When each was saved. One that a user saved has another key, or other sections."""
+    """Return when each of our views was saved. A user's has another key, or other sections."""
     with writer.store.explained():
         tags = writer.store.client.get_experiment(writer.experiment_id).tags
     views = {}
@@ -142,7 +142,7 @@ def _prune(writer: RunWriter) -> None:
 
 
 def _order(owner: StoredRun, runs: Sequence[StoredRun]) -> tuple[str, bool]:
-    """That of the table on the console."""
+    """Return the sort key and direction that give the console's order."""
     if BY_TAG in owner.tags:
         return "attributes.end_time", True
     if runs and all(ORDER_TAG in run.tags for run in runs):
@@ -152,7 +152,7 @@ def _order(owner: StoredRun, runs: Sequence[StoredRun]) -> tuple[str, bool]:
 
 def _columns(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> list[str]:
     is_multirun = bool(runs) and BY_TAG not in owner.tags and "runs" not in owner.params
-    metrics = ["rank"] * is_multirun + ["best_score"]
+    metrics = ["rank", "best_score"] if is_multirun else ["best_score"]
     if any(curve.subsets for curve in curves):
         metrics += ["goal", "needed"]
         if is_multirun and len({run.params.get("goal") for run in runs} - {"null"}) != 1:
@@ -190,7 +190,7 @@ def _chart(section: str, curve: Curve) -> dict[str, Any]:
         "type": "LINE",
         "xAxisKey": "metric" if numeric else "step",
         "selectedXAxisMetricKey": f"{section}/x" if numeric else "",
-        "xAxisScaleType": "log" if XAxis.of([curve]).scale == "log" else "linear",
+        "xAxisScaleType": "log" if reporter_of(curve).x_axis([curve]).scale == "log" else "linear",
         "useGlobalXaxisKey": False,
         "scaleType": "linear",
         "lineSmoothness": 0,

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fdc_tracking.analysis import comparable_groups, compare
+from fdc_tracking.analysis.comparison import comparable_groups
 from fdc_tracking.curve import Axis, Model
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.report.comparisons import compare
 from tests.analysis.curves import make_curve, power_law, unswept
 
 SHARED = np.array([-0.1, 0.1, 0, 0.05, -0.05])  # hard and easy folds, which pairing cancels

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fdc_tracking.analysis import summarize
 from fdc_tracking.curve import Model
+from fdc_tracking.report.curves import summarize
 from tests.analysis.curves import make_curve, power_law
 
 SIZES = np.array([1, 2, 4, 8, 16, 24, 32, 48, 64])

@@ -5,7 +5,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import Dropping, NoSweep, compute_curve, summarize
-from fdc_tracking.analysis.guessing import guessing_score
+from fdc_tracking.analysis.significance import guessing_score
 
 
 @pytest.mark.parametrize(

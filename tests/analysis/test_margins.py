@@ -7,8 +7,8 @@ from scipy.stats import t
 
 from benchmarks.answers.coverage import measure
 from benchmarks.answers.simulators import SIMULATORS
-from fdc_tracking.analysis import summarize
-from fdc_tracking.analysis.margins import HalfWidths
+from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.report.curves import summarize
 from tests.analysis.curves import make_curve, unswept
 
 SIZES = np.array([1, 20, 50, 75, 90, 100])

@@ -20,9 +20,9 @@ from fdc_tracking import (
     compute_curve,
     summarize,
 )
-from fdc_tracking.analysis.each import each_table
+from fdc_tracking.analysis.answer import each_table
 from fdc_tracking.errors import ConfigError, DataError
-from fdc_tracking.report import build_report
+from fdc_tracking.report.curves import report_curve
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.standard_normal((300, 6)), columns=["idle", "b", "a", "twin", "faint", "off"])
@@ -79,9 +79,10 @@ def test_noise_stays_at_chance_and_no_set_is_recommended(estimator):
     rng = np.random.default_rng(15)
     noise, is_ridge = rng.standard_normal((100, 500)), isinstance(estimator, Ridge)
     y = rng.standard_normal(100) if is_ridge else np.arange(100) % 2
-    report = build_report(compute_curve(estimator, noise, y, sweep=Forward(8), n_jobs=1))
-    assert report.curve.primary.mean().mean() < (0 if is_ridge else 0.6)
-    assert (report.summary.selected, report.summary.needed) == ((), None)
+    summary = summarize(compute_curve(estimator, noise, y, sweep=Forward(8), n_jobs=1))
+    report = report_curve(summary)
+    assert summary.curve.primary.mean().mean() < (0 if is_ridge else 0.6)
+    assert (summary.selected, summary.needed) == ((), None)
     assert "No set of features is recommended." in report.sentences
     assert not report.tables["ranking"]["keep"].any()
 

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fdc_tracking.analysis import check_goal, summarize
+from fdc_tracking.analysis.sizes import check_goal
 from fdc_tracking.curve import Failure, Metric
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.report.curves import summarize
 from tests.analysis.curves import make_curve, power_law
 
 SIZES = [1, 10, 20, 40, 64]

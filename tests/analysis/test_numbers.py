@@ -1,4 +1,4 @@
-from fdc_tracking.analysis.prose.wording import number
+from fdc_tracking.wording import number
 
 
 def test_scores_that_differ_by_rounding_alone_read_the_same():

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fdc_tracking.analysis import summarize
-from fdc_tracking.report import build_report
+from fdc_tracking.report.curves import report_curve, summarize
 from tests.analysis.curves import make_curve, power_law, unswept
 
 ERROR = {"scorer": "neg_mean_absolute_error"}
@@ -31,7 +30,7 @@ def test_goals_are_round_and_within_reach(scores, options, goals):
 @pytest.mark.parametrize("kind", ["dropping", "outage", "rfe"])
 def test_each_row_is_the_answer_for_its_goal(kind, tmp_path):
     curve = power_law(kind=kind, **SPREAD)
-    build_report(curve).save(tmp_path)
+    report_curve(summarize(curve)).save(tmp_path)
     table = pd.read_csv(tmp_path / "planning.csv")
     assert table["needed"].tolist() == [6, 8, 12, 16, 29, 64]  # near (0.8 / (1 - goal))²
     for row in table.astype(object).where(table.notna(), None).to_dict("records"):
@@ -40,11 +39,11 @@ def test_each_row_is_the_answer_for_its_goal(kind, tmp_path):
 
 
 def test_the_short_form_leaves_out_what_is_unknown():
-    assert build_report(power_law(by_fold=[0])).planning.header == (
+    assert report_curve(summarize(power_law(by_fold=[0]))).planning.header == (
         "for accuracy",
         "features needed",
     )
-    assert build_report(power_law(**SPREAD)).planning.rows[-1][:4] == (
+    assert report_curve(summarize(power_law(**SPREAD))).planning.rows[-1][:4] == (
         "0.9",
         "64",
         "47 or more",
@@ -53,6 +52,6 @@ def test_the_short_form_leaves_out_what_is_unknown():
 
 
 def test_other_sweeps_and_curves_without_signal_plan_nothing():
-    assert "planning" not in build_report(unswept(0.9)).tables
-    report = build_report(make_curve([1, 2], [0.1, 0.1]))
+    assert "planning" not in report_curve(summarize(unswept(0.9))).tables
+    report = report_curve(summarize(make_curve([1, 2], [0.1, 0.1])))
     assert (report.planning, len(report.tables["planning"])) == (None, 0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fdc_tracking.analysis import summarize
+from fdc_tracking.report.curves import summarize
 from tests.analysis.curves import make_curve, power_law, unswept
 
 FOLDS = np.array([-0.1, -0.05, 0, 0.05, 0.1])

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shlex
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from fdc_tracking.app.commands import KEYS
 from tests.data.recorders import SPIKES, session, with_series, written
 from tests.harness import QUICK
 from tests.plots.test_files import svg_texts
@@ -127,3 +129,53 @@ def test_a_share_of_the_trials_is_held_against_a_share_of_the_neurons(finished, 
     assert verdict.startswith("More neurons would buy more than more trials")
     whole = records.curve(records.children(parent)["train_share=1"])
     assert f"becomes {whole.primary.mean()[0]:.2f} with half the neurons" in verdict
+
+
+@pytest.fixture
+def noise(folder):
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame(rng.normal(size=(90, 4))).add_prefix("n").assign(y=np.tile([0, 1, 2], 30))
+    table.to_csv(folder / "noise.csv", index=False)
+    return ["dataset=file", "dataset.path=noise.csv", "dataset.target=y", "sweep.draws=2"]
+
+
+def test_a_family_on_noise_has_no_leader_and_tells_of_its_failed_job(fdc, records, noise, folder):
+    models = "estimator=lda,gaussian_nb,multinomial_nb"  # the last takes no negative values
+    outcome = fdc("-m", *noise, models, "tracking.run_name=all")
+    assert "1 of 3 jobs failed" in outcome.err
+    parent = records.runs()[0]
+    compared = fdc("compare", "all").printed("Run")
+    pages = [records.file(run, "report.html") for run in (parent, records.client.get_run(compared))]
+    pages += [folder / fdc("report", run).printed("Report") for run in ("all", compared)]
+    for page in map(Page, pages):
+        assert "No run is shown to beat chance" in page.sections[""]
+        assert "The job multinomial_nb failed" in page.sections["Warnings"]
+        assert not re.search(r"\blead(s|er)\b", page.text + str(page.pictures) + outcome.out)
+    assert records.summary(parent)["leader"] is None
+    assert "failed" in parent.data.tags["mlflow.note.content"]
+
+
+def test_a_family_names_the_member_that_a_warning_is_about(finished, records):
+    parent = finished("-m", *QUICK, "estimator=logistic", "estimator.max_iter=1,1000")
+    warnings = Page(records.file(parent, "report.html")).sections["Warnings"]
+    assert "max_iter=1: Some fits did not converge" in warnings
+    assert "max_iter=1000" not in warnings
+
+
+def test_a_pool_tells_of_its_failed_file(fdc, records, noise, folder):
+    table = pd.read_csv(folder / "noise.csv")
+    (folder / "days").mkdir()
+    for name, rows in {"a": table[:45], "b": table[45:], "c": table[:2]}.items():
+        rows.to_csv(folder / f"days/{name}.csv", index=False)
+    assert fdc(*noise, "dataset.path=days/*.csv", "by=file").code == 1
+    page = Page(records.file(records.runs()[0], "report.html"))
+    assert "The job c failed" in page.sections["Warnings"]
+
+
+@pytest.mark.parametrize("command", KEYS)
+def test_each_command_has_a_help_of_its_own_with_all_its_keys(fdc, command):
+    text = fdc(command, "--help").out
+    assert re.findall(r"usage: fdc (\w+)", text) == [command]
+    assert "estimator=" not in text
+    for key in KEYS[command]:
+        assert key.rpartition(".")[2] in text

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fdc_tracking.analysis import compare
-from fdc_tracking.plots import plot_comparison
-from fdc_tracking.plots.overlay import draw_differences
+from fdc_tracking.plots.families import draw_differences
+from fdc_tracking.plotting import plot_comparison
+from fdc_tracking.report.comparisons import compare, shared_axis
 from tests.analysis.curves import make_curve, unswept
 from tests.plots.reading import legend, line
 
@@ -38,7 +38,8 @@ def test_a_hundred_long_names_leave_the_data_clear(ax):
 
 
 def test_differences_are_drawn_with_their_run(ax):
-    draw_differences(ax, compare(runs(3)), None)
+    comparison = compare(runs(3))
+    draw_differences(ax, comparison, shared_axis(comparison.curves))
     np.testing.assert_allclose(line(ax, "run 2").get_xydata(), [[1, -0.005], [4, -0.01]])
 
 

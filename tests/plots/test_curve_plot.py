@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.plots import plot_curve
+from fdc_tracking.plotting import plot_curve
 from tests.analysis.curves import make_curve, power_law, unswept
 from tests.plots.reading import legend, line
 

@@ -5,17 +5,18 @@ import pytest
 from matplotlib.image import imread
 
 from fdc_tracking import FdcError, compare, plot_comparison, plot_curve
-from fdc_tracking.analysis.grid import grid_of
-from fdc_tracking.plots.files import heat_map_figure
+from fdc_tracking.analysis.comparison import grid_of
+from fdc_tracking.plots.figures import heat_map_figure
 from fdc_tracking.plots.style import PAPER, USUAL, Look
-from fdc_tracking.report import build_report
+from fdc_tracking.report.comparisons import grid_sentence
+from fdc_tracking.report.curves import report_curve, summarize
 from tests.analysis.curves import make_curve, power_law, unswept
 from tests.plots.reading import line
 from tests.plots.test_files import svg_texts
 
 
 def test_a_paper_figure_is_one_column_wide_with_no_title_and_editable_text(tmp_path):
-    report = build_report(power_law(), goal=0.8, title="My title")
+    report = report_curve(summarize(power_law(), goal=0.8), "My title")
     report.save(tmp_path, Look(PAPER))
     texts, pdf = svg_texts(tmp_path / "curve.svg"), (tmp_path / "curve.pdf").read_bytes()
     assert {"Accuracy", "Number of features", "validation"} < set(texts)
@@ -51,24 +52,24 @@ def test_a_heat_map_has_numbers_in_order_a_hole_for_a_failed_job_and_the_best_ma
     found = grid({("10", "scale"): 0.6, ("10", "0.1"): 0.9, ("2", "scale"): 0.7})
     assert (found.rows, found.columns) == (("2", "10"), ("0.1", "scale"))
     assert found.scores == pytest.approx(np.array([[np.nan, 0.7], [0.9, 0.6]]), nan_ok=True)
-    ax = heat_map_figure(found, "", USUAL).axes[0]
+    ax = heat_map_figure(found, "", "", USUAL).axes[0]
     (outline,) = ax.patches
     assert outline.get_center().tolist() == [0, 1]
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("C", "gamma")
-    assert "C=10 with gamma=0.1: accuracy 0.900" in found.sentence
+    assert "C=10 with gamma=0.1: accuracy 0.900" in grid_sentence(found)
 
 
 def test_cells_that_tie_are_all_marked():
     found = grid({("1", "1"): 0.9, ("1", "2"): 0.6, ("2", "1"): 0.7, ("2", "2"): 0.9})
-    outlines = heat_map_figure(found, "", USUAL).axes[0].patches
+    outlines = heat_map_figure(found, "", "", USUAL).axes[0].patches
     assert [outline.get_center().tolist() for outline in outlines] == [[0, 0], [1, 1]]
-    assert "2 best cells that tie" in found.sentence
+    assert "2 best cells that tie" in grid_sentence(found)
 
 
 def test_the_best_error_is_the_smallest():
     scores = {("1", "1"): -5, ("1", "2"): -2, ("2", "1"): -7, ("2", "2"): -3}
     found = grid(scores, scorer="neg_mean_absolute_error", baseline=-9)
-    ax = heat_map_figure(found, "", USUAL).axes[0]
+    ax = heat_map_figure(found, "", "", USUAL).axes[0]
     assert ax.collections[0].get_array().ravel().tolist() == [5, 2, 7, 3]
     assert [text.get_text() for text in ax.texts if "★" in text.get_text()] == ["★\n2.000"]
 

@@ -24,9 +24,11 @@ from fdc_tracking import (
     plot_pool,
     pool,
 )
-from fdc_tracking.analysis.prose.wording import counted
 from fdc_tracking.curve import Metric
-from fdc_tracking.report import build_report, report_comparison, report_pool
+from fdc_tracking.report.comparisons import report_comparison
+from fdc_tracking.report.curves import report_curve, summarize
+from fdc_tracking.report.pools import report_pool
+from fdc_tracking.wording import counted
 from tests.analysis.curves import make_curve
 from tests.plots.reading import legend
 
@@ -65,10 +67,10 @@ def assert_positive(ax, *texts):
 @pytest.mark.parametrize("sweep", SWEEPS, ids=lambda sweep: type(sweep).__name__)
 def test_an_error_is_positive_wherever_it_is_read_and_negative_where_it_is_stored(sweep, ax):
     curve = errors(sweep, holdout=20, refit=True, chance={"name": "permute", "draws": 2})
-    report = build_report(curve, goal=55)
+    report = report_curve(summarize(curve, goal=55))
     plot_curve(curve, ax, goal=55)
     assert_positive(ax, *report.sentences, *cells(report.overview, report.planning))
-    assert report.figures["best_score"] < 0
+    assert report.metrics["best_score"] < 0
     assert (report.tables["curve"]["valid_mean"] < 0).all()
 
 
@@ -77,8 +79,8 @@ def test_so_it_is_among_several_runs(sweep, ax):
     curves = {name: errors(sweep, alpha) for name, alpha in zip("abc", (0.01, 1, 9), strict=True)}
     comparison, pooled = compare(curves, 55), pool(curves, 55)
     for report, draw in (
-        (report_comparison(comparison, {}), lambda: plot_comparison(comparison, ax)),
-        (report_pool(pooled, "", {}), lambda: plot_pool(pooled, ax)),
+        (report_comparison(comparison), lambda: plot_comparison(comparison, ax)),
+        (report_pool(pooled), lambda: plot_pool(pooled, ax)),
     ):
         ax.clear()
         scores = [sentence.partition("(difference")[0] for sentence in report.sentences]
@@ -94,7 +96,7 @@ def test_a_wild_error_is_marked_above_the_axis(ax):
 
 def test_the_noun_is_in_sentences_tables_and_axes_but_not_in_keys(ax):
     curve = errors(SWEEPS[0])
-    report = build_report(curve, goal=55)
+    report = report_curve(summarize(curve, goal=55))
     text = " ".join([*report.sentences, *cells(report.overview, report.planning)])
     assert ("assays" in text, "feature" in text) == (True, False)
     assert (plot_curve(curve, ax).get_xlabel(), curve.x_name) == ("Number of assays", "n_features")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import create_model
 
-from fdc_tracking.analysis.selection import Selection
+from fdc_tracking.analysis.answer import Selection
 from fdc_tracking.app.config.parts import (
     as_value,
     build_chance,

@@ -10,14 +10,14 @@ import numpy as np
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from fdc_tracking.app.by import PoolResult, run_all
+from fdc_tracking.app.by import PoolResult, run_by
 from fdc_tracking.app.config.record import escaped, holds_names
 from fdc_tracking.app.config.values import as_written, blank_secrets, read_config, resolved, under
 from fdc_tracking.app.console import Console
 from fdc_tracking.app.hydra.multirun import Multirun, job_name
 from fdc_tracking.app.hydra.workarounds import Escape
 from fdc_tracking.app.job import Job, new_outputs, open_destination
-from fdc_tracking.app.run import Result
+from fdc_tracking.app.run import Result, run_job
 from fdc_tracking.app.signals import DiskFull
 from fdc_tracking.choices import groups, primary, read_choice_file
 from fdc_tracking.errors import ConfigError
@@ -38,7 +38,7 @@ def run_hydra_job(config: DictConfig) -> float:
         deserves_run=RUN_ID_VARIABLE in os.environ,
     )
     if multirun is None:
-        return run_all(job).best_score
+        return _run(job).best_score
 
     job.name = job_name(as_written(hydra.overrides.task), multirun.swept_keys)
     job.parent_name, job.jobs_at_once = multirun.run_name, multirun.jobs_at_once
@@ -47,7 +47,7 @@ def run_hydra_job(config: DictConfig) -> float:
     try:
         # This may be a launcher's process, whose output is kept.
         with secrets_unprinted(), job.failure_told():
-            return run_all(job).best_score
+            return _run(job).best_score
     except DiskFull as error:
         if "submitit" in hydra.launcher["_target_"]:
             raise  # its jobs are queued already, and may have other disks
@@ -101,7 +101,7 @@ def run(cfg: Mapping[Any, Any] | None = None) -> Result | PoolResult:
         ),
     )
     with secrets_unprinted():
-        return run_all(job)
+        return _run(job)
 
 
 def with_defaults(cfg: Mapping[Any, Any]) -> tuple[DictConfig, dict[str, Any]]:
@@ -181,3 +181,7 @@ def _plain(value: Any, key: str) -> Any:
         f"{key} is a {type(value).__name__}, which a config cannot hold. Name its class as "
         "{'_target_': 'module.Class', ...}, or pass objects to compute_curve and log_curve."
     )
+
+
+def _run(job: Job) -> Result | PoolResult:
+    return run_job(job) if job.written.get("by") is None else run_by(job)

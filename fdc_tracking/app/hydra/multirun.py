@@ -14,22 +14,21 @@ from hydra.core.override_parser.types import Override
 from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
-from fdc_tracking.app.compare import data_of, log_comparison
 from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, parent_name
 from fdc_tracking.app.config.record import SECRET_VARIABLE, Reference, absolute, with_choices
 from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.config.values import as_written, blank_secrets, resolved, unescaped
 from fdc_tracking.app.console import Console
+from fdc_tracking.app.family import Family, data_of, parent_run, record_comparison
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, choices_of
 from fdc_tracking.app.job import OpenRun, open_destination
-from fdc_tracking.app.parent import parent_run
 from fdc_tracking.app.workers import tie_launchers_workers
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.process import environment
 from fdc_tracking.redaction import HIDDEN, learn_secrets, redact_config
 from fdc_tracking.sections import read_section
-from fdc_tracking.tracking.families import jobs_of
+from fdc_tracking.tracking.families import earlier_first
 from fdc_tracking.tracking.store import StoredRun
 
 VARIABLE = "FDC_MULTIRUN"  # the environment reaches the jobs of every launcher
@@ -75,11 +74,15 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
 
     name = parent_name("multirun", _data_foreseen(config, swept), _swept_text(swept))
 
-    def conclude(record: OpenRun, runs: Sequence[StoredRun]) -> None:
+    def conclude(record: OpenRun, runs: Sequence[StoredRun], failed: Sequence[StoredRun]) -> None:
+        writer, title = record.writer, record.name
         if not (tracking.run_name or destination.given_name):
-            jobs = jobs_of(record.writer.store, record.writer.id)  # the failed ones too
-            record.writer.rename(parent_name("multirun", data_of(jobs), _swept_text(swept)))
-        log_comparison(record, runs, goal, plot, _command(config, overrides, folder))
+            title = parent_name("multirun", data_of([*runs, *failed]), _swept_text(swept))
+            writer.rename(title)
+        family = Family.read(writer.store, earlier_first(runs), failed)
+        report = family.compared(goal, plot.title or title, writer.store.get(writer.id))
+        command = _command(config, overrides, folder)
+        record_comparison(record, family, report, plot, command, own=True)
 
     with parent_run(
         destination,

@@ -129,4 +129,4 @@ class ChoosingPlan(Plan):
 
     def columns_at(self, point: int, curve: Curve) -> IntArray:
         assert curve.subsets is not None
-        return self.units.columns(curve.subsets.kept(self.x[point]))
+        return self.units.columns(curve.subsets.selected(self.x[point]))

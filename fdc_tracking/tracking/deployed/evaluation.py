@@ -18,7 +18,8 @@ from fdc_tracking.api import compute_curve
 from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.report import Origin, Report, build_report
+from fdc_tracking.report.curves import report_curve, summarize
+from fdc_tracking.report.report import Report
 from fdc_tracking.sections import ConfigSection, Count, Seed, read_section
 from fdc_tracking.tracking.deployed.outage import (
     ROUNDED,
@@ -27,7 +28,7 @@ from fdc_tracking.tracking.deployed.outage import (
     DeployedOutage,
     DeployedRegressor,
     as_untrained,
-    refuse_graded,
+    refuse_probability_scorers,
 )
 from fdc_tracking.tracking.record import record_report, single_metrics
 from fdc_tracking.tracking.runs import Destination, RunWriter
@@ -73,7 +74,7 @@ def evaluate_outage(
     if pyfunc is None:
         raise ConfigError("the fdc evaluator changes the features, so it needs the model itself.")
     settings = read_settings(config)
-    refuse_graded(settings.scoring)
+    refuse_probability_scorers(settings.scoring)
     destination = Destination.for_python(Path.cwd())  # first, since it refuses a run with a curve
 
     takes_array = isinstance(dataset.features_data, np.ndarray)
@@ -103,7 +104,7 @@ def evaluate_outage(
     for note in notes:
         warnings.warn(note, stacklevel=1)
     curve = replace(as_untrained(curve, model.label), source=replace(curve.source, notes=notes))
-    report = build_report(curve, settings.goal)
+    report = report_curve(summarize(curve, settings.goal))
     report = replace(report, tables={**report.tables, FAILED_VALUES: record})
     return _record(destination.start(model.label), report, notes)
 
@@ -124,8 +125,7 @@ def _notes(columns: Columns, record: pd.DataFrame) -> Iterator[str]:
 def _record(writer: RunWriter, report: Report, notes: tuple[str, ...]) -> EvaluationResult:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_curve_files(report.curve, folder)
-        report.save(folder, origin=Origin(run_id=writer.id))
+        write_curve_files(report.curves[0], folder)
         writer.log_versions()
         record_report(writer, report, folder)
         if notes:
@@ -142,5 +142,6 @@ def _record(writer: RunWriter, report: Report, notes: tuple[str, ...]) -> Evalua
             for stem, table in report.tables.items()
         },
     }
-    metrics = {key: value for key, value, _ in single_metrics(report.figures) if np.isfinite(value)}
+    points = single_metrics(report.metrics)
+    metrics = {key: value for key, value, _ in points if np.isfinite(value) and key != "goal"}
     return EvaluationResult(metrics, files, writer.id)

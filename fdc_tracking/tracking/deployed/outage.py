@@ -44,7 +44,7 @@ class Columns:
 
     @classmethod
     def of(cls, table: pd.DataFrame, schema: Schema | None, *, by_name: bool) -> Self:
-        """MLflow hands a model only the columns that its signature names."""
+        """Keep the columns that the signature names, since MLflow hands a model no others."""
         everything = range(table.shape[1])
         specs = schema.inputs if schema else []
         if by_name and schema and schema.has_input_names():
@@ -73,7 +73,7 @@ class Columns:
         return [label for at, label in enumerate(labels) if at in self.types]
 
     def failed(self, given: Any) -> tuple[pd.DataFrame, list[str]]:
-        """One row in which every column of ``X`` has failed, and where each value comes from."""
+        """Return one row in which every column has failed, and where each value comes from."""
         is_by_name = isinstance(given, Mapping | pd.Series)
         values = (
             self._named(given, "failed_value") if is_by_name else dict.fromkeys(self.types, given)
@@ -82,8 +82,8 @@ class Columns:
             usual = fill_values(self.X)
         cells, sources = zip(
             *(
-                _failed_cell(self.table.iloc[:, at], self.types[at], values.get(at), resting)
-                for at, resting in zip(self.types, usual, strict=True)
+                _failed_cell(self.table.iloc[:, at], self.types[at], values.get(at), fill)
+                for at, fill in zip(self.types, usual, strict=True)
             ),
             strict=True,
         )
@@ -107,17 +107,17 @@ def _dtype(spec: Any) -> Any:
     return spec.type if isinstance(spec.type, np.dtype) else None
 
 
-def _failed_cell(column: pd.Series, taken: Any, given: Any, resting: Any) -> tuple[pd.Series, str]:
-    """``taken`` is the column's type in the signature."""
+def _failed_cell(column: pd.Series, taken: Any, given: Any, fill: Any) -> tuple[pd.Series, str]:
+    """Return a column's failed value and its source. ``taken`` is its type in the signature."""
     is_number = pd.api.types.is_numeric_dtype(column.infer_objects())
     is_whole = is_number and taken is not None and taken.kind in "biu"
     if given is not None:
         _check_given(column.name, given, is_number)
         value, source = given, GIVEN
-    elif is_whole and pd.notna(resting) and resting != round(resting):
-        value, source = round(resting), ROUNDED
+    elif is_whole and pd.notna(fill) and fill != round(fill):
+        value, source = round(fill), ROUNDED
     else:
-        value, source = resting, MEAN if is_number else COMMONEST
+        value, source = fill, MEAN if is_number else COMMONEST
     if (cell := _in_own_type(value, column.dtype)) is not None:
         return cell, source
     if is_whole:
@@ -142,7 +142,7 @@ def _check_given(name: Any, value: Any, is_number: bool) -> None:
 
 
 def _in_own_type(value: Any, dtype: Any) -> pd.Series | None:
-    """None where the column's type cannot hold the value, as one of counts cannot hold 2.5."""
+    """Return the value in a column's type, or None if that cannot hold it, as counts 2.5."""
     if isinstance(dtype, pd.CategoricalDtype) and pd.notna(value) and value not in dtype.categories:
         return None
     with suppress(ValueError, TypeError, OverflowError):
@@ -265,8 +265,8 @@ class DeployedOutage(RandomSubsets):
         return replace(self._lay_out(DeployedPlan, problem, retrained=False), failed=self.failed)
 
 
-def refuse_graded(scoring: object) -> None:
-    """Up front, since the engine would advise another estimator."""
+def refuse_probability_scorers(scoring: object) -> None:
+    """Refuse scorers that need probabilities, before the engine advises another estimator."""
     entries = scoring.values() if isinstance(scoring, dict) else as_list(scoring)
     for name in entries:
         if isinstance(name, str) and name.startswith(NEED_MORE_THAN_CLASSES):
@@ -277,7 +277,7 @@ def refuse_graded(scoring: object) -> None:
 
 
 def as_untrained(curve: Curve, label: str) -> Curve:
-    """The engine saw one fold with all rows on both sides, but nothing was trained on them."""
+    """Remove the training side, which the engine saw as a fold of all rows."""
     rows = replace(curve.rows, train_sizes=(0,), in_sample=False, order=Order(), tiny_values=False)
     return replace(
         curve,

@@ -12,7 +12,7 @@ from mlflow.models.evaluation import EvaluationResult, ModelEvaluator
 class OutageEvaluator(ModelEvaluator):
     @classmethod
     def can_evaluate(cls, *, model_type: Any, evaluator_config: Any, **kwargs: Any) -> bool:
-        """Whenever it is named, so that a wrong ``model_type`` gets a message of ours."""
+        """Accept whenever it is named, so that a wrong ``model_type`` gets a message of ours."""
         return _is_named()
 
     def evaluate(

@@ -13,7 +13,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 import fdc_tracking as fdc
-from fdc_tracking.report import build_report
+from fdc_tracking.report.curves import report_curve, summarize
 
 FEATURES, CODE = load_breast_cancer(return_X_y=True)
 X, Y = FEATURES[:, :4], np.array(["fault", "normal"])[CODE]
@@ -106,7 +106,7 @@ def assert_named(sentences, name):
 )
 def test_sentences_and_the_plot_name_the_class(sweep, options, ax):
     curve = recall_curve(LDA(), sweep, positive_label="fault", **options)
-    assert_named(build_report(curve).sentences, "fault")
+    assert_named(report_curve(summarize(curve)).sentences, "fault")
     fdc.plot_curve(curve, ax)
     assert "Recall (class fault)" in (ax.get_xlabel(), ax.get_ylabel())
 

@@ -15,7 +15,7 @@ from fdc_tracking.choices import choices
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.compute.sweeps import SWEEPS
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files
-from fdc_tracking.report import build_report
+from fdc_tracking.report.curves import report_curve
 
 DATA = replace(load_dataset("diabetes"), times=[0] * 10)  # one bin, for sweep=time
 SCORING = ["r2", "neg_mean_absolute_error"]
@@ -60,7 +60,7 @@ def test_a_curve_is_stored_whole_and_can_be_reported(sweep, tmp_path):
     )
     if curve.subsets is not None:
         assert loaded.names(3, fold=1) == list(DATA.X.columns[curve.subset(3, fold=1)])
-    build_report(loaded.for_scorer(None)).save(tmp_path)
+    report_curve(summarize(loaded.for_scorer(None))).save(tmp_path)
     assert imread(tmp_path / "curve.png").std() > 0
 
 

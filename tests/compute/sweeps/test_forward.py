@@ -47,7 +47,7 @@ def test_the_sets_are_scikit_learns_and_are_scored_on_rows_that_had_no_say(
         if scoring is None:
             model = estimator.fit(X[train][:, kept], y[train])
             assert curve.primary.valid[2, fold, 0] == model.score(X[valid][:, kept], y[valid])
-    assert sorted(curve.subsets.kept(3)) == list(selector.fit(X, y).get_support(indices=True))
+    assert sorted(curve.subsets.selected(3)) == list(selector.fit(X, y).get_support(indices=True))
 
 
 @pytest.mark.parametrize("cv", [3, "auto", "shuffled", GroupKFold(3), LeaveOneGroupOut()])
@@ -97,7 +97,7 @@ def test_fixed_features_are_in_every_set(shortcuts):
 def test_with_costs_the_largest_gain_per_cost_wins(costs, order, shortcuts):
     X, y = signals({"idle": 0, "strong": 2, "fair": 1}, 2000)
     curve = compute_curve(Ridge(), X, y, sweep=Forward(costs=costs), cv=2, shortcuts=shortcuts)
-    assert list(X.columns[curve.subsets.kept(3)]) == order
+    assert list(X.columns[curve.subsets.selected(3)]) == order
     assert curve.subsets.cost(2) == sum(costs.get(name, 1) for name in order[:2])
 
 
@@ -111,7 +111,7 @@ def test_a_clusterer_needs_no_target():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((60, 3)) + np.outer(np.arange(60) % 2, [0, 20, 0])
     curve = compute_curve(KMeans(2, n_init=1, random_state=0), X, sweep=Forward(1), cv=2)
-    assert list(curve.subsets.kept(1)) == [1]
+    assert list(curve.subsets.selected(1)) == [1]
 
 
 class Picky(RegressorMixin, BaseEstimator):

@@ -1,35 +1,37 @@
-"""How far the next experiment's scores may lie from a curve's means."""
+"""Standard errors of a curve's means, and the intervals that follow from them."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
 
-from fdc_tracking.analysis.significance import reuse_variance
-from fdc_tracking.curve import Curve, FloatArray, mean_of_scored
+from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
 
+LEVEL = 0.05
 COVERAGE = 0.9
+SCORE_TOLERANCE = 1e-12  # relative; the mean of equal scores can differ from them by this much
 # Larger subsets share so many features that their spread says little of other features.
 LARGEST_TELLING_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class HalfWidths:
-    """Distances from the mean at each point. They are NaN where the scores cannot tell."""
+    """How far the next experiment's scores may lie from each mean; NaN where that is unknown."""
 
     interval: FloatArray  # either way, to the true mean
     safe: FloatArray  # downwards, to the true score of any one subset
 
     @classmethod
     def on_new_trials(cls, curve: Curve) -> Self:
-        """For the very features that were measured."""
+        """Return them for new trials of the very features that were measured."""
         spread, _ = _variance(curve.primary.by_draw())
         return cls._of(curve, np.nan_to_num(spread), np.zeros_like(spread))
 
     @classmethod
     def on_new_features(cls, curve: Curve) -> Self:
-        """For other features of the same kind, of which the measured ones are a sample."""
+        """Return them for other features of the same kind, of which the measured are a sample."""
         assert curve.subsets is not None
         share = np.array(curve.x, dtype=float) / len(curve.subsets.unit_names)
         spread, _ = _variance(curve.primary.by_draw())
@@ -42,7 +44,7 @@ class HalfWidths:
 
     @classmethod
     def _of(cls, curve: Curve, of_a_subset: FloatArray, of_the_features: FloatArray) -> Self:
-        """Both are variances: of one subset's score, and of the mean from which features we had."""
+        """Combine the variance of one subset's score with that of sampling the features."""
         by_draw, draws = _variance(curve.primary.by_draw())
         by_fold, folds = _variance(curve.primary.by_fold())
         by_fold = by_fold.clip(
@@ -54,17 +56,60 @@ class HalfWidths:
             # Folds that are all perfect do not vary, yet the next row could be the first miss.
             of_the_trials = of_the_trials.clip(min=sum(curve.rows.class_counts) ** -2.0)
 
-        def margin(of_subsets: FloatArray, quantile: float) -> FloatArray:
+        def width(of_subsets: FloatArray, quantile: float) -> FloatArray:
             t_draws, t_folds = (stdtrit((n - 1).clip(min=1), quantile) for n in (draws, folds))
             return np.asarray(np.sqrt(t_draws**2 * of_subsets + t_folds**2 * of_the_trials))
 
         return cls(
-            margin(of_the_mean, (1 + COVERAGE) / 2), margin(of_a_subset + of_the_mean, COVERAGE)
+            width(of_the_mean, (1 + COVERAGE) / 2), width(of_a_subset + of_the_mean, COVERAGE)
         )
 
 
+def fold_variance(by_fold: FloatArray, rows: Rows, at_least: float = 0) -> float:
+    """Return the variance of a mean over folds that share training rows (Nadeau and Bengio).
+
+    ``at_least`` bounds that of a single fold.
+    """
+    if len(by_fold) < 2 or not np.isfinite(by_fold).all():
+        return math.nan
+    overlap = (
+        0 if rows.pooled_by else rows.train_share * sum(rows.valid_sizes) / sum(rows.train_sizes)
+    )
+    return float((1 / len(by_fold) + overlap) * max(float(np.var(by_fold, ddof=1)), at_least))
+
+
+def reuse_variance(cells: FloatArray, rows: Rows) -> float:
+    """Return what a mean over pseudo-populations hides of the variance of (fold, draw) cells.
+
+    Its folds all come out alike, but its draws take their trials from the same few.
+    """
+    whole = cells[:, np.isfinite(cells).all(axis=0)]
+    if rows.drawn_share is None or len(whole) < 2 or not whole.size:
+        return 0.0
+    return float(whole.var(axis=0, ddof=1).mean()) * variance_share_of_mean(whole.shape[1], rows)
+
+
+def variance_share_of_mean(draws: int, rows: Rows) -> float:
+    """Return the share of one draw's variance that remains in the mean of several."""
+    return 1 if rows.drawn_share is None else rows.drawn_share + (1 - rows.drawn_share) / draws
+
+
+def draw_variance(cells: FloatArray) -> float:
+    """Return the variance that the choice of subsets gives to the mean of (fold, draw) scores."""
+    by_draw = mean_of_scored(cells, axis=0)
+    by_draw = by_draw[~np.isnan(by_draw)]
+    if len(np.unique(by_draw)) < 2:  # the variance of equal scores would be their rounding
+        return 0.0
+    return float(by_draw.var(ddof=1)) / len(by_draw)
+
+
+def half_width(variance: float, freedom: int, tail: float) -> float:
+    """Return the distance from a mean that chance exceeds a share ``tail`` of the time."""
+    return float(stdtrit(freedom, 1 - tail)) * math.sqrt(variance)
+
+
 def _variance(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Of each row's scores, with their number. NaN for fewer than two, or for an infinite one."""
+    """Return each row's variance and count; NaN for fewer than two scores or an infinite one."""
     counts = np.sum(~np.isnan(scores), axis=1).astype(float)
     with np.errstate(all="ignore"):
         squares = np.nansum((scores - mean_of_scored(scores, axis=1)[:, None]) ** 2, axis=1)
@@ -74,7 +119,7 @@ def _variance(scores: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 
 def _separate_folds(curve: Curve) -> float:
-    """How many folds the rows can fill. Repeated splits score the same rows, and add no trials."""
+    """Return how many folds the rows can fill, since repeated splits add no trials."""
     rows = curve.rows
     train, valid = np.array(rows.train_sizes) / rows.train_share, np.array(rows.valid_sizes)
     return curve.n_folds if rows.pooled_by else float((train + valid).max() / valid.mean())

@@ -1,0 +1,233 @@
+"""Charts of one curve: a line with its answer, each feature's worth, or the folds' scores."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.sizes import Forecast
+from fdc_tracking.curve import Curve, FloatArray, XValue
+from fdc_tracking.curve.formatting import format_score, score_range, size_range
+from fdc_tracking.plots import frame
+from fdc_tracking.plots.frame import (
+    BLACK,
+    BLUE,
+    GREEN,
+    INTERVAL,
+    ORANGE,
+    VERMILION,
+    XAxis,
+    finite,
+    limits_without_outliers,
+    lowest_shown,
+)
+from fdc_tracking.plots.style import SMALL, Entry, literal, set_labels, wrapped
+
+DODGE = 0.1  # of a category's width, between validation and training
+MOST_FEATURES_SHOWN = 30
+MOST_MISSED = 10  # rows kept for those that are missed most, however they score alone
+
+
+def draw_curve(
+    ax: Axes, answer: Answer, axis: XAxis, place: Callable[[XValue], str]
+) -> list[Entry]:
+    """Draw the means, their interval and the answer. ``place`` puts a value of x into words."""
+    curve = answer.curve
+    x, order = axis.place(curve.x)
+    low, high = frame.interval(curve)
+    table = curve.points().drop(columns="x").assign(low=low, high=high).iloc[order]
+    points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
+    frame.set_x_axis(ax, axis)
+    shown = {name: curve.metric.shown(values) for name, values in points.items()}
+    entries = _scores(ax, curve, axis, x, shown)
+    tuning = curve.axis.is_setting and not curve.primary.shuffles
+    entries += frame.reference_lines(ax, curve, answer.baseline_score, answer.goal, close_up=tuning)
+    entries += frame.chance_line(ax, curve, answer)
+    entries += _needed(ax, curve, answer, x.max())
+    if answer.selected_score is not None and answer.beats_chance is not False:
+        at, label = axis.place([answer.selected_x])[0][0], place(answer.selected_x)
+        entries.append(_mark(ax, curve, at, answer.selected_score, "*", BLACK, f"selected{label}"))
+    if not curve.axis.is_count:
+        at, label = axis.place([answer.best_x])[0][0], f"best{place(answer.best_x)}"
+        entries.append(_mark(ax, curve, at, answer.best_score, "D", VERMILION, label))
+    if curve.primary.shuffles:
+        ends = shown["chance_p5"], shown["chance_p95"]
+        entries.append(frame.chance_band(ax, axis, x, *ends, curve.primary.shuffles))
+    clear = axis.place(answer.clear_times)[0]
+    entries += frame.mark_on_edge(ax, clear, "|", BLACK, "beats chance")
+    if answer.forecast is not None:
+        entries += _forecast(ax, curve, answer.forecast, answer)
+    entries += _failures(ax, curve, x, points, curve.primary.complete()[order])
+
+    marks = [answer.baseline_score, answer.goal, answer.forecast_score]
+    lowest = lowest_shown(curve)
+    tops = np.where(points["low"] >= lowest, points["high"], np.nan)
+    others = np.array([*points["train_mean"], *points["low"], *tops, *marks], dtype=float)
+    others = np.append(others, points.get("chance_p95", []))
+    entries += frame.cut_off_outliers(ax, curve, x, table["valid_mean"].to_numpy(), others, lowest)
+    set_labels(ax, axis.label, frame.score_label(curve))
+    return entries
+
+
+def _scores(
+    ax: Axes, curve: Curve, axis: XAxis, x: FloatArray, points: dict[str, FloatArray]
+) -> list[Entry]:
+    sides = [("valid", "validation", BLUE, "o", 3.0), ("train", "training", ORANGE, "s", 2.5)]
+    if curve.rows.in_sample:
+        sides = [("valid", "training", BLUE, "o", 3.0)]
+    elif not curve.rows.trained:
+        sides = [("valid", "mean", BLUE, "o", 3.0)]
+    lines: list[Entry] = []
+    spreads: list[Entry] = []
+    for side, label, colour, marker, height in sides:
+        mean = points[f"{side}_mean"]
+        at = x + DODGE * (axis.categorical and side == "train")
+        style = frame.line_style(axis, len(x), marker)
+        lines.append((ax.plot(at, mean, c=colour, zorder=height, label=label, **style)[0], label))
+    if curve.n_folds > 1:
+        band = frame.band(ax, axis, x, points["low"], points["high"], BLUE)
+        spreads.append((band, frame.INTERVAL))
+    if curve.n_draws > 1:
+        low, high = points["valid_p10"], points["valid_p90"]
+        style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
+        edge, _ = ax.plot(x, low, x, high, marker="_" if len(x) == 1 else "", **style)
+        across = "subsets" if curve.axis.is_count and not curve.rows.drawn_share else "draws"
+        spreads.append((edge, f"10th–90th percentile across {across}"))
+    return lines + spreads
+
+
+def _needed(ax: Axes, curve: Curve, answer: Answer, largest: float) -> list[Entry]:
+    if answer.needed is None or answer.goal is None:
+        return []
+    label = f"needed: {answer.needed}"
+    if answer.needed_low:
+        label += f" (90%: {size_range(answer.needed_low, answer.needed_high)})"
+        span = [answer.needed_low, answer.needed_high or largest]
+        ends = [0, 1] if answer.needed_high else [0]
+        style: dict[str, Any] = {"color": VERMILION, "lw": 2, "markersize": 9, "zorder": 4}
+        ax.plot(span, [curve.metric.shown(answer.goal)] * 2, "|-", markevery=ends, **style)
+    ax.axvline(answer.needed, color=VERMILION, linewidth=0.7, zorder=1)
+    entries = [_mark(ax, curve, answer.needed, answer.goal, "D", VERMILION, label)]
+    if answer.needed_safe is not None:
+        label = f"safe: {answer.needed_safe}"
+        entries.append(_mark(ax, curve, answer.needed_safe, answer.goal, "^", GREEN, label))
+    return entries
+
+
+def _forecast(ax: Axes, curve: Curve, ahead: Forecast, answer: Answer) -> list[Entry]:
+    sizes = np.linspace(ahead.trend.size, max(ahead.size, answer.forecast_needed or 0), 33)
+    shown = curve.metric.shown
+    (line,) = ax.plot(sizes, shown(ahead.trend.scores_at(sizes)), "--", c=BLUE, label="forecast")
+    label = f"forecast: {format_score(curve, ahead.score)}"
+    if ahead.error is not None:
+        lengths = frame.error_bars(
+            curve, ahead.error, min(ahead.error, ahead.trend.ceiling - ahead.score)
+        )
+        ax.errorbar(ahead.size, shown(ahead.score), lengths, fmt="none", c=BLUE, capsize=3)
+        label += f" (90%: {score_range(curve, ahead.score, ahead.error)})"
+    entries: list[Entry] = [(line, label)]
+    if answer.forecast_needed is not None and answer.goal is not None:
+        label = f"forecast to need {answer.forecast_needed}"
+        entries.append(_mark(ax, curve, answer.forecast_needed, answer.goal, "d", VERMILION, label))
+    return entries
+
+
+def _failures(
+    ax: Axes, curve: Curve, x: FloatArray, points: dict[str, FloatArray], complete: np.ndarray
+) -> list[Entry]:
+    lost = points["cells"] == 0
+    entries = frame.mark_on_edge(ax, x[lost], "x", BLACK, "no score")
+    partly = ~lost & (~complete | (points["cells"] < curve.n_folds * curve.n_draws))
+    if partly.any():
+        label = "some fits failed"
+        style: dict[str, Any] = {"color": BLACK, "markersize": 10, "fillstyle": "none"}
+        means = curve.metric.shown(points["valid_mean"][partly])
+        (rings,) = ax.plot(x[partly], means, "o", label=label, **style)
+        entries.append((rings, label))
+    return entries
+
+
+def _mark(
+    ax: Axes, curve: Curve, x: float, score: float, marker: str, colour: str, label: str
+) -> Entry:
+    style: dict[str, Any] = {"markersize": 8, "markeredgecolor": "white", "zorder": 5}
+    if marker == "^":  # beneath and around the diamond, where the two sizes are equal
+        style |= {"markersize": 11, "zorder": 4.5}
+    if marker == "*":
+        style |= {"markersize": 13, "zorder": 6}
+    (mark,) = ax.plot([x], [curve.metric.shown(score)], marker, color=colour, label=label, **style)
+    return mark, label
+
+
+def draw_each(ax: Axes, answer: Answer) -> list[Entry]:
+    """Draw each feature alone and all without it: a row per feature, the best alone on top."""
+    curve, whole = answer.curve, answer.each
+    assert whole is not None
+    missed = whole[whole["loss"] > whole["loss_margin"].fillna(0)].nlargest(MOST_MISSED, "loss")
+    kept = missed.index.append(whole.index).unique()[:MOST_FEATURES_SHOWN]
+    table, shown = whole[whole.index.isin(kept)], curve.metric.shown
+    rows, every = np.arange(len(table)), float(curve.primary.mean()[-1])
+    entries: list[Entry] = []
+    for shift, side, spread, label, marker, colour in (
+        (-0.15, "alone", "alone_margin", "alone", "o", BLUE),
+        (0.15, "without", "loss_margin", "all without it", "s", VERMILION),
+    ):
+        scores, margins = (finite(table[name].to_numpy()) for name in (side, spread))
+        room = np.inf if curve.metric.ceiling is None else np.abs(curve.metric.ceiling - scores)
+        lengths = frame.error_bars(curve, margins, np.minimum(margins, room))
+        marks = ax.errorbar(
+            shown(scores), rows + shift, xerr=lengths, fmt=marker, c=colour, ms=4.5, lw=0.9
+        )
+        entries.append((marks.lines[0], f"{label}, 90% interval" if curve.n_folds > 1 else label))
+    line = ax.axvline(shown(every), color=BLACK, linewidth=0.8)
+    entries.append(
+        (line, f"all {len(whole)} {curve.axis.noun}, {format_score(curve, every, digits=3)}")
+    )
+    entries += frame.chance_span(ax, curve, slice(len(whole)), upright=True)
+    marks_at = answer.baseline_score, answer.goal
+    entries += frame.reference_lines(ax, curve, *marks_at, close_up=False, upright=True)
+    values = np.array([*table["alone"], *table["without"], every, *marks_at], dtype=float)
+    if limits := limits_without_outliers(values, lowest_shown(curve)):
+        ax.set_xlim(frame.shown_limits(curve, limits))
+    ax.set_yticks(rows, [wrapped(name, lines=1) for name in table["name"]], size=SMALL)
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    for tick in ax.get_yticklabels():
+        literal(tick)
+    part = f"{len(table)} of {len(whole)} {curve.axis.noun}" if len(table) < len(whole) else ""
+    set_labels(ax, frame.score_label(curve), part)
+    return entries
+
+
+def draw_folds(ax: Axes, answer: Answer) -> list[Entry]:
+    """Draw the fold scores of plain cross-validation, which has no curve."""
+    curve = answer.curve
+    folds = np.arange(curve.n_folds, dtype=float)
+    valid, train = curve.primary.by_fold()[0], curve.primary.by_fold("train")[0]
+    shown = curve.metric.shown
+    label = "training" if curve.rows.in_sample else "validation"
+    entries: list[Entry] = [
+        (ax.plot(folds, shown(finite(valid)), "o", color=BLUE, label=label, zorder=3)[0], label)
+    ]
+    if not curve.rows.in_sample:
+        (marks,) = ax.plot(
+            folds, shown(finite(train)), "s", markersize=7.5, color=ORANGE, label="training"
+        )
+        entries.append((marks, "training"))
+    mean, (low, high) = answer.best_score, frame.interval(curve)
+    if curve.n_folds > 1 and np.isfinite(mean):
+        line = ax.axhline(shown(mean), color=BLUE, linewidth=1.2, label="mean")
+        band = ax.axhspan(shown(low[0]), shown(high[0]), color=BLUE, alpha=0.15, linewidth=0)
+        entries += [(line, f"mean, {format_score(curve, mean, digits=3)}"), (band, INTERVAL)]
+    entries += frame.chance_line(ax, curve, answer)
+    entries += frame.chance_span(ax, curve, slice(None))
+    entries += frame.reference_lines(ax, curve, answer.baseline_score, answer.goal, close_up=True)
+    others = np.array([*train, answer.baseline_score, answer.goal], dtype=float)
+    entries += frame.cut_off_outliers(ax, curve, folds, valid, others, lowest_shown(curve))
+    ax.set_xlim(-0.5, curve.n_folds - 0.5)
+    ax.xaxis.set_major_locator(frame.whole_ticks())
+    if curve.rows.fold_names:
+        frame.set_x_axis(ax, XAxis("", "linear", curve.rows.fold_names, categorical=True))
+    set_labels(ax, "Tested on" if curve.rows.fold_names else "Fold", frame.score_label(curve))
+    return entries
