@@ -17,9 +17,9 @@ from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.fingerprint import fingerprint
-from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.sweeps import Dropping, Sweep
+from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.compute.workers import Progress, Workers, progress_bar
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.data import Dataset

@@ -23,7 +23,7 @@ from fdc_tracking import (
     compute_curve,
     load_dataset,
 )
-from fdc_tracking.app.config.names import estimator_name
+from fdc_tracking.app.config.record import estimator_name
 from fdc_tracking.app.config.settings import read_settings
 from fdc_tracking.app.config.study import build_parts, build_study
 from fdc_tracking.app.config.values import resolved

@@ -156,3 +156,10 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     again = Page(folder / fdc("report", done.info.run_id).printed("Report"))
     assert again.pictures[1] == records.file(done, "recall_by_class.png").read_bytes()
     assert {"Recalls", "Recalls by chance"} <= set(again.sections)
+
+
+def test_the_architecture_names_files_that_exist():
+    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert len(named) > 14
+    for name in named:
+        assert (ROOT / "fdc_tracking" / name).exists() or (ROOT / name).exists(), name

@@ -11,9 +11,9 @@ from fdc_tracking.app.config.study import Parts
 from fdc_tracking.app.console import Console
 from fdc_tracking.compute.arrays import column_names
 from fdc_tracking.compute.estimators import describe
-from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.study import Study
+from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.compute.workers import Progress, progress_bar
 from fdc_tracking.curve import Curve, Evaluation
 from fdc_tracking.data import Dataset

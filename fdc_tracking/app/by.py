@@ -6,12 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, run_name
-from fdc_tracking.app.config.record import Config, command_for
+from fdc_tracking.app.config.record import (
+    LONGEST_NAME,
+    Config,
+    choice_params,
+    command_for,
+    run_name,
+)
 from fdc_tracking.app.config.settings import Settings, read_settings
 from fdc_tracking.app.config.values import as_yaml
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.family import Family, parent_run
+from fdc_tracking.app.family import RunFamily, parent_run
 from fdc_tracking.app.job import Job, OpenRun
 from fdc_tracking.app.run import Setup, run_job, set_up
 from fdc_tracking.app.signals import Reported
@@ -22,7 +27,7 @@ from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.report.pools import Pool, pool
 from fdc_tracking.tracking.runs import Destination
 from fdc_tracking.tracking.store import StoredRun
-from fdc_tracking.tracking.views import save_view
+from fdc_tracking.tracking.ui import save_view
 
 MOST_VALUES = 500
 
@@ -53,7 +58,7 @@ def run_by(job: Job) -> PoolResult:
     def conclude(record: OpenRun, runs: Sequence[StoredRun], failed: Sequence[StoredRun]) -> None:
         places = {child.name: place for place, child in enumerate(children)}
         runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
-        family = Family.read(destination.store, runs, failed)
+        family = RunFamily.read(destination.store, runs, failed)
         pools.append(mean := pool(family.curves, settings.goal, by=by))
         report = family.pooled(mean, settings.plot.title, data)
         record.conclude(report, settings.plot, command_for(recorded))

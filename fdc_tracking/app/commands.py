@@ -11,17 +11,16 @@ from typing import Any, TypeVar
 
 from fdc_tracking.analysis.comparison import by_label
 from fdc_tracking.analysis.sizes import goal_or_default
-from fdc_tracking.app.config.names import parent_name
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.record import command_for, with_keys
+from fdc_tracking.app.config.record import command_for, parent_name, with_keys
 from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.config.values import from_yaml, typed_value
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.family import Family, charted_curve, data_of, record_comparison
+from fdc_tracking.app.family import RunFamily, charted_curve, data_of, record_comparison
 from fdc_tracking.app.job import new_outputs, open_destination, open_journal, open_run, show_files
 from fdc_tracking.app.signals import INTERRUPTS
 from fdc_tracking.curve.storage import DESCRIPTION_FILE, SUMMARY_FILE
-from fdc_tracking.data.spelling import natural_order
+from fdc_tracking.data.table import natural_order
 from fdc_tracking.errors import ConfigError, FdcError, did_you_mean
 from fdc_tracking.redaction import learn_secrets, redact
 from fdc_tracking.report.curves import file_stem, report_curve, summarize
@@ -43,17 +42,16 @@ from fdc_tracking.tracking.families import (
     runs_meant,
     with_unique_labels,
 )
-from fdc_tracking.tracking.keys import KIND_TAG
-from fdc_tracking.tracking.runs import VERSION_TAG, RunWriter
-from fdc_tracking.tracking.server import serving
+from fdc_tracking.tracking.runs import KIND_TAG, VERSION_TAG, RunWriter
 from fdc_tracking.tracking.store import Store, StoredRun, find_run
-from fdc_tracking.tracking.views import (
+from fdc_tracking.tracking.ui import (
     HOST,
     PORT,
     has_view,
     run_link,
     save_view,
     server_of,
+    serving,
     view_link,
 )
 from fdc_tracking.wording import capital
@@ -130,7 +128,7 @@ def compare_command(words: Sequence[str]) -> None:
     if len(runs) < 2:
         raise too_few
     failed = {job.id: job for each in named for job in failed_jobs(store, each)}
-    family = Family.read(store, earlier_first(runs.values()), list(failed.values()))
+    family = RunFamily.read(store, earlier_first(runs.values()), list(failed.values()))
     by_label(family.curves)  # refuses curves that share no chart, before there is a run
     as_typed = ", ".join(with_unique_labels(list(runs.values())))
     name = tracking.run_name or parent_name("compare", data_of(runs.values()), as_typed)
@@ -202,7 +200,7 @@ def _report_of_family(
     in_order = (
         sorted(members, key=lambda each: natural_order(each.name)) if by else earlier_first(members)
     )
-    family = Family.read(store, in_order, failed_jobs(store, run))
+    family = RunFamily.read(store, in_order, failed_jobs(store, run))
     asked = question.model_dump(include={"goal"}, exclude_unset=True)
     curves = {label: replace(curve.called(noun), **asked) for label, curve in family.curves.items()}
     family = replace(family, curves=curves)

@@ -36,7 +36,7 @@ from fdc_tracking.tracking.families import (
 )
 from fdc_tracking.tracking.runs import Destination, close_dead_runs
 from fdc_tracking.tracking.store import Store, StoredRun
-from fdc_tracking.tracking.views import save_view
+from fdc_tracking.tracking.ui import save_view
 from fdc_tracking.wording import listed
 
 MOST_FAILURES_NAMED = 10
@@ -45,7 +45,7 @@ Conclusion = Callable[[OpenRun, Sequence[StoredRun], Sequence[StoredRun]], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class RunFamily:
     """Finished runs with their curves, both by label, and the jobs that failed beside them."""
 
     store: Store
@@ -90,7 +90,7 @@ def _curve_of(store: Store, run: StoredRun) -> Curve:
     """Return a run's curve. A job of a multirun may hold a pool, which then is one curve."""
     if BY_TAG not in run.tags:
         return read_curve(store, run)
-    members = Family.read(store, sorted(runs_meant(store, run.id), key=attrgetter("name")))
+    members = RunFamily.read(store, sorted(runs_meant(store, run.id), key=attrgetter("name")))
     return average(members.curves, None, run.tags[BY_TAG]).as_curve()
 
 
@@ -105,7 +105,13 @@ def _swept_values(parent: StoredRun, jobs: Mapping[str, StoredRun]) -> dict[str,
 
 
 def record_comparison(
-    record: OpenRun, family: Family, report: Report, plot: PlotSettings, command: str, *, own: bool
+    record: OpenRun,
+    family: RunFamily,
+    report: Report,
+    plot: PlotSettings,
+    command: str,
+    *,
+    own: bool,
 ) -> None:
     """Record a comparison and its view. Runs that are its ``own`` children get their standing."""
     writer, runs = record.writer, family.runs

@@ -29,7 +29,7 @@ from fdc_tracking.app.signals import (
     is_disk_full,
     mark_resumable,
 )
-from fdc_tracking.compute.journal import Journal
+from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError, cause_of
 from fdc_tracking.redaction import redact_config
 from fdc_tracking.report.report import PAGE_FILE, Report
@@ -37,7 +37,7 @@ from fdc_tracking.sections import read_section
 from fdc_tracking.tracking.connections import no_retries
 from fdc_tracking.tracking.record import record_report
 from fdc_tracking.tracking.runs import Destination, RunWriter
-from fdc_tracking.tracking.views import ui_command, view_link
+from fdc_tracking.tracking.ui import command_for_ui, view_link
 
 JOURNALS = ".fdc"
 
@@ -185,7 +185,7 @@ def show_files(outputs: Path, console: Console, folder: Path) -> None:
 
 def show_run(writer: RunWriter, console: Console, folder: Path) -> None:
     console.result(f"Run:  {writer.id}")
-    command = ui_command(writer.store, folder)
+    command = command_for_ui(writer.store, folder)
     console.result(
         f"UI:   {view_link(writer)}" + (f"\n      (after: {command})" if command else "")
     )

@@ -3,17 +3,22 @@
 from dataclasses import dataclass, replace
 
 from fdc_tracking.app import announce
-from fdc_tracking.app.config.names import choice_params, estimator_name, run_name
 from fdc_tracking.app.config.parts import build_look
-from fdc_tracking.app.config.record import Config, command_for
+from fdc_tracking.app.config.record import (
+    Config,
+    choice_params,
+    command_for,
+    estimator_name,
+    run_name,
+)
 from fdc_tracking.app.config.settings import PlotSettings, read_settings
 from fdc_tracking.app.config.study import Parts, build_parts, build_study, work_of
 from fdc_tracking.app.config.values import as_yaml
 from fdc_tracking.app.job import Job, OpenRun, open_journal, open_run, show_files, show_run
 from fdc_tracking.app.workers import workers_for
 from fdc_tracking.compute.engine import evaluate
-from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.study import Study
+from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.data.settings import FILE
@@ -31,7 +36,7 @@ from fdc_tracking.tracking.runs import (
     finished_run,
 )
 from fdc_tracking.tracking.store import StoredRun
-from fdc_tracking.tracking.views import save_view
+from fdc_tracking.tracking.ui import save_view
 
 
 @dataclass(frozen=True, eq=False)

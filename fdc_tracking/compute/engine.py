@@ -14,7 +14,6 @@ from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.fitting import autologging_paused
-from fdc_tracking.compute.journal import Journal
 from fdc_tracking.compute.problem import DataSplit, make_problem, make_split
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.problem import uses_routing
@@ -25,7 +24,7 @@ from fdc_tracking.compute.shortcuts.rows import Declined
 from fdc_tracking.compute.study import Selector, Study, fit_final
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.sweeps.plan import Plan
-from fdc_tracking.compute.tasks import Evaluator, Fault, TaskResult, stacked
+from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, TaskResult, stacked
 from fdc_tracking.compute.workers import Progress, Workers, run_tasks
 from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, NullDistribution, Scores
 from fdc_tracking.curve.curve import is_convergence

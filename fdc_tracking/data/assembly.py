@@ -19,12 +19,11 @@ from fdc_tracking.data.columns.labels import (
 )
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.formats import describe_file, read_table
-from fdc_tracking.data.history import find_history, lagged_sums, row_times, with_history
+from fdc_tracking.data.history import find_history, lagged_sums, row_times, with_history, with_times
 from fdc_tracking.data.names import find_label_columns, find_one_column, matches, units_of
 from fdc_tracking.data.recordings.checks import overlap_notes
 from fdc_tracking.data.settings import DatasetSettings, FileSettings, SpikesSettings
 from fdc_tracking.data.table import Table
-from fdc_tracking.data.time_bins import with_times
 from fdc_tracking.data.where import (
     Where,
     in_order,

@@ -26,8 +26,7 @@ from fdc_tracking.data.names import matching_columns
 from fdc_tracking.data.pseudo import pseudo_population
 from fdc_tracking.data.recordings.checks import refuse_shared_trials
 from fdc_tracking.data.settings import FILE, FileSettings
-from fdc_tracking.data.spelling import folded, name_key, natural_order
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, folded, name_key, natural_order
 from fdc_tracking.data.tables.delimited import UNPACKERS
 from fdc_tracking.data.where import Where, in_order
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean

@@ -9,8 +9,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 import regex
 
-from fdc_tracking.data.spelling import as_number, cell_text, folded, name_key, parse_number
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, as_number, cell_text, folded, name_key, parse_number
 from fdc_tracking.errors import DataError, did_you_mean
 from fdc_tracking.wording import quoted
 

@@ -10,8 +10,7 @@ from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.labels import PLAIN_WHOLE, missing_words
 from fdc_tracking.data.names import find_one_column, same_values
 from fdc_tracking.data.settings import as_range
-from fdc_tracking.data.spelling import as_number, cell_text, folded, natural_order
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, as_number, cell_text, folded, natural_order
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
 

@@ -10,7 +10,7 @@ from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import ALL_FILES, DESCRIPTION_FILE, SCORES_FILE, read_curve_files
 from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking.connections import resolve_uri
-from fdc_tracking.tracking.keys import KIND_TAG
+from fdc_tracking.tracking.runs import KIND_TAG
 from fdc_tracking.tracking.store import Store, StoredRun, find_run
 
 

@@ -15,8 +15,7 @@ from dataclasses import replace
 from fdc_tracking.analysis.comparison import chart_of, merit
 from fdc_tracking.curve import Curve
 from fdc_tracking.errors import StoreError
-from fdc_tracking.tracking.keys import SCORER_TAG
-from fdc_tracking.tracking.runs import Ending, RunWriter
+from fdc_tracking.tracking.runs import SCORER_TAG, Ending, RunWriter
 from fdc_tracking.tracking.store import PARENT_TAG, Store, StoredRun, find_run
 
 BY_TAG = "fdc.by"  # on a parent whose children are pooled: what tells them apart

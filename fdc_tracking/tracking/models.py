@@ -33,7 +33,7 @@ from sklearn.pipeline import Pipeline
 from fdc_tracking import __version__
 from fdc_tracking.compute.fingerprint import imports_of
 from fdc_tracking.data.dataset import RECIPE
-from fdc_tracking.data.spelling import MISSING_AMONG_NUMBERS, PADDING, parse_number
+from fdc_tracking.data.table import MISSING_AMONG_NUMBERS, PADDING, parse_number
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.kept import SummedBins, takes_either_width
 from fdc_tracking.redaction import is_secret, known_secrets, redact

@@ -20,8 +20,14 @@ from fdc_tracking.report.curves import report_curve, summarize
 from fdc_tracking.report.report import Origin, Report
 from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.families import ORDER_TAG, order_key
-from fdc_tracking.tracking.keys import SCORER_TAG, Point, metric_section, safe_key
-from fdc_tracking.tracking.runs import Destination, RunWriter
+from fdc_tracking.tracking.runs import (
+    SCORER_TAG,
+    Destination,
+    Point,
+    RunWriter,
+    metric_section,
+    safe_key,
+)
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.wording import quoted
 

@@ -28,10 +28,10 @@ from fdc_tracking.tracking.connections import (
     local_path,
     no_retries,
     probe,
+    relocate_artifacts,
     unlogged,
     unpooled,
 )
-from fdc_tracking.tracking.relocation import relocate_artifacts
 
 PARENT_TAG = "mlflow.parentRunId"
 NAME_TAG = "mlflow.runName"

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, parent_name
+from fdc_tracking.app.config.record import LONGEST_NAME, choice_params, parent_name
 from fdc_tracking.app.hydra.multirun import job_name
 from fdc_tracking.data.settings import as_key
 

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from sklearn.datasets import load_iris
 
 from fdc_tracking.app.cli import main
-from fdc_tracking.tracking.views import LOCAL_UI
+from fdc_tracking.tracking.ui import LOCAL_UI
 from tests.harness import FDC, Outcome, Records, free_port, start, stop
 
 CHROMIUM = shutil.which("chromium")

@@ -14,7 +14,7 @@ from fdc_tracking import Dropping, Validation, compute_curve, summarize
 from fdc_tracking.curve import Order
 from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking import load_curve, log_curve
-from fdc_tracking.tracking.keys import flatten
+from fdc_tracking.tracking.runs import flatten
 from tests.harness import ARTIFACTS
 from tests.reference import assert_cells_equal_plain_fits
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fdc_tracking.tracking.families import hand_to_parent, runs_meant
 from fdc_tracking.tracking.runs import Destination
-from fdc_tracking.tracking.views import MOST_RUNS_NAMED, save_view
+from fdc_tracking.tracking.ui import MOST_RUNS_NAMED, save_view
 from tests.harness import QUICK
 
 

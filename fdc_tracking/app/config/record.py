@@ -1,12 +1,13 @@
-"""A config as it is recorded, and the shortest command that gives it again."""
+"""A config as it is recorded: its values, its run's name, and the command that gives it again."""
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fdc_tracking.app.config.settings import Settings
 from fdc_tracking.choices import (
     TARGET,
     choices,
@@ -16,8 +17,9 @@ from fdc_tracking.choices import (
     read_seeded_choice,
 )
 from fdc_tracking.data import settings as dataset_keys
-from fdc_tracking.data.settings import from_key
+from fdc_tracking.data.settings import FILE, from_key
 from fdc_tracking.redaction import redact, redact_config
+from fdc_tracking.tracking.record import ESTIMATOR_NAMES
 
 SECRET_VARIABLE = "FDC_SECRET_"  # followed by a number; holds a secret of the command line
 
@@ -40,6 +42,9 @@ ALWAYS_NAMED = ("dataset", "estimator", "sweep")
 _WORD = re.compile(r"[A-Za-z_/][\w/.+*-]*", re.ASCII)
 _VALUES = ("null", "none", "true", "false", "inf", "nan")  # words that would not stay text
 _ABSENT = object()
+
+LONGEST_NAME = 200
+LONGEST_DATA_NAME = 80
 
 
 class Reference(str):
@@ -185,3 +190,57 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, list):
         return [map_leaves(function, item) for item in value]
     return function(value)
+
+
+def estimator_name(settings: Settings, choice: str | None) -> str:
+    """Return the estimator's choice, or its class's name if ``_target_`` has changed that."""
+    if choice and choice not in choices("estimator"):
+        return choice.rpartition("/")[2]
+    return _choice("estimator", settings.estimator)
+
+
+def run_name(settings: Settings, estimator: str, data: str) -> str:
+    sweep = settings.sweep
+    own = str(sweep.get("_target_", "")).rpartition(".")[2].lower()
+    swept = own or sweep.get("param") or sweep["name"].replace("none", "cv")
+    name = f"{estimator}-{data.partition('.')[0]}-{swept}"
+    return settings.tracking.run_name or name[:LONGEST_NAME]
+
+
+def parent_name(kind: str, data: Iterable[str], rest: str) -> str:
+    """Return a parent run's name, with the data early, where the UI does not cut it."""
+    names = [name for name in dict.fromkeys(data) if name]
+    if set(names) <= set(re.split("[=,]", rest.partition(" ")[0])):
+        return f"{kind} {rest}".strip()[:LONGEST_NAME]
+    opening = f"{kind} on {', '.join(names)[:LONGEST_DATA_NAME]}"
+    return (f"{opening}: {rest}" if rest else opening)[:LONGEST_NAME]
+
+
+def choice_params(config: Mapping[str, Any], picked: Mapping[str, str | None]) -> dict[str, str]:
+    """Return each group's choice. ``picked`` names the config files, where they are known."""
+    params = {}
+    for group in groups():
+        name, section = picked.get(group), config.get(group)
+        if name and (group == "experiment" or name not in choices(group)):
+            params[group] = name
+        elif isinstance(section, Mapping) and (choice := _choice(group, section)):
+            params[group] = choice
+    return params
+
+
+def _choice(group: str, section: Mapping[str, Any]) -> str:
+    if "_target_" in section:
+        own = str(section["_target_"]).rpartition(".")[2]
+        return ESTIMATOR_NAMES.get(own, own) if group == "estimator" else own
+    if group != "dataset" or section.get("name") != "file":
+        return str(section.get("name", ""))
+    where = section.get("where")
+    paths = (where.get(FILE) if isinstance(where, Mapping) else None) or section.get("path") or []
+    return ", ".join(map(_file_name, paths if isinstance(paths, list) else [paths]))
+
+
+def _file_name(path: object) -> str:
+    """Return a file's name. A glob keeps its folder, since ``*.nwb`` alone says little."""
+    parts = Path(str(path)).parts
+    wild = [at for at, part in enumerate(parts) if "*" in part or "?" in part]
+    return "/".join(parts[max(wild[0] - 1, 0) if wild else -1 :])

@@ -14,12 +14,19 @@ from hydra.core.override_parser.types import Override
 from joblib import effective_n_jobs
 from omegaconf import DictConfig
 
-from fdc_tracking.app.config.names import LONGEST_NAME, choice_params, parent_name
-from fdc_tracking.app.config.record import SECRET_VARIABLE, Reference, absolute, with_choices
+from fdc_tracking.app.config.record import (
+    LONGEST_NAME,
+    SECRET_VARIABLE,
+    Reference,
+    absolute,
+    choice_params,
+    parent_name,
+    with_choices,
+)
 from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.config.values import as_written, blank_secrets, resolved, unescaped
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.family import Family, data_of, parent_run, record_comparison
+from fdc_tracking.app.family import RunFamily, data_of, parent_run, record_comparison
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, choices_of
 from fdc_tracking.app.job import OpenRun, open_destination
 from fdc_tracking.app.workers import tie_launchers_workers
@@ -79,7 +86,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         if not (tracking.run_name or destination.given_name):
             title = parent_name("multirun", data_of([*runs, *failed]), _swept_text(swept))
             writer.rename(title)
-        family = Family.read(writer.store, earlier_first(runs), failed)
+        family = RunFamily.read(writer.store, earlier_first(runs), failed)
         report = family.compared(goal, plot.title or title, writer.store.get(writer.id))
         command = _command(config, overrides, folder)
         record_comparison(record, family, report, plot, command, own=True)

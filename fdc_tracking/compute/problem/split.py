@@ -21,8 +21,7 @@ from fdc_tracking.compute.estimators import Estimator, Role, name_of, role_of
 from fdc_tracking.compute.problem.targets import Angle, Target, as_target, class_labels, find_class
 from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.data import Dataset
-from fdc_tracking.data.spelling import name_key
-from fdc_tracking.data.table import positions_of
+from fdc_tracking.data.table import name_key, positions_of
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 from fdc_tracking.wording import quoted
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fdc_tracking.compute.shortcuts.least_squares import LEAST_ERROR_SHARE, LeastSquares
+from fdc_tracking.compute.shortcuts.linear import LEAST_ERROR_SHARE, LeastSquares
 from fdc_tracking.compute.shortcuts.metrics import (
     ErrorMetrics,
     of_squared_errors,

@@ -14,6 +14,7 @@ from fdc_tracking.compute.estimators import Estimator, name_of, parts_of, steps_
 from fdc_tracking.compute.problem.problem import Problem
 from fdc_tracking.compute.shortcuts.evaluators import (
     ColumnsShortcut,
+    ForwardShortcut,
     GridShortcut,
     NestedShortcut,
     OutageShortcut,
@@ -24,11 +25,9 @@ from fdc_tracking.compute.shortcuts.families import (
     discriminant,
     neighbours,
     ridge,
-    ridge_cv,
     svc,
 )
 from fdc_tracking.compute.shortcuts.family import Family, Rules, flag, one_of
-from fdc_tracking.compute.shortcuts.forward import ForwardShortcut
 from fdc_tracking.compute.shortcuts.metrics import CLASS_MEASURES, ERROR_MEASURES
 from fdc_tracking.compute.shortcuts.rows import DECISION_MEASURES, Declined
 
@@ -36,8 +35,8 @@ CATALOGUE = (
     ridge.RIDGE,
     ridge.RIDGE_CLASSIFIER,
     ridge.LINEAR,
-    ridge_cv.RIDGE_CV,
-    ridge_cv.RIDGE_CLASSIFIER_CV,
+    ridge.RIDGE_CV,
+    ridge.RIDGE_CLASSIFIER_CV,
     discriminant.PLAIN_LDA,
     discriminant.FIXED_SHRINKAGE,
     discriminant.AUTOMATIC_SHRINKAGE,

@@ -1,17 +1,27 @@
-"""Linear models on nested subsets: running sums of their outputs, and class moments."""
+"""Linear models on nested subsets: their outputs, class moments, and least squares."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import blas
 
-from fdc_tracking.compute.shortcuts.metrics import ClassMetrics, ErrorMetrics
-from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, FoldRows, slices
+from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.shortcuts.metrics import CentredTargets, ClassMetrics, ErrorMetrics
+from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 
 BatchedMetrics = ClassMetrics | ErrorMetrics
 
 OUTPUTS_PER_PRODUCT = 40  # BLAS is slow on thinner products, and wider ones multiply more zeros
+
+# How many times rounding may be amplified before a score could be off by 1e-9, or 1e-5 in float32.
+MOST_FLOAT64, MOST_FLOAT32 = 4e6, 400
+# An error is a difference of larger sums; below this share of them, too few digits are left.
+LEAST_ERROR_SHARE = 1e-5
+
+# How many times the terms of a prediction may exceed the target's spread, in each precision.
+OUTAGE_FLOAT64, OUTAGE_FLOAT32 = 1e5, 50
 
 
 def leading_sums(terms: FloatArray, widths: IntArray) -> FloatArray:
@@ -120,3 +130,158 @@ class ClassMoments:
 
     def _zeros(self) -> FloatArray:
         return np.zeros((self._data.X.shape[1], len(self.counts)))
+
+
+class LeastSquares:
+    """One fold, centred for least squares. Classes become a target of ±1 for each."""
+
+    def __init__(self, data: FoldRows) -> None:
+        self.data = data
+        if data.has_classes:
+            targets = np.where(data.codes[:, None] == np.arange(len(data.classes)), 1.0, -1.0)
+        else:
+            targets = data.y.reshape(len(data.y), -1).astype(float)
+        self._offsets = np.abs(data.centre())
+        self.truth = CentredTargets(data, targets)
+        self.train_targets = self.truth.sides[0].T
+        self.cross = data.train.T @ self.train_targets / data.n_train
+        spread = np.sqrt(self.truth.variance[: 2 if "r2" in self.truth.scorers else 1])
+        self._target_size = float(np.max(np.abs(targets).max(axis=0) / spread))
+        self._target_offset = float(np.max(np.abs(self.truth.means) / spread))
+        if not np.isfinite(self._target_size):
+            raise Declined("a target does not vary in some fold")
+
+    @cached_property
+    def covariance(self) -> FloatArray:
+        return self.data.train.T @ self.data.train / self.data.n_train
+
+    def offset(self) -> float:
+        """Return the most of its own deviations that a column's or target's mean is from zero."""
+        train, varies = self.data.train, ~self.data.constant
+        spread = np.sqrt(np.einsum("rc,rc->c", train, train)[varies] / len(train))
+        return float(np.max(self._offsets[varies] / spread, initial=self._target_offset))
+
+    def is_trusted(self, condition: float, spread: FloatArray | float) -> bool:
+        """Return whether scores will match a refit's. ``spread`` includes the penalty."""
+        return bool(condition < self.highest_condition(spread))
+
+    def highest_condition(self, spread: FloatArray | float) -> float:
+        if self.data.has_classes:  # margins see to the rest
+            return MOST_FLOAT64
+        size = np.linalg.norm(self.data.magnitude / spread) + self._target_size
+        # A mean is rounded once for all the rows, so its error does not average out.
+        offset = np.max(self._offsets / spread) + self._target_offset
+        size += offset * (10 + np.sqrt(self.data.n_train) / 2)
+        if self.data.is_float32:  # so little is allowed that the two cannot compound
+            return float(MOST_FLOAT32 - size)
+        # Where condition + √condition × size comes to the most.
+        return float((2 * MOST_FLOAT64 / (size + np.sqrt(size**2 + 4 * MOST_FLOAT64))) ** 2)
+
+    def noise(self, condition: float, spread: FloatArray | float) -> FloatArray:
+        """Return how far each column's rounding may move an output."""
+        return np.asarray(self.data.rounding * condition * (1 + self.data.magnitude / spread))
+
+    def new_metrics(self, order: IntArray, widths: IntArray) -> BatchedMetrics:
+        if self.data.has_classes:
+            return ClassMetrics(self.data, order, widths)
+        return ErrorMetrics(self.truth, len(widths))
+
+    def biases(self, n_points: int) -> FloatArray:
+        """Return the intercepts as (point, output). They are 0 for a centred regression."""
+        return np.tile(self.truth.means * self.data.has_classes, (n_points, 1))
+
+    @property
+    def has_sufficient_statistics(self) -> bool:
+        return not self.data.has_classes and not self.truth.needs_rows
+
+    def score_weights(
+        self,
+        order: IntArray,
+        widths: IntArray,
+        weights: FloatArray,
+        margins: FloatArray,
+        *,
+        is_tall: bool,
+    ) -> FloatArray:
+        """Score weights as (point, output, column), from the moments or else the rows."""
+        uses_moments = self.has_sufficient_statistics and is_tall
+        if uses_moments and (scores := self.scores_without_rows(order, weights)) is not None:
+            return scores
+        metrics = self.new_metrics(order, widths)
+        add_models(metrics, self.data, order, widths, weights, self.biases(len(widths)), margins)
+        return metrics.scores()
+
+    def scores_without_rows(self, order: IntArray, weights: FloatArray) -> FloatArray | None:
+        """Return scores from each side's second moments; None where a fit is too good for that."""
+        stacked = np.zeros((*weights.shape[:2], len(self.cross)))
+        stacked[:, :, order] = weights
+        metrics = ErrorMetrics(self.truth, len(weights))
+        for side, (gram, cross, target) in enumerate(self.moments):
+            mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
+            error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
+            if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
+                return None
+            metrics.squared[:, :, side] = error
+        return metrics.scores()
+
+    @cached_property
+    def moments(self) -> list[tuple[FloatArray, FloatArray, FloatArray]]:
+        """For each side, the means of x xᵀ, y xᵀ and y²."""
+        valid, targets = self.data.X[self.data.n_train :], self.truth.sides[1]
+        return [
+            (self.covariance, self.cross.T.copy(), self.truth.variance[0]),
+            (valid.T @ valid / len(valid), targets @ valid / len(valid), np.mean(targets**2, 1)),
+        ]
+
+
+def linear_outage(data: FoldRows, model: Estimator) -> "ClassifierOutage | RegressorOutage":
+    return (ClassifierOutage if data.has_classes else RegressorOutage)(data, model)
+
+
+class ClassifierOutage:
+    """A linear classifier's outage, as running sums: a failed column adds nothing if centred."""
+
+    def __init__(self, data: FoldRows, model: Estimator) -> None:
+        weights, biases = np.atleast_2d(model.coef_).astype(float), np.atleast_1d(model.intercept_)
+        if len(weights) == 1:  # of two classes, the first has the decision 0
+            weights, biases = np.vstack([0 * weights, weights]), np.append(0, biases)
+        self._margin = data.rounding * float(_terms(data, model).max())
+        self._data, self._weights = data, np.ascontiguousarray(weights.T)
+        self._biases = biases + weights @ data.centre()
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        # A failed column is still in scikit-learn's sums.
+        metrics = ClassMetrics(self._data, order, widths, rowwise_width=0)
+        weights, biases = self._weights[order], np.tile(self._biases, (len(widths), 1))
+        for rows, values in self._data.blocks(order):
+            for point, outputs in enumerate(running_outputs(weights, values, widths, biases)):
+                metrics.add(point, rows, outputs, self._margin)
+        return metrics.scores()
+
+
+class RegressorOutage:
+    """A linear regressor's outage. It goes through the means, so a failed column has no weight."""
+
+    def __init__(self, data: FoldRows, model: Estimator) -> None:
+        self._fit, self._weights = LeastSquares(data), np.atleast_2d(model.coef_).astype(float)
+        most = OUTAGE_FLOAT32 if data.is_float32 else OUTAGE_FLOAT64
+        if not np.all(_terms(data, model) < most * np.sqrt(self._fit.truth.variance)):
+            raise Declined("a prediction is a small difference of large terms in some fold")
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        fit, data, weights = self._fit, self._fit.data, self._weights[:, order]
+        if fit.has_sufficient_statistics and data.X.shape[1] <= data.n_train:
+            working = np.arange(len(order)) < widths[:, None, None]
+            if (scores := fit.scores_without_rows(order, weights * working)) is not None:
+                return scores
+        data.X = np.asfortranarray(data.X)  # each draw gathers columns
+        metrics, biases = fit.new_metrics(order, widths), fit.biases(len(widths))
+        for rows, values in data.blocks(order):
+            for point, outputs in enumerate(running_outputs(weights.T, values, widths, biases)):
+                metrics.add(point, rows, outputs, 0.0)
+        return metrics.scores()
+
+
+def _terms(data: FoldRows, model: Estimator) -> FloatArray:
+    """Return the size of what is summed for each output."""
+    return np.asarray(np.abs(model.coef_) @ data.magnitude + np.abs(model.intercept_))

@@ -16,9 +16,10 @@ from fdc_tracking.compute.sweeps.plan import (
     Plan,
     Sizes,
     check_size,
+    make_units,
+    refuse_fixed_columns,
     resolve_sizes,
 )
-from fdc_tracking.compute.sweeps.subsets import make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import IntArray, Subsets
 from fdc_tracking.errors import ConfigError

@@ -8,8 +8,7 @@ import numpy as np
 
 from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
-from fdc_tracking.compute.sweeps.plan import CellPlan
-from fdc_tracking.compute.sweeps.subsets import Units, make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import CellPlan, Units, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell
 from fdc_tracking.curve import Axis, Curve, IntArray
 from fdc_tracking.curve.axis import each_points

@@ -17,7 +17,7 @@ from fdc_tracking.compute.estimators import Estimator, is_search, steps_of
 from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.folds import Fold
-from fdc_tracking.compute.sweeps.subsets import ChoosingPlan, make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import ChoosingPlan, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray
 from fdc_tracking.errors import ConfigError

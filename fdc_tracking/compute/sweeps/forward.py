@@ -18,12 +18,7 @@ from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.baseline import dummy_scores, refuse_undefined
 from fdc_tracking.compute.problem.folds import Across, Fold, Scheme, k_folds, make_folds
 from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.compute.sweeps.subsets import (
-    ChoosingPlan,
-    Units,
-    make_units,
-    refuse_fixed_columns,
-)
+from fdc_tracking.compute.sweeps.plan import ChoosingPlan, Units, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Fault, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
 from fdc_tracking.errors import ConfigError, DataError, FdcError

@@ -16,8 +16,7 @@ from fdc_tracking.compute.arrays import column_names, is_numeric, take_columns
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.problem import ColumnTimes
-from fdc_tracking.compute.sweeps.plan import ColumnsPlan
-from fdc_tracking.compute.sweeps.subsets import refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import ColumnsPlan, refuse_fixed_columns
 from fdc_tracking.curve import Axis, Curve, IntArray
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.kept import SummedColumns

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fdc_tracking.data.spelling import (
+from fdc_tracking.data.table import (
     DATE,
     MISSING,
     MISSING_AMONG_NUMBERS,
     STOPWATCH,
+    Table,
     cell_text,
     decimal_mark,
     folded,
@@ -24,7 +25,6 @@ from fdc_tracking.data.spelling import (
     parse_number,
     seconds,
 )
-from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted
 

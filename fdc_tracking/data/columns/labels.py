@@ -19,8 +19,7 @@ from fdc_tracking.data.columns.cells import (
 )
 from fdc_tracking.data.dataset import Readings
 from fdc_tracking.data.names import first_groups
-from fdc_tracking.data.spelling import cell_text, parse_number
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, cell_text, parse_number
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted, quoted
 

@@ -12,8 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.recordings.recording import Recording, Spikes
-from fdc_tracking.data.recordings.times import Floats, Mask, merged, tolerance, touching, within
+from fdc_tracking.data.recordings.recording import (
+    Floats,
+    Mask,
+    Recording,
+    Spikes,
+    merged,
+    tolerance,
+    touching,
+    within,
+)
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted

@@ -12,11 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fdc_tracking.data.recordings.recording import MetadataTable, Recording, Samples
-from fdc_tracking.data.recordings.times import Floats
+from fdc_tracking.data.recordings.recording import Floats, MetadataTable, Recording, Samples
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import folded
-from fdc_tracking.data.table import as_cells
+from fdc_tracking.data.table import as_cells, folded
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted, quoted
 

@@ -21,6 +21,7 @@ from pynwb.misc import AbstractFeatureSeries, IntervalSeries, Units
 from fdc_tracking.data import limits
 from fdc_tracking.data.recordings.recording import (
     MOST_LISTED,
+    Floats,
     LazyColumns,
     MetadataTable,
     Recording,
@@ -28,9 +29,8 @@ from fdc_tracking.data.recordings.recording import (
     Spikes,
 )
 from fdc_tracking.data.recordings.selection import one_path
-from fdc_tracking.data.recordings.times import Floats
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import cell_text
+from fdc_tracking.data.table import cell_text
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
 

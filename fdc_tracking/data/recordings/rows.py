@@ -11,18 +11,13 @@ from fdc_tracking.data import limits
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.names import find_one_column
 from fdc_tracking.data.recordings import checks
-from fdc_tracking.data.recordings.recording import MetadataTable, Recording, Samples, Spikes
-from fdc_tracking.data.recordings.selection import (
-    NamedParts,
-    find_parts,
-    no_column,
-    read_columns,
-    with_columns,
-)
-from fdc_tracking.data.recordings.series import interpolator
-from fdc_tracking.data.recordings.times import (
+from fdc_tracking.data.recordings.recording import (
     Floats,
     Mask,
+    MetadataTable,
+    Recording,
+    Samples,
+    Spikes,
     clean,
     count_bins,
     rebin,
@@ -31,6 +26,14 @@ from fdc_tracking.data.recordings.times import (
     touching,
     within,
 )
+from fdc_tracking.data.recordings.selection import (
+    NamedParts,
+    find_parts,
+    no_column,
+    read_columns,
+    with_columns,
+)
+from fdc_tracking.data.recordings.series import interpolator
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.data.where import matching_rows

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from fdc_tracking.angles import TURNS
 from fdc_tracking.data.columns.cells import MOST_LEVELS, check_for_codes, without_codes
 from fdc_tracking.data.columns.labels import MOST_RADIANS, check_angles
-from fdc_tracking.data.recordings.recording import Series
-from fdc_tracking.data.recordings.times import Floats, tolerance, within
+from fdc_tracking.data.recordings.recording import Floats, Series, tolerance, within
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError

@@ -23,15 +23,15 @@ from numpy.typing import NDArray
 from fdc_tracking.data import limits
 from fdc_tracking.data.names import matches
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import (
+from fdc_tracking.data.table import (
     MISSING,
     MISSING_AMONG_NUMBERS,
+    Table,
     cell_text,
     decimal_mark,
     is_number,
     is_word,
 )
-from fdc_tracking.data.table import Table
 from fdc_tracking.data.tables.header import (
     HEAD_COLUMNS,
     HEAD_ROWS,

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data.names import column_per_trial
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import (
+from fdc_tracking.data.table import (
     DATE,
+    Table,
     cell_text,
     decimal_mark,
     is_number,
@@ -25,7 +26,6 @@ from fdc_tracking.data.spelling import (
     name_key,
     parse_number,
 )
-from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 
 HEAD_ROWS = 200

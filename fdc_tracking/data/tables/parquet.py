@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import cell_text
-from fdc_tracking.data.table import Table, as_cells
+from fdc_tracking.data.table import Table, as_cells, cell_text
 from fdc_tracking.data.tables.header import Header, table_of_grid
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted

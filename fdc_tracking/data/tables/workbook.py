@@ -14,8 +14,7 @@ from python_calamine import (
 from fdc_tracking.data import limits
 from fdc_tracking.data.names import matches
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.spelling import cell_text, is_number, name_key
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, cell_text, is_number, name_key
 from fdc_tracking.data.tables.header import HEAD_ROWS, table_of_grid, without_footers
 from fdc_tracking.errors import DataError, cause_of, did_you_mean
 from fdc_tracking.wording import quoted

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 from fdc_tracking import Dropping, Outage, Validation, compute_curve
 from fdc_tracking.compute.shortcuts.families.ridge import GramRidge, RidgeAlphas
-from fdc_tracking.compute.shortcuts.least_squares import RegressorOutage
+from fdc_tracking.compute.shortcuts.linear import RegressorOutage
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served

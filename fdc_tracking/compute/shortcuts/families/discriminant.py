@@ -12,11 +12,11 @@ from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.candidates import Products, Sets, diagonals, inverted
 from fdc_tracking.compute.shortcuts.cholesky import WORST_CONDITION, Covariance, scatter_of
 from fdc_tracking.compute.shortcuts.family import Family, flag, fraction, one_of
-from fdc_tracking.compute.shortcuts.least_squares import linear_outage
 from fdc_tracking.compute.shortcuts.linear import (
     ClassMoments,
     add_models,
     leading_sums,
+    linear_outage,
     running_products,
 )
 from fdc_tracking.compute.shortcuts.metrics import ClassMetrics, validation_scores

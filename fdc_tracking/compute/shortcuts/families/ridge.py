@@ -1,17 +1,26 @@
-"""``Ridge``, ``LinearRegression`` and ``RidgeClassifier``, on subsets and over ``alpha``."""
+"""Least squares and ridge, with a fixed or a cross-validated ``alpha``, on subsets or a grid."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.linalg import eigvalsh, lapack
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from numpy.typing import NDArray
+from scipy.linalg import blas, eigh, eigvalsh, lapack
+from sklearn.linear_model import (
+    LinearRegression,
+    Ridge,
+    RidgeClassifier,
+    RidgeClassifierCV,
+    RidgeCV,
+)
 
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.candidates import (
     JoinedRidge,
     Sets,
+    Solved,
     StackedRidge,
     unscaled_conditions,
 )
@@ -20,16 +29,24 @@ from fdc_tracking.compute.shortcuts.cholesky import (
     Covariance,
     NestedModels,
     factorise,
+    reordered,
     solve,
 )
 from fdc_tracking.compute.shortcuts.family import Family, one_of, positive, seed
-from fdc_tracking.compute.shortcuts.least_squares import LeastSquares, linear_outage
-from fdc_tracking.compute.shortcuts.linear import running_kernels
-from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
+from fdc_tracking.compute.shortcuts.linear import (
+    LeastSquares,
+    linear_outage,
+    running_kernels,
+    running_products,
+)
+from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
 
 LEAST_SINGULAR_VALUE = 1e-6  # LinearRegression's tol, as a share of the largest
 MOST_STACKED_COLUMNS = 300  # past which the products of all of them cost more than they save
+
+# Before 1.9, scikit-learn's rounding of a fit this nearly perfect shows in its error.
+LEAST_LOO_ERROR_SHARE = 1e-9
 
 
 class RidgeAlphas:
@@ -191,3 +208,191 @@ RIDGE_CLASSIFIER = replace(
     RIDGE, name="ridge_classifier", estimator=RidgeClassifier, has_decisions=True
 )
 LINEAR = replace(RIDGE, name="linear", estimator=LinearRegression, settings={}, grids={})
+
+
+class LeaveOneOut:
+    """The ``alpha`` with the least squared error on rows that are left out one at a time."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        data.X = np.asfortranarray(data.X)
+        self._data, self._fit = data, LeastSquares(data)
+        self._alphas = np.unique(np.asarray(estimator.alphas, dtype=float))
+        self._targets = np.ascontiguousarray(self._fit.truth.sides[0])  # (output, row)
+        self._variance = float(self._fit.truth.variance[0].sum())
+        self._rounding = data.rounding * (1 + self._fit.offset() / 10)
+        self._is_tall = data.X.shape[1] < data.n_train
+        if self._is_tall:  # eigenvalues interlace, so these bound every subset's
+            self._extremes = self._extremes_of(self._fit.covariance, np.arange(data.X.shape[1]))
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        narrow, wide = np.split(widths, [np.searchsorted(widths, self._data.n_train)])
+        parts = [self._by_columns(order[: narrow[-1]], narrow)] if narrow.size else []
+        return np.concatenate(parts + ([self._by_rows(order, wide)] if wide.size else []))
+
+    def _by_columns(self, order: IntArray, widths: IntArray) -> FloatArray:
+        """Score narrow subsets, where a Cholesky factor for each ``alpha`` serves every size."""
+        data, fit, penalties = self._data, self._fit, self._alphas / self._data.n_train
+        if self._is_tall:
+            covariance, (least, most) = reordered(fit.covariance, order), self._extremes
+        else:
+            train = data.train[:, order]
+            covariance = train.T @ train / data.n_train
+            least, most = self._extremes_of(covariance, order)
+        conditions = (most + penalties) / (least + penalties)
+        factors = [factorise(covariance, penalty) for penalty in penalties]
+        models = [NestedModels(factor, fit.cross[order], order, widths) for factor in factors]
+        errors, sensitivities = self._errors(order, widths, factors, models)
+        slack = sensitivities * (self._rounding + 10 * EPSILON * conditions)
+        best, unsure = errors.argmin(axis=1), _contenders(errors, slack).sum(axis=1) != 1
+        if not data.has_classes:
+            unsure |= errors.min(axis=1) < LEAST_LOO_ERROR_SHARE * data.n_train * self._variance
+
+        weights = np.zeros((len(widths), len(self._targets), len(order)))
+        margins = np.zeros(len(widths))
+        for at in np.unique(best):
+            chosen, spread = best == at, np.sqrt(most + penalties[at])
+            weights[chosen] = models[at].weights()[chosen]
+            margins[chosen] = models[at].margins(fit.noise(conditions[at], spread))[chosen]
+            unsure[chosen] |= not fit.is_trusted(conditions[at], spread)
+        scores = fit.score_weights(order, widths, weights, margins, is_tall=self._is_tall)
+        scores[unsure] = np.nan
+        return scores
+
+    def _errors(
+        self,
+        order: IntArray,
+        widths: IntArray,
+        factors: list[FloatArray],
+        models: list[NestedModels],
+    ) -> FloatArray:
+        """Return, each as (point, alpha), the summed errors and their sensitivity to rounding."""
+        n_train = self._data.n_train
+        sums = np.zeros((2, len(widths), len(factors)))
+        inverses = [lapack.dtrtri(factor, lower=True)[0] for factor in factors]
+        averager = (np.arange(len(order)) < widths[:, None]) / n_train
+        for rows in slices(n_train, BLOCK_ROWS // 2):
+            values, targets = self._data.X.T[order, rows], self._targets[:, rows]
+            squares = np.empty((len(widths), values.shape[1]))
+            for at, (inverse, model) in enumerate(zip(inverses, models, strict=True)):
+                white = blas.dtrmm(1.0, inverse, values.T, side=1, lower=True, trans_a=True).T
+                residuals = running_products(model.whitened, white, widths, start=-targets)
+                for of_point, residual in zip(squares, residuals, strict=True):
+                    np.einsum("or,or->r", residual, residual, out=of_point)
+                # Leaving a row out divides its residual by one less its leverage.
+                gains = 1 / np.abs(1 - 1 / n_train - averager @ np.square(white, out=white))
+                squares *= gains
+                squares *= gains
+                sums[0, :, at] += squares.sum(axis=1)
+                sums[1, :, at] += np.einsum("pr,pr->p", squares + self._variance, gains)
+        return sums
+
+    def _by_rows(self, order: IntArray, widths: IntArray) -> FloatArray:
+        """Score wide subsets, where one decomposition of a size's kernel serves every alpha."""
+        data, fit, alphas, n_train = self._data, self._fit, self._alphas, self._data.n_train
+        metrics, biases = fit.new_metrics(order, widths), fit.biases(len(widths))
+        for point, kernel in enumerate(running_kernels(data, order, widths)):
+            # Centring leaves a direction with no variance and no target. It gets a typical one.
+            typical = np.trace(kernel[:n_train]) / n_train
+            spectrum, vectors = eigh(kernel[:n_train, :n_train] + typical / n_train, driver="evd")
+            inverses = 1 / (np.maximum(spectrum, 0) + alphas[:, None])  # (alpha, direction)
+            duals = (inverses[:, None] * (self._targets @ vectors)) @ vectors.T
+            diagonals = inverses @ np.square(vectors.T) - 1 / (
+                n_train * (typical + alphas[:, None])
+            )
+            errors = np.sum(np.square(duals).sum(axis=1) / diagonals**2, axis=1)
+            conditions = inverses[:, 0] / inverses[:, -1]
+            # scikit-learn keeps that direction, and cancels it at the cost of some digits.
+            lost = EPSILON * (10 * conditions + 4 * typical / alphas / np.sqrt(n_train))
+            slack = (errors + n_train * self._variance) * (self._rounding + lost)
+            tied = np.flatnonzero(_contenders(errors, slack))
+            condition = conditions[tied].max(initial=1)
+            spread = np.sqrt((spectrum[-1] + alphas[errors.argmin()]) / n_train)
+            # Classes may well come out the same whichever wins. Errors do not.
+            is_decided = len(tied) == 1 or (len(tied) > 1 and data.has_classes)
+            if not (is_decided and fit.is_trusted(condition, spread)):
+                metrics.unsure[point] = True
+                continue
+            fitted = self._targets - alphas[tied, None, None] * duals[tied]
+            outputs = np.concatenate([fitted, duals[tied] @ kernel[n_train:, :n_train].T], axis=2)
+            margin = (
+                np.linalg.norm(fit.noise(condition, spread)) + 2 * np.ptp(outputs, axis=0).max()
+            )
+            metrics.add(point, slice(None), outputs[0] + biases[point, :, None], float(margin))
+        return metrics.scores()
+
+    def _extremes_of(self, covariance: FloatArray, columns: IntArray) -> tuple[float, float]:
+        """Return the least and largest eigenvalue, without the columns that are all zero."""
+        nonzero = np.any(self._data.X, axis=0).take(columns)
+        spectrum = (
+            eigvalsh(covariance[np.ix_(nonzero, nonzero)], driver="ev") if nonzero.any() else [0]
+        )
+        return max(spectrum[0], 0), spectrum[-1]
+
+
+class LeaveOneOutCandidates:
+    """Leave-one-out ridge on each set. A candidate adds its residual to each row's leverage."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        self._data, fit = data, LeastSquares(data)
+        self._ridge = JoinedRidge(fit, feels_scales=True)
+        self._train = np.ascontiguousarray(data.train.T)
+        self._alphas = np.unique(np.asarray(estimator.alphas, dtype=float)).tolist()
+        self._targets, self._variance = fit.truth.sides[0], float(fit.truth.variance[0].sum())
+        self._rounding = data.rounding * (1 + fit.offset() / 10)
+
+    def joined(self, sets: Sets) -> FloatArray:
+        if sets.columns.shape[1] >= self._data.n_train:
+            return np.full(len(sets.added), np.nan)
+        covariances = self._ridge.products.of(sets)
+        solved = [self._ridge.solve(sets, covariances, alpha) for alpha in self._alphas]
+        errors, slack = np.transpose(
+            [self._errors(sets, covariances, *of) for of in zip(self._alphas, solved, strict=True)],
+            (1, 2, 0),
+        )
+        best = errors.argmin(axis=1), np.arange(len(errors))
+        winner = Solved(*(np.array(parts)[best] for parts in zip(*solved, strict=True)))
+        unsure = (_contenders(errors, slack).sum(axis=1) != 1) | ~np.isfinite(slack).all(axis=1)
+        return np.where(unsure, np.nan, self._ridge.scores(sets, winner))
+
+    def _errors(
+        self, sets: Sets, covariances: FloatArray, alpha: float, solved: Solved
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return each candidate's summed error, and how far rounding may move it."""
+        n_train, k, chosen = self._data.n_train, len(sets.chosen), self._train[sets.chosen]
+        shared = np.linalg.inv(covariances[0, :k, :k] + np.eye(k) * alpha / n_train) @ chosen
+        # The last rows of an inverse give what the chosen columns leave of the added ones.
+        variances, directions = np.linalg.eigh(np.nan_to_num(solved.inverses[:, k:, k:]))
+        scales = np.where(variances > 0, variances * n_train, np.inf)[:, None] ** -0.5
+        white = sets.outputs(solved.inverses[:, :, k:] @ (directions * scales), self._train)
+        room = 1 - (1 + np.einsum("cr,cr->r", chosen, shared)) / n_train
+        gains = 1 / np.abs(room - np.einsum("cor,cor->cr", white, white))
+        residuals = sets.outputs(solved.weights, self._train)
+        residuals -= self._targets
+        errors = np.einsum("cor,cor,cr->c", residuals, residuals, np.square(gains))
+        sensitivities = (errors + n_train * self._variance) * gains.max(axis=1)
+        return errors, sensitivities * (self._rounding + 10 * EPSILON * solved.conditions)
+
+
+def _contenders(errors: FloatArray, slack: FloatArray) -> NDArray[np.bool_]:
+    """Return which alphas, on the last axis, have the least error, up to rounding."""
+    return np.asarray(errors - slack <= np.min(errors + slack, axis=-1, keepdims=True))
+
+
+def _penalties(value: Any) -> bool:
+    is_row = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    return is_row and len(value) > 0 and all(map(positive, value))
+
+
+_CV_SETTINGS = {"alphas": _penalties}
+RIDGE_CV = Family(
+    "ridge_cv",
+    RidgeCV,
+    LeaveOneOut,
+    _CV_SETTINGS,
+    outage=linear_outage,
+    forward=LeaveOneOutCandidates,
+    multiplies_all_columns=True,
+)
+RIDGE_CLASSIFIER_CV = replace(
+    RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, has_decisions=True
+)

@@ -9,15 +9,14 @@ from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import compute_curve, load_dataset
 from fdc_tracking.report.tables import TextTable
-from fdc_tracking.tracking.keys import LONGEST_VALUE, as_markdown
-from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.runs import LONGEST_VALUE, RunWriter, as_markdown
 from fdc_tracking.tracking.store import Store
-from fdc_tracking.tracking.views import VIEW_TAG, save_view
+from fdc_tracking.tracking.ui import VIEW_TAG, save_view
 from tests.harness import QUICK
 
 
 def test_only_our_oldest_views_are_pruned(records, monkeypatch):
-    monkeypatch.setattr("fdc_tracking.tracking.views.MOST_VIEWS", 2)
+    monkeypatch.setattr("fdc_tracking.tracking.ui.MOST_VIEWS", 2)
     store = Store(records.uri)
     writers = [RunWriter.start(store, "0", {}) for _ in range(3)]
     save_view(writers[0], [], [])
@@ -32,7 +31,7 @@ def test_only_our_oldest_views_are_pruned(records, monkeypatch):
 
 
 def test_a_store_that_forbids_deleting_keeps_its_views(records, folder, monkeypatch):
-    monkeypatch.setattr("fdc_tracking.tracking.views.MOST_VIEWS", 1)
+    monkeypatch.setattr("fdc_tracking.tracking.ui.MOST_VIEWS", 1)
     with closing(sqlite3.connect(folder / "mlflow.db")) as database:
         database.execute(
             "CREATE TRIGGER kept BEFORE DELETE ON experiment_tags "

@@ -1,26 +1,31 @@
-"""Links into the MLflow UI, and the saved views that they open.
+"""MLflow's UI: its server, links into it, and the saved views that they open.
 
 Their format is not documented. Browser tests guard it, and nothing else reads it.
 """
 
 import json
+import os
 import re
 import shlex
+import socket
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlencode, urlsplit
 
 from fdc_tracking.curve import Curve
-from fdc_tracking.errors import StoreError
+from fdc_tracking.errors import ConfigError, FdcError, StoreError
 from fdc_tracking.redaction import redact
 from fdc_tracking.report.curves import reporter_of
 from fdc_tracking.tracking.connections import DEFAULT_FILE
 from fdc_tracking.tracking.families import BY_TAG, ORDER_TAG, children_filter
-from fdc_tracking.tracking.keys import metric_section
-from fdc_tracking.tracking.runs import RunWriter
+from fdc_tracking.tracking.runs import RunWriter, metric_section
 from fdc_tracking.tracking.store import Store, StoredRun
 
 HOST, PORT = "127.0.0.1", 5000
@@ -33,6 +38,12 @@ MOST_RUNS_NAMED = 60
 MOST_CHARTS = 4
 MOST_VIEWS = 20  # in an experiment
 _OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
+
+POLL_SECONDS = 0.2
+_SETTINGS = {
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its runners take three quarters of the memory
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+}
 
 
 def server_of(store: Store) -> str | None:
@@ -59,7 +70,7 @@ def _runs_page(writer: RunWriter, local: str) -> str:
     return f"{server_of(writer.store) or local}/#/experiments/{writer.experiment_id}/runs"
 
 
-def ui_command(store: Store, folder: Path) -> str | None:
+def command_for_ui(store: Store, folder: Path) -> str | None:
     """Return what to run in ``folder`` so that the link opens; None for a server."""
     if server_of(store):
         return None
@@ -196,3 +207,57 @@ def _chart(section: str, curve: Curve) -> dict[str, Any]:
         "lineSmoothness": 0,
         "displayPoints": True,
     }
+
+
+@contextmanager
+def serving(store: Store, port: int) -> Iterator[Callable[[], NoReturn]]:
+    """Start the UI and, once it answers, yield a function that waits for as long as it runs."""
+    _refuse_if_taken(port)
+    command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
+    command += ["--workers", "1", "--uvicorn-opts", "--timeout-graceful-shutdown 1"]
+    with (
+        tempfile.TemporaryFile("a+", errors="replace") as log,
+        subprocess.Popen(
+            command,
+            cwd=store.file.parent if store.file else None,  # where it looks for mlartifacts/
+            # A login in the URI would show in the list of processes, were it an argument.
+            env={**os.environ, **_SETTINGS, "MLFLOW_BACKEND_STORE_URI": store.uri},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        ) as server,
+    ):
+
+        def wait() -> NoReturn:
+            while server.poll() is None:
+                time.sleep(POLL_SECONDS)
+            log.seek(0)
+            last = log.read().strip().rpartition("\n")[2]
+            raise FdcError(f"MLflow's UI has stopped. Its last words: {last}")
+
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    wait()
+                time.sleep(POLL_SECONDS)
+            yield wait
+        finally:
+            server.terminate()  # which it passes on to its worker
+
+
+def _refuse_if_taken(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise ConfigError(
+            f"port {port} cannot be used: {os.strerror(error.errno or 0).lower()}. "
+            f"Choose another, such as: fdc ui port={port + 1 if 1024 <= port < 65535 else 5001}"
+        ) from error
+
+
+def _answers(port: int) -> bool:
+    with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, port, timeout=5)) as server:
+        server.request("GET", "/health")
+        server.getresponse().read()
+        return True
+    return False
