@@ -51,6 +51,7 @@ class Answer:
     failed_fits: int
     curve: Curve = field(repr=False, compare=False)
     goal: float | None = None
+    goal_reached: bool | None = None  # of a goal that was given; never by a score at chance
     beats_chance: bool | None = None
     p_value: float | None = None  # of the best point, from ``chance``
     chance_low: float | None = None  # the band at the best point
@@ -100,6 +101,9 @@ def answer(curve: Curve, goal: float | None = None, select: XValue = "auto") -> 
         beats_chance=shows_signal(curve),
         p_value=p_value(curve, best),
     )
+    if goal is not None:
+        is_high_enough = found.best_score >= goal - SCORE_TOLERANCE * abs(goal)
+        found = replace(found, goal_reached=is_high_enough and found.beats_chance is not False)
     if scores.shuffles:
         low, high = (float(scores.shuffles.percentile(percent)[best]) for percent in BAND)
         found = replace(found, chance_low=low, chance_high=high)

@@ -51,6 +51,8 @@ METRICS = (
     "baseline_score",
     "failed_fits",
     "goal",
+    "goal_reached",
+    "beats_chance",
     "p_value",
     "chance_low",
     "chance_high",
@@ -93,6 +95,8 @@ class Summary(Answer, Displayed):
     beats_chance, p_value, chance_low, chance_high, clear_times
         The verdict; after ``chance``, its p and the band at the best point; and over time, the
         times that beat chance.
+    goal_reached : bool
+        Whether the best point beats chance and reaches a goal that you gave.
     levelled : bool
         Whether half the features of a dropping curve reach the default goal.
     needed, needed_low, needed_high, needed_safe : int

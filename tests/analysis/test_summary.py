@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fdc_tracking.report.curves import summarize
+from fdc_tracking.report.curves import report_curve, summarize
 from tests.analysis.curves import make_curve, power_law, unswept
 
 FOLDS = np.array([-0.1, -0.05, 0, 0.05, 0.1])
@@ -99,3 +99,13 @@ def test_a_score_on_the_training_rows_is_called_that(goal):
         unswept(0.9, by_fold=[0], in_sample=True),
     ):
         assert "training score" in summarize(curve, goal).sentence
+
+
+@pytest.mark.parametrize(
+    ("score", "goal", "reached"),
+    [(0.8, None, None), (0.8, 0.8, True), (0.8, 0.81, False), (0.1, 0.05, False)],
+)
+def test_the_verdicts_are_metrics_and_a_score_at_chance_reaches_no_goal(score, goal, reached):
+    metrics = report_curve(summarize(unswept(score), goal)).metrics
+    assert metrics.get("goal_reached") is reached
+    assert metrics["beats_chance"] is (score > 0.1)
