@@ -27,6 +27,7 @@ ARTIFACTS = {
     "curve.json",
     "curve.png",
     "curve.svg",
+    "predictions.parquet",
     "report.html",
     "run.log",
     "scores.parquet",

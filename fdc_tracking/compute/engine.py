@@ -14,6 +14,7 @@ from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.fitting import autologging_paused
+from fdc_tracking.compute.predictions import Predictor
 from fdc_tracking.compute.problem import DataSplit, make_problem, make_split
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.problem import uses_routing
@@ -30,7 +31,7 @@ from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, NullDistrib
 from fdc_tracking.curve.curve import is_convergence
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
-from fdc_tracking.errors import ConfigError
+from fdc_tracking.errors import ConfigError, FdcError, cause_of
 from fdc_tracking.redaction import learn_secrets, redact
 
 MOST_WARNINGS_KEPT = 20
@@ -106,7 +107,7 @@ def prepare(
 def evaluate(
     study: Study, workers: Workers, journal: Journal | None = None, progress: Progress | None = None
 ) -> Curve:
-    """Run the tasks that ``journal`` has not inherited, and then fit the final model.
+    """Run the tasks that ``journal`` has not inherited; then predict, and fit the final model.
 
     If a shortcut's results, inherited or new, fail its self-check, every cell is refitted.
     """
@@ -121,7 +122,30 @@ def evaluate(
         curve = _assemble(study, results)
         if study.selector:
             curve = study.selector.kept_in(curve)
-        return replace(curve, final=fit_final(study, curve)) if study.has_final_model else curve
+        point = study.selector.point(curve) if study.selector else curve.primary.best_point()
+        for what, add in (("predictions", _with_predictions),):
+            try:
+                curve = add(curve, point, study, workers, journal)
+            except Exception as error:  # whatever it is, the scores stand
+                omitted = (*curve.evaluation.omitted, f"There are no {what}: {_reason(error)}.")
+                curve = replace(curve, evaluation=replace(curve.evaluation, omitted=omitted))
+        final = fit_final(study, curve, point) if study.has_final_model else None
+        return replace(curve, final=final)
+
+
+def _reason(error: Exception) -> str:
+    return redact(str(error) if isinstance(error, FdcError) else cause_of(error)).rstrip(".")
+
+
+def _with_predictions(
+    curve: Curve, point: int, study: Study, workers: Workers, journal: Journal | None
+) -> Curve:
+    plan, predictor = study.plan, Predictor.at(point, study.plan, curve)
+    if predictor.point is None:  # the model is larger than any of the sweep's
+        refuse_oversized(plan.problem.estimator, *plan.largest_fit(has_final_model=True))
+    results = _results(predictor, workers, journal, None)
+    rows = study.holdout.train if study.holdout else None
+    return replace(curve, out_of_fold=predictor.joined(results, rows))
 
 
 @contextmanager

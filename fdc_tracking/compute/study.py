@@ -52,9 +52,8 @@ class Study:
         return self.refit or self.n_held_out > 0
 
 
-def fit_final(study: Study, curve: Curve) -> Final:
+def fit_final(study: Study, curve: Curve, point: int) -> Final:
     """Fit the model of the selected point on all training rows, and score it on the holdout."""
-    point = study.selector.point(curve) if study.selector else curve.primary.best_point()
     columns, every_row = study.plan.columns_at(point, curve), np.arange(len(study.data))
     problem = replace(
         study.problem,

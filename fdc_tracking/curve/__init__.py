@@ -4,6 +4,7 @@ from fdc_tracking.curve.axis import NO_AXIS, Axis, XValue
 from fdc_tracking.curve.curve import Curve
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Order, Rows, Source
 from fdc_tracking.curve.metric import Metric
+from fdc_tracking.curve.predictions import Predictions
 from fdc_tracking.curve.scores import (
     FloatArray,
     IntArray,
@@ -26,6 +27,7 @@ __all__ = [
     "Model",
     "NullDistribution",
     "Order",
+    "Predictions",
     "Rows",
     "Scores",
     "Source",

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fdc_tracking.curve.axis import Axis, XValue
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
+from fdc_tracking.curve.predictions import Predictions
 from fdc_tracking.curve.scores import BAND, FloatArray, IntArray, Scores, Subsets
 from fdc_tracking.errors import ConfigError, did_you_mean
 from fdc_tracking.wording import Displayed
@@ -44,6 +45,8 @@ class Curve(Displayed):
         The data and the folds in words.
     goal, select
         What it was computed for. Its answers are for these, unless others are given.
+    out_of_fold
+        What :meth:`predictions` returns, with the facts that its report needs.
 
     Examples
     --------
@@ -72,6 +75,7 @@ class Curve(Displayed):
     goal: float | None = None  # a score of the primary scorer
     select: XValue = "auto"
     shuffled_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+    out_of_fold: Predictions | None = field(default=None, repr=False)
 
     @property
     def x_name(self) -> str:
@@ -229,6 +233,26 @@ class Curve(Displayed):
                 **band,
             }
         )
+
+    def predictions(self) -> pd.DataFrame:
+        """Return the out-of-fold predictions at the point of the final model.
+
+        Each fold has its own chosen set. After random features or rows, the model has them all.
+
+        Returns
+        -------
+        DataFrame
+            A line for each test row of each fold, in the data's order: ``row`` (its position in
+            the dataset), ``fold``, ``truth`` and ``prediction``. Several targets each have
+            ``truth_NAME`` and ``prediction_NAME``. Where the model gives them, classes have
+            ``probability_CLASS``, or else ``score_CLASS``; and two classes have the positive
+            one's ``score``, which is the decision function or else the probability. An angle
+            has the predicted ``sine`` and ``cosine``, and weighted rows their ``weight``.
+        """
+        if self.out_of_fold is None:
+            why = " ".join(self.evaluation.omitted) or "Compute it again to get them."
+            raise ConfigError(f"this curve has no predictions. {why}")
+        return self.out_of_fold.table.copy()
 
     def _x_column(self) -> NDArray[Any]:
         return np.array(self.x, dtype=object if self.numeric_x is None else None)

@@ -94,6 +94,7 @@ class Evaluation:
     declined: str | None = None  # why a shortcut did not serve, or did not serve every fold
     refits: int = 0  # cells whose scores came from a refit
     warnings: tuple[str, ...] = ()  # what the estimator and scorers warned of, once each
+    omitted: tuple[str, ...] = ()  # sentences on what could not be measured after the scores
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """A curve as files, and back from any released format.
 
-``curve.json`` holds its description, ``scores.parquet`` a row per cell, and ``tables/`` the rest.
+``curve.json`` holds its description, ``scores.parquet`` a row per cell, ``predictions.parquet`` a
+row per test row, and ``tables/`` the rest.
 """
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -18,6 +19,7 @@ from fdc_tracking.curve.axis import Axis, AxisRole, XValue
 from fdc_tracking.curve.curve import Curve
 from fdc_tracking.curve.facts import Evaluation, Failure, Final, Model, Rows, Source
 from fdc_tracking.curve.metric import Metric
+from fdc_tracking.curve.predictions import PredictionKind, Predictions
 from fdc_tracking.curve.scores import FloatArray, IntArray, NullDistribution, Scores, Subsets
 from fdc_tracking.errors import StoreError, cause_of
 
@@ -25,9 +27,11 @@ FORMAT_VERSION = 3
 
 DESCRIPTION_FILE = "curve.json"
 SCORES_FILE = "scores.parquet"
+PREDICTIONS_FILE = "predictions.parquet"
 TABLES_FOLDER = "tables"
 SUMMARY_FILE = "summary.json"  # where version 1 kept the final model's scores
-ALL_FILES = (DESCRIPTION_FILE, SCORES_FILE, TABLES_FOLDER, SUMMARY_FILE)  # that reading may use
+# All that reading may use.
+ALL_FILES = (DESCRIPTION_FILE, SCORES_FILE, PREDICTIONS_FILE, TABLES_FOLDER, SUMMARY_FILE)
 
 KEYS = ["scorer", "x", "fold", "draw"]
 
@@ -104,6 +108,16 @@ class StoredFinal(Stored):
     refit_score: float | None
 
 
+class StoredPredictions(Stored):
+    kind: PredictionKind
+    point: int | None
+    outputs: tuple[str, ...]
+    classes: tuple[XValue, ...]
+    turn: float | None
+    in_time: bool
+    threshold: float | None
+
+
 class Description(Stored):
     format_version: int = FORMAT_VERSION
     kind: str
@@ -122,6 +136,7 @@ class Description(Stored):
     source: Source = Source()
     goal: float | None
     select: XValue
+    out_of_fold: StoredPredictions | None = None
 
     @classmethod
     def of(cls, curve: Curve) -> Self:
@@ -138,6 +153,8 @@ def write_curve_files(curve: Curve, folder: Path) -> None:
         table.to_parquet(_table_file(folder, number), index=False)
     description = Description.of(curve).model_dump_json()
     (folder / DESCRIPTION_FILE).write_text(description + "\n", encoding="utf-8")
+    if curve.out_of_fold:
+        curve.out_of_fold.table.to_parquet(folder / PREDICTIONS_FILE, index=False)
 
 
 def read_curve_files(folder: Path) -> Curve:
@@ -155,7 +172,7 @@ def read_curve_files(folder: Path) -> Curve:
         raise StoreError(
             f"{file} is missing or damaged ({_fault(error)}). Restore it as the run wrote it."
         ) from error
-    return Curve(
+    curve = Curve(
         kind=stored.kind,
         axis=Axis(**dict(stored.axis)),
         x=stored.x,
@@ -181,6 +198,17 @@ def read_curve_files(folder: Path) -> Curve:
         goal=stored.goal,
         select=stored.select,
     )
+    return _with_predictions(curve, stored.out_of_fold, folder) if stored.out_of_fold else curve
+
+
+def _with_predictions(curve: Curve, stored: StoredPredictions, folder: Path) -> Curve:
+    """Add the predictions. Without their file, the scores are still whole."""
+    try:
+        table = pd.read_parquet(folder / PREDICTIONS_FILE)
+    except (OSError, ValueError):
+        omitted = (*curve.evaluation.omitted, f"{PREDICTIONS_FILE} is missing or damaged.")
+        return replace(curve, evaluation=replace(curve.evaluation, omitted=omitted))
+    return replace(curve, out_of_fold=Predictions(table, **dict(stored)))
 
 
 def _table_file(folder: Path, number: int) -> Path:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -40,7 +41,12 @@ from fdc_tracking.compute.problem.folds import (
 )
 from fdc_tracking.compute.problem.scorers import PooledR2, Scorer, make_scorers
 from fdc_tracking.compute.problem.split import DataSplit
-from fdc_tracking.compute.problem.targets import Target, class_labels, with_class_weights_matched
+from fdc_tracking.compute.problem.targets import (
+    Target,
+    class_labels,
+    positive_class,
+    with_class_weights_matched,
+)
 from fdc_tracking.curve import FloatArray, Order, Rows, Source
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
@@ -78,7 +84,7 @@ class Problem:
         What made the folds, if it can make more.
     pseudo : PseudoPopulation, optional
         What gives each draw features of its own.
-    folds_digest, fold_names, train_share, source
+    folds_digest, fold_names, train_share, source, continuous, positive_label
         What the curve records of the folds and of the dataset.
 
     Examples
@@ -107,6 +113,8 @@ class Problem:
     fold_names: tuple[str, ...] = ()
     train_share: float = 1.0
     source: Source = field(default_factory=Source)
+    continuous: bool = False
+    positive_label: Any = None
 
     @property
     def name(self) -> str:
@@ -124,6 +132,27 @@ class Problem:
     @property
     def y(self) -> Target:
         return self.data.y
+
+    @cached_property
+    def classes(self) -> list[Any]:
+        """A classifier's classes, if it has one target. Of two, the positive one comes last."""
+        if self.role != "classifier" or self.y is None or self.y.ndim > 1:
+            return []
+        classes: list[Any] = np.unique(self.y).tolist()
+        if len(classes) != 2:
+            return classes
+        positives = (s.positive_label for s in self.scorers if s.positive_label is not None)
+        positive = next(positives, None)
+        if positive is None:
+            positive = positive_class(classes, self.positive_label)
+        return sorted(classes, key=lambda label: label == positive)
+
+    @property
+    def in_time(self) -> bool:
+        """Whether the rows are said to follow each other in time."""
+        if self.data.times is not None:
+            return bool(np.all(np.diff(self.data.times) >= 0))
+        return self.continuous or getattr(self.cv, "name", "") == "time"
 
     def on(self, folds: tuple[Fold, ...]) -> "Problem":
         """Return the problem on other folds, with the primary scorer alone and no baseline."""
@@ -242,6 +271,8 @@ def make_problem(
         cv=scheme if isinstance(scheme, Scheme | Across) or hasattr(scheme, "split") else None,
         bins=bins,
         pseudo=dataset.pseudo,
+        continuous=dataset.continuous,
+        positive_label=positive_label,
         folds_digest=digest(*(side for fold in whole for side in fold)),
         fold_names=tuple(named),
         train_share=float(train_share),

@@ -149,6 +149,10 @@ class Plan(ABC):
         """Return the final model's columns for a point; None for all."""
         return None
 
+    def refit_final(self, refitter: Refitter, point: int | None, subsets: Subsets | None) -> Cell:
+        """Fit a fold's counterpart of the final model. With no ``point``, it has everything."""
+        return refitter.cell()
+
 
 class CellPlan(Plan):
     """A sweep laid out for one problem, with a fit for each point, fold and draw.
@@ -187,6 +191,9 @@ class CellPlan(Plan):
     @abstractmethod
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         """Fit and score one cell."""
+
+    def refit_final(self, refitter: Refitter, point: int | None, subsets: Subsets | None) -> Cell:
+        return refitter.cell() if point is None else self.refit(refitter, point, 0)
 
     def for_fold(self, fold: int) -> TaskScorer:
         refitter = Refitter(self.fitted_problem, fold)
@@ -387,3 +394,8 @@ class ChoosingPlan(Plan):
     def columns_at(self, point: int, curve: Curve) -> IntArray:
         assert curve.subsets is not None
         return self.units.columns(curve.subsets.selected(self.x[point]))
+
+    def refit_final(self, refitter: Refitter, point: int | None, subsets: Subsets | None) -> Cell:
+        assert subsets is not None
+        assert point is not None
+        return refitter.cell(columns=subsets.columns(self.x[point], refitter.fold))

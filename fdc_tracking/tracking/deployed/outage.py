@@ -19,7 +19,7 @@ from fdc_tracking.compute.fitting import VALID, Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.sweeps.dropping import OutagePlan, RandomSubsets, fill_values
 from fdc_tracking.compute.tasks import Cell, TaskResult, TaskScorer
-from fdc_tracking.curve import Curve
+from fdc_tracking.curve import Curve, Subsets
 from fdc_tracking.curve.facts import Model, Order
 from fdc_tracking.errors import ConfigError, DataError, FitError, cause_of, did_you_mean
 from fdc_tracking.sections import as_list
@@ -240,6 +240,9 @@ class DeployedPlan(OutagePlan):
     failed: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     name = "predict"
+
+    def refit_final(self, refitter: Refitter, point: int | None, subsets: Subsets | None) -> Cell:
+        return refitter.score(self.problem.estimator, refitter.X)
 
     def for_fold(self, fold: int) -> TaskScorer:
         refitter = Refitter(self.problem, fold, scored=(VALID,))
