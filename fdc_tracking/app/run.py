@@ -166,9 +166,8 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Su
     settings = setup.parts.settings
     write_curve_files(curve, record.files)  # before anything else can fail
     summary = summarize(curve, settings.goal, settings.select)
-    missing = getattr(settings.dataset, "missing", None) or ()
-    origin = {"source": setup.parts.dataset.path, "missing": missing}
-    for sentence in record_model(record.writer, curve, copy_to=record.outputs, **origin):
+    source = setup.parts.dataset.path
+    for sentence in record_model(record.writer, curve, source=source, copy_to=record.outputs):
         job.console.say(sentence)
     announce.evaluation(job.console, curve)
     record.conclude(report_curve(summary, _title(setup)), settings.plot, _command(job, setup))

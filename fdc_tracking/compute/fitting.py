@@ -104,6 +104,11 @@ class Refitter:
         """The training and validation features."""
         return tuple(side.X for side in self.sides)
 
+    @property
+    def y(self) -> tuple[Any, ...]:
+        """The training and validation targets."""
+        return tuple(side.y for side in self.sides)
+
     @cached_property
     def constant(self) -> NDArray[np.bool_]:
         return constant_columns(self.X[TRAIN], nan_counts=allows_nan(self.problem.estimator))
