@@ -15,7 +15,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.speed_timing import DRAWS, TWENTY_SIZES
-from fdc_tracking import Dropping, MaxCorrelationClassifier, Outage, PoissonNB, Validation
+from fdc_tracking import (
+    Dropping,
+    MaxCorrelationClassifier,
+    Outage,
+    PoissonBayes,
+    PoissonNB,
+    Validation,
+)
 from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
 
 
@@ -43,6 +50,7 @@ ALL_SIZES = Dropping("all", DRAWS)
 ALPHAS = Validation("alpha", np.logspace(-2, 4, 20))
 COUNTS = Validation("n_neighbors", range(1, 21))
 TREE = DecisionTreeClassifier(max_depth=5, random_state=0)
+MEDIAN = ["neg_median_absolute_error"]
 THREE_SCORERS = ["accuracy", "balanced_accuracy", "f1_macro"]
 
 BARE = [
@@ -66,6 +74,12 @@ BARE = [
     Row("gaussian_nb", "zd_it_objects", GaussianNB()),
     *(Row("poisson_nb", data, PoissonNB(), 15) for data in ("A", "B", "zd_it_objects")),
     Row("poisson_nb, neg_log_loss", "B", PoissonNB(), 15, scoring=["neg_log_loss"]),
+    Row("poisson_bayes", "track", PoissonBayes(), 15),
+    Row("poisson_bayes, median error", "track", PoissonBayes(), 15, scoring=MEDIAN),
+    Row("poisson_bayes, median error", "linear_track", PoissonBayes(), 15, scoring=MEDIAN),
+    Row("poisson_bayes, median error", "arena", PoissonBayes(), 15, scoring=MEDIAN),
+    Row("ridge, median error", "C", Ridge(), 15, scoring=MEDIAN, baseline_folds=1),
+    Row("ridge_cv, median error", "linear_track", ridge_cv(), 7, scoring=MEDIAN),
     Row("ridge", "reach", Ridge(100)),
     Row("linear", "reach", LinearRegression()),
     Row(

@@ -38,6 +38,21 @@ def regression(n_rows: int = 10_000, n_columns: int = 256) -> Workload:
     return Workload(X, y, list(KFold(FOLDS).split(X)))
 
 
+def place_cells(n_targets: int, n_rows: int = 4000, n_columns: int = 100) -> Workload:
+    """Counts of cells with Gaussian fields, along a track or in a square of side 100."""
+    rng = np.random.default_rng(0)
+    places, fields = (rng.uniform(0, 100, (count, n_targets)) for count in (n_rows, n_columns))
+    distances = np.linalg.norm(places[:, None] - fields, axis=2) / (6 * n_targets)
+    X = rng.poisson(0.1 + 3 * np.exp(-(distances**2))).astype(float)
+    return Workload(X, places.squeeze(), list(KFold(FOLDS).split(X)))
+
+
+def _linear_track(path: Path) -> Workload:
+    data = load_dataset(path, target="x", bin=0.25, trials="trials", groups="id")
+    splits = list(GroupKFold(FOLDS).split(data.X, groups=data.groups))
+    return Workload(data.X.to_numpy(), data.y, splits)
+
+
 def _two_classes(data: Workload) -> Workload:
     """The lower half of the classes against the upper half."""
     return classes(data.X, (data.y > np.median(np.unique(data.y))).astype(int))
@@ -66,6 +81,8 @@ GENERATED = {
     "B2": lambda: _two_classes(workload("B")),
     "D": lambda: regression(4000, 128),
     "D8": lambda: spikes(4000, 128),
+    "track": lambda: place_cells(1),
+    "arena": lambda: place_cells(2),
     "wide": lambda: regression(200, 2000),
 }
 FILES = {"zd_it_objects": _objects, "reach": _reach, "pm10_germany": _stations}
@@ -76,5 +93,8 @@ def workload(name: str) -> Workload | None:
     """None for a file that is not beside the checkout."""
     if name in GENERATED:
         return GENERATED[name]()
+    if name == "linear_track":
+        path = REAL_DATA / "linear_track.nwb"
+        return _linear_track(path) if path.exists() else None
     path = REAL_DATA / f"{name}.csv"
     return FILES[name](pd.read_csv(path)) if path.exists() else None

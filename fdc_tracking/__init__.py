@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fdc_tracking.api import compute_curve
     from fdc_tracking.app.hydra.jobs import run as run
     from fdc_tracking.app.run import Result as Result
-    from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonNB
+    from fdc_tracking.classifiers import MaxCorrelationClassifier, PoissonBayes, PoissonNB
     from fdc_tracking.compute.fitting import Refitter
     from fdc_tracking.compute.problem import Problem
     from fdc_tracking.compute.problem.folds import Across
@@ -56,6 +56,7 @@ _HOMES = {
     "MaxCorrelationClassifier": "classifiers",
     "NoSweep": "compute.sweeps",
     "Outage": "compute.sweeps",
+    "PoissonBayes": "classifiers",
     "PoissonNB": "classifiers",
     "Pool": "report.pools",
     "Problem": "compute.problem",
@@ -95,6 +96,7 @@ __all__ = [
     "MaxCorrelationClassifier",
     "NoSweep",
     "Outage",
+    "PoissonBayes",
     "PoissonNB",
     "Pool",
     "Problem",

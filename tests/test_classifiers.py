@@ -7,7 +7,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fdc_tracking import FdcError, MaxCorrelationClassifier, PoissonNB, load_dataset
+from fdc_tracking import (
+    Dataset,
+    Dropping,
+    FdcError,
+    MaxCorrelationClassifier,
+    NoSweep,
+    PoissonBayes,
+    PoissonNB,
+    compute_curve,
+    load_dataset,
+)
 
 
 @pytest.fixture
@@ -21,7 +31,7 @@ def class_means(X, y):
     return np.array([X[y == label].mean(axis=0) for label in np.unique(y)])
 
 
-@parametrize_with_checks([MaxCorrelationClassifier(), PoissonNB()])
+@parametrize_with_checks([MaxCorrelationClassifier(), PoissonNB(), PoissonBayes()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -102,3 +112,68 @@ def test_the_command_says_why_scaled_counts_are_refused(fdc):
     outcome = fdc("dataset=iris", "estimator=poisson_nb", "preprocess=scale", "sweep.draws=1")
     assert outcome.code != 0
     assert "needs counts" in outcome.err
+
+
+def place_cells(n_targets, seed=0):
+    """Counts of 12 cells with Gaussian fields, on a track whose middle is never visited."""
+    rng = np.random.default_rng(seed)
+    places = rng.uniform(0, 30, (300, n_targets)) + rng.choice([0, 70], (300, 1))
+    distances = np.linalg.norm(places[:, None] - rng.uniform(0, 100, (12, n_targets)), axis=2)
+    return rng.poisson(6 * np.exp(-((distances / 25) ** 2))), places
+
+
+def likeliest_centres(X, bins, centres, rows):
+    visited = np.unique(bins, axis=0)
+    members = [X[(bins == each).all(axis=1)] for each in visited]
+    rates = np.array([np.where(m.any(axis=0), m.mean(axis=0), 1 / (len(m) + 1)) for m in members])
+    likelihoods = stats.poisson.logpmf(rows[:, None], rates).sum(axis=2)
+    return centres(visited[likelihoods.round(9).argmax(axis=1)])
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_targets", [1, 2])
+def test_a_position_is_the_centre_of_the_likeliest_visited_bin(n_targets, container):
+    X, places = place_cells(n_targets)
+    found = stats.binned_statistic_dd(places[:200], None, "count", 8, expand_binnumbers=True)
+    edges, bins = np.array(found.bin_edges), found.binnumber.reshape(n_targets, -1).T
+    low, width = edges[:, 0], edges[:, 1] - edges[:, 0]
+    expected = likeliest_centres(X[:200], bins, lambda at: low + (at - 0.5) * width, X[200:])
+    model = PoissonBayes(8).fit(container(X[:200]), places[:200].squeeze())
+    np.testing.assert_allclose(model.predict(container(X[200:])), expected.squeeze())
+    assert len(model.centres_) == np.count_nonzero(found.statistic) < 8**n_targets
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+@pytest.mark.parametrize("lowest", [0, -180])
+def test_the_bins_of_an_angle_go_round_the_circle(lowest, shortcuts):
+    rng = np.random.default_rng(0)
+    angles = rng.integers(0, 360, 300) + lowest  # whole degrees, so some lie on an edge
+    X = rng.poisson(np.exp(2 * np.cos(np.radians(angles[:, None] - np.arange(0, 360, 40)))))
+    bins = angles[:200, None] % 360 // 30
+    expected = likeliest_centres(X[:200], bins, lambda at: 30 * at[:, 0] + 15, X[200:])
+    misses = np.abs((expected - angles[200:] + 180) % 360 - 180)
+    curve = compute_curve(
+        PoissonBayes(12),
+        Dataset(X, angles, circular="degrees"),
+        sweep=Dropping([9]),
+        cv=[(np.arange(200), np.arange(200, 300))],
+        scoring=["neg_median_absolute_error", "neg_mean_absolute_error"],
+        shortcuts=shortcuts,
+    )
+    assert curve.evaluation.evaluator == ("poisson_bayes" if shortcuts else "refit")
+    scores = [-scores.mean()[0] for scores in curve.scores.values()]
+    assert scores == pytest.approx([np.median(misses), misses.mean()])
+
+
+@pytest.mark.parametrize("bins", [0, 2.5, True, "many"])
+def test_bins_must_be_a_count(bins):
+    with pytest.raises(ValueError, match="bins must be a whole number"):
+        PoissonBayes(bins).fit(*place_cells(2))
+
+
+@pytest.mark.parametrize(("name", "pixels"), [("poisson_bayes", 17.719854), ("auto", 37.018717)])
+def test_the_error_on_a_real_linear_track(name, pixels, real_data):
+    keys = {"target": "x", "bin": 0.25, "trials": "trials", "groups": "id"}
+    data = load_dataset(real_data("linear_track.nwb"), **keys)
+    curve = compute_curve(name, data, sweep=NoSweep(), scoring="neg_median_absolute_error")
+    assert -curve.primary.mean()[0] == pytest.approx(pixels, abs=1e-6)

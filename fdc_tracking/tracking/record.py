@@ -43,6 +43,7 @@ ESTIMATOR_NAMES = {
     "LogisticRegression": "logistic",
     "MultinomialNB": "multinomial_nb",
     "NearestCentroid": "nearest_centroid",
+    "PoissonBayes": "poisson_bayes",
     "PoissonNB": "poisson_nb",
     "RandomForestClassifier": "random_forest",
     "Ridge": "ridge",

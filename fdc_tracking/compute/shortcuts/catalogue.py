@@ -44,6 +44,7 @@ CATALOGUE = (
     bayes.GAUSSIAN_NB,
     bayes.MULTINOMIAL_NB,
     bayes.POISSON_NB,
+    bayes.POISSON_BAYES,
     centroids.MAX_CORRELATION,
     neighbours.KNN,
     svc.RBF_SVC,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fdc_tracking.angles import degrees_between
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.shortcuts.ranking import Link, Margin, RankingMetrics, softmax
-from fdc_tracking.compute.shortcuts.rows import FoldRows
+from fdc_tracking.compute.shortcuts.rows import MEDIAN_ERROR, MEDIAN_MEASURES, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.curve.metric import IN_DEGREES
 
@@ -22,10 +22,9 @@ CLASS_MEASURES = frozenset(
 )
 
 ABSOLUTE_ERROR = "neg_mean_absolute_error"
-ANGULAR_ERROR = ABSOLUTE_ERROR + IN_DEGREES
-ERROR_MEASURES = frozenset(
-    {"r2", "neg_mean_squared_error", "neg_root_mean_squared_error", ABSOLUTE_ERROR, ANGULAR_ERROR}
-)
+# These need each row's error, and not just the sum of their squares.
+ROW_MEASURES = MEDIAN_MEASURES | {ABSOLUTE_ERROR, ABSOLUTE_ERROR + IN_DEGREES}
+ERROR_MEASURES = ROW_MEASURES | {"r2", "neg_mean_squared_error", "neg_root_mean_squared_error"}
 SHORTEST_DIRECTION = 1e-4  # of a predicted sine and cosine, below which rounding turns the angle
 
 
@@ -90,7 +89,7 @@ class ClassMetrics:
     ) -> None:
         """Record each row's class, which is the first within ``tie`` of the leader."""
         if self._counted:
-            self.predicted[point, rows], is_unsure = _first_of_ties(outputs, tie, margin)
+            self.predicted[point, rows], is_unsure = first_of_ties(outputs, tie, margin)
             self.unsure[point] |= is_unsure
 
     def scores(self) -> FloatArray:
@@ -124,7 +123,7 @@ def validation_scores_with_ties(
     data: FoldRows, outputs: FloatArray, tie: float, margins: FloatArray
 ) -> FloatArray:
     """Score models that settle their ties. ``margins`` is (model, row) or (model, 1)."""
-    predicted, is_unsure = _first_of_ties(outputs, tie, margins[:, None])
+    predicted, is_unsure = first_of_ties(outputs, tie, margins[:, None])
     scores = _validation_scores(data, predicted)
     return np.where(is_unsure | np.isnan(margins).any(axis=1), np.nan, scores)
 
@@ -134,7 +133,7 @@ def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
     return _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
 
 
-def _first_of_ties(
+def first_of_ties(
     outputs: FloatArray, tie: float, margin: Margin
 ) -> tuple[IntArray, NDArray[np.bool_] | bool]:
     """Return the classes of decisions as (..., class, row), and if rounding may change one."""
@@ -185,7 +184,7 @@ class CentredTargets:
 
     def __init__(self, data: FoldRows, targets: FloatArray) -> None:
         self.scorers = [scorer.metric.scale for scorer in data.problem.scorers]
-        self.needs_rows = not {ABSOLUTE_ERROR, ANGULAR_ERROR}.isdisjoint(self.scorers)
+        self.needs_rows = not ROW_MEASURES.isdisjoint(self.scorers)
         self.means = targets[: data.n_train].mean(axis=0)
         self.values = np.ascontiguousarray((targets - self.means).T)  # (output, row)
         self.sides = np.split(self.values, [data.n_train], axis=1)
@@ -195,33 +194,46 @@ class CentredTargets:
 
 
 class ErrorMetrics:
-    """Mean errors as (point, output, side), for the points of one task."""
+    """Mean and median errors as (point, output, side), for the points of one task."""
 
     def __init__(self, truth: CentredTargets, n_points: int) -> None:
         self._truth = truth
         self.squared = np.zeros((n_points, len(truth.values), 2))
-        self._absolute = np.zeros_like(self.squared)
-        self._degrees = np.zeros((n_points, 1, 2))
+        self._of_rows = {
+            name: np.zeros_like(self.squared) for name in truth.scorers if name in ROW_MEASURES
+        }
         self.unsure = np.zeros(n_points, dtype=bool)
 
     def add(self, point: int, rows: slice, outputs: FloatArray, margin: float) -> None:
-        """Take centred predictions as (output, row). Errors have no ties, so need no margin."""
-        errors, averager = outputs - self._truth.values[:, rows], self._truth.averager[rows]
-        self.squared[point] += np.square(errors) @ averager
-        if self._truth.needs_rows:
-            self._absolute[point] += np.abs(errors) @ averager
-        if ANGULAR_ERROR in self._truth.scorers:
-            self._degrees[point] += self._turns(outputs, self._truth.values[:, rows]) @ averager
+        """Take centred predictions as (output, row); for a median, those of all rows at once.
+
+        Errors have no ties, so need no margin.
+        """
+        truth, averager = self._truth.values[:, rows], self._truth.averager[rows]
+        self.squared[point] += np.square(outputs - truth) @ averager
+        for name, found in self._of_rows.items():
+            sizes = self._sizes(name, outputs, truth)
+            if name.startswith(MEDIAN_ERROR):
+                n_train = self._truth.sides[0].shape[1]
+                found[point, :, 0] = _median(sizes[:, :n_train])
+                found[point, :, 1] = _median(sizes[:, n_train:])
+            else:
+                found[point] += sizes @ averager
 
     def validation_scores(self, outputs: FloatArray) -> FloatArray:
         """Score centred predictions as (point, output, validation row), and overwrite them."""
-        if ANGULAR_ERROR in self._truth.scorers:
-            self._degrees[:, 0, 1] = self._turns(outputs, self._truth.sides[1]).mean(axis=1)
+        for name, found in self._of_rows.items():
+            sizes = self._sizes(name, outputs, self._truth.sides[1])
+            found[:, :, 1] = _median(sizes) if name.startswith(MEDIAN_ERROR) else sizes.mean(axis=2)
         errors = np.subtract(outputs, self._truth.sides[1], out=outputs)
         self.squared[:, :, 1] = np.einsum("por,por->po", errors, errors) / errors.shape[2]
-        if self._truth.needs_rows:
-            self._absolute[:, :, 1] = np.abs(errors).mean(axis=2)
         return self.scores()[:, 1, 0]
+
+    def _sizes(self, measure: str, outputs: FloatArray, truth: FloatArray) -> FloatArray:
+        """Return the absolute errors as (..., output, row). An angle has one output."""
+        if measure.endswith(IN_DEGREES):
+            return self._turns(outputs, truth)[..., None, :]
+        return np.asarray(np.abs(outputs - truth))
 
     def _turns(self, outputs: FloatArray, truth: FloatArray) -> FloatArray:
         """Return the error of each row in degrees, from centred sines and cosines."""
@@ -231,16 +243,22 @@ class ErrorMetrics:
 
     def scores(self) -> FloatArray:
         """Return (point, side, scorer); NaN where a refit must decide."""
-        by_row = {ABSOLUTE_ERROR: self._absolute, ANGULAR_ERROR: self._degrees}
         of_output = [
-            -np.broadcast_to(by_row[name], self.squared.shape)
-            if name in by_row
+            -self._of_rows[name]
+            if name in self._of_rows
             else of_squared_errors(name, self.squared, self._truth.variance.T)
             for name in self._truth.scorers
         ]
         scores = np.stack(of_output, axis=-1).mean(axis=1)
         scores[self.unsure] = np.nan
         return np.asarray(scores)
+
+
+def _median(values: FloatArray) -> FloatArray:
+    """Return ``np.median`` along the last axis, whose overhead would cost more than a cell."""
+    ordered, count = np.sort(values), values.shape[-1]
+    middle = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
+    return np.asarray(middle + 0 * ordered[..., -1])  # NaN sorts last
 
 
 def of_squared_errors(measure: str, squared: FloatArray, variance: FloatArray) -> FloatArray:

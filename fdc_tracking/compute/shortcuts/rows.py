@@ -13,6 +13,7 @@ from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.curve import FloatArray, IntArray
+from fdc_tracking.curve.metric import IN_DEGREES
 
 BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
 BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what they are given
@@ -28,6 +29,8 @@ RANK_MEASURES = frozenset(
 LOG_LOSS, BRIER = "neg_log_loss", "neg_brier_score"
 # These need a model's decisions, on all rows at once, and not just its predictions.
 DECISION_MEASURES = RANK_MEASURES | {LOG_LOSS, BRIER}
+MEDIAN_ERROR = "neg_median_absolute_error"
+MEDIAN_MEASURES = frozenset({MEDIAN_ERROR, MEDIAN_ERROR + IN_DEGREES})
 
 
 class FoldRows:
@@ -38,7 +41,10 @@ class FoldRows:
 
     def __init__(self, problem: Problem, fold: int) -> None:
         self.problem, self.fold = problem, fold
-        self.needs_decisions = any(s.metric.measure in DECISION_MEASURES for s in problem.scorers)
+        measures = {scorer.metric.measure for scorer in problem.scorers}
+        self.needs_decisions = bool(measures & DECISION_MEASURES)
+        needs_all_rows = self.needs_decisions or measures & MEDIAN_MEASURES
+        self.block_rows = sum(map(len, problem.folds[fold])) if needs_all_rows else BLOCK_ROWS
         self.positions = np.concatenate(problem.folds[fold])
         self.n_train = len(problem.folds[fold].train)
         self.y = np.asarray(problem.y)[self.positions]
@@ -136,9 +142,9 @@ class FoldRows:
         for of_row in (self.X, self.y, self.codes, self.positions):
             of_row[: self.n_train] = of_row[by_class]
 
-    def blocks(self, columns: IntArray) -> Iterator[tuple[slice, FloatArray]]:
+    def blocks(self, columns: IntArray, most: int = 0) -> Iterator[tuple[slice, FloatArray]]:
         """Yield some rows at a time, with a copy of their values as (column, row)."""
-        for rows in slices(len(self.X), len(self.X) if self.needs_decisions else BLOCK_ROWS):
+        for rows in slices(len(self.X), most or self.block_rows):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
     def _transform(self, low: FloatArray, high: FloatArray) -> FloatArray:

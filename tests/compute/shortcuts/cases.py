@@ -12,8 +12,9 @@ from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils import get_tags
 
-from fdc_tracking import MaxCorrelationClassifier, PoissonNB
+from fdc_tracking import MaxCorrelationClassifier, PoissonBayes, PoissonNB
 from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
 
 # Keyed by the evaluator's name, and after a colon the variant.
@@ -30,6 +31,7 @@ ESTIMATORS = {
     "gaussian_nb": GaussianNB(),
     "multinomial_nb": MultinomialNB(),
     "poisson_nb": PoissonNB(),
+    "poisson_bayes": PoissonBayes(5),
     "max_correlation": MaxCorrelationClassifier(),
     "knn": KNeighborsClassifier(),
     "svc": SVC(),
@@ -50,7 +52,7 @@ def splits_of(X, n_folds=3):
 
 
 def behind_preprocessing(estimator):
-    scaler = StandardScaler(with_mean=not isinstance(estimator, MultinomialNB | PoissonNB))
+    scaler = StandardScaler(with_mean=not get_tags(estimator).input_tags.positive_only)
     return make_pipeline(SimpleImputer(keep_empty_features=True), scaler, estimator)
 
 

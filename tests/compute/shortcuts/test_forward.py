@@ -53,6 +53,8 @@ def test_inner_scores_equal_plain_refits_on_awkward_data(name, spoil):
     checked_share(estimator, X, y, rng, scoring, width=rng.choice([1, 1, 2]))
     if name in ("ridge", "linear"):  # which take another way where a score needs the rows
         checked_share(estimator, X, y, rng, "neg_mean_absolute_error")
+    if name in ("ridge", "poisson_bayes"):
+        checked_share(estimator, X, y, rng, "neg_median_absolute_error")
 
 
 @pytest.mark.filterwarnings("ignore:.*zero standard deviation", "ignore:.*in divide")

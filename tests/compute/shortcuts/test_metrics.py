@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, make_scorer, precision_score, recall_score
 
-from fdc_tracking import Dropping, compute_curve
+from fdc_tracking import Dropping, Outage, compute_curve
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 
@@ -56,3 +56,14 @@ def test_the_error_of_a_perfect_fit_is_not_lost_in_cancellation():
     )
     assert_served(curve, "linear")
     assert np.abs(curve.primary.valid).max() < 1e-12
+
+
+@pytest.mark.parametrize("n_rows", [91, 2500], ids=["odd sides", "several blocks"])
+@pytest.mark.parametrize("name", ["ridge", "linear", "ridge_cv", "poisson_bayes"])
+def test_the_median_error(name, n_rows):
+    estimator, scoring = ESTIMATORS[name], ["neg_median_absolute_error", "r2"]
+    X, y = population(np.random.default_rng(0), estimator, n_rows)
+    for sweep in (SWEEP, Outage([1, 5], draws=1)):
+        curve = compute_curve(estimator, X, y, sweep=sweep, cv=splits_of(X)[:1], scoring=scoring)
+        assert_served(curve, name)
+        assert_equals_refits(curve, estimator, X, y, splits_of(X)[:1])

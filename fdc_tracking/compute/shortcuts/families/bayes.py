@@ -4,12 +4,13 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
-from fdc_tracking.classifiers import TIE, PoissonNB, poisson_rates
+from fdc_tracking.classifiers import TIE, PoissonBayes, PoissonNB, poisson_rates
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.candidates import Sets
-from fdc_tracking.compute.shortcuts.family import Family, flag, positive
+from fdc_tracking.compute.shortcuts.family import Family, count, flag, positive
 from fdc_tracking.compute.shortcuts.linear import (
     ClassMoments,
     leading_sums,
@@ -18,13 +19,18 @@ from fdc_tracking.compute.shortcuts.linear import (
     with_squares,
 )
 from fdc_tracking.compute.shortcuts.metrics import (
+    CentredTargets,
     ClassMetrics,
+    ErrorMetrics,
+    first_of_ties,
     validation_scores,
     validation_scores_with_ties,
 )
 from fdc_tracking.compute.shortcuts.ranking import LOGIT_RANGE, bayes_rule, log_softmax
-from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows
+from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, Declined, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
+
+BLOCK_LIKELIHOODS = 2**18  # bins × rows, which stay in the processor's cache
 
 
 class _Sums(NamedTuple):
@@ -203,24 +209,33 @@ class PoissonNaiveBayes:
     def __init__(self, data: FoldRows, estimator: Estimator, *, retrained: bool = True) -> None:
         if data.X.min() < 0:
             raise Declined("the data has negative values")
-        classes = ClassMoments(data)
-        rates = poisson_rates(classes.sums.T, classes.counts.astype(float)).T
-        shares = classes.counts if estimator.fit_prior else np.ones(len(classes.counts))
         self._data, self._retrained = data, retrained
+        rates, log_priors = self._learn(estimator)
         self._weights = np.ascontiguousarray(np.log(rates))
         sizes = data.magnitude * (1 + np.abs(self._weights).max(axis=1)) + rates.max(axis=1)
         # What every model starts from, and what each of its columns adds.
-        self._bias, self._biases = np.log(shares / shares.sum()), -rates
+        self._bias, self._biases = log_priors, -rates
         self._margin, self._margins = data.rounding, data.rounding * sizes
         if not retrained:  # every column is in the sum, and a working one adds its deviation
             self._bias += data.centre() @ self._weights - rates.sum(axis=0)
             self._margin += self._margins.sum()
             self._biases, self._margins = np.zeros_like(rates), np.zeros_like(sizes)
 
-    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
-        data, weights = self._data, self._weights[order]
+    def _learn(self, estimator: Estimator) -> tuple[FloatArray, FloatArray]:
+        """Return the rates as (column, class), and the log priors."""
+        classes = ClassMoments(self._data)
+        rates = poisson_rates(classes.sums.T, classes.counts.astype(float)).T
+        shares = classes.counts if estimator.fit_prior else np.ones(len(classes.counts))
+        return rates, np.log(shares / shares.sum())
+
+    def _models(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, ...]:
+        """Return the columns' weights, and each width's biases and margin."""
         biases = self._bias + leading_sums(self._biases[order], widths)
         margins = self._margin + leading_sums(self._margins[order], widths)
+        return self._weights[order], biases, margins
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        data, (weights, biases, margins) = self._data, self._models(order, widths)
         rowwise_width = 1 if self._retrained else 0
         metrics = ClassMetrics(data, order, widths, log_softmax, rowwise_width=rowwise_width)
         for rows, values in data.blocks(order):
@@ -233,7 +248,48 @@ class PoissonNaiveBayes:
         outputs = sets.outputs(self._weights[sets.columns], self._data.valid_columns)
         outputs += (self._bias + self._biases[sets.columns].sum(axis=1))[:, :, None]
         margins = self._margin + self._margins[sets.columns].sum(axis=1, keepdims=True)
+        return self._validation_scores(outputs, margins)
+
+    def _validation_scores(self, outputs: FloatArray, margins: FloatArray) -> FloatArray:
         return validation_scores_with_ties(self._data, outputs, TIE, margins)
+
+
+class PoissonBins(PoissonNaiveBayes):
+    """``PoissonBayes``, whose classes are bins of the target, and which predicts their centres."""
+
+    def _learn(self, estimator: Estimator) -> tuple[FloatArray, FloatArray]:
+        data = self._data
+        targets = data.y.reshape(len(data.y), -1).astype(float)
+        self._truth = CentredTargets(data, targets)
+        if not np.isfinite(targets).all() or not np.ptp(self._truth.sides[1], axis=1).all():
+            raise Declined("a target is infinite, or does not vary in some fold")
+        model = clone(estimator).fit(data.train, targets[: data.n_train])
+        self._centres = np.ascontiguousarray((model.centres_ - self._truth.means).T)
+        data.X = np.asfortranarray(data.X)  # each draw gathers columns
+        return model.rates_.T, np.zeros(len(model.rates_))
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        data, (weights, biases, margins) = self._data, self._models(order, widths)
+        metrics, n_bins = ErrorMetrics(self._truth, len(widths)), len(self._bias)
+        likeliest = np.empty((len(widths), len(data.X)), dtype=np.min_scalar_type(n_bins))
+        # Each bias is the weight of a column of ones, which saves a pass over all the bins.
+        weights = np.insert(weights, widths, np.diff(biases, axis=0, prepend=0), axis=0)
+        stops = widths + np.arange(1, len(widths) + 1)
+        most_rows = min(max(BLOCK_LIKELIHOODS // n_bins, 256), BLOCK_ROWS)
+        for rows, values in data.blocks(np.insert(order, widths, 0), most_rows):
+            values[stops - 1] = 1
+            for point, outputs in enumerate(running_products(weights, values, stops)):
+                likeliest[point, rows], is_unsure = first_of_ties(outputs, TIE, margins[point])
+                metrics.unsure[point] |= is_unsure
+        for point, bins in enumerate(likeliest):
+            metrics.add(point, slice(None), self._centres.take(bins, axis=1), 0.0)
+        return metrics.scores()
+
+    def _validation_scores(self, outputs: FloatArray, margins: FloatArray) -> FloatArray:
+        likeliest, is_unsure = first_of_ties(outputs, TIE, margins[:, None])
+        predicted = self._centres[:, likeliest].swapaxes(0, 1)
+        scores = ErrorMetrics(self._truth, len(outputs)).validation_scores(predicted)
+        return np.where(is_unsure, np.nan, scores)
 
 
 POISSON_NB = Family(
@@ -244,4 +300,12 @@ POISSON_NB = Family(
     outage=partial(PoissonNaiveBayes, retrained=False),
     forward=PoissonNaiveBayes,
     has_decisions=True,
+)
+POISSON_BAYES = Family(
+    "poisson_bayes",
+    PoissonBayes,
+    PoissonBins,
+    {"bins": count},
+    outage=partial(PoissonBins, retrained=False),
+    forward=PoissonBins,
 )
