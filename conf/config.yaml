@@ -11,7 +11,9 @@ defaults:
 by: null # file, or a column of trials or units: a run for each value, and their mean
 scoring: null # the estimator's own score; or a name, or a list whose first entry leads
 positive_label: null # the class that f1, precision and recall are about
+max_fpr: 0.05 # the share of false alarms that scoring=recall_at_fpr allows
 goal: null # the score to reach; by default 95% of the way from the baseline to the best
+require_goal: false # exit with code 3 if the goal is missed or chance is not beaten
 select: auto # the point that is named, held out and saved: auto, best, or a size
 seed: 0
 n_jobs: -1

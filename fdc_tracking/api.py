@@ -18,6 +18,7 @@ from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.fingerprint import fingerprint
 from fdc_tracking.compute.problem.folds import Holdout
+from fdc_tracking.compute.problem.scorers import MAX_FPR
 from fdc_tracking.compute.sweeps import Dropping, Sweep
 from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.compute.workers import Progress, Workers, progress_bar
@@ -38,6 +39,7 @@ def compute_curve(
     groups: Any = None,
     scoring: Any = None,
     positive_label: Any = None,
+    max_fpr: float = MAX_FPR,
     chance: str | Mapping[str, Any] | None = None,
     train_share: float = 1,
     seed: int = 0,
@@ -74,6 +76,9 @@ def compute_curve(
     positive_label : optional
         The class that ``f1``, ``precision`` and the like are about. It reaches a result of
         ``make_scorer`` too, unless that sets ``pos_label``.
+    max_fpr : float, default=0.05
+        The share of false alarms that ``scoring="recall_at_fpr"`` allows. The final model then
+        gets the threshold that gives it on the out-of-fold scores.
     chance : {"permute", "shift"} or dict, optional
         Repeat the sweep with the target shuffled or rolled, for a chance band and a p-value.
         ``{"name": "permute", "draws": 1000}`` sets how often; the default is 100.
@@ -136,6 +141,7 @@ def compute_curve(
         chance=_as_chance(chance, seed),
         scoring=scoring,
         positive_label=positive_label,
+        max_fpr=max_fpr,
         holdout=held_out,
         refit=refit,
         selector=Selection(select, goal),

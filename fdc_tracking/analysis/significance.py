@@ -153,6 +153,11 @@ def score_to_beat(curve: Curve) -> float | None:
 
 def guessing_score(curve: Curve) -> float | None:
     """Return what random guesses score: in each class's share or evenly, whichever is more."""
+    if (max_fpr := curve.metric.max_fpr) is not None:
+        # A positive row is as likely to fall into any gap between the ranked negative ones.
+        counts = curve.rows.class_counts or (1, 1)
+        negatives = np.array(curve.rows.valid_sizes) * counts[0] / sum(counts)
+        return float(np.mean((np.floor(max_fpr * negatives) + 1) / (negatives + 1)))
     named = re.fullmatch(
         r"(f1|precision|recall|jaccard)(_macro|_weighted)?", curve.metric.measure or ""
     )

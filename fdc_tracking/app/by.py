@@ -38,6 +38,7 @@ class PoolResult:
 
     pool: Pool
     run_id: str  # the parent's
+    unmet: str = ""  # the children that fail ``require_goal``
 
     @property
     def best_score(self) -> float:
@@ -79,7 +80,7 @@ def run_by(job: Job) -> PoolResult:
         parent.writer.log_choices(choices | choice_params(recorded, job.picked))
         (parent.files / "config.yaml").write_text(as_yaml(recorded), encoding="utf-8")
         _run_each(children, ready, destination.for_children_of(parent.writer.id))
-    return PoolResult(pools[0], parent.writer.id)
+    return PoolResult(pools[0], parent.writer.id, parent.unmet)
 
 
 def _describe(by: str, first: Setup) -> tuple[str, str, dict[str, str]]:

@@ -13,6 +13,7 @@ from fdc_tracking import __version__
 from fdc_tracking.app.console import warn
 from fdc_tracking.app.signals import (
     INTERRUPTS,
+    GoalMissed,
     Reported,
     explain,
     if_stuck,
@@ -57,8 +58,11 @@ Common keys:
   cv._target_, sweep._target_   your own; likewise for dataset and preprocess
   sweep.sizes, sweep.draws      auto, all, or counts or fractions; 20
   cv.folds, scoring, goal       5; the estimator's own score; the score to reach
+  scoring=recall_at_fpr         recall at no more false alarms than max_fpr, by default 0.05
+  require_goal=true             exit with code 3 if the goal is missed or chance is not beaten
   cv.column, cv.train_share     for across: the condition; the share of rows to train on
   sweep.width, sweep.step       for time: a window's length, and how far it moves
+  sweep.failed_value            for outage: what a failed feature reads; its training mean
   sweep.fixed, sweep.costs      for forward: names that are in every set; their prices
   select                        the point to name, test and save: auto, best or a size
   holdout.size, holdout.path    rows, or a second file, to test that point on
@@ -124,6 +128,9 @@ def main(argv: Sequence[str] | None = None, *, again: str | None = None) -> int:
         except INTERRUPTS as interrupt:
             warn(f"Interrupted. {go_on()}")
             return 128 + getattr(interrupt, "number", signal.SIGINT)
+        except GoalMissed as missed:
+            warn(str(missed))
+            return GoalMissed.EXIT_CODE
         except BaseException as error:  # users' code may raise anything, SystemExit too
             if not isinstance(error, Reported):
                 warn(f"error: {explain(error)}")

@@ -28,6 +28,7 @@ from fdc_tracking.tracking.curves import read_curve
 from fdc_tracking.tracking.families import (
     BY_TAG,
     COMMAND_TAG,
+    UNMET_TAG,
     close_children,
     jobs_of,
     log_failures,
@@ -191,6 +192,11 @@ def _conclude(
     failed = [run for run in runs if not run.finished]
     if finished:
         conclude(record, finished, failed)
+    if unmet := [
+        f"{run.name} ({run.tags[UNMET_TAG]})" for run in finished if UNMET_TAG in run.tags
+    ]:
+        record.unmet = listed(unmet, MOST_FAILURES_NAMED)
+        writer.log_tags({UNMET_TAG: record.unmet})
     if not failed and failure is None:
         return
     if finished:

@@ -146,6 +146,7 @@ class OpenRun:
     console: Console
     outputs: Path
     tasks_are_kept: bool = False
+    unmet: str = ""  # the jobs of a parent that fail ``require_goal``
 
     def keep_tasks(self) -> None:
         """Leave the journal for a later resume, even once the run is FINISHED."""

@@ -26,7 +26,7 @@ from fdc_tracking.errors import FitError
 from fdc_tracking.report.curves import Summary, report_curve, summarize
 from fdc_tracking.report.report import Origin
 from fdc_tracking.tracking.curves import read_curve
-from fdc_tracking.tracking.families import hand_to_parent
+from fdc_tracking.tracking.families import UNMET_TAG, hand_to_parent
 from fdc_tracking.tracking.record import record_model
 from fdc_tracking.tracking.runs import (
     WORK_TAG,
@@ -50,6 +50,8 @@ class Result:
         The answer, for the job's ``goal`` and ``select``.
     run_id : str
         MLflow's.
+    unmet : str
+        Under ``require_goal``, why the command would exit with code 3. Otherwise it is empty.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class Result:
     curve: Curve
     summary: Summary
     run_id: str
+    unmet: str = ""
 
     @property
     def best_score(self) -> float:
@@ -105,7 +108,7 @@ def run_job(job: Job, setup: Setup | None = None) -> Result:
                     curve = _compute(job, setup, record)
                 summary = _record_results(job, setup, record, curve)
     record.show_links(job.folder)
-    return Result(curve, summary, record.writer.id)
+    return Result(curve, summary, record.writer.id, _unmet(setup, summary))
 
 
 def set_up(job: Job) -> Setup:
@@ -171,6 +174,8 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Su
         job.console.say(sentence)
     announce.evaluation(job.console, curve)
     record.conclude(report_curve(summary, _title(setup)), settings.plot, _command(job, setup))
+    if unmet := _unmet(setup, summary):
+        record.writer.log_tags({UNMET_TAG: unmet})
     if any(failure.passing for failure in curve.failures):
         record.keep_tasks()
         job.console.say("resume=true tries the failed fits again.", even_if_brief=True)
@@ -179,6 +184,15 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Su
     if setup.destination.parent_id is None:
         save_view(record.writer, [], [curve])
     return summary
+
+
+def _unmet(setup: Setup, summary: Summary) -> str:
+    """Return why the result fails ``require_goal``, if that is set."""
+    if not setup.parts.settings.require_goal:
+        return ""
+    if summary.beats_chance is False:
+        return "the model is not shown to beat chance"
+    return "the goal is missed" if summary.goal_reached is False else ""
 
 
 def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
@@ -199,7 +213,7 @@ def _reuse(job: Job, setup: Setup, run: StoredRun) -> Result:
         report.save(job.outputs, build_look(settings.plot), Origin(_command(job, setup), run.id))
         show_files(job.outputs, job.console, job.folder)
     show_run(writer, job.console, job.folder)
-    return Result(curve, summary, run.id)
+    return Result(curve, summary, run.id, _unmet(setup, summary))
 
 
 def _stored_curve(setup: Setup, run: StoredRun) -> Curve:

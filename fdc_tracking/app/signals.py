@@ -49,6 +49,15 @@ class JobError(FdcError):
         return failure
 
 
+class GoalMissed(Exception):
+    """The command has finished, but its result is not what ``require_goal`` asks for."""
+
+    EXIT_CODE = 3
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"require_goal is not met: {why}.")
+
+
 class Reported(JobError):
     """Jobs have failed, and each has said why."""
 

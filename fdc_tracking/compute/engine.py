@@ -18,6 +18,7 @@ from fdc_tracking.compute.predictions import Predictor
 from fdc_tracking.compute.problem import DataSplit, make_problem, make_split
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.problem import uses_routing
+from fdc_tracking.compute.problem.scorers import MAX_FPR, SPECIFICITY
 from fdc_tracking.compute.problem.split import holdout_split
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
@@ -48,6 +49,7 @@ def prepare(
     chance: PermutationTest | None = None,
     scoring: Any = None,
     positive_label: Any = None,
+    max_fpr: float = MAX_FPR,
     holdout: Holdout | Dataset | None = None,
     refit: bool = False,
     selector: Selector | None = None,
@@ -81,6 +83,7 @@ def prepare(
             seed=seed,
             scoring=scoring,
             positive_label=positive_label,
+            max_fpr=max_fpr,
         )
         plan = sweep.plan(problem)
     if chance:
@@ -239,10 +242,16 @@ def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) ->
             cells[list(points), draw, fold] = result.scores
     cells = cells[np.arange(len(plan.x))[:, None], first_draws].transpose(4, 3, 0, 2, 1)
     baselines = [float(b) if np.isfinite(b) else None for b in problem.baseline[:, 1].mean(axis=0)]
-    return {
+    scores = {
         scorer.name: Scores(scorer.metric, train.copy(), valid.copy(), baseline)
         for scorer, (train, valid), baseline in zip(problem.scorers, cells, baselines, strict=True)
     }
+    if specificity := scores.pop(SPECIFICITY, None):
+        false_alarms, negative = tuple((1 - specificity.mean()).tolist()), problem.scorers[-1]
+        for scorer in problem.scorers:
+            if scorer.needs_false_alarms and scorer.positive_label != negative.positive_label:
+                scores[scorer.name] = replace(scores[scorer.name], false_alarms=false_alarms)
+    return scores
 
 
 def _null_distributions(

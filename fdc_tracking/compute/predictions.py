@@ -12,6 +12,7 @@ from fdc_tracking.compute.arrays import copy_of, digest
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting import VALID, Refitter
 from fdc_tracking.compute.problem import DataSplit, Problem
+from fdc_tracking.compute.problem.scorers import threshold_for
 from fdc_tracking.compute.problem.targets import Angle
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer, stacked
@@ -64,15 +65,20 @@ class Predictor:
                 raise FitError(next(causes, f"fold {result.task.fold} has no fitted model."))
         table = stacked(({}, result.tables) for result in results)[PREDICTIONS]
         table = table.drop(columns="point").sort_values(["row", "fold"], ignore_index=True)
-        angle = problem.data.angle
+        angle, classes = problem.data.angle, _storable(np.array(problem.classes, object)).tolist()
+        threshold = None
+        if (max_fpr := problem.scorers[0].metric.max_fpr) is not None:
+            is_positive = table["truth"] == classes[-1]
+            threshold = threshold_for(max_fpr, is_positive, table["score"], table.get("weight"))
         return Predictions(
             table if rows is None else table.assign(row=rows[table["row"]]),
             _KINDS[problem.role],
             self.point,
             outputs=_outputs(problem),
-            classes=tuple(_storable(np.array(problem.classes, dtype=object)).tolist()),
+            classes=tuple(classes),
             turn=TURNS[angle.unit] if angle else None,
             in_time=problem.in_time,
+            threshold=threshold,
         )
 
 

@@ -1,5 +1,6 @@
 """A curve that is ready to be computed, and its final model."""
 
+import math
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +8,19 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier
 
 from fdc_tracking.angles import AnglePredictor
 from fdc_tracking.compute.arrays import column_names, take_columns
 from fdc_tracking.compute.draws import ByDraw, PermutationTest, PlanEvaluator
+from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.fitting import TRAIN, VALID, Refitter
 from fdc_tracking.compute.problem import DataSplit, Problem
 from fdc_tracking.compute.problem.folds import Fold
+from fdc_tracking.compute.problem.scorers import RESPONSES, SPECIFICITY, recall_scorer
 from fdc_tracking.compute.sweeps.plan import Plan
+from fdc_tracking.compute.tasks import Fault
 from fdc_tracking.curve import Axis, Curve, Final, Metric, XValue
 from fdc_tracking.kept import KeptColumns, needing_only
 
@@ -55,22 +61,37 @@ class Study:
 def fit_final(study: Study, curve: Curve, point: int) -> Final:
     """Fit the model of the selected point on all training rows, and score it on the holdout."""
     columns, every_row = study.plan.columns_at(point, curve), np.arange(len(study.data))
+    scorer, classes = study.problem.scorers[0], study.problem.classes
+    if has_threshold := scorer.metric.max_fpr is not None:
+        scorer = recall_scorer("recall", classes[-1])  # as the threshold really gives it
     problem = replace(
         study.problem,
         estimator=study.plan.model_at(point, curve),
         data=study.data,
         folds=(study.holdout or Fold(every_row, every_row),),
-        scorers=study.problem.scorers[:1],
+        scorers=(scorer,),
         baseline=np.full((1, 2, 1), np.nan),
     )
     with warnings.catch_warnings(action="ignore"):  # the sweep has reported them
         refitter = Refitter(problem, 0, valid=study.holdout_data)
         model, cell = refitter.fit_and_score(columns=columns)
-    if cell.failure:
-        error = cell.failure.as_error("the final model has no score.")
+        sides = [replace(side, X=take_columns(side.X, columns)) for side in refitter.sides]
+        failure, false_alarms = cell.failure, [math.nan] * 2
+        if has_threshold and not failure:
+            if curve.out_of_fold:
+                threshold = curve.out_of_fold.threshold
+                model = _with_threshold(model, threshold, classes[-1], sides[TRAIN])
+                cell = refitter.score(model, [side.X for side in sides])
+            else:
+                failure = Fault(" ".join(["It has no threshold.", *curve.evaluation.omitted]))
+        if scorer.needs_false_alarms and not failure:
+            specificity = recall_scorer(SPECIFICITY, classes[0])
+            false_alarms = [1 - specificity.score(model, side.copy()) for side in sides]
+    if failure:
+        error = failure.as_error("the final model has no score.")
         error.curve = curve
         raise error
-    features = take_columns(refitter.X[TRAIN], columns)
+    features = sides[TRAIN].X
     if isinstance(features, pd.DataFrame):  # how its columns were read, which a saved model repeats
         features.attrs = getattr(study.problem.X, "attrs", {})
     if angle := study.data.angle:
@@ -79,9 +100,27 @@ def fit_final(study: Study, curve: Curve, point: int) -> Final:
     if columns is not None:
         step = KeptColumns(columns.tolist(), [names[at] for at in columns], len(names))
         model, names = needing_only(model, features, step), tuple(step.names)
-    train, valid = (float(cell.scores[side, 0]) for side in (TRAIN, VALID))
-    scores = (valid if study.n_held_out else None, train if study.refit else None)
-    return Final(point, *scores, model, features, names)
+    holdout, refit = study.n_held_out > 0, study.refit
+    on_train, on_valid = (None if math.isnan(share) else share for share in false_alarms)
+    return Final(
+        point,
+        holdout_score=float(cell.scores[VALID, 0]) if holdout else None,
+        refit_score=float(cell.scores[TRAIN, 0]) if refit else None,
+        holdout_false_alarms=on_valid if holdout else None,
+        refit_false_alarms=on_train if refit else None,
+        estimator=model,
+        features=features,
+        feature_names=names,
+    )
+
+
+def _with_threshold(
+    model: Estimator, threshold: float | None, positive: object, train: DataSplit
+) -> Estimator:
+    """Return the fitted model within scikit-learn's own classifier for a threshold."""
+    method = next(method for method in RESPONSES if hasattr(model, method))
+    options = {"threshold": threshold, "pos_label": positive, "response_method": method}
+    return FixedThresholdClassifier(FrozenEstimator(model), **options).fit(train.X, train.y)
 
 
 class Selector(Protocol):

@@ -215,7 +215,7 @@ class Curve(Displayed):
         -------
         DataFrame
             A row per point: its means, both spreads, how many cells have a score, and any chance
-            band.
+            band. Recall and precision of two classes come with the share of ``false_alarms``.
         """
         scores = self.scores_of(scorer)
         shuffles = scores.shuffles
@@ -231,6 +231,7 @@ class Curve(Displayed):
                 "train_std": scores.std("train"),
                 "cells": scores.cells(),
                 **band,
+                **({"false_alarms": scores.false_alarms} if scores.false_alarms else {}),
             }
         )
 

@@ -104,6 +104,8 @@ class Final:
     point: int
     holdout_score: float | None = None
     refit_score: float | None = None  # on its own training rows
+    holdout_false_alarms: float | None = None  # their share, where the score is recall or precision
+    refit_false_alarms: float | None = None
     # The fitted model, its training rows and their columns' names, none stored with the curve.
     estimator: Any = field(default=None, repr=False, compare=False)
     features: Any = field(default=None, repr=False, compare=False)

@@ -35,11 +35,13 @@ _WORDS = {
 
 Score = TypeVar("Score")  # a number, or an array of them
 
+RECALL_AT_FPR = "recall_at_fpr"
 IN_DEGREES = "_in_degrees"  # ends the measure of an error that is taken around a circle
 _EXPLAINED_SHARE = r"(pooled_)?r2|explained_variance|d2_\w+"
 _AT_MOST_ONE = re.compile(
     rf"({_EXPLAINED_SHARE}|(balanced_|matched_|top_k_)?accuracy|(average_)?precision|recall|f1"
-    r"|fbeta|jaccard|roc_auc|matthews_corrcoef|cohen_kappa|(adjusted_)?rand|silhouette|v_measure"
+    r"|recall_at_fpr|fbeta|jaccard|roc_auc|matthews_corrcoef|cohen_kappa|(adjusted_)?rand"
+    r"|silhouette|v_measure"
     r"|(adjusted|normalized)_mutual_info|completeness|homogeneity|fowlkes_mallows)"
     r"(_(score|macro|micro|samples|weighted|ovr|ovo))*"
 )
@@ -63,6 +65,7 @@ class Metric:
     ceiling: float | None = None  # the score of a perfect model
     is_error: bool = False  # an error with its sign turned, so that more is better
     positive_class: str | None = None  # as it is written, where the score depends on one
+    max_fpr: float | None = None  # the share of false alarms that is allowed, where one is
 
     @classmethod
     def of(cls, name: str, measure: str) -> Self:
@@ -85,6 +88,8 @@ class Metric:
             measure.removesuffix("_score"),
             "score",
         ):
+            if self.max_fpr is not None:
+                return f"recall at {100 * self.max_fpr:g}% false alarms"
             return in_words(measure)
         return self.name.removeprefix("neg_") if self.is_error else self.name
 
@@ -115,4 +120,6 @@ class Metric:
     @property
     def scale(self) -> str:
         """A name that is equal for scores that can be held against each other."""
+        if self.max_fpr is not None:
+            return f"{self.measure} with max_fpr={self.max_fpr:g}"
         return self.measure or self.name

@@ -50,6 +50,7 @@ class Scores:
     valid: FloatArray
     baseline: float | None = None  # the dummy model's mean validation score
     shuffles: NullDistribution | None = None
+    false_alarms: tuple[float, ...] = ()  # their mean share at each point, for recall or precision
 
     def __post_init__(self) -> None:
         self.train.flags.writeable = self.valid.flags.writeable = False

@@ -80,6 +80,7 @@ class StoredScorer(Stored):
     metric: Metric
     baseline: float | None
     shuffles: StoredNullDistribution | None = None
+    false_alarms: tuple[float, ...] = ()
 
 
 class StoredSubsets(Stored):
@@ -106,6 +107,8 @@ class StoredFinal(Stored):
     point: int
     holdout_score: float | None
     refit_score: float | None
+    holdout_false_alarms: float | None = None
+    refit_false_alarms: float | None = None
 
 
 class StoredPredictions(Stored):
@@ -183,6 +186,7 @@ def read_curve_files(folder: Path) -> Curve:
                 valid[i],
                 scorer.baseline,
                 NullDistribution(**dict(scorer.shuffles)) if scorer.shuffles else None,
+                scorer.false_alarms,
             )
             for i, scorer in enumerate(stored.scorers)
         },

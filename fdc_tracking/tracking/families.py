@@ -18,6 +18,7 @@ from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking.runs import SCORER_TAG, Ending, RunWriter
 from fdc_tracking.tracking.store import PARENT_TAG, Store, StoredRun, find_run
 
+UNMET_TAG = "fdc.unmet"  # why a run fails ``require_goal``
 BY_TAG = "fdc.by"  # on a parent whose children are pooled: what tells them apart
 LEADER_TAG = "fdc.leader"  # on whatever holds a comparison
 COMMAND_TAG = "fdc.command"  # on a parent or a comparison, which has no config to tell it

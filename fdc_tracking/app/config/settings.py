@@ -85,7 +85,9 @@ class Settings(ConfigSection):
     by: str | None = None
     scoring: dict[str, str] | Names = ()
     positive_label: str | bool | int | float | None = None
+    max_fpr: float = 0.05
     goal: float | None = None
+    require_goal: bool = False
     select: bool | int | float | str = "auto"
     seed: Seed = 0
     n_jobs: int = -1

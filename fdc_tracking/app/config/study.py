@@ -103,6 +103,7 @@ def build_study(parts: Parts) -> Study:
         chance=build_chance(settings),
         scoring=parts.scoring,
         positive_label=settings.positive_label,
+        max_fpr=settings.max_fpr,
         holdout=holdout,
         refit=settings.refit,
         selector=Selection(settings.select, settings.goal),

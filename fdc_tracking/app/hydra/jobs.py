@@ -18,7 +18,7 @@ from fdc_tracking.app.hydra.multirun import Multirun, job_name
 from fdc_tracking.app.hydra.workarounds import Escape
 from fdc_tracking.app.job import Job, new_outputs, open_destination
 from fdc_tracking.app.run import Result, run_job
-from fdc_tracking.app.signals import DiskFull
+from fdc_tracking.app.signals import DiskFull, GoalMissed
 from fdc_tracking.choices import groups, primary, read_choice_file
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.redaction import secrets_unprinted
@@ -38,7 +38,10 @@ def run_hydra_job(config: DictConfig) -> float:
         deserves_run=RUN_ID_VARIABLE in os.environ,
     )
     if multirun is None:
-        return _run(job).best_score
+        result = _run(job)
+        if result.unmet:
+            raise GoalMissed(result.unmet)
+        return result.best_score
 
     job.name = job_name(as_written(hydra.overrides.task), multirun.swept_keys)
     job.parent_name, job.jobs_at_once = multirun.run_name, multirun.jobs_at_once

@@ -29,6 +29,7 @@ from fdc_tracking.app.console import Console
 from fdc_tracking.app.family import RunFamily, data_of, parent_run, record_comparison
 from fdc_tracking.app.hydra.arguments import COMMAND_VARIABLE, choices_of
 from fdc_tracking.app.job import OpenRun, open_destination
+from fdc_tracking.app.signals import GoalMissed
 from fdc_tracking.app.workers import tie_launchers_workers
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import ConfigError
@@ -111,6 +112,8 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         )
         with environment({VARIABLE: json.dumps(asdict(multirun))}):
             yield
+    if parent.unmet:
+        raise GoalMissed(parent.unmet)
 
 
 def _command(config: DictConfig, overrides: Sequence[Override], folder: Path) -> str:

@@ -4,6 +4,7 @@ A target that drifts is far from its training mean, and any feature that drifts 
 It cannot beat each fold's best constant, which is also what R² is measured against.
 """
 
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +22,7 @@ from fdc_tracking.compute.problem.targets import absent_class
 from fdc_tracking.curve import FloatArray
 from fdc_tracking.errors import ConfigError, DataError, cause_of
 
-_RANKING = ("roc_auc", "average_precision", "top_k_accuracy", "d2_log_loss", "d2_brier")
+_RANKING = ("roc_auc", "average_precision", "recall_at", "top_k_accuracy", "d2_log", "d2_brier")
 _PROBABILITY = (*_RANKING, "neg_log_loss", "neg_brier_score")
 _RELATIVE_TO_SPREAD = ("r2", "explained_variance", "d2_absolute_error_score")
 WORST_UNORDERED_R2 = -1
@@ -160,6 +161,14 @@ def refuse_undefined(scorer: Scorer, role: Role, y: NDArray[Any], folds: tuple[F
                 f"{scorer.name} is undefined on these folds: {problem}. "
                 f"Use fewer folds, another scorer or other folds, such as {way_out}."
             )
+        if (max_fpr := scorer.metric.max_fpr) is not None:
+            negatives = int(np.sum(y[fold.valid] != scorer.positive_label))
+            if 1 / negatives > max_fpr:
+                raise DataError(
+                    f"fold {number} is tested on too few negative rows to measure "
+                    f"{100 * max_fpr:g}% false alarms: it has {negatives}, and needs "
+                    f"{math.ceil(1 / max_fpr)}. Raise max_fpr, or use fewer folds or more rows."
+                )
 
 
 def _lacking_class(scorer: Scorer, y: NDArray[Any], fold: Fold, number: int) -> str | None:

@@ -39,7 +39,13 @@ from fdc_tracking.compute.problem.folds import (
     make_folds,
     with_train_share,
 )
-from fdc_tracking.compute.problem.scorers import PooledR2, Scorer, make_scorers
+from fdc_tracking.compute.problem.scorers import (
+    MAX_FPR,
+    PooledR2,
+    Scorer,
+    make_scorers,
+    with_specificity,
+)
 from fdc_tracking.compute.problem.split import DataSplit
 from fdc_tracking.compute.problem.targets import (
     Target,
@@ -230,6 +236,7 @@ def make_problem(
     seed: int = 0,
     scoring: Any = None,
     positive_label: Any = None,
+    max_fpr: float = MAX_FPR,
 ) -> Problem:
     """Return the problem, or refuse whatever could only give a wrong curve or none.
 
@@ -238,7 +245,7 @@ def make_problem(
     role, target = role_of(estimator), data.y
     labels = class_labels(target, role)
     estimator = with_class_weights_matched(estimator, labels)
-    scorers = make_scorers(scoring, estimator, role, data, positive_label)
+    scorers = make_scorers(scoring, estimator, role, data, positive_label, max_fpr)
     if data.weights is not None:
         _refuse_unweighted(estimator, scorers, data)
     scheme = Scheme(cv) if isinstance(cv, str) else cv
@@ -259,6 +266,7 @@ def make_problem(
         for scorer in scorers:
             if scorer.standard:
                 refuse_undefined(scorer, role, target, folds)
+    scorers = with_specificity(scorers, data, folds)
     bins = ColumnTimes.of(dataset, data.X.shape[1]) if data.X.ndim > 1 else None
     return Problem(
         estimator,

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,7 @@ from fdc_tracking.compute.problem.targets import (
     positive_class,
 )
 from fdc_tracking.curve import FloatArray, Metric
-from fdc_tracking.curve.metric import IN_DEGREES
+from fdc_tracking.curve.metric import IN_DEGREES, RECALL_AT_FPR
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 
 OWN_SCORE = "score"
@@ -43,6 +44,9 @@ _MEASURED_BY = {
 Call = Callable[..., float]
 
 SILHOUETTE = "silhouette"
+RESPONSES = ("decision_function", "predict_proba")  # as scikit-learn's rank scorers prefer them
+MAX_FPR = 0.05
+SPECIFICITY = "recall of the negative class"  # it is measured unasked, for the false alarms
 POOLED_R2 = "pooled_r2"
 CLUSTER_LABEL_SCORERS = (
     "adjusted_rand_score",
@@ -63,10 +67,7 @@ ONE_CLASS_SCORERS: dict[str, tuple[Call, dict[str, Any]]] = {
     "precision": (metrics.precision_score, {}),
     "recall": (metrics.recall_score, {}),
     "jaccard": (metrics.jaccard_score, {}),
-    "average_precision": (
-        metrics.average_precision_score,
-        {"response_method": ("decision_function", "predict_proba")},
-    ),
+    "average_precision": (metrics.average_precision_score, {"response_method": RESPONSES}),
     "neg_brier_score": (
         metrics.brier_score_loss,
         {"response_method": "predict_proba", "greater_is_better": False},
@@ -91,14 +92,28 @@ class Scorer:
         """Whether it is one measure for all models, as a model's own ``score`` is not."""
         return self.call is not _own_score
 
+    @property
+    def needs_false_alarms(self) -> bool:
+        """Whether it is one class's recall or precision, which says little without them."""
+        return self.positive_label is not None and self.metric.measure in ("recall", "precision")
+
     def score(self, model: Estimator, data: DataSplit) -> float:
         weights = {} if data.weights is None else {"sample_weight": data.weights}
         return float(self.call(model, data.X, data.y, **weights))
 
 
 def make_scorers(
-    scoring: Any, estimator: Estimator, role: Role, data: DataSplit, positive_label: Any = None
+    scoring: Any,
+    estimator: Estimator,
+    role: Role,
+    data: DataSplit,
+    positive_label: Any = None,
+    max_fpr: float = MAX_FPR,
 ) -> tuple[Scorer, ...]:
+    if not (isinstance(max_fpr, Real) and 0 < max_fpr < 1):
+        raise ConfigError(
+            f"max_fpr is {max_fpr!r}. Give a share above 0 and below 1, such as 0.02 for 2%."
+        )
     if scoring is None and data.angle:
         scoring = USUAL_SCORER
     elif scoring is None and role == "clusterer":
@@ -117,7 +132,7 @@ def make_scorers(
     return tuple(
         _from_callable(name, entry, class_labels(data.y, role), positive_label)
         if callable(entry)
-        else _from_name(name, entry, estimator, role, data, positive_label)
+        else _from_name(name, entry, estimator, role, data, positive_label, float(max_fpr))
         for name, entry in entries
     )
 
@@ -129,6 +144,7 @@ def _from_name(
     role: Role,
     data: DataSplit,
     positive_label: Any,
+    max_fpr: float,
 ) -> Scorer:
     known = [*_scorer_names(), OWN_SCORE]
     if measure not in known:
@@ -137,10 +153,77 @@ def _from_name(
         return Scorer(Metric(name), _own_score, standard=False)
     if data.angle and (in_degrees := angular_scorer(measure)):
         return Scorer(Metric.of(name, measure + IN_DEGREES), in_degrees)
+    if measure == RECALL_AT_FPR:
+        metric = replace(Metric.of(name, measure), max_fpr=max_fpr)
+        return _operating_point_scorer(metric, estimator, role, data.y, positive_label)
     call, positive = _standard_scorer(measure, estimator, role, data.y, positive_label)
     return Scorer(
         _with_positive_class(Metric.of(name, measure), positive), call, positive_label=positive
     )
+
+
+def _operating_point_scorer(
+    metric: Metric, estimator: Estimator, role: Role, y: Target, positive_label: Any
+) -> Scorer:
+    classes = (
+        np.unique(y).tolist() if role == "classifier" and y is not None and y.ndim == 1 else []
+    )
+    if len(classes) != 2:
+        found = f"the target has {len(classes)}" if classes else f"this {role} has no such target"
+        raise ConfigError(f"{RECALL_AT_FPR} is for two classes, and {found}. Use another scorer.")
+    if not any(hasattr(estimator, method) for method in RESPONSES):
+        raise ConfigError(
+            f"{RECALL_AT_FPR} needs scores or probabilities, which {name_of(estimator)} does not "
+            "give. Use another scorer, or an estimator such as lda or logistic."
+        )
+    positive = positive_class(classes, positive_label)
+    options = {"response_method": RESPONSES, "pos_label": positive, "max_fpr": metric.max_fpr}
+    call = metrics.make_scorer(_recall_at_fpr, **options)
+    return Scorer(_with_positive_class(metric, positive), call, positive_label=positive)
+
+
+def _recall_at_fpr(
+    truth: Any, scores: Any, pos_label: Any, max_fpr: float, sample_weight: Any = None
+) -> float:
+    false_alarms, recalls, _ = metrics.roc_curve(
+        truth == pos_label, scores, sample_weight=sample_weight, drop_intermediate=False
+    )
+    return float(recalls[false_alarms <= max_fpr].max())
+
+
+def threshold_for(max_fpr: float, is_positive: Any, scores: Any, weights: Any) -> float:
+    """Return a threshold with the highest recall at ``max_fpr``, midway between the classes."""
+    false_alarms, recalls, thresholds = metrics.roc_curve(
+        is_positive, scores, sample_weight=weights, drop_intermediate=False
+    )
+    allowed = false_alarms <= max_fpr
+    too_low, lowest_hit = thresholds[~allowed][0], thresholds[recalls[allowed].argmax()]
+    middle = (too_low + lowest_hit) / 2 if np.isfinite(lowest_hit) else too_low
+    return float(max(middle, np.nextafter(too_low, np.inf)))
+
+
+def recall_scorer(name: str, label: Any) -> Scorer:
+    """Return a quick scorer of one class's recall, which is NaN on rows that lack the class."""
+    return Scorer(Metric.of(name, "recall"), partial(_recall, label), positive_label=label)
+
+
+def _recall(label: Any, model: Estimator, X: Any, y: Any, sample_weight: Any = None) -> float:
+    weights = (y == label) * (1.0 if sample_weight is None else sample_weight)
+    return _accuracy(y, model.predict(X), weights) if weights.any() else np.nan
+
+
+def with_specificity(
+    scorers: tuple[Scorer, ...], data: DataSplit, folds: tuple[Fold, ...]
+) -> tuple[Scorer, ...]:
+    """Add the negative class's recall to recall or precision, if every fold can measure it."""
+    asking = next((scorer for scorer in scorers if scorer.needs_false_alarms), None)
+    if asking is None or data.y is None:
+        return scorers
+    is_negative = data.y != asking.positive_label
+    counts = is_negative if data.weights is None else is_negative & (data.weights > 0)
+    if not all(counts[fold.valid].any() for fold in folds):
+        return scorers
+    return (*scorers, recall_scorer(SPECIFICITY, data.y[is_negative][:1].tolist()[0]))
 
 
 def _standard_scorer(
@@ -202,7 +285,7 @@ def _for_classes(name: str, classes: list[Any], positive_label: Any) -> tuple[Ca
 
 
 def _scorer_names() -> list[str]:
-    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2]
+    return [*metrics.get_scorer_names(), "matched_accuracy", SILHOUETTE, POOLED_R2, RECALL_AT_FPR]
 
 
 def _accuracy(labels: Any, predicted: Any, sample_weight: Any = None) -> float:

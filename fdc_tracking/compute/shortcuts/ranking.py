@@ -25,7 +25,7 @@ from fdc_tracking.compute.shortcuts.rows import (
     RANK_MEASURES,
     FoldRows,
 )
-from fdc_tracking.curve import FloatArray, IntArray
+from fdc_tracking.curve import FloatArray, IntArray, Metric
 
 # Takes the logits, which are the decisions less the row's top one, their exponentials, those to
 # sum for the total, and the top decisions. Arrays are (class, row).
@@ -55,7 +55,8 @@ class RankingMetrics:
         self._data, self._link, self._rowwise_width = data, link, rowwise_width
         classes = data.classes.tolist()
         self._sides = (slice(data.n_train), slice(data.n_train, None))
-        self._measures = [scorer.metric.scale for scorer in scorers]
+        self._metrics = [scorer.metric for scorer in scorers]
+        self._measures = [metric.measure or metric.name for metric in self._metrics]
         self._positives = [_positive_code(scorer, classes) for scorer in scorers]
         self._of_probabilities = [
             _ranks_probabilities(measure, data.problem.estimator) for measure in self._measures
@@ -90,23 +91,23 @@ class RankingMetrics:
                 ranked = slice(positive, positive + 1) if len(outputs) == 2 else slice(None)
                 bounds = probabilities.bounds(ranked)
             for side in (1, 0):
-                found[side, at] = self._rank(side, measure, bounds, positive, columns)
+                found[side, at] = self._rank(side, self._metrics[at], bounds, positive, columns)
                 if np.isnan(found[side, at]):
                     return found
         return found
 
     def _rank(
-        self, side: int, measure: str, bounds: FloatArray, positive: int, columns: IntArray
+        self, side: int, metric: Metric, bounds: FloatArray, positive: int, columns: IntArray
     ) -> float:
         ranks, rows = self._ranks[side], self._sides[side]
-        score = ranks.score(measure, bounds[:, :, rows], positive)
+        score = ranks.score(metric, bounds[:, :, rows], positive)
         if not np.isnan(score):
             return score
         keys = _row_keys(self._data.as_given(rows, columns))
         is_alike = len(columns) <= self._rowwise_width
         n_alike = len(keys) if is_alike else _rows_rounded_alike(len(keys), len(self._truth))
         exact = _with_exact_ties(bounds[:, :, rows], keys, n_alike)
-        return np.nan if exact is None else ranks.score(measure, exact, positive)
+        return np.nan if exact is None else ranks.score(metric, exact, positive)
 
     def _losses(self, measure: str, probabilities: "_Probabilities") -> list[float]:
         is_binary = len(self._truth) == 2
@@ -194,10 +195,13 @@ class _Ranks:
         self._members = [np.flatnonzero(codes == code) for code in range(n_classes)]
         self._counts = np.bincount(codes, minlength=n_classes)
 
-    def score(self, measure: str, bounds: FloatArray, positive: int) -> float:
+    def score(self, metric: Metric, bounds: FloatArray, positive: int) -> float:
         """Score bounds as (low and high, class, row). Of two classes, they hold just one."""
+        measure = metric.scale
         is_weighted = measure.endswith("_weighted")
         score = _average_precision if measure == AVERAGE_PRECISION else _area
+        if metric.max_fpr is not None:
+            score = partial(_recall_at, metric.max_fpr)
         if len(self._members) == 2:
             sides = (bounds[:, 0].take(self._members[k], 1) for k in (positive, 1 - positive))
             return score(*map(np.sort, sides))
@@ -244,6 +248,14 @@ def _average_precision(positives: FloatArray, negatives: FloatArray) -> float:
     fewest_false = n_negatives - negatives[0].searchsorted(high)
     best, worst = most_true / (most_true + fewest_false), fewest_true / (fewest_true + most_false)
     return float(best.sum() / n_positives) if np.all(best == worst) else np.nan
+
+
+def _recall_at(max_fpr: float, positives: FloatArray, negatives: FloatArray) -> float:
+    """Return the share of positives above the highest negative that may not raise an alarm."""
+    count = negatives.shape[1]
+    low, high = negatives[:, -np.count_nonzero(np.arange(count + 1) / count <= max_fpr)]
+    fewest, most = np.count_nonzero(positives[0] > high), np.count_nonzero(positives[1] > low)
+    return float(fewest / positives.shape[1]) if fewest == most else np.nan
 
 
 def _row_keys(values: FloatArray) -> IntArray:
@@ -321,4 +333,4 @@ def _ranked(scorer: Scorer, model: Estimator, X: Any, y: Any) -> float:
     if not is_sound:  # scikit-learn says what is wrong
         return scorer.call(model, X, y)
     ranks = _Ranks(np.searchsorted(classes, y), len(classes))
-    return ranks.score(measure, np.array([values] * 2), positive)
+    return ranks.score(scorer.metric, np.array([values] * 2), positive)

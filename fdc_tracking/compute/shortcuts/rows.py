@@ -13,7 +13,7 @@ from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.curve import FloatArray, IntArray
-from fdc_tracking.curve.metric import IN_DEGREES
+from fdc_tracking.curve.metric import IN_DEGREES, RECALL_AT_FPR
 
 BLOCK_ROWS = 2048  # a block's decisions stay in the processor's cache
 BLOCK_CELLS = 2**21  # scikit-learn's transformers make several copies of what they are given
@@ -23,7 +23,7 @@ EPSILON = float(np.finfo(float).eps)
 
 AVERAGE_PRECISION = "average_precision"
 RANK_MEASURES = frozenset(
-    {AVERAGE_PRECISION, "roc_auc"}
+    {AVERAGE_PRECISION, RECALL_AT_FPR, "roc_auc"}
     | {f"roc_auc_{pairs}{mean}" for pairs in ("ovr", "ovo") for mean in ("", "_weighted")}
 )
 LOG_LOSS, BRIER = "neg_log_loss", "neg_brier_score"

@@ -29,6 +29,7 @@ GIVEN, MEAN, ROUNDED, COMMONEST = "given", "mean", "rounded mean", "commonest"
 NEED_MORE_THAN_CLASSES = (
     "roc_auc",
     "average_precision",
+    "recall_at_fpr",
     "top_k",
     "neg_log_loss",
     "neg_brier",
