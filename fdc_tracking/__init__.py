@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from fdc_tracking.curve import Axis, Curve
     from fdc_tracking.data import Dataset, load_dataset
+    from fdc_tracking.data.recordings.arrays import Recording
     from fdc_tracking.errors import FdcError
     from fdc_tracking.pca import SelectivePCA
     from fdc_tracking.plotting import plot_comparison, plot_curve, plot_pool
@@ -60,6 +61,7 @@ _HOMES = {
     "PoissonNB": "classifiers",
     "Pool": "report.pools",
     "Problem": "compute.problem",
+    "Recording": "data",
     "Refitter": "compute.fitting",
     "Reporter": "report.reporters",
     "Result": "app.run",
@@ -100,6 +102,7 @@ __all__ = [
     "PoissonNB",
     "Pool",
     "Problem",
+    "Recording",
     "Refitter",
     "Reporter",
     "SelectivePCA",

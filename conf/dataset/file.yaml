@@ -17,11 +17,15 @@ transpose: false # true for a file with a column per trial
 axes: null # of a 3-D array, such as [units,bins,trials]
 where: {} # dataset.where.NAME=VALUE keeps the trials, units or files with that value; {min:1,max:5} is a range
 noun: null # what reports call the features, such as neurons
-signal: null # NWB: the table of units, where there are several
+rate: null # in Hz: says that a table's rows are samples; of a Phy folder without params.py
+events: null # a table of trials for a recording, in seconds
+signal: null # NWB: the table of units or the sampled series, where there are several
 trials: null # NWB: the table of intervals; by default the one with the target
-align: null # NWB: its column of times from which the window counts; by default start_time
+align: null # the trials' column of times from which the window counts; by default their start
 window: null # [from,to], without its end
 bin: null # the length of a time bin
+measures: null # of each window of samples: mean, log_std, log_length, or module.function
+bands: null # in Hz, such as [[8,13],[13,30]]: the log of the mean power in each
 lags: 0 # how many previous rows to add to each row, or a list; negative ones are later rows
 circular: null # degrees or radians, for a target that is an angle; false for one that is not
 combine: null # of several files: rows or pseudo

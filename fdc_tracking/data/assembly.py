@@ -22,6 +22,7 @@ from fdc_tracking.data.formats import describe_file, read_table
 from fdc_tracking.data.history import find_history, lagged_sums, row_times, with_history, with_times
 from fdc_tracking.data.names import find_label_columns, find_one_column, matches, units_of
 from fdc_tracking.data.recordings.checks import overlap_notes
+from fdc_tracking.data.samples import in_windows, looks_like_samples, runs_as_groups
 from fdc_tracking.data.settings import DatasetSettings, FileSettings, SpikesSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.data.where import (
@@ -53,9 +54,9 @@ def own_table(settings: DatasetSettings) -> Table:
     return bundled_table(settings.name)
 
 
-def prepared(settings: DatasetSettings, name: str) -> Table:
+def prepared(settings: DatasetSettings, name: str, table: Table | None = None) -> Table:
     """Return one source's table with its bins, and with a mask of the rows that ``where`` keeps."""
-    table = replace(own_table(settings), name=name)
+    table = replace(table or own_table(settings), name=name)
     where = {key: values for key, values in settings.where.items() if key not in table.of_units}
     chosen_by = {find_one_column(table, "where", key) for key in where}
     mask = table.row_mask & matching_rows(table, where)
@@ -63,6 +64,8 @@ def prepared(settings: DatasetSettings, name: str) -> Table:
         raise DataError(f"{name}: nothing that dataset.where keeps was observed. Loosen it.")
     table = replace(table, mask=mask, excluded=table.excluded | chosen_by)
     target, groups, weights, conditions = _parts(table, settings)
+    if isinstance(settings, FileSettings) and settings.rate and not table.measured:
+        return in_windows(table, settings, target, weights, groups, conditions.values())
     return with_times(table, settings, {*target, *groups, *weights, *conditions.values()})
 
 
@@ -94,11 +97,13 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     groups, group_notes = (
         read_groups(labels[grouping[0]], settings.groups_from) if grouping else (None, [])
     )
-    X, units, unit_notes = features.frame, None, list[str]()
+    if groups is None and (groups := runs_as_groups(table, y)) is not None:
+        group_notes = ["Each run of one class is a group, so its windows stay in one fold."]
+    X, unit_notes = features.frame, list[str]()
+    units = tuple(table.units[position] for position in features.positions) if table.units else None
     if settings.units is not None:
-        units, unit_notes = units_of(list(X.columns), settings.units)
-    elif table.units:
-        units = tuple(table.units[position] for position in features.positions)
+        names = units if units and table.measures else list(X.columns)
+        units, unit_notes = units_of(names, settings.units)
     times = np.array([table.times[p] for p in features.positions] if table.times else [])
     sums = dict(table.sums)
     kept = np.flatnonzero(whole.row_mask)[labelled]
@@ -108,7 +113,8 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         times = np.tile(times, len(lags) + 1)
         sums |= lagged_sums(table.sums, lags)
     timed = not np.isnan(times).all()
-    notes += [*group_notes, *features.notes, *unit_notes, *overlap_notes(table, groups, y)]
+    notes += [*group_notes, *features.left_out, *features.missing, *unit_notes]
+    notes += overlap_notes(table, groups, y)
     described = {name: read_labels(labels[position]) for name, position in conditions.items()}
     return Dataset(
         X,
@@ -128,6 +134,8 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         target_names=tuple(table.names[position] for position in target),
         shared_scale=settings.name in SHARED_SCALE,
         notes=(*table.notes, *notes),
+        measures=table.measures,
+        like_samples=not (table.measured or timed) and looks_like_samples(features.frame, y),
         sums=sums,
         readings=readings,
     )

@@ -74,6 +74,10 @@ class Dataset:
         Sentences on what was left out, which are printed and recorded.
     kept, steps : tuple of str, optional
         For the report: the conditions of ``where``, and sentences on how the rows were made.
+    measures : tuple of str, optional
+        For the report: what was measured in each window of samples.
+    like_samples : bool, default=False
+        Whether the rows look like raw samples, so that a bad score comes with advice.
     readings, pseudo, sums : optional
         Set by `load_dataset`: for `target`, for the further draws of a pseudo-population, and
         the file's columns that were summed into each time bin.
@@ -108,6 +112,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
+    measures: tuple[str, ...] = ()
+    like_samples: bool = False
     readings: Readings | None = field(default=None, repr=False)
     pseudo: "PseudoPopulation | None" = field(default=None, repr=False)
     sums: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
@@ -157,8 +163,20 @@ def _in_words(value: str) -> str:
 def _steps(dataset: Dataset, settings: FileSettings) -> Iterator[str]:
     if settings.combine == "rows":
         yield "The rows of all files were stacked into one table."
+    if dataset.measures:
+        measures = ", ".join(dataset.measures)
+        yield f"Each channel's samples were measured in each window by: {measures}."
+    if settings.bands:
+        yield "A band stood for the logarithm of its mean power, by Welch's method."
     if dataset.continuous and settings.bin:
-        yield f"Each row held the spike counts of {settings.bin:g} s, and the target at its centre."
+        if settings.rate and dataset.measures and not settings.events:
+            yield (
+                f"Each row was a window of {settings.bin:g} s of samples at {settings.rate:g} Hz. "
+                "Windows did not overlap, and none spanned a change of class or group."
+            )
+        else:
+            held = "activity" if dataset.measures else "spike counts"
+            yield f"Each row held the {held} of {settings.bin:g} s, and the target at its centre."
     if settings.align:
         yield f"Time was measured from each trial's {settings.align}."
     if lags := settings.each_lag:

@@ -20,7 +20,7 @@ from fdc_tracking.data.assembly import assemble, prepared, values_kept
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.features import other_kind
 from fdc_tracking.data.dataset import Dataset
-from fdc_tracking.data.formats import is_recording, later_parts
+from fdc_tracking.data.formats import is_one_source, is_recording, later_parts
 from fdc_tracking.data.limits import check_cells
 from fdc_tracking.data.names import matching_columns
 from fdc_tracking.data.pseudo import pseudo_population
@@ -56,6 +56,9 @@ def read_files(settings: FileSettings, folder: Path) -> Dataset:
             "different neurons in each. Add by=file to score each file, dataset.combine=rows if "
             "they have the same sensors, or dataset.combine=pseudo for a pseudo-population."
         )
+    if len(files) > 1 and settings.events:
+        pairs = (f"{Path(str(each.events)).name} for {label}" for label, each in sources.items())
+        notes.append(f"Took the trials from {', '.join(pairs)}.")
     refuse_copies(files)
     path = shared_folder(files) if len(files) > 1 else next(iter(files.values()))
     name = path.name if len(files) > 1 else next(iter(files))
@@ -159,7 +162,7 @@ def _matching(pattern: str, folder: Path) -> list[Path]:
         # Unlike Path.glob, this passes over hidden files. ~$ marks Excel's lock on an open one.
         names = sorted(glob.glob(spelling, root_dir=root, recursive=True), key=natural_order)  # noqa: PTH207
         files = [root / name for name in names if not Path(name).name.startswith("~$")]
-        if files := [file for file in files if not file.is_dir() or file.suffix == ".zarr"]:
+        if files := [file for file in files if not file.is_dir() or is_one_source(file)]:
             return files
     there = sorted((entry.name for entry in root.iterdir()), key=natural_order)
     if not re.search(r"[*?]", rest):
@@ -179,6 +182,7 @@ def names_several(settings: FileSettings, folder: Path) -> bool:
 def sources_of(settings: FileSettings, folder: Path) -> Sources:
     """Return the files that ``where.file`` keeps. None of them is read."""
     files, where = find_files(settings.path, folder), dict(settings.where)
+    events = _events_of(files, settings.events, folder)
     several, update = names_several(settings, folder), dict[str, object]()
     if FILE in where and (several or any(labels_named(value, files) for value in where[FILE])):
         files = files_named(where.pop(FILE), files)
@@ -189,9 +193,26 @@ def sources_of(settings: FileSettings, folder: Path) -> Sources:
             "groups": None if settings.groups == FILE else settings.groups,
         }
     return {
-        label: settings.model_copy(update=update | {"path": str(file), "where": where})
+        label: settings.model_copy(
+            update=update | {"path": str(file), "where": where, "events": events.get(label)}
+        )
         for label, file in files.items()
     }
+
+
+def _events_of(files: Files, events: str | None, folder: Path) -> dict[str, str]:
+    """Return each recording's table of trials. Those of a glob are taken in the same order."""
+    if events is None:
+        return {}
+    if not is_glob(events, folder):
+        return dict.fromkeys(files, str(_placed(events, folder)))
+    if len(tables := _matching(events, folder)) != len(files):
+        raise DataError(
+            f"dataset.events matches {counted(len(tables), 'files')}, and dataset.path "
+            f"{len(files)}. Give one table for each recording, with names that sort alike."
+        )
+    labels = sorted(files, key=lambda label: natural_order(str(files[label])))
+    return dict(zip(labels, map(str, tables), strict=True))
 
 
 def separate_files(settings: FileSettings, folder: Path) -> dict[str, Where]:
@@ -350,6 +371,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         unobserved=_of_all([table.unobserved for table in tables]),
         after_pause=_of_all([table.after_pause for table in tables]),
         spans=_of_all([table.spans for table in tables]),
+        runs=_of_all([table.runs for table in tables]),
         notes=(),
     )
 

@@ -100,14 +100,18 @@ def _stretches(table: Table, groups: Sequence[int], pattern: str | None) -> Rows
     ]
     if table.after_pause is not None:
         keys.append(np.cumsum(table.after_pause))
-    for position in groups:
-        indices, distinct = pd.factorize(table.columns[position])
-        texts = [*map(label_text, distinct), ""]
-        if pattern is not None:
-            found = first_groups("groups_from", pattern, texts, "(.*)_")
-            texts = [found.get(text, "") for text in texts]
-        keys.append(np.array(texts, dtype=object)[indices])
+    keys += [group_keys(table, position, pattern) for position in groups]
     return np.asarray(pd.MultiIndex.from_arrays(keys).factorize()[0])
+
+
+def group_keys(table: Table, position: int, pattern: str | None = None) -> Rows:
+    """Return a number for each row, shared by those with one label, or one match of a pattern."""
+    indices, distinct = pd.factorize(table.columns[position])
+    texts = [*map(label_text, distinct), ""]
+    if pattern is not None:
+        found = first_groups("groups_from", pattern, texts, "(.*)_")
+        texts = [found.get(text, "") for text in texts]
+    return np.asarray(pd.factorize(np.array(texts, dtype=object))[0][indices])
 
 
 def _in_time_order(stretch: Rows, times: NDArray[np.float64] | None) -> Rows:

@@ -23,6 +23,11 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
         raise ConfigError(
             "holdout.path cannot test a pseudo-population, whose units no one file has. Remove it."
         )
+    if second.events:
+        raise ConfigError(
+            "holdout.path has no trials of its own in dataset.events. Name both recordings and "
+            "their events by globs, with dataset.combine=rows cv=across cv.column=file."
+        )
     where = second.where
     if isinstance(settings, FileSettings):
         sources = sources_of(settings, folder)
@@ -34,7 +39,7 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
         "path": path,
         "features": tuple(first.X.columns[: first.X.shape[1] // (len(second.each_lag) + 1)]),
         "exclude": (),
-        "units": second.units if second.window or second.bin else None,
+        "units": second.units if (second.window or second.bin) and not first.measures else None,
         "where": where,
         "conditions": (),
     }

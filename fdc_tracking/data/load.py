@@ -1,23 +1,27 @@
 """Loading a dataset, from keywords in Python or from the typed settings of a config."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from types import EllipsisType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fdc_tracking.data.dataset import Dataset, with_recipe
 from fdc_tracking.data.settings import DATASETS, FILE, DatasetSettings, FileSettings
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.sections import read_choice
 
+if TYPE_CHECKING:
+    from fdc_tracking.data.recordings.recording import Recording
+
 OneOrMore = str | Iterable[str] | None
+OF_FILES = ("format", "sheet", "names", "transpose", "axes", "rate", "signal", "combine")
 
 
 def load_dataset(
-    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    path: "str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Recording",
     *,
     target: OneOrMore | EllipsisType = ...,
     features: OneOrMore = None,
@@ -37,11 +41,15 @@ def load_dataset(
     where: Mapping[str, Any] | None = None,
     conditions: OneOrMore = (),
     noun: str | None = None,
+    rate: float | None = None,
+    events: str | os.PathLike[str] | None = None,
     signal: str | None = None,
     trials: str | None = None,
     align: str | None = None,
     window: Sequence[float] | None = None,
     bin: float | None = None,
+    measures: str | Iterable[str | Callable[..., Any]] | None = None,
+    bands: Iterable[Sequence[float]] | None = None,
     lags: int | Sequence[int] = 0,
     circular: Literal["degrees", "radians", False] | None = None,
     combine: Literal["rows", "pseudo"] | None = None,
@@ -55,9 +63,9 @@ def load_dataset(
 
     Parameters
     ----------
-    path : str, Path or list of them
-        A file, a glob or a list, or one of ``"digits"``, ``"iris"``, ``"wine"``,
-        ``"breast_cancer"``, ``"diabetes"`` and ``"spikes"``.
+    path : str, Path, list of them, or Recording
+        A file, a glob or a list, a :class:`Recording`, or one of ``"digits"``, ``"iris"``,
+        ``"wine"``, ``"breast_cancer"``, ``"diabetes"`` and ``"spikes"``.
     target : str, list of str or None
         The columns to predict. By default a file has none, and a bundled set has its own.
     features : str or list of str, optional
@@ -96,16 +104,25 @@ def load_dataset(
         Columns that describe the trials. They go to ``Dataset.conditions``, and are no features.
     noun : str, optional
         What reports call the features or units, in the plural.
+    rate : float, optional
+        In Hz. It says that a table's rows are samples, or gives the rate of a Phy folder.
+    events : str or Path, optional
+        A table of trials for a recording, in seconds. A glob gives one to each of several.
     signal : str, optional
-        The table of units, in an NWB file that has several.
+        The table of units or the sampled series, in an NWB file that has several.
     trials : str, optional
         The table of intervals in an NWB file. By default, the one that has the target.
     align : str, optional
-        Its column of times from which ``window`` counts. By default, ``"start_time"``.
+        The trials' column of times from which ``window`` counts. By default, their start.
     window : (float, float), optional
-        The part of each trial to use, without its end. For NWB and MNE it is in seconds.
+        The part of each trial to use, without its end. For a recording it is in seconds.
     bin : float, optional
         The length of a time bin, in the same unit.
+    measures : list, optional
+        Of each window of samples: ``"mean"``, ``"log_std"``, ``"log_length"``, or a function from
+        one channel's samples to a number. By default all three for a table, and else the mean.
+    bands : list of (float, float), optional
+        In Hz, without the upper edge. Each gives the logarithm of its mean power.
     lags : int or list of int, default=0
         How many previous rows of each feature to add, or which. Negative ones are later rows.
     circular : {"degrees", "radians", False}, optional
@@ -141,7 +158,26 @@ def load_dataset(
     """
     given, defaults = dict(locals()), load_dataset.__kwdefaults__ or {}
     keys = {key: given[key] for key, default in defaults.items() if given[key] is not default}
-    return read_dataset(read_choice("dataset", DATASETS, keys | simulation | _source(path)))
+    from fdc_tracking.data.recordings.recording import Recording
+
+    if isinstance(events, os.PathLike):
+        keys["events"] = os.fspath(events)
+    source = {"name": "file", "path": "recording"} if isinstance(path, Recording) else _source(path)
+    settings = read_choice("dataset", DATASETS, keys | simulation | source)
+    if isinstance(path, Recording) and isinstance(settings, FileSettings):
+        return _read_recording(settings, path)
+    return read_dataset(settings)
+
+
+def _read_recording(settings: FileSettings, recording: "Recording") -> Dataset:
+    from fdc_tracking.data.assembly import assemble, prepared
+    from fdc_tracking.data.formats import recording_table
+
+    for key in OF_FILES:
+        if getattr(settings, key):
+            raise ConfigError(f"{key} is for files, and not for a Recording. Remove it.")
+    table = prepared(settings, settings.file.name, recording_table(settings, recording))
+    return with_recipe(assemble(table, settings), settings)
 
 
 def read_dataset(settings: DatasetSettings, folder: Path = Path()) -> Dataset:
@@ -187,7 +223,7 @@ def _source(path: Any) -> dict[str, Any]:
     if not isinstance(path, str | os.PathLike):
         raise ConfigError(
             f"dataset.path should be a file or a bundled set's name, not {type(path).__name__}. "
-            "For data in memory, use Dataset(X, y)."
+            "For data in memory, use Dataset(X, y), or one Recording."
         )
     if isinstance(path, str) and path.isidentifier():
         bundled = DATASETS.keys() - {"file"}

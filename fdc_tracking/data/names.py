@@ -58,11 +58,12 @@ def matching_columns(table: Table, patterns: Iterable[str]) -> set[int]:
 
 def _columns(table: Table, pattern: str) -> list[int] | None:
     keys = list(table.variables)
-    if hits := matches(pattern, keys):
-        return [column for hit in hits for column in table.variables[keys[hit]]]
+    of_arrays = [column for hit in matches(pattern, keys) for column in table.variables[keys[hit]]]
+    if same_names(pattern, keys):
+        return of_arrays
     if found := table.positions.get(pattern) or table.positions_by_key.get(name_key(pattern)):
         return found
-    if found := matches(pattern, table.names):
+    if found := [*dict.fromkeys([*of_arrays, *matches(pattern, table.names)])]:
         return found
     if table.units and (found := matches(pattern, table.units)):
         return found
@@ -180,6 +181,6 @@ def units_of(names: Sequence[str], pattern: str) -> tuple[tuple[str, ...], list[
     units = first_groups("units", pattern, names, "(.*)__t")
     if not units:
         raise DataError(f"dataset.units={pattern!r} matches none of {quoted(names)}.")
-    missed = [name for name in names if name not in units]
+    missed = [name for name in dict.fromkeys(names) if name not in units]
     notes = [f"dataset.units does not match {quoted(missed)}; each is a unit."] if missed else []
     return tuple(units.get(name, name) for name in names), notes

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -24,6 +24,12 @@ Finite = Annotated[float, Field(allow_inf_nan=False)]
 def _as_codes(value: Any) -> list[Any]:
     """Return the codes, with NULL and NaN as the words that the command line took for values."""
     return ["null" if code is None else "nan" if code != code else code for code in as_list(value)]
+
+
+def _as_bands(value: Any) -> list[Any]:
+    """Return a list of bands, also for one that stands alone."""
+    bands = as_list(value)
+    return [bands] if bands and isinstance(bands[0], int | float) else bands
 
 
 def as_key(name: str) -> str:
@@ -115,11 +121,17 @@ class FileSettings(DatasetSettings):
     format: str | None = None
     transpose: bool = False
     axes: Names | None = None
+    rate: Annotated[Finite, Field(gt=0)] | None = None
+    events: str | None = None
     signal: str | None = None
     trials: str | None = None
     align: str | None = None
     window: tuple[Finite, Finite] | None = None
     bin: Annotated[Finite, Field(gt=0)] | None = None
+    measures: Annotated[tuple[str | Callable[..., Any], ...], BeforeValidator(as_list)] | None = (
+        None
+    )
+    bands: Annotated[tuple[tuple[Finite, Finite], ...], BeforeValidator(_as_bands)] | None = None
     lags: Annotated[int, Field(ge=0)] | tuple[int, ...] = 0
     circular: Literal["degrees", "radians", False] | None = None
     combine: Literal["rows", "pseudo"] | None = None
@@ -139,6 +151,13 @@ class FileSettings(DatasetSettings):
         if window is not None and window[0] >= window[1]:
             raise PydanticCustomError("window", "give [from,to], with from before to")
         return window
+
+    @field_validator("bands")
+    @classmethod
+    def _each_rises(cls, bands: Sequence[tuple[float, float]] | None) -> Any:
+        if not all(0 <= low < high for low, high in bands or ()):
+            raise PydanticCustomError("bands", "give each as [from,to] in Hz, with from below to")
+        return bands
 
     @field_validator("axes")
     @classmethod

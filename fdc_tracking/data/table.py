@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-BY_ROW = ("rows", "mask", "unobserved", "after_pause", "origins", "spans")
+BY_ROW = ("rows", "mask", "unobserved", "after_pause", "origins", "spans", "runs")
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "NaT"}
@@ -47,6 +47,7 @@ class Table:
     target: str | None = None  # if the format says which column it is
     excluded: frozenset[int] = frozenset()  # columns that are never features
     measured: range = range(0)  # columns that the format knows for measurements, and has binned
+    measures: tuple[str, ...] = ()  # of a window of samples, by which those columns are named
     kinds: Mapping[int, str] = field(default_factory=dict)  # columns known to be none, and why
     times: Sequence[float] | None = None  # for each column, its bin's start or NaN
     bin_width: float | None = None
@@ -61,6 +62,7 @@ class Table:
     after_pause: NDArray[np.bool_] | None = None  # rows whose forerunner is not in the file
     origins: NDArray[np.object_] | None = None  # each row's file, if there are several
     spans: NDArray[np.float64] | None = None  # each trial's window, on its file's clock
+    runs: NDArray[np.intp] | None = None  # of one class, that each window of samples is from
     transposed: bool = False  # the user's editor shows each row as a column
     notes: tuple[str, ...] = ()
 

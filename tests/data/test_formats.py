@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fdc_tracking.data.formats import FORMATS
 from tests.data.writers import CODE, FEATURES, SCORE, WITH_WORDS, X, saved, score, trials
 
-TABLES = [name for name, format in FORMATS.items() if format.library is None]
+TABLES = [name for name, format in FORMATS.items() if not format.is_recording]
 every_format = pytest.mark.parametrize("format", TABLES)
 with_words = pytest.mark.parametrize("format", WITH_WORDS)
 

@@ -33,7 +33,8 @@ MOST_CLOCKS = 5
 class Features:
     frame: pd.DataFrame
     positions: Sequence[int]
-    notes: Sequence[str]
+    left_out: Sequence[str]  # notes, as the next are
+    missing: Sequence[str]
 
 
 def choose_features(
@@ -72,7 +73,7 @@ def choose_features(
     positions = sorted(chosen)
     check_distinct(table, [*positions, *labels])
     kept = [chosen[p] for p in positions]
-    return Features(frame_of(table, kept), positions, [*notes, *_missing_notes(table, kept)])
+    return Features(frame_of(table, kept), positions, notes, _missing_notes(table, kept))
 
 
 def _reasons_to_omit(

@@ -17,6 +17,7 @@ from fdc_tracking.data.recordings.recording import (
     Mask,
     Recording,
     Spikes,
+    Traces,
     merged,
     tolerance,
     touching,
@@ -52,6 +53,10 @@ class Coverage:
     longest: float  # silence that is no pause
     silences: Floats  # those longer than the margin
     trials: tuple[str, Floats] | None  # the table outside whose intervals no spike was kept
+    signal: str = "spikes"  # or samples, whose times are known exactly
+
+    def __str__(self) -> str:
+        return f"{self.signal} from {self.first:g} to {self.last:g} s"
 
     def outside(self, edges: Floats, stated: Floats | None = None) -> Mask:
         """Return the bins beyond all spikes. Time that the file states is believed for longer."""
@@ -78,9 +83,13 @@ class Coverage:
         return {words: within(pauses, edges) | touching(inner, edges)}
 
 
-def find_coverage(name: str, recording: Recording, spikes: Spikes, edges: Floats) -> Coverage:
-    """Return when spikes were recorded, and refuse times that cannot be seconds."""
-    silences, count = _silences(spikes, len(recording.names))
+def find_coverage(
+    name: str, recording: Recording, signal: Spikes | Traces, edges: Floats
+) -> Coverage:
+    """Return when the signal was recorded, and refuse times that cannot be seconds."""
+    if isinstance(signal, Traces):
+        return Coverage(signal.start, signal.stop, 0, np.inf, signal.pauses(), None, "samples")
+    silences, count = _silences(signal, len(recording.names))
     if not count:
         raise DataError(f"{name}: no unit has a spike. Use the file with the sorted spikes.")
     first, last, silences = silences[0, 1], silences[-1, 0], silences[1:-1]
@@ -148,7 +157,7 @@ def refuse_other_clock(
     if outside.sum() > MOST_OUTSIDE * len(outside):
         raise DataError(
             f"{what} is outside the recording in {'' if outside.all() else 'nearly '}every {row} "
-            f"of {name}: {lie}, and its spikes from {coverage.first:g} to {coverage.last:g} s. "
+            f"of {name}: {lie}, and its {coverage}. "
             "Give all times in seconds, on one clock, or keep the recorded part with dataset.where."
         )
 

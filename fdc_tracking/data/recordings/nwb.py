@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from pynwb import NWBHDF5IO, TimeSeries
 from pynwb.behavior import CompassDirection
 from pynwb.core import VectorIndex
-from pynwb.ecephys import ElectricalSeries
+from pynwb.ecephys import ElectricalSeries, SpikeEventSeries
 from pynwb.epoch import TimeIntervals
 from pynwb.image import IndexSeries
 from pynwb.misc import AbstractFeatureSeries, IntervalSeries, Units
+from pynwb.ophys import RoiResponseSeries
 
 from fdc_tracking.data import limits
+from fdc_tracking.data.columns.cells import without_codes
 from fdc_tracking.data.recordings.recording import (
     MOST_LISTED,
     Floats,
@@ -27,6 +29,7 @@ from fdc_tracking.data.recordings.recording import (
     Recording,
     Series,
     Spikes,
+    Traces,
 )
 from fdc_tracking.data.recordings.selection import one_path
 from fdc_tracking.data.settings import FileSettings
@@ -35,6 +38,7 @@ from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
 
 MEASUREMENTS = ("spike_times", "obs_intervals", "waveform_mean", "waveform_sd", "waveforms")
+MASKS = ("image_mask", "pixel_mask", "voxel_mask")
 PERSISTING = (AbstractFeatureSeries, IndexSeries, IntervalSeries)  # by the schema
 PADDING = -1  # of the spike times, in the Allen Institute's older files
 
@@ -51,16 +55,14 @@ def open_recording(source: FileSettings) -> Iterator[Recording]:
             for path, part in parts.items()
             if _holds_intervals(part) and part is not file.invalid_times
         }
-        units, notes = _choose_units(source, file, parts, intervals)
-        ids, spikes = units.id[:], _rows_of(units["spike_times"])
-        stated = _rows_of(units["obs_intervals"]) if "obs_intervals" in units.colnames else None
+        signal, notes = _choose_signal(source, file, parts, intervals)
+        series = {p: part for p, part in parts.items() if _is_series(part) and part is not signal}
         yield Recording(
-            Spikes(lambda unit: _sorted_spikes(spikes(unit))),
-            [f"unit_{n}" for n in (ids if len(set(ids)) == len(ids) else range(len(ids)))],
-            _unit_table(file, units),
-            intervals,
-            {path: partial(_series, part) for path, part in parts.items() if _is_series(part)},
-            observed=stated and (lambda unit: stated(unit).reshape(-1, 2)),
+            **(
+                _of_units(file, signal) if isinstance(signal, Units) else _of_series(source, signal)
+            ),
+            intervals=intervals,
+            series={path: partial(_series, part) for path, part in series.items()},
             invalid=None if file.invalid_times is None else _intervals(file.invalid_times).spans(),
             notes=notes,
         )
@@ -72,34 +74,95 @@ def _path(part: Any) -> str:
     return str(part.name) if is_top else f"{_path(part.parent)}/{part.name}"
 
 
-def _choose_units(
+def _choose_signal(
     source: FileSettings, file: Any, parts: Mapping[str, Any], intervals: Mapping[str, Any]
 ) -> tuple[Any, tuple[str, ...]]:
-    """Return the table of units, and a note if there was a choice."""
-    paths = [
+    """Return a table of units or else a series of the brain, and a note if there was a choice."""
+    tables = [
         path
         for path, part in parts.items()
         if isinstance(part, Units) and len(part) and "spike_times" in part.colnames
     ]
-    if not paths:
-        held = [*file.acquisition, *file.processing, *intervals]
-        raise DataError(
-            f"{source.file.name} has no units with spike times. It has "
-            f"{quoted(held, MOST_LISTED) or 'no data'}. Use the file with the sorted spikes."
-        )
+    sampled = [path for path, part in parts.items() if _is_sampled(part)]
+    neural = [p for p in sampled if isinstance(parts[p], ElectricalSeries | RoiResponseSeries)]
+    paths = tables or neural
     if source.signal is not None:
-        path = one_path(source, "signal", "table of units", paths)
+        path = one_path(source, "signal", "table of units or series", [*tables, *sampled])
+    elif not paths:
+        held = [*file.acquisition, *file.processing, *intervals]
+        other = f", or name a series, as with dataset.signal={sampled[0]}" if sampled else ""
+        raise DataError(
+            f"{source.file.name} has no units with spike times, and no calcium or voltage traces. "
+            f"It has {quoted(held, MOST_LISTED) or 'no data'}. Use the file with those{other}."
+        )
     elif len(paths) > 1 and "units" not in paths:
         raise DataError(
-            f"{source.file.name} has units in {quoted(paths, MOST_LISTED)}. Choose one table, as "
-            f"with dataset.signal={paths[0]}."
+            f"{source.file.name} has {'units' if tables else 'traces'} in "
+            f"{quoted(paths, MOST_LISTED)}. Choose one, as with dataset.signal={paths[0]}."
         )
     else:
         path = "units" if "units" in paths else paths[0]
-    if not (others := [other for other in paths if other != path]):
+    if not (others := [other for other in (*tables, *neural) if other != path]):
         return parts[path], ()
-    note = f"Took the units in {path!r}, and not {quoted(others)}. dataset.signal chooses."
+    what = "units" if path in tables else "traces"
+    note = f"Took the {what} in {path!r}, and not {quoted(others)}. dataset.signal chooses."
     return parts[path], (note,)
+
+
+def _of_units(file: Any, units: Any) -> dict[str, Any]:
+    ids, spikes = units.id[:], _rows_of(units["spike_times"])
+    stated = _rows_of(units["obs_intervals"]) if "obs_intervals" in units.colnames else None
+    return {
+        "signal": Spikes(lambda unit: _sorted_spikes(spikes(unit))),
+        "names": _names("unit", ids),
+        "units": _unit_table(file, units),
+        "observed": stated and (lambda unit: stated(unit).reshape(-1, 2)),
+    }
+
+
+def _of_series(source: FileSettings, series: Any) -> dict[str, Any]:
+    """Return the traces, and the rows of the cells or electrodes that they are from."""
+    length, width = (*series.data.shape, 1)[:2]
+    region = getattr(series, "rois", getattr(series, "electrodes", None))
+    rows = np.arange(width) if region is None else np.asarray(region.data[:])
+    times = None if series.timestamps is None else np.asarray(series.timestamps[:], dtype=float)
+    place = f"{source.file.name}: {series.name!r}"
+    if len(rows) != width or (times is not None and len(times) != length):
+        raise DataError(
+            f"{place} has the shape {series.data.shape}, which does not fit its channels and "
+            "times. Save it with a row per time, and a column per channel."
+        )
+    rate, start = series.rate, series.starting_time
+    if times is not None:
+        steps, start = np.diff(times), times[0]
+        usual = np.median(steps) if (steps >= 0).all() else 0
+        # The mean of the usual steps, since times may have been rounded.
+        rate = 1 / steps[np.abs(steps - usual) < 0.75 * usual].mean() if usual else 0
+    if not rate > 0:
+        raise DataError(f"{place} has no rate, or times that do not rise. Mend the file.")
+    factors = getattr(series, "channel_conversion", None)
+    scale = series.conversion * (np.ones(width) if factors is None else np.asarray(factors[:]))
+
+    def read(channels: NDArray[np.intp], some: slice) -> Any:
+        among = slice(channels[0], channels[-1] + 1)
+        stored = (
+            series.data[some, among] if len(series.data.shape) > 1 else series.data[some][:, None]
+        )
+        stored = without_codes(stored.T[channels - channels[0]].astype(float), source.missing or ())
+        return stored * scale[channels, None] + series.offset
+
+    columns = {"id": rows.copy} if region is None else _columns(region.table, MASKS)
+    columns = {name: partial(lambda c: c()[rows], cells) for name, cells in columns.items()}
+    noun = "roi" if isinstance(series, RoiResponseSeries) else "channel"
+    return {
+        "signal": Traces(read, length, float(rate), float(start), times),
+        "names": _names(noun, columns["id"]()),
+        "units": MetadataTable("units", width, columns),
+    }
+
+
+def _names(noun: str, ids: NDArray[Any]) -> list[str]:
+    return [f"{noun}_{n}" for n in (ids if len(set(ids)) == len(ids) else range(len(ids)))]
 
 
 def _rows_of(column: Any) -> Any:
@@ -161,6 +224,13 @@ def _intervals(table: Any) -> MetadataTable:
         start, duration = columns["timestamp"], columns.get("duration", lambda: np.nan)
         columns = {"start_time": start, "stop_time": lambda: start() + duration(), **columns}
     return MetadataTable(table.name, len(table), columns)
+
+
+def _is_sampled(part: Any) -> bool:
+    if not isinstance(part, TimeSeries) or isinstance(part, (SpikeEventSeries, *PERSISTING)):
+        return False
+    shape = getattr(part.data, "shape", ())
+    return len(shape) in (1, 2) and shape[0] > 1 and part.data.dtype.kind in "biuf"
 
 
 def _is_series(part: Any) -> bool:

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -19,8 +20,11 @@ from fdc_tracking.wording import quoted
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 ROUNDED_BY = 0.05  # of a step: the times in column names are rounded, as 33, 67, 100
+
+LONGEST_STEP = 3.5  # times the usual one. So two frames in a row may be lost
 
 MOST_LISTED = 30
 
@@ -153,7 +157,7 @@ class Recording:
     Intervals are arrays with a start and a stop in each row.
     """
 
-    signal: "Spikes | Samples"
+    signal: "Spikes | Traces | Samples"
     names: Sequence[str]  # of the units
     units: "MetadataTable"  # a row per neuron or channel
     intervals: Mapping[str, "MetadataTable"]  # trials, epochs and events, by their paths
@@ -171,11 +175,49 @@ class Spikes:
 
 
 @dataclass(frozen=True, eq=False)
+class Traces:
+    """Channels × time, sampled throughout."""
+
+    read: Callable[[Indices, slice], NDArray[Any]]  # these channels × these samples
+    length: int
+    rate: float
+    start: float = 0.0
+    times: Floats | None = None  # of each sample, if the file has them
+    usual: tuple[str, ...] = ("mean",)  # measures. With none, each sample is a feature
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[NDArray[Any]], rate: float) -> "Traces":
+        return cls(
+            lambda ids, some: np.array([columns[i][some] for i in ids]), len(columns[0]), rate
+        )
+
+    @property
+    def stop(self) -> float:
+        if self.times is None:
+            return self.start + self.length / self.rate
+        return float(self.times[-1] + 1 / self.rate)
+
+    def pauses(self) -> Floats:
+        """Return the intervals in which the samples' own times show that there are none."""
+        times = np.empty(0) if self.times is None else self.times
+        before = np.flatnonzero(np.diff(times) > LONGEST_STEP / self.rate)
+        return np.column_stack([times[before] + 1 / self.rate, times[before + 1]])
+
+    def first_from(self, times: Floats) -> Indices:
+        """Return the first sample at or after each time."""
+        times = times - tolerance(times)
+        if self.times is not None:
+            return np.searchsorted(self.times, times)
+        return np.clip(np.ceil((times - self.start) * self.rate), 0, self.length).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
 class Samples:
     """Channels × time, in one segment for each trial."""
 
     read: Callable[[NDArray[np.intp], slice], NDArray[Any]]  # segments × these channels × time
     times: Floats  # of a segment's samples, from its onset
+    rate: float
     onsets: Floats
     after_pause: NDArray[np.bool_]  # the segments whose forerunner is not in the file
 
@@ -200,6 +242,7 @@ class MetadataTable:
     length: int
     columns: LazyColumns
     tagged: frozenset[str] = frozenset()  # columns whose values are tags, as in aud/left
+    lines: NDArray[np.int64] | None = None  # the rows' numbers in the user's editor
 
     def find(self, pattern: str) -> dict[str, str]:
         """Return the columns that a name or glob stands for, by what to call them."""
@@ -211,8 +254,11 @@ class MetadataTable:
         return self.find(whole) if is_part else {}
 
     def spans(self) -> Floats:
-        """Return each row's start and stop."""
-        return np.column_stack([self.columns[f"{end}_time"]() for end in ("start", "stop")])
+        """Return each row's start and stop, which are NaN if the table lacks them."""
+        unknown = partial(np.full, self.length, np.nan)
+        return np.column_stack(
+            [self.columns.get(f"{e}_time", unknown)() for e in ("start", "stop")]
+        )
 
     def __str__(self) -> str:
         return f"{self.title} ({quoted(self.columns, MOST_LISTED)})"

@@ -1,7 +1,9 @@
 """From a recording to a table, whose rows are trials or bins of time."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from fdc_tracking.data import limits
 from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.names import find_one_column
 from fdc_tracking.data.recordings import checks
+from fdc_tracking.data.recordings.measures import SLACK, Measures, with_measurements
 from fdc_tracking.data.recordings.recording import (
     Floats,
     Mask,
@@ -18,6 +21,7 @@ from fdc_tracking.data.recordings.recording import (
     Recording,
     Samples,
     Spikes,
+    Traces,
     clean,
     count_bins,
     rebin,
@@ -82,20 +86,23 @@ class _Binning:
     units: NDArray[np.intp]
 
     def by_segment(self, signal: Samples) -> Table:
-        """Return a row per segment. A bin is its samples' mean, since their number may vary."""
+        """Return a row per segment, with a column for each channel, measure and bin."""
         source, n_rows, times = self.source, len(signal.onsets), signal.times
         bins = rebin(times, source, samples=True)
+        if self._measures.names and source.bin is None:
+            start, stop = source.window or (times[0], times[-1] + 1 / self._measures.rate)
+            whole = [np.concatenate(bins.parts)]
+            bins = bins._replace(starts=np.array([start]), width=clean(stop - start), parts=whole)
+        self._measures.check(min(map(len, bins.parts)) / self._measures.rate)
         self._check_size(n_rows * len(bins.starts))
         first, end = bins.parts[0][0], bins.parts[-1][-1] + 1
-        starts, sizes = [part[0] - first for part in bins.parts], [*map(len, bins.parts)]
-        values, probes = np.empty((len(self.units), len(starts), n_rows)), []
+        firsts, lasts = np.array([part[[0, -1]] for part in bins.parts]).T
+        values, probes = np.empty((len(self.units), len(self._measures), len(firsts), n_rows)), []
         step = max(1, CELLS_AT_ONCE // (len(self.recording.names) * len(times)))
         for some in (slice(row, row + step) for row in range(0, n_rows, step)):
             samples = signal.read(self.units, some)
-            if np.iscomplexobj(samples):
-                raise DataError(f"{source.file.name} holds complex numbers. Save their size.")
-            means = np.add.reduceat(samples[..., first:end], starts, axis=2) / sizes
-            values[..., some] = means.transpose(1, 2, 0)
+            found = self._measures.of(samples.reshape(-1, len(times)), firsts, lasts + 1)
+            values[..., some] = np.moveaxis(found.reshape(-1, *values.shape[:-1]), 0, -1)
             probes.append(samples[:, :: -(-len(self.units) // checks.PROBED_CHANNELS)].copy())
         period = np.ptp(times) / (len(times) - 1) if len(times) > 1 else 1
         onsets = checks.segment_starts(np.concatenate(probes), signal.onsets / period)
@@ -107,7 +114,7 @@ class _Binning:
             notes=tuple(bins.notes),
         )
 
-    def by_trial(self, spikes: Spikes) -> Table:
+    def by_trial(self, signal: Spikes | Traces) -> Table:
         """Return a row per trial, with a column for each unit and bin of the window."""
         source, name, align = self.source, self.source.file.name, self._align
         onsets = self._times(align)
@@ -118,24 +125,31 @@ class _Binning:
             raise DataError(f"Set dataset.window=[from,to], in seconds from {align!r}.{known}")
         start, stop = source.window
         width = source.bin or clean(stop - start)
+        if isinstance(signal, Traces) and not (source.bin or self._measures.names):
+            self._measures.check(width)
+            width = 1 / signal.rate
+            start, stop = (math.ceil(end / width - SLACK) * width for end in (start, stop))
         n_bins = count_bins(start, stop, width)
         self._check_size(len(onsets) * n_bins)
         offsets = start + width * np.arange(n_bins + 1)
         edges, table = onsets[:, None] + offsets, self._trial_columns()
-        coverage = checks.find_coverage(name, self.recording, spikes, edges)
-        counts, causes, notes = self._counts(spikes, edges, coverage, STATED_OF_TRIALS)
+        coverage = checks.find_coverage(name, self.recording, signal, edges)
+        asked = self._asked(table) & ~np.isnan(onsets)
+        counts, causes, notes = self._values(signal, edges, coverage, STATED_OF_TRIALS, asked)
         reasons: dict[str, Any] = {f"without {align!r}": np.isnan(onsets)}
         reasons |= {why: bins.any(axis=1) for why, bins in causes.items()}
-        blind, asked = np.any([*reasons.values()], axis=0), self._asked(table) & ~np.isnan(onsets)
+        if self.recording.invalid is not None:  # a cut may fall between two bins
+            reasons[STATED_OF_TRIALS] |= touching(self.recording.invalid, edges[:, [0, -1]])[:, 0]
+        blind = np.any([*reasons.values()], axis=0)
         if not blind.all():  # what the file states needs no other explanation
             asked &= ~reasons[STATED_OF_TRIALS]
         lie = f"{align!r} runs from {np.nanmin(onsets):g} to {np.nanmax(onsets):g} s"
         outside = blind & coverage.outside(edges).any(axis=1)
-        what = f"dataset.window=[{start:g},{stop:g}]"
+        what = "dataset.window=[{:g},{:g}]".format(*source.window)
         checks.refuse_cut_off(name, edges[asked], onsets[asked], coverage)
         checks.refuse_other_clock(name, what, "trial", lie, outside[asked], coverage)
         left_out = [
-            f"{counted(int(rows.sum()), 'trials')} {why}: rows {quoted(np.flatnonzero(rows))}"
+            f"{counted(int(rows.sum()), 'trials')} {why}: rows {quoted(table.rows[rows])}"
             for why, rows in _first_reasons(reasons).items()
         ]
         if blind.all():
@@ -143,14 +157,14 @@ class _Binning:
         notes += [f"Left out {words}." for words in left_out]
         return replace(
             self._with_measurements(table, counts, [*map(clean, offsets[:-1])]),
-            bin_width=width,
+            bin_width=clean(width),
             mask=~blind,
             unobserved=blind,
             spans=edges[:, [0, -1]],
             notes=(*notes, *rest_notes(offsets[-1], stop, width)),
         )
 
-    def by_time(self, spikes: Spikes) -> Table:
+    def by_time(self, signal: Spikes | Traces) -> Table:
         """Return a row per bin, of the target's whole time or of each trial's window."""
         source, name, target = self.source, self.source.file.name, next(iter(self.parts.targets))
         if source.bin is None:
@@ -177,14 +191,14 @@ class _Binning:
         table = with_columns(
             self._bin_columns(trial), {k: s.at(centres) for k, s in series.items()}
         )
-        coverage = checks.find_coverage(name, self.recording, spikes, edges)
-        counts, causes, notes = self._counts(spikes, edges, coverage, STATED_OF_BINS)
+        coverage = checks.find_coverage(name, self.recording, signal, edges)
+        asked = own & self._asked(table) & ((trial >= 0) | (self.parts.trials is None))
+        counts, causes, notes = self._values(signal, edges, coverage, STATED_OF_BINS, asked)
         causes = {why: bins.ravel() for why, bins in causes.items()}
         beyond = ~within(np.array([[start, stop]]), edges).ravel()
         paused = ~np.all([within(s.observed(), edges) for s in targets], axis=0).ravel() & ~beyond
         # Where the spikes stop with the target, the whole recording has paused.
         blind = np.any([*causes.values(), paused & touching(coverage.silences, edges).ravel()], 0)
-        asked = own & self._asked(table) & ((trial >= 0) | (self.parts.trials is None))
         outside = blind & coverage.outside(edges).ravel() & ~causes[STATED_OF_BINS]
         lie = f"{target!r} runs from {start:g} to {stop:g} s"
         checks.refuse_other_clock(name, "the target", "bin", lie, outside[asked], coverage)
@@ -201,11 +215,11 @@ class _Binning:
         left_out = [f"{counted(int(rows.sum()), 'bins')} {why}" for why, rows in reasons.items()]
         if not (mask := own & ~np.any([*reasons.values()], axis=0)).any():
             raise DataError(
-                f"{name} has only {' and '.join(left_out)}: {lie}, and its spikes from "
-                f"{coverage.first:g} to {coverage.last:g} s. Check dataset.target and dataset.bin."
+                f"{name} has only {' and '.join(left_out)}: {lie}, and its {coverage}. "
+                "Check dataset.target and dataset.bin."
             )
         notes += [*(f"Left out {words}." for words in left_out), *rest]
-        counts = counts.transpose(0, 2, 1).reshape(len(counts), 1, -1)  # one bin to each row
+        counts = counts.swapaxes(-1, -2)  # one bin to each row
         return replace(
             self._with_measurements(table, counts, None),
             circular=next(filter(None, (each.circular for each in targets)), None),
@@ -273,6 +287,33 @@ class _Binning:
             )
         return repeats
 
+    def _values(
+        self,
+        signal: Spikes | Traces,
+        edges: Floats,
+        coverage: checks.Coverage,
+        as_stated: str,
+        asked: Mask,
+    ) -> tuple[Floats, dict[str, Mask], list[str]]:
+        """Return what ``_counts`` does. Samples are read only for the stretches or bins asked."""
+        if isinstance(signal, Spikes):
+            return self._counts(signal, edges, coverage, as_stated)
+        self._measures.check(clean(np.nanmax(np.diff(edges[:, :2]))) + tolerance(edges))
+        invalid = np.empty((0, 2)) if self.recording.invalid is None else self.recording.invalid
+        beyond = f"outside the samples, which run from {coverage.first:g} to {coverage.last:g} s"
+        causes = {
+            as_stated: touching(invalid, edges),
+            beyond: coverage.outside(edges),
+            "in pauses between the samples": touching(coverage.silences, edges),
+        }
+        wanted = ~np.any([*causes.values()], axis=0)
+        if not self.source.each_lag:
+            wanted &= asked.reshape(len(edges), -1)
+        firsts, ends = (signal.first_from(e[wanted]) for e in (edges[:, :-1], edges[:, 1:]))
+        values = np.full((len(self.units), len(self._measures), *wanted.shape), np.nan)
+        values[..., wanted] = self._measures.along(signal, self.units, firsts, ends)
+        return values.swapaxes(-1, -2), causes, []
+
     def _counts(
         self, spikes: Spikes, edges: Floats, coverage: checks.Coverage, as_stated: str
     ) -> tuple[Floats, dict[str, Mask], list[str]]:
@@ -308,22 +349,23 @@ class _Binning:
         )
 
     def _with_measurements(self, table: Table, values: Floats, times: list[float] | None) -> Table:
-        """Return the table with units × bins × rows as its only features."""
         units = [self.recording.names[unit] for unit in self.units]
-        names = [
-            unit if times is None or len(times) == 1 else f"{unit}__t{time:.12g}"
-            for unit in units
-            for time in times or [0]
-        ]
-        return replace(
-            table,
-            names=[*table.names, *names],
-            columns=[*table.columns, *values.reshape(len(names), -1)],
-            units=[*table.names, *(unit for unit in units for _ in times or [0])],
-            times=times and [*[np.nan] * len(table.names), *times * len(units)],
-            time_unit="s",
-            measured=range(len(table.names), len(table.names) + len(names)),
-        )
+        return with_measurements(table, units, self._measures.names, values, times)
+
+    @cached_property
+    def _measures(self) -> Measures:
+        source, signal = self.source, self.recording.signal
+        if isinstance(signal, Traces):
+            usual = signal.usual or (("mean",) if self.parts.targets else ())
+            return Measures.chosen(source, signal.rate, usual)
+        if isinstance(signal, Samples):
+            return Measures.chosen(source, signal.rate, ())
+        if source.measures or source.bands:
+            raise DataError(
+                f"dataset.{'bands' if source.bands else 'measures'} is for samples, and the spikes "
+                f"of {source.file.name} are counted. Remove it, or name a series in dataset.signal."
+            )
+        return Measures.chosen(source, 1, ())
 
     @property
     def _trials(self) -> MetadataTable:
@@ -342,6 +384,11 @@ class _Binning:
     def _times(self, name: str) -> Floats:
         """Return a column of times, with NaN where a trial has none."""
         source, trials = self.source, self._trials
+        if not trials.find(name) and name != source.align:
+            raise DataError(
+                f"{trials} has no column {name!r}. Name its column of times, in seconds, with "
+                "dataset.align, and set dataset.window."
+            )
         if len(trials.find(name)) != 1:
             raise no_column(source, name, [trials])
         table = read_columns(source, trials, [name])
@@ -359,7 +406,8 @@ class _Binning:
         return matching_rows(table, {k: v for k, v in where if k not in self.parts.of_units})
 
     def _check_size(self, per_unit: int) -> None:
-        limits.check_cells(self.source.file.name, per_unit * len(self.units), limits.FEWER_BINS)
+        cells = per_unit * len(self.units) * len(self._measures)
+        limits.check_cells(self.source.file.name, cells, limits.FEWER_BINS)
 
 
 def _first_reasons(reasons: Mapping[str, Mask]) -> dict[str, Mask]:

@@ -3,17 +3,29 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.names import matches, same_names
-from fdc_tracking.data.recordings.recording import MOST_LISTED, MetadataTable, Recording, Spikes
+from fdc_tracking.data.recordings.recording import (
+    MOST_LISTED,
+    Floats,
+    MetadataTable,
+    Recording,
+    Samples,
+)
 from fdc_tracking.data.settings import FileSettings
-from fdc_tracking.data.table import Table
+from fdc_tracking.data.table import Table, as_cells
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import quoted
+
+EVENTS = "dataset.events"  # its place among the intervals
+TIME_COLUMN = r"(?i)({})([ _]?time)?[ _]?([(\[]?s(ec)?[)\]]?)?"  # as in Start (s)
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,8 @@ def one_path(source: FileSettings, key: str, what: str, paths: Sequence[str]) ->
 
 
 def _named_table(source: FileSettings, tables: Mapping[str, MetadataTable]) -> MetadataTable | None:
+    if source.events:
+        return tables[EVENTS]
     if source.trials is None:
         return None
     return tables[one_path(source, "trials", "table of intervals", list(tables))]
@@ -124,7 +138,7 @@ def _table_with(source: FileSettings, recording: Recording, name: str) -> Metada
 
 def _usual_table(source: FileSettings, recording: Recording) -> MetadataTable:
     tables = recording.intervals
-    lacks_window = source.window is None and isinstance(recording.signal, Spikes)
+    lacks_window = source.window is None and not isinstance(recording.signal, Samples)
     if lacks_window or ("trials" not in tables and len(tables) != 1):
         wish = "dataset.target to a column of trials or to a time series"
         if source.target:
@@ -135,7 +149,8 @@ def _usual_table(source: FileSettings, recording: Recording) -> MetadataTable:
 
 def _contents(recording: Recording) -> list[str]:
     series = [f"time series ({quoted(recording.series, MOST_LISTED)})"] if recording.series else []
-    return [*map(str, recording.intervals.values()), *series, str(recording.units)]
+    tables = [*map(str, recording.intervals.values())] or ["no trials, which dataset.events gives"]
+    return [*tables, *series, str(recording.units)]
 
 
 def no_column(source: FileSettings, name: str, there: Iterable[object]) -> DataError:
@@ -144,11 +159,43 @@ def no_column(source: FileSettings, name: str, there: Iterable[object]) -> DataE
     )
 
 
+def frame_cells(column: pd.Series) -> NDArray[Any]:
+    """Return a frame's column as a table holds it."""
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return as_cells(column.to_numpy())
+    cells = [cell if np.isscalar(cell) else str(cell) for cell in column]
+    return np.where(column.isna(), np.nan, np.array(cells, dtype=object))
+
+
+def described_by(title: str, frame: pd.DataFrame) -> MetadataTable:
+    columns = {str(name): partial(frame_cells, column) for name, column in frame.items()}
+    return MetadataTable(title, len(frame), columns)
+
+
+def trial_table(table: Table) -> MetadataTable:
+    """Return a user's table of trials, with its start and stop under the names that NWB uses."""
+
+    def seconds(words: str) -> Floats | None:
+        found = (p for p, n in enumerate(table.names) if re.fullmatch(TIME_COLUMN.format(words), n))
+        position = min(found, key=lambda p: table.names[p] not in times, default=None)
+        return None if position is None else 1.0 * read_column(table, position).in_seconds().numbers
+
+    times: dict[str, Floats | None] = dict.fromkeys(("start_time", "stop_time"))
+    start, stop, duration = map(seconds, ("start|onset", "stop|end|offset", "duration"))
+    if stop is None and start is not None and duration is not None:
+        stop = start + duration
+    columns = dict(zip(table.names, table.columns, strict=True))
+    columns |= {name: t for name, t in zip(times, (start, stop), strict=True) if t is not None}
+    columns.setdefault("id", np.arange(len(table.rows)))
+    lazy = {name: cells.copy for name, cells in columns.items()}
+    return MetadataTable(table.name, len(table.rows), lazy, lines=table.rows)
+
+
 def read_columns(source: FileSettings, metadata: MetadataTable, patterns: Iterable[str]) -> Table:
     """Return a table of just the columns that these names or globs stand for."""
     found = {name: own for pattern in patterns for name, own in metadata.find(pattern).items()}
     tagged = frozenset(name for name, own in found.items() if own in metadata.tagged)
-    rows = np.arange(metadata.length)
+    rows = np.arange(metadata.length) if metadata.lines is None else metadata.lines
     empty = Table(source.file.name, [], [], rows, missing=source.missing, tagged=tagged)
     return with_columns(empty, {name: metadata.columns[own]() for name, own in found.items()})
 

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from fdc_tracking.angles import TURNS
 from fdc_tracking.data.columns.cells import MOST_LEVELS, check_for_codes, without_codes
 from fdc_tracking.data.columns.labels import MOST_RADIANS, check_angles
-from fdc_tracking.data.recordings.recording import Floats, Series, tolerance, within
+from fdc_tracking.data.recordings.recording import LONGEST_STEP, Floats, Series, tolerance, within
 from fdc_tracking.data.settings import FileSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
-
-LONGEST_STEP = 3.5  # times the usual one. So two frames in a row may be lost
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,7 @@ def interpolator(source: FileSettings, name: str, series: Series, *, target: boo
     if (back := np.diff(times) < 0).any():
         raise DataError(
             f"{source.file.name}: the times of {name!r} run backwards after "
-            f"{times[back.argmax()]:g} s, so they cannot be matched with spikes. Mend the file."
+            f"{times[back.argmax()]:g} s, so they cannot be matched with the signal. Mend the file."
         )
     found = Interpolator(times, stored)
     if stored.dtype != object:

@@ -45,6 +45,7 @@ from fdc_tracking.data.tables.header import (
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted
 
+CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1e\ufffd]")
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -310,6 +311,11 @@ def read_lines(source: FileSettings) -> Iterator[str]:
         limits.check_text(name, stream)
         stream.seek(0)
         data = stream.read()
+    if not source.encoding and _is_binary(data[:100_000]):
+        raise DataError(
+            f"{name} is a binary file, and its name shows no format that is read. If it has one, "
+            "set dataset.format: mne is whatever mne.io.read_raw opens."
+        )
     encodings = list(source.encoding or ENCODINGS)
     # Tables are not prose, and judged as prose they are misread: ask only whether they decode.
     decoded = from_bytes(
@@ -322,6 +328,16 @@ def read_lines(source: FileSettings) -> Iterator[str]:
         )
     lines = io.TextIOWrapper(io.BytesIO(data), encoding=decoded.encoding)
     return chain([lines.readline().removeprefix("\ufeff")], lines)
+
+
+def _is_binary(opening: bytes) -> bool:
+    """Return whether control characters abound, in narrow encodings and in wide ones."""
+    for encoding in ("latin_1", "utf_16_le", "utf_16_be"):
+        text = opening.decode(encoding, "replace")
+        is_lines = encoding == "latin_1" or "\n" in text or "\r" in text
+        if is_lines and len(CONTROL.findall(text)) <= len(text) / 200:
+            return False
+    return True
 
 
 class _RecordStream(io.TextIOBase):
@@ -374,7 +390,11 @@ def read_records(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Re
         if "\0" in line:
             raise DataError(
                 f"{name}, row {number} holds NUL bytes, as damaged files and binary files do. "
-                "Save it again as CSV, or set dataset.encoding=[utf_16_le] if that is what it is."
+                + (
+                    "Set dataset.encoding=[utf_16_le] if it is text in UTF-16."
+                    if re.search(r"([ -~]\0){4}", line)
+                    else "Fetch or save it again, or set dataset.format."
+                )
             )
         if '"' in line and _quotes_matter(line, delimiter):
             yield _quoted_record(name, number, line, numbered, delimiter)

@@ -77,7 +77,7 @@ def test_history_stops_at_a_rejected_epoch(path):
         ({"target": "side"}, "It has epochs ('event', 'rt', 'hand')"),
         ({"window": [0, 300]}, "run from -0.1 to 0.3 s"),
         ({"bin": 0.001}, "steps of 0.02"),
-        ({"align": "rt"}, "only for nwb"),
+        ({"align": "rt"}, "cut into epochs already"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_what_there_is(refusal, path, keys, said):
@@ -96,10 +96,8 @@ def test_a_channel_that_is_bad_in_one_file_must_be_excluded_to_stack_them(refusa
 def test_other_fif_files_are_refused(refusal, tmp_path, capfd):
     info = mne.create_info(2, 50.0, "eeg")
     with mne.use_log_level("error"):
-        mne.io.RawArray(VOLTS[0, :2], info).save(tmp_path / "day_raw.fif")
         mne.EvokedArray(VOLTS[0, :2], info).save(tmp_path / "day-ave.fif")
-    assert "holds raw data, not epochs" in refusal(tmp_path / "day_raw.fif")
-    assert "holds evoked data, not epochs" in refusal(tmp_path / "day-ave.fif")
+    assert "holds evoked data, not single trials" in refusal(tmp_path / "day-ave.fif")
     assert "damaged" in refusal(bytes(range(256)), name="day-epo.fif")
     assert capfd.readouterr() == ("", "")
 
