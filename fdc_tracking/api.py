@@ -87,7 +87,7 @@ def compute_curve(
     seed : int, default=0
         Of the shuffles, of that share and of an estimator given by name. A sweep has its own.
     holdout : int, float, dict or Dataset, optional
-        The last rows to keep out of the sweep, as a count or a fraction. The selected point is
+        The latest rows to keep out of the sweep, as a count or a fraction. The selected point is
         scored on them once. ``{"size": 0.2, "shuffle": True, "seed": 0}`` draws them at random.
         A :class:`Dataset` is other rows, whose columns are matched by name.
     refit : bool, default=False

@@ -48,6 +48,8 @@ Common keys:
   dataset.features, .exclude    column names or globs: 'dataset.features=[u*]'
   dataset.groups, .units        rows that stay together; columns that drop together
   dataset.window, .bin, .align  of a recording: '[from,to]'; a bin's length; time zero
+  dataset.rate, .events         of raw samples, in Hz; a file of trials for a recording
+  dataset.measures, .bands      of a window of samples: '[mean,log_std]'; '[[8,13],[13,30]]'
   dataset.where.NAME            keep trials, units or files by a value, or by '{{min:25}}'
   dataset.lags, .circular       previous rows to add; degrees or radians, for an angle
   dataset.combine, .noun        several files as rows or pseudo; your word for features

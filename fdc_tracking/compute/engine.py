@@ -72,7 +72,7 @@ def prepare(
     if isinstance(holdout, Dataset):
         holdout_data = holdout_split(holdout, data, role_of(estimator))
     elif holdout:
-        split = holdout.split(len(data), labels, data.groups)
+        split = holdout.split(len(data), labels, data.groups, data.times)
     with _fixed_settings(estimator, data):
         problem = make_problem(
             estimator,

@@ -13,6 +13,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.recordings import rows
@@ -116,7 +117,8 @@ def _with_events(source: FileSettings, recording: Recording) -> Recording:
     if not file.file.is_file() or is_recording(file):
         raise DataError(f"dataset.events should be a table of trials, and {file.file} is none.")
     intervals = {**recording.intervals, EVENTS: trial_table(read_table(file))}
-    return Recording(**vars(recording) | {"intervals": intervals})
+    parts: dict[str, Any] = {**vars(recording), "intervals": intervals}
+    return Recording(**parts)  # replace() would call the constructor that takes arrays
 
 
 def is_recording(source: FileSettings) -> bool:

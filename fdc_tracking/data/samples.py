@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ def in_windows(
         circular=table.circular,
         continuous=True,
         after_pause=np.diff(stretch, prepend=-1) > 0,
-        runs=np.cumsum(runs)[firsts] if classes else None,
+        runs=np.cumsum(runs, dtype=np.intp)[firsts] if classes else None,
         transposed=table.transposed,
         notes=(*table.notes, *notes),
     )
@@ -102,7 +103,7 @@ def as_recording(table: Table, source: FileSettings) -> Recording:
         names,
         described_by("channels", pd.DataFrame({"channel": names})),
         {},
-        {table.names[p]: lambda p=p: series(read_column(table, p)) for p in named},  # type: ignore[misc]
+        {table.names[p]: partial(series, read_column(table, p)) for p in named},
         notes=(*table.notes, *notes),
     )
 

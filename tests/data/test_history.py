@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 
@@ -89,3 +90,17 @@ def test_folds_of_time_refuse_groups_that_overlap(load, change):
     frame = machines(6).drop(**change) if change else machines(6).sort_values(["machine", "date"])
     with pytest.raises(DataError, match="groups overlap in time"):
         over_time(load(frame.to_csv(index=False), groups="machine", classes=False))
+
+
+@pytest.mark.parametrize("order", [np.arange(40)[::-1], np.random.default_rng(0).permutation(40)])
+@pytest.mark.parametrize("groups", [None, "week_of"])
+def test_a_holdout_and_a_single_split_take_the_latest_rows(load, order, groups):
+    dates = pd.date_range("2020-01-01", periods=40).astype(str)
+    days = pd.DataFrame({"date": dates, "x": np.sin(np.arange(40)), "label": np.arange(40) + 0.5})
+    text = days.assign(week_of=np.arange(40) // 5).iloc[order].to_csv(index=False)
+    data = load(text, features="x", groups=groups, classes=False)
+    keys = {"sweep": NoSweep(), "scoring": "neg_mean_absolute_error"}
+    curve = compute_curve(DummyRegressor(), data, cv="split", **keys)
+    assert curve.primary.mean()[0] == pytest.approx(15 - 35)  # the means of 30 days, and of 10
+    curve = compute_curve(DummyRegressor(), data, cv="none", holdout=10, **keys)
+    assert curve.primary.mean()[0] == pytest.approx(-7.5)  # the spread of the first 30

@@ -42,14 +42,14 @@ class Scheme:
 
 @dataclass(frozen=True)
 class Holdout:
-    """The share or count of rows that the sweep never sees: the last ones, unless shuffled."""
+    """The share or count of rows that the sweep never sees: the latest, unless shuffled."""
 
     size: float
     shuffle: bool = False
     seed: int = 0
 
-    def split(self, n_rows: int, labels: Target, groups: Target) -> Fold:
-        train, valid = split_once(n_rows, labels, groups, **asdict(self), key="holdout")
+    def split(self, n_rows: int, labels: Target, groups: Target, times: Target = None) -> Fold:
+        train, valid = split_once(n_rows, labels, groups, times, **asdict(self), key="holdout")
         return Fold(np.sort(train), np.sort(valid))  # or the folds would be shuffled too
 
 
@@ -58,7 +58,7 @@ def make_folds(
 ) -> tuple[Fold, ...]:
     """Return the folds of a ``Scheme``, or of a ``cv`` as scikit-learn takes it.
 
-    ``labels`` is the target if that is classes. ``times`` are the rows', for ``cv=time``.
+    ``labels`` is the target if that is classes. ``times`` are the rows', if they are known.
     """
     n_rows = X.shape[0]
     if isinstance(cv, Scheme):
@@ -90,7 +90,9 @@ def _scheme_folds(
     if cv.name == "none":
         return (Fold(np.arange(n_rows), np.arange(n_rows)),)
     if cv.name == "split":
-        return (split_once(n_rows, labels, groups, cv.test_size, cv.shuffle, cv.seed, key="cv"),)
+        return (
+            split_once(n_rows, labels, groups, times, cv.test_size, cv.shuffle, cv.seed, key="cv"),
+        )
     if labels is not None:
         _refuse_rare_class(labels, cv.folds)
     folds = k_folds(cv, n_rows, labels, groups, times)
@@ -136,10 +138,19 @@ def is_in_sample(folds: tuple[Fold, ...]) -> bool:
 
 
 def split_once(
-    n_rows: int, labels: Target, groups: Target, size: float, shuffle: bool, seed: int, *, key: str
+    n_rows: int,
+    labels: Target,
+    groups: Target,
+    times: Target,
+    size: float,
+    shuffle: bool,
+    seed: int,
+    *,
+    key: str,
 ) -> Fold:
     """Split as ``train_test_split`` does, by whole groups. An error names the setting ``key``."""
-    blocks = _blocks(n_rows, groups)
+    rows = np.arange(n_rows) if shuffle or times is None else _in_time_order(times)
+    blocks = _blocks(n_rows, None if groups is None else groups[rows])
     n_blocks = int(blocks.max()) + 1
     if isinstance(size, bool) or not isinstance(size, Real):
         raise ConfigError(f"{key} has the size {size!r}. Give a count of rows, or a fraction.")
@@ -153,7 +164,7 @@ def split_once(
     if groups is None:
         try:
             train, valid = model_selection.train_test_split(
-                blocks, test_size=size, shuffle=shuffle, random_state=seed
+                rows, test_size=size, shuffle=shuffle, random_state=seed
             )
         except ValueError as error:
             raise ConfigError(f"{key}: {error}") from error
@@ -162,19 +173,23 @@ def split_once(
         last_first = np.array(order)[::-1]
         enough = np.searchsorted(np.cumsum(np.bincount(blocks)[last_first]), round(count, 9)) + 1
         aside = np.isin(blocks, last_first[: min(int(enough), n_blocks - 1)])
-        train, valid = np.flatnonzero(~aside), np.flatnonzero(aside)
-    for side, rows in (("training", train), ("test", valid)):
-        if labels is not None and (absent := absent_class(labels, rows)) is not None:
+        train, valid = rows[~aside], rows[aside]
+    for side, own in (("training", train), ("test", valid)):
+        if labels is not None and (absent := absent_class(labels, own)) is not None:
             way_out = "Change its size or the seed." if shuffle else f"Set {key}.shuffle=true."
             raise DataError(f"{key} leaves class {absent!r} out of the {side} rows. {way_out}")
     return Fold(train, valid)
 
 
-def _time_folds(n_folds: int, times: Any, groups: Target) -> tuple[Fold, ...]:
-    """Return ``TimeSeriesSplit``'s folds of whole groups, with their rows in order of time."""
+def _in_time_order(times: Any) -> IntArray:
     rows = np.arange(len(times))
     is_newest_first = np.sum(times[1:] < times[:-1]) > np.sum(times[1:] > times[:-1])
-    order = np.lexsort((-rows if is_newest_first else rows, times))
+    return np.lexsort((-rows if is_newest_first else rows, times))
+
+
+def _time_folds(n_folds: int, times: Any, groups: Target) -> tuple[Fold, ...]:
+    """Return ``TimeSeriesSplit``'s folds of whole groups, with their rows in order of time."""
+    order = _in_time_order(times)
     blocks = _blocks(len(times), None if groups is None else groups[order])
     splits = model_selection.TimeSeriesSplit(n_folds).split(np.arange(blocks.max() + 1))
     folds = tuple(Fold(*(order[np.isin(blocks, side)] for side in split)) for split in splits)

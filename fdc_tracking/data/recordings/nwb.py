@@ -229,7 +229,7 @@ def _intervals(table: Any) -> MetadataTable:
 def _is_sampled(part: Any) -> bool:
     if not isinstance(part, TimeSeries) or isinstance(part, (SpikeEventSeries, *PERSISTING)):
         return False
-    shape = getattr(part.data, "shape", ())
+    shape: Any = getattr(part.data, "shape", ())
     return len(shape) in (1, 2) and shape[0] > 1 and part.data.dtype.kind in "biuf"
 
 

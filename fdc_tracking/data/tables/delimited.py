@@ -313,8 +313,8 @@ def read_lines(source: FileSettings) -> Iterator[str]:
         data = stream.read()
     if not source.encoding and _is_binary(data[:100_000]):
         raise DataError(
-            f"{name} is a binary file, and its name shows no format that is read. If it has one, "
-            "set dataset.format: mne is whatever mne.io.read_raw opens."
+            f"{name} is not text, and its name shows no other format that is read. If it has one, "
+            "set dataset.format, where mne is whatever mne.io.read_raw opens."
         )
     encodings = list(source.encoding or ENCODINGS)
     # Tables are not prose, and judged as prose they are misread: ask only whether they decode.

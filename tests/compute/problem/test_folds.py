@@ -67,7 +67,7 @@ def test_a_splitter_that_ignores_groups_is_refused():
 
 @pytest.mark.parametrize(("size", "aside"), [(30, [8, 9]), (0.21, [7, 8, 9])])
 def test_a_split_takes_the_last_whole_groups_that_reach_its_size(size, aside):
-    fold = split_once(150, None, GROUPS, size=size, shuffle=False, seed=0, key="holdout")
+    fold = split_once(150, None, GROUPS, None, size=size, shuffle=False, seed=0, key="holdout")
     assert list(fold.valid) == list(np.flatnonzero(np.isin(GROUPS, aside)))
 
 

@@ -127,7 +127,9 @@ def test_overlapping_windows_are_counted_whole_where_they_give_nothing_away(day)
 
 
 def test_a_file_without_units_says_what_it_has(refusal, save):
-    assert "and no calcium or voltage traces. It has 'trials'" in refusal(save(with_trials(session([]))))
+    assert "and no calcium or voltage traces. It has 'trials'" in refusal(
+        save(with_trials(session([])))
+    )
 
 
 def test_unobserved_time_is_a_missing_value_and_never_silence(save):

@@ -105,3 +105,9 @@ def test_files_with_other_units_are_not_stacked(refusal, save, values):
         save(with_series(session(SPIKES[:n]), values, timestamps=TIMES), f"{n}.nwb") for n in (3, 2)
     ]
     assert "lacks 'unit_2'" in refusal(paths, "speed", bin=1, combine="rows")
+
+
+def test_a_glob_finds_the_units_beside_a_target_of_two_columns(save):
+    path = save(with_series(session(), np.c_[TIMES, TIMES**2], timestamps=TIMES))
+    data = load_dataset(path, target="speed", bin=1, features="*")
+    assert list(data.X) == ["unit_0", "unit_1", "unit_2"]
