@@ -128,7 +128,7 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     fdc, finished, records, own_module, folder
 ):
     section = (ROOT / "docs/extending.md").read_text().partition("## A table and a figure")[2]
-    own_module("recalls", EXAMPLE.search(section)[2].split("'''")[1])
+    own_module("recalls", EXAMPLE.search(section)[2].split('"""')[1])
     command = [
         "dataset=wine",
         "estimator=knn",

@@ -174,12 +174,12 @@ def _reading(cells: pd.Series, marks: Sequence[str | float]) -> dict[str, Any]:
     if isinstance(cells.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(labels) != "string":
         return {"kind": "other"}
     distinct = labels.drop_duplicates().tolist()
-    labels = [mark for mark in marks if mark in distinct]  # such as "none", among other words
-    if as_labels(pd.Series(distinct), set(marks) - set(labels), PADDING).tolist() != distinct:
+    words = [mark for mark in marks if mark in distinct]  # such as "none", among other words
+    if as_labels(pd.Series(distinct), set(marks) - set(words), PADDING).tolist() != distinct:
         return {"kind": "other"}  # a user's own loader has not tidied them, so neither may we
-    dropped = [label for label in LABELS_THAT_PANDAS_DROPS if label in labels]
+    dropped = [label for label in LABELS_THAT_PANDAS_DROPS if label in words]
     certain = len(dropped) == 1 and len(labels) == len(cells)
-    return {"kind": "labels", "no_gaps": labels, "gap_means": dropped[0] if certain else None}
+    return {"kind": "labels", "no_gaps": words, "gap_means": dropped[0] if certain else None}
 
 
 def _headers(source: Path) -> dict[str, str]:
