@@ -24,7 +24,7 @@ from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.compute.workers import Progress, Workers, progress_bar
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.data import Dataset
-from fdc_tracking.default_model import named_model
+from fdc_tracking.default_model import AUTO, advice_for, named_model
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.report.caveats import convergence_notes, failure_notes
 
@@ -123,6 +123,7 @@ def compute_curve(
     """
     workers = Workers(-1 if n_jobs is None else n_jobs, pre_dispatch)
     dataset, sweep, held_out = _as_dataset(X, y, groups), sweep or Dropping(), _as_holdout(holdout)
+    advice = advice_for(dataset) if isinstance(estimator, str) and estimator == AUTO else ""
     if isinstance(estimator, str):
         dataset = _with_text_by_name(dataset)
         held_out = _with_text_by_name(held_out) if isinstance(held_out, Dataset) else held_out
@@ -160,7 +161,7 @@ def compute_curve(
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
     for note in convergence_notes(curve):
         warnings.warn(note, ConvergenceWarning, stacklevel=2)
-    return replace(curve, model=replace(curve.model, label=label))
+    return replace(curve, model=replace(curve.model, label=label, advice=advice))
 
 
 def _as_dataset(X: Any, y: Any, groups: Any) -> Dataset:

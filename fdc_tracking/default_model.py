@@ -25,7 +25,7 @@ from sklearn.utils import get_tags
 
 from fdc_tracking import decoders
 from fdc_tracking.choices import TARGET, read_seeded_choice
-from fdc_tracking.compute.arrays import Matrix, as_matrix
+from fdc_tracking.compute.arrays import Matrix, as_matrix, is_numeric
 from fdc_tracking.compute.estimators import Estimator, parts_of, steps_of
 from fdc_tracking.compute.problem.folds import Scheme
 from fdc_tracking.compute.problem.scorers import NEED_PROBABILITIES
@@ -103,6 +103,20 @@ def pick_decoder(
         many = f"there are over {MOST_COLUMNS_FOR_LDA:,} columns"
         return Pick("ridge_classifier_cv", f"the target is classes, and {many}")
     return Pick("shrunk_lda", "the target is classes")
+
+
+def advice_for(dataset: Dataset) -> str:
+    """Return the note that offers another model than that of ``auto``, if one may do far better."""
+    if not (dataset.spatial and is_numeric(X := as_matrix(dataset.X))):
+        return ""
+    values = np.nan_to_num(np.asarray(X.data if sparse.issparse(X) else X, dtype=float))
+    if np.any(values < 0) or np.any(values % 1):
+        return ""
+    return (
+        f"The default model is linear, and spike counts are seldom linear in "
+        f"{'direction' if dataset.circular else 'position'}. The usual Bayesian decoder may do "
+        "much better: try estimator=poisson_bayes."
+    )
 
 
 def _n_folds(cv: Any) -> int:

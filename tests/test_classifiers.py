@@ -17,7 +17,9 @@ from fdc_tracking import (
     PoissonNB,
     compute_curve,
     load_dataset,
+    summarize,
 )
+from fdc_tracking.default_model import advice_for
 
 
 @pytest.fixture
@@ -177,3 +179,24 @@ def test_the_error_on_a_real_linear_track(name, pixels, real_data):
     data = load_dataset(real_data("linear_track.nwb"), **keys)
     curve = compute_curve(name, data, sweep=NoSweep(), scoring="neg_median_absolute_error")
     assert -curve.primary.mean()[0] == pytest.approx(pixels, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "name", "is_offered"),
+    [
+        ("linear_track.nwb", "x", "auto", True),
+        ("linear_track.nwb", "x", "ridge_cv", False),
+        ("linear_track.nwb", "speed", "auto", False),
+        ("A2929-200711.nwb", "ry", "auto", True),
+    ],
+)
+def test_it_is_offered_for_the_default_model_on_a_place(file, target, name, is_offered, real_data):
+    data = load_dataset(real_data(file), target=target, bin=2)
+    notes = summarize(compute_curve(name, data, sweep=NoSweep())).notes
+    assert any("estimator=poisson_bayes" in note for note in notes) == is_offered
+
+
+def test_it_is_not_offered_for_features_that_are_no_counts():
+    X, places = place_cells(2)
+    advice = [advice_for(Dataset(values, places, spatial=True)) for values in (X, X / 3, X - 1)]
+    assert list(map(bool, advice)) == [True, False, False]

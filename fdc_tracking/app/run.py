@@ -22,6 +22,7 @@ from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.data.settings import FILE
+from fdc_tracking.default_model import advice_for
 from fdc_tracking.errors import FitError
 from fdc_tracking.report.curves import Summary, report_curve, summarize
 from fdc_tracking.report.report import Origin
@@ -162,7 +163,9 @@ def _compute(job: Job, setup: Setup, record: OpenRun) -> Curve:
             raise
         progress.ended(curve.evaluation)
     source = replace(curve.source, notes=tuple(announce.data_notes(setup.parts, study)))
-    return replace(curve, model=replace(curve.model, label=setup.label), source=source)
+    advice = advice_for(setup.parts.dataset) if setup.parts.pick else ""
+    model = replace(curve.model, label=setup.label, advice=advice)
+    return replace(curve, model=model, source=source)
 
 
 def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Summary:

@@ -13,6 +13,7 @@ class Model:
     label: str
     description: str = ""
     unregularised: bool = False  # plain LDA or least squares, which collapse on wide data
+    advice: str = ""  # on a model that may suit the data better than the default one
 
 
 @dataclass(frozen=True)

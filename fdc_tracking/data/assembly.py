@@ -129,6 +129,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         conditions=pd.DataFrame(described) if described else None,
         circular=table.circular,
         continuous=table.continuous,
+        spatial=table.spatial,
         row_times=None if clock is None or np.diff(clock).min(initial=0) >= 0 else clock[kept],
         noun=settings.noun,
         target_names=tuple(table.names[position] for position in target),

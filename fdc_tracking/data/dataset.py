@@ -59,6 +59,8 @@ class Dataset:
     continuous : bool, default=False
         Says that the rows follow each other in time, so that ``cv="auto"`` keeps them in blocks
         and does not ask whether they may be shuffled.
+    spatial : bool, default=False
+        Says that the target is a position or a direction, for which there is a decoder of its own.
     row_times : array, optional
         A number or a date per row, by which ``cv="time"`` orders them. By default, they are
         taken to be in order.
@@ -104,6 +106,7 @@ class Dataset:
     conditions: Any = None
     circular: Literal["degrees", "radians"] | None = None
     continuous: bool = False
+    spatial: bool = False
     row_times: Any = None
     noun: str | None = None
     target_names: tuple[str, ...] = ()

@@ -55,6 +55,7 @@ class Table:
     time_unit: str = ""
     circular: Literal["degrees", "radians"] | None = None
     continuous: bool = False  # its rows are bins of one recording
+    spatial: bool = False  # its target is a position or a direction
     of_units: frozenset[str] = frozenset()  # the names in `where` that have chosen units
     tagged: frozenset[str] = frozenset()  # columns whose values are tags, as in aud/left
     mask: NDArray[np.bool_] | None = None  # the other rows serve only as history

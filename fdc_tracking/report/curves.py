@@ -180,6 +180,8 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     else:
         headlines = _headlines(reporter, found)
         notes += [*reporter.notes(found), *(drift_notes(curve) if found.beats_chance else ())]
+    if curve.model.advice:
+        notes.append(curve.model.advice)
     return Summary(
         **vars(found),
         sentence=headlines[0],

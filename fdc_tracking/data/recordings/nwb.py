@@ -1,5 +1,6 @@
 """The reader of NWB files."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pynwb import NWBHDF5IO, TimeSeries
-from pynwb.behavior import CompassDirection
+from pynwb.behavior import CompassDirection, SpatialSeries
 from pynwb.core import VectorIndex
 from pynwb.ecephys import ElectricalSeries, SpikeEventSeries
 from pynwb.epoch import TimeIntervals
@@ -39,6 +40,7 @@ from fdc_tracking.wording import quoted
 
 MEASUREMENTS = ("spike_times", "obs_intervals", "waveform_mean", "waveform_sd", "waveforms")
 MASKS = ("image_mask", "pixel_mask", "voxel_mask")
+LENGTH = re.compile(r"px|pixels?|[cm]?m|(centi|milli)?met(er|re)s?", re.IGNORECASE)
 PERSISTING = (AbstractFeatureSeries, IndexSeries, IntervalSeries)  # by the schema
 PADDING = -1  # of the spike times, in the Allen Institute's older files
 
@@ -252,6 +254,7 @@ def _series(part: Any) -> Series:
         part.conversion,
         part.offset,
         part.unit if isinstance(part.parent, CompassDirection) else None,
+        spatial=isinstance(part, SpatialSeries) or bool(LENGTH.fullmatch(part.unit.strip())),
     )
 
 

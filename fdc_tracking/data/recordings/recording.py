@@ -232,6 +232,7 @@ class Series:
     conversion: float = 1.0
     offset: float = 0.0
     compass_unit: str | None = None  # as the file spells it, for a compass direction
+    spatial: bool = False  # a position or a direction
 
 
 @dataclass(frozen=True, eq=False)

@@ -224,6 +224,7 @@ class _Binning:
             self._with_measurements(table, counts, None),
             circular=next(filter(None, (each.circular for each in targets)), None),
             continuous=True,
+            spatial=all(each.spatial or each.circular for each in targets),
             mask=mask,
             unobserved=blind,
             notes=(*notes, *(note for each in series.values() for note in each.notes)),

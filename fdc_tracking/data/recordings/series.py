@@ -25,6 +25,7 @@ class Interpolator:
     kind: Literal["linear", "nearest", "previous"] = "linear"
     circular: Literal["degrees", "radians"] | None = None
     notes: tuple[str, ...] = ()
+    spatial: bool = False
 
     def observed(self) -> Floats:
         """Return the intervals between its pauses. A value that holds has none."""
@@ -68,7 +69,7 @@ def interpolator(source: FileSettings, name: str, series: Series, *, target: boo
             f"{source.file.name}: the times of {name!r} run backwards after "
             f"{times[back.argmax()]:g} s, so they cannot be matched with the signal. Mend the file."
         )
-    found = Interpolator(times, stored)
+    found = Interpolator(times, stored, spatial=series.spatial)
     if stored.dtype != object:
         codes = source.missing or ()
         values = without_codes(stored.astype(float), codes) * series.conversion + series.offset
