@@ -28,6 +28,7 @@ ARTIFACTS = {
     "curve.png",
     "curve.svg",
     "predictions.parquet",
+    "predictions.png",
     "report.html",
     "run.log",
     "scores.parquet",

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
-from fdc_tracking.compute.draws import PermutationTest
+from fdc_tracking.compute.draws import PermutationTest, PlanEvaluator
 from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.fitting import autologging_paused
@@ -97,14 +98,19 @@ def prepare(
         )
     # With a shortcut too, since it may hand any cell back to a refit.
     refuse_oversized(problem.estimator, *plan.largest_fit(has_final_model=has_final_model))
+    with _fixed_settings(estimator, data):
+        evaluator, declined = _evaluator_for(plan, shortcuts)
+    return Study(
+        plan, evaluator, declined, data, split, holdout_data, refit, selector, chance, shortcuts
+    )
+
+
+def _evaluator_for(plan: Plan, shortcuts: bool) -> tuple[PlanEvaluator, str | None]:
+    """Return a shortcut; or else the plan itself, and why."""
     try:
-        if not shortcuts:
-            raise Declined("shortcuts=false")
-        with _fixed_settings(estimator, data):
-            evaluator, declined = shortcut_for(plan), None
+        return (shortcut_for(plan), None) if shortcuts else (plan, "shortcuts=false")
     except Declined as reason:
-        evaluator, declined = plan, str(reason)
-    return Study(plan, evaluator, declined, data, split, holdout_data, refit, selector, chance)
+        return plan, str(reason)
 
 
 def evaluate(
@@ -126,7 +132,7 @@ def evaluate(
         if study.selector:
             curve = study.selector.kept_in(curve)
         point = study.selector.point(curve) if study.selector else curve.primary.best_point()
-        for what, add in (("predictions", _with_predictions),):
+        for what, add in (("predictions", _with_predictions), ("further scores", _followed_up)):
             try:
                 curve = add(curve, point, study, workers, journal)
             except Exception as error:  # whatever it is, the scores stand
@@ -149,6 +155,27 @@ def _with_predictions(
     results = _results(predictor, workers, journal, None)
     rows = study.holdout.train if study.holdout else None
     return replace(curve, out_of_fold=predictor.joined(results, rows))
+
+
+def _followed_up(
+    curve: Curve, point: int, study: Study, workers: Workers, journal: Journal | None
+) -> Curve:
+    """Add the table of the plan's follow-up. Its tasks are not kept in the journal."""
+    if (follow_up := study.plan.follow_up(point, curve)) is None:
+        return curve
+    name, plan, labels = follow_up
+    evaluator = _evaluator_for(plan, study.shortcuts)[0]
+    results = _results(evaluator, workers, None, None)
+    if evaluator.self_check(results):
+        results = _results(plan, workers, None, None)
+    means = {
+        scorer: scores.valid.mean(axis=1).ravel()
+        for scorer, scores in _scores(plan, results, plan.first_draws()).items()
+    }
+    if (specificity := means.pop(SPECIFICITY, None)) is not None:
+        labels = labels.assign(false_alarms=1 - specificity)
+    tables = [labels.assign(scorer=scorer, score=scores) for scorer, scores in means.items()]
+    return replace(curve, tables={**curve.tables, name: pd.concat(tables, ignore_index=True)})
 
 
 @contextmanager
@@ -207,7 +234,8 @@ def _assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
     """Return the curve of all results. Raise ``FitError`` if too few of them have a score."""
     plan, every = study.plan, sorted(finished, key=lambda result: result.task)
     results, first_draws = [r for r in every if r.task.draw < plan.draws], plan.first_draws()
-    scores, failures = _scores(plan, results, first_draws), _failures(results, first_draws)
+    scores = _with_false_alarms(plan, _scores(plan, results, first_draws))
+    failures = _failures(results, first_draws)
     if study.chance:
         nulls = _null_distributions(plan, study.chance, every)
         scores = {name: replace(scores[name], shuffles=nulls[at]) for at, name in enumerate(scores)}
@@ -242,10 +270,15 @@ def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) ->
             cells[list(points), draw, fold] = result.scores
     cells = cells[np.arange(len(plan.x))[:, None], first_draws].transpose(4, 3, 0, 2, 1)
     baselines = [float(b) if np.isfinite(b) else None for b in problem.baseline[:, 1].mean(axis=0)]
-    scores = {
+    return {
         scorer.name: Scores(scorer.metric, train.copy(), valid.copy(), baseline)
         for scorer, (train, valid), baseline in zip(problem.scorers, cells, baselines, strict=True)
     }
+
+
+def _with_false_alarms(plan: Plan, scores: dict[str, Scores]) -> dict[str, Scores]:
+    """Move the negative class's recall, which nobody asked for, into the scores that need it."""
+    problem = plan.problem
     if specificity := scores.pop(SPECIFICITY, None):
         false_alarms, negative = tuple((1 - specificity.mean()).tolist()), problem.scorers[-1]
         for scorer in problem.scorers:

@@ -38,6 +38,7 @@ class Study:
     refit: bool
     selector: "Selector | None"
     chance: PermutationTest | None = None
+    shortcuts: bool = True  # whether they are allowed
 
     @cached_property
     def work(self) -> ByDraw:

@@ -167,7 +167,7 @@ class Curve(Displayed):
             The names of its ``size`` features, or units, in the data's order.
         """
         subsets, ranking = self._ranking(size, draw, fold)
-        return [subsets.unit_names[unit] for unit in np.sort(subsets.rankings[ranking, :size])]
+        return [subsets.unit_names[unit] for unit in np.sort(subsets.units(size, ranking))]
 
     def _ranking(self, size: int, draw: int, fold: int) -> tuple[Subsets, int]:
         if self.subsets is None:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from fdc_tracking.curve.axis import XValue
 from fdc_tracking.curve.curve import Curve
 from fdc_tracking.wording import counted, number
@@ -27,6 +29,31 @@ def score_text(curve: Curve, score: str) -> str:
 def with_class(curve: Curve, score: str) -> str:
     """Put the scorer's name to a formatted score only if it depends on a positive class."""
     return f"{curve.metric.label} {score}" if curve.metric.positive_class else score
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 100)}%" if share < 1 else "100%"
+
+
+def false_alarms_at(curve: Curve, x: XValue) -> float | None:
+    """Return their share at a point, or between two sizes, where the score comes with one."""
+    if not (shares := curve.primary.false_alarms):
+        return None
+    if x in curve.x:
+        return shares[curve.x.index(x)]
+    return float(np.interp(float(str(x)), np.array(curve.x, dtype=float), shares))
+
+
+def with_false_alarms(curve: Curve, score: str, share: float | None) -> str:
+    """Put the share of false alarms to a recall or precision, which says little without it."""
+    if share is None or not curve.primary.false_alarms:
+        return score
+    return f"{score} with {percent(share)} false alarms"
+
+
+def with_false_alarms_at(curve: Curve, score: str, x: XValue) -> str:
+    """Put the false alarms at ``x`` to a score's text, if it has any."""
+    return with_false_alarms(curve, score, false_alarms_at(curve, x))
 
 
 def span(curve: Curve, low: float, high: float) -> str:

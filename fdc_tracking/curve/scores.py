@@ -13,6 +13,8 @@ from fdc_tracking.curve.metric import Metric
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
 BAND = (5, 95)  # the percentiles of a chance band
+# The names of tables that follow up on a curve: each unit failed alone, and changes to a named set.
+FAILURES, SWAPS = "failures", "swaps"
 
 
 def mean_of_scored(values: FloatArray, axis: int) -> FloatArray:
@@ -111,6 +113,10 @@ class Subsets:
     depth: int | None = None  # how far the rankings go, if not to the end
     n_fixed: int = 0  # this many lead every ranking, since they were asked for
     costs: tuple[float, ...] = ()  # of each unit, or none
+    # As (each ranking and then the overall one, place): the size from which a unit is left out
+    # again, or 0. A size then counts the units that were added.
+    dropped_at: IntArray | None = None
+    failed_as: str = ""  # what a failed feature reads, in words, unless that is its mean
 
     def __post_init__(self) -> None:
         self.unit_of_column.flags.writeable = self.rankings.flags.writeable = False
@@ -124,16 +130,28 @@ class Subsets:
         """Whether each stands for a smaller recording: random, with a model of its own."""
         return self.retrained and not self.are_chosen
 
+    def units(self, size: int, ranking: int) -> IntArray:
+        """Return one ranking's units at ``size``, the best first. After the last comes overall."""
+        order = self.rankings[ranking] if ranking < len(self.rankings) else self.overall
+        assert order is not None
+        if self.dropped_at is None:
+            return order[:size]
+        leaves = self.dropped_at[ranking, :size]
+        return np.asarray(order[:size][(leaves == 0) | (leaves > size)])
+
     def columns(self, size: int, ranking: int) -> IntArray:
-        return columns_of(self.rankings[ranking, :size], self.unit_of_column)
+        return columns_of(self.units(size, ranking), self.unit_of_column)
 
     def selected(self, size: int) -> IntArray:
         """Return the units of the one set that is named for ``size``, the best first."""
-        return self._by_votes(size)[:size] if self.overall is None else self.overall[:size]
+        if self.overall is None:
+            return self._by_votes(size)[:size]
+        return self.units(size, len(self.rankings))
 
     def votes(self, size: int) -> IntArray:
         """Return how many rankings keep each unit at ``size``."""
-        return np.bincount(self.rankings[:, :size].ravel(), minlength=len(self.unit_names))
+        kept = [self.units(size, ranking) for ranking in range(len(self.rankings))]
+        return np.bincount(np.concatenate(kept), minlength=len(self.unit_names))
 
     def cost(self, size: int) -> float | None:
         return float(np.array(self.costs)[self.selected(size)].sum()) if self.costs else None

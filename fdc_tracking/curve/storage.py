@@ -94,6 +94,8 @@ class StoredSubsets(Stored):
     depth: int | None = None
     n_fixed: int = 0
     costs: tuple[float, ...] = ()
+    dropped_at: Positions | None = None
+    failed_as: str = ""
 
 
 class StoredFailure(Stored):

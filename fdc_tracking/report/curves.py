@@ -12,7 +12,7 @@ from fdc_tracking.analysis.answer import Answer, answer
 from fdc_tracking.analysis.intervals import LEVEL
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.axis import AxisRole
-from fdc_tracking.curve.formatting import with_class
+from fdc_tracking.curve.formatting import percent
 from fdc_tracking.plots.figures import Panel, figure_of, plain_panel
 from fdc_tracking.report.caveats import (
     drift_notes,
@@ -22,6 +22,8 @@ from fdc_tracking.report.caveats import (
     shuffle_notes,
 )
 from fdc_tracking.report.methods import curve_methods
+from fdc_tracking.report.outages import OutageReporter
+from fdc_tracking.report.predictions import with_predictions
 from fdc_tracking.report.report import Picture, Report, Section
 from fdc_tracking.report.reporters import (
     CountReporter,
@@ -134,7 +136,9 @@ class Summary(Answer, Displayed):
 
 def reporter_of(curve: Curve) -> Reporter:
     """Return the reporter that the curve's axis brings, or else the usual one for its kind."""
-    usual = SubsetReporter if curve.subsets else REPORTERS[curve.axis.role]
+    usual = REPORTERS[curve.axis.role]
+    if curve.subsets:
+        usual = SubsetReporter if curve.subsets.retrained else OutageReporter
     reporter: Reporter = (curve.axis.reporter or usual)(curve)
     return reporter
 
@@ -231,29 +235,31 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
     if title is None:
         label, source = curve.model.label, curve.source
         title = f"{label} on {source.name}" if source.is_named else label
+    figures = {name: getattr(summary, name) for name in METRICS} | _operating_point(summary)
     report = Report(
         title=title,
         curves=[curve],
         sentences=sentences,
-        warnings=fit_warnings(curve),
+        warnings=[*fit_warnings(curve), *curve.evaluation.omitted],
         overview=overview,
         planning=planning_overview(curve, summary.planning) if summary.planning else None,
         description=(summary.sentence, *summary.naming),
         sections=[
             Section("", summary.sentence, [Picture(plot, f"Plot. {summary.sentence}")], notes),
             *advice(summary),
+            *reporter.sections(),
             Section("Scores", table=overview),
         ],
         methods=curve_methods(reporter),
         tables={"curve": all_points(curve), **reporter.answer_tables(summary)},
         figures={"curve": plot},
-        metrics={name: value for name in METRICS if (value := getattr(summary, name)) is not None},
+        metrics={name: value for name, value in figures.items() if value is not None},
         details=details,
         tags=_tags(curve),
         series={name: _series(curve, name) for name in curve.scores},
         ranked_as=curve,
     )
-    return _with_own_results(report, reporter)
+    return _with_own_results(with_predictions(report, reporter), reporter)
 
 
 def advice(summary: Summary, whose: str = "") -> Iterator[Section]:
@@ -319,11 +325,35 @@ def _tags(curve: Curve) -> dict[str, object]:
     }
 
 
+def _operating_point(summary: Summary) -> dict[str, float | None]:
+    """Return the final model's threshold and false alarms, if the summary is for that model."""
+    final, predictions = summary.curve.final, summary.curve.out_of_fold
+    if final is None or (summary.holdout_score is None and summary.refit_score is None):
+        return {}
+    return {
+        "threshold": predictions.threshold if predictions else None,
+        "holdout_false_alarms": final.holdout_false_alarms,
+        "refit_false_alarms": final.refit_false_alarms,
+    }
+
+
 def _final_sentences(summary: Summary) -> Iterator[str]:
-    metric = summary.curve.metric
+    metric, point = summary.curve.metric, _operating_point(summary)
+    on_holdout, on_training = (
+        "" if share is None else f", with {percent(share)} false alarms"
+        for share in map(point.get, ("holdout_false_alarms", "refit_false_alarms"))
+    )
+    if (threshold := point.get("threshold")) is not None and metric.max_fpr:
+        yield (
+            f"The final model says {metric.positive_class} from a score of {threshold:.4g}, "
+            f"which gives at most {100 * metric.max_fpr:g}% false alarms out of fold."
+        )
+    if metric.max_fpr is not None:  # the final scores are what that threshold really gives
+        metric = replace(metric, name="recall", measure="recall", max_fpr=None)
     if summary.holdout_score is not None:
         score = cell_text(metric.shown(summary.holdout_score))
-        yield f"On the held-out rows, {metric.label} is {score}{metric.unit}."
+        yield f"On the held-out rows, {metric.label} is {score}{metric.unit}{on_holdout}."
     if summary.refit_score is not None:
-        score = with_class(summary.curve, cell_text(metric.shown(summary.refit_score)))
-        yield f"The final model's training score is {score}{metric.unit}."
+        score = cell_text(metric.shown(summary.refit_score))
+        score = f"{metric.label} {score}" if metric.positive_class else score
+        yield f"The final model's training score is {score}{metric.unit}{on_training}."

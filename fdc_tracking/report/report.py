@@ -43,6 +43,12 @@ class Picture:
 
     figure: Drawing | bytes
     description: str
+    stem: str = ""  # of its file, if the page shows that and does not draw it again
+
+    def as_saved(self, folder: Path) -> "Picture":
+        if not self.stem:
+            return self
+        return replace(self, figure=(folder / f"{self.stem}.png").read_bytes())
 
     def uri(self, look: Look, suffix: str) -> str:
         if isinstance(self.figure, bytes):
@@ -108,18 +114,25 @@ class Report:
     def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
         """Write the tables, ``summary.json``, the figures and the page."""
         folder.mkdir(parents=True, exist_ok=True)
+        stills = {picture.stem for section in self.sections for picture in section.pictures}
         for number, part in enumerate(self.parts, start=1):
             ending = f"_{number}" if number > 1 else ""
             for stem, table in part.tables.items():
                 write_csv(table, folder / f"{stem}{ending}.csv")
             write_json({**part.metrics, **part.details}, folder / f"summary{ending}.json")
             for stem, draw in part.figures.items():
-                save_figure(draw(self.title, look), folder, stem + ending, look.style)
-        page = self._page(look, origin or Origin())
+                is_still = stem in stills and "pdf" not in look.style.suffixes
+                style = replace(look.style, suffixes=("png",)) if is_still else look.style
+                save_figure(draw(self.title, look), folder, stem + ending, style)
+        page = self._page(folder, look, origin or Origin())
         (folder / PAGE_FILE).write_text(page, encoding="utf-8", errors="backslashreplace")
 
-    def _page(self, look: Look, origin: Origin) -> str:
-        sections = [section for part in self.parts for section in part.sections]
+    def _page(self, folder: Path, look: Look, origin: Origin) -> str:
+        sections = [
+            replace(section, pictures=[picture.as_saved(folder) for picture in section.pictures])
+            for part in self.parts
+            for section in part.sections
+        ]
         if self.warnings:
             sections.insert(1, Section("Warnings", paragraphs=self.warnings))
         methods = [f"{part.methods} {_software(origin.versions)}" for part in self.parts]

@@ -21,11 +21,13 @@ from fdc_tracking.curve.formatting import (
     size_text,
     time_text,
     with_class,
+    with_false_alarms_at,
     x_text,
 )
 from fdc_tracking.plots.curves import MOST_FEATURES_SHOWN, draw_curve, draw_each, draw_folds
 from fdc_tracking.plots.figures import Panel, height_for
 from fdc_tracking.plots.frame import XAxis
+from fdc_tracking.report.report import Section
 from fdc_tracking.report.tables import TextTable, curve_overview, each_overview, fold_overview
 from fdc_tracking.wording import counted, listed
 
@@ -116,6 +118,10 @@ class Reporter:
         """Return the tables behind the answer, by the stem of their files."""
         return {}
 
+    def sections(self) -> Iterator[Section]:
+        """Yield the page's sections on those tables."""
+        yield from ()
+
     def x_axis(self, curves: Sequence[Curve]) -> XAxis:
         """Return the axis of a chart that these curves share."""
         return XAxis.of(curves, self.curve.x_name, LOG_SPAN_OF_PARAMETERS)
@@ -154,7 +160,8 @@ class Reporter:
 
     def _score_at(self, point: int, *apart_from: float) -> str:
         score = self.curve.primary.mean()[point]
-        return score_text(self.curve, format_score(self.curve, score, *apart_from, digits=3))
+        text = score_text(self.curve, format_score(self.curve, score, *apart_from, digits=3))
+        return with_false_alarms_at(self.curve, text, self.curve.x[point])
 
     def _ending(self, point: int) -> str:
         curve = self.curve
@@ -203,10 +210,13 @@ class CountReporter(Reporter):
         curve, mean = self.curve, self.curve.primary.mean()
         if len(scored := np.flatnonzero(curve.primary.complete())) >= 3:
             before, last = scored[-2:]
+            first, second = (
+                with_false_alarms_at(curve, format_score(curve, mean[at], mean[other]), curve.x[at])
+                for at, other in ((before, last), (last, before))
+            )
             yield (
                 f"From {curve.x[before]} to {curve.x[last]} {curve.axis.noun}, "
-                f"{curve.metric.label} goes from {format_score(curve, mean[before], mean[last])} "
-                f"to {format_score(curve, mean[last], mean[before])}."
+                f"{curve.metric.label} goes from {first} to {second}."
             )
 
     def place(self, x: XValue) -> str:
@@ -303,12 +313,14 @@ class EachReporter(Reporter):
         curve, table, every = self.curve, self.table, float(self.curve.primary.mean()[-1])
         name, alone = table["name"].iloc[0], float(table["alone"].iloc[0])
         best = score_text(curve, format_score(curve, alone, every, digits=3))
+        best = with_false_alarms_at(curve, best, f"only {name}")
         whole, size = format_score(curve, every, alone, digits=3), size_text(curve, len(table))
         sentence = f"Alone, {name} scores best: {best}, against {whole} with all {size}."
         if not (table["loss"] > 0).any():
             return sentence
         missed = table.iloc[int(np.nanargmax(table["loss"]))]
         without = format_score(curve, missed["without"], every, digits=3)
+        without = with_false_alarms_at(curve, without, f"without {missed['name']}")
         change = "error rises" if curve.metric.is_error else "score falls"
         return f"{sentence} Without {missed['name']} the {change} most, to {without}."
 

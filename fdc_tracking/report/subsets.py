@@ -1,6 +1,7 @@
 """The reporter of subsets of features: how many are needed, which, and what more would buy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,22 +9,30 @@ import pandas as pd
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.significance import score_to_beat
 from fdc_tracking.analysis.sizes import FURTHEST, Obstacle, Profile, deepest_dip, final_fall
-from fdc_tracking.curve import Curve
+from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.formatting import (
+    false_alarms_at,
     format_goal,
     format_score,
+    percent,
     score_range,
     score_text,
     size_range,
     size_text,
     with_class,
+    with_false_alarms,
+    with_false_alarms_at,
 )
+from fdc_tracking.curve.scores import FAILURES, SWAPS
+from fdc_tracking.plots.frame import XAxis
 from fdc_tracking.report.reporters import CountReporter
 from fdc_tracking.report.tables import TextTable, planning_table, sets_table, with_sets
 from fdc_tracking.wording import counted, listed
 
 FEWEST_SOUND_DRAWS = 10
 MOST_KEPT_NAMED, MOST_OTHERS_NAMED = 20, 8
+MOST_SWAPS_NAMED, MOST_PLACES_NAMED = 3, 2
+AS_WELL = 0.025  # of the named set's gain over the baseline, which a swap may lose
 _OBSTACLES = {
     Obstacle.NO_CEILING: "{scorer} has no known ceiling.",
     Obstacle.COLLAPSE: (
@@ -48,7 +57,17 @@ class SubsetReporter(CountReporter):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         # A choosing sweep's table holds its rankings, which ranking.csv gives by name.
-        return {} if self.subsets.are_chosen else super().tables()
+        tables = {} if self.subsets.are_chosen else super().tables()
+        return (
+            tables if self.subsets.retrained else {k: v for k, v in tables.items() if k != FAILURES}
+        )
+
+    def further_scores(self, name: str) -> pd.DataFrame | None:
+        """Return the primary scorer's part of a table that followed up on the curve."""
+        table = self.curve.tables.get(name)
+        if table is None or "scorer" not in table:
+            return None
+        return table[table["scorer"] == self.curve.scorer].drop(columns="scorer")
 
     def finding(self, answer: Answer) -> str | None:
         assert answer.profile is not None
@@ -89,7 +108,8 @@ class SubsetReporter(CountReporter):
             yield f"No set of {self.noun} is recommended."
             return
         size, rest = len(answer.selected), "more in ranking.csv"
-        table = self.subsets.consensus(size)
+        steps = int(str(answer.selected_x))
+        table = self.subsets.consensus(steps)
         names = listed(self._with_votes(table[table["keep"]].sort_index()), MOST_KEPT_NAMED, rest)
         sentence = f"Keep all {size} {self.noun}." if size == len(table) > 1 else f"Keep {names}."
         if answer.selected_cost is not None:
@@ -97,10 +117,48 @@ class SubsetReporter(CountReporter):
             sentence += f" {costing} {answer.selected_cost:.10g}."
         yield sentence
         if others := self._with_votes(table[~table["keep"] & (table["folds_kept"] > 0)]):
-            yield (
-                f"The folds chose different {self.noun}, so others would do as well: "
-                f"{listed(others, MOST_OTHERS_NAMED, rest)}."
+            yield f"Some folds chose other {self.noun}: {listed(others, MOST_OTHERS_NAMED, rest)}."
+        if (swaps := self._swaps(answer)) is not None:
+            yield self._swaps_sentence(swaps)
+
+    def _swaps(self, answer: Answer) -> pd.DataFrame | None:
+        """Return the scored swaps in the named set, the best first, and which do as well."""
+        table = self.further_scores(SWAPS)
+        if table is None or not answer.selected or table["size"].iloc[0] != answer.selected_x:
+            return None
+        own, swaps = table["score"].iloc[0], table.iloc[1:].drop(columns="size").dropna()
+        if swaps.empty or np.isnan(own):
+            return None
+        baseline = score_to_beat(self.curve)
+        least = own - AS_WELL * abs(own - (0 if baseline is None else baseline))
+        if not answer.goal_is_default and own >= answer.goal:
+            least = max(least, answer.goal)
+        swaps = swaps.assign(loss=own - swaps["score"], as_well=swaps["score"] >= least)
+        return swaps.sort_values("score", ascending=False, kind="stable")
+
+    def _swaps_sentence(self, swaps: pd.DataFrame) -> str:
+        curve, best = self.curve, swaps.iloc[0]
+
+        def places(rows: pd.DataFrame) -> str:
+            return " or ".join(
+                f"{row['in_place_of']} ({with_false_alarms(curve, score, row.get('false_alarms'))})"
+                for row in rows.head(MOST_PLACES_NAMED).to_dict("records")
+                for score in [format_score(curve, row["score"], digits=3)]
             )
+
+        own = score_text(curve, format_score(curve, best["score"] + best["loss"], digits=3))
+        claims = []
+        for name, rows in swaps.groupby("name", sort=False):
+            if good := places(rows[rows["as_well"]]):
+                bad = places(rows[~rows["as_well"]])
+                claims.append(f"{name} in place of {good}" + (f", but not of {bad}" if bad else ""))
+        if not claims:
+            return (
+                f"No swap that was scored does as well as the named set's {own} on the same "
+                f"folds. The best is {best['name']} in place of {places(swaps.head(1))}."
+            )
+        named = listed(claims, MOST_SWAPS_NAMED, "more in swaps.csv", separator="; ")
+        return f"On the same folds the named set has {own}, and others would do as well: {named}."
 
     def method(self, *, exact: bool) -> str:
         subsets, noun, sizes = self.subsets, self.noun, self._sizes(exact)
@@ -109,6 +167,8 @@ class SubsetReporter(CountReporter):
                 f"Within each fold's training rows we chose {noun} by {subsets.chosen_by}, and "
                 f"scored the sets on its test rows{sizes}."
             )
+            if subsets.dropped_at is not None:
+                text += " After each step we dropped those that it had made useless."
             if subsets.overall is not None:
                 text += " The named set was chosen in the same way on all rows."
             return text
@@ -117,7 +177,17 @@ class SubsetReporter(CountReporter):
         if subsets.retrained:
             return f"We refitted the model on {drawn}, and averaged the scores."
         fill = "their training mean" if self.curve.rows.trained else "a fixed value"
-        return f"Without refitting, we kept {drawn}, and set the rest to {fill}."
+        return (
+            f"Without refitting, we kept {drawn}, and set the rest to {subsets.failed_as or fill}."
+        )
+
+    def x_axis(self, curves: Sequence[Curve]) -> XAxis:
+        axis = super().x_axis(curves)
+        are_steps = any(each.subsets and each.subsets.dropped_at is not None for each in curves)
+        return replace(axis, label=f"{axis.label} added") if are_steps else axis
+
+    def place(self, x: XValue) -> str:
+        return super().place(x) if self._kept(x) == x else f" after {x} steps"
 
     def overview(self, answer: Answer) -> TextTable:
         table, sets = super().overview(answer), self._sets(answer)
@@ -129,22 +199,32 @@ class SubsetReporter(CountReporter):
             ranking = self.subsets.consensus(int(str(answer.selected_x)))
             tables["ranking"] = ranking.assign(keep=ranking["keep"] & bool(answer.selected))
         if (sets := self._sets(answer)) is not None:
-            tables["sets"] = sets.assign(adds=sets["adds"].str.join(", "))
+            names = {key: sets[key].str.join(", ") for key in ("adds", "drops") if key in sets}
+            tables["sets"] = sets.assign(**names)
+        if (swaps := self._swaps(answer)) is not None:
+            tables[SWAPS] = swaps
         return tables
 
     def selected_sentence(self, point: int) -> str:
         size = self.curve.x[point]
-        verb = "scores" if size == 1 else "score"
+        verb = "scores" if self._kept(size) == 1 else "score"
         return f"{self._some(size)} {verb} {self._score_at(point)}{self._ending(point)}"
 
     def _sets(self, answer: Answer) -> pd.DataFrame | None:
         has_sets = answer.selected and self.subsets.overall is not None
         return sets_table(self.curve, self.subsets) if has_sets else None
 
-    def _some(self, size: object) -> str:
+    def _kept(self, size: XValue) -> XValue:
+        """Return the size of the named set, which is less than its steps if some were dropped."""
+        has_drops = self.subsets.dropped_at is not None
+        return len(self.subsets.selected(int(str(size)))) if has_drops else size
+
+    def _some(self, size: XValue) -> str:
         """Return a subset as a sentence's subject, such as "7 of 30 features"."""
-        subject = f"{size} of {size_text(self.curve, len(self.subsets.unit_names))}"
-        if self.subsets.are_chosen:
+        subject = f"{self._kept(size)} of {size_text(self.curve, len(self.subsets.unit_names))}"
+        if self._kept(size) != size:
+            subject += f", left after {size} steps of {self.subsets.chosen_by},"
+        elif self.subsets.are_chosen:
             subject += f", chosen by {self.subsets.chosen_by},"
         return subject if self.subsets.retrained else f"Without retraining, {subject}"
 
@@ -164,8 +244,9 @@ class SubsetReporter(CountReporter):
         goal = format_goal(curve, answer.goal)
         if answer.goal_is_default:
             goal = format_score(curve, answer.goal, curve.primary.baseline, digits=3)
-        verb = "reaches" if answer.needed == 1 else "reach"
+        verb = "reaches" if self._kept(answer.needed) == 1 else "reach"
         claim = f"{self._some(answer.needed)} {verb} {score_text(curve, goal)}"
+        claim = with_false_alarms_at(curve, claim, answer.needed)
         if answer.goal_is_default and subsets.are_samples:
             claim = f"The score has levelled off: {claim}"
         if curve.n_draws == 1 and not subsets.are_chosen:
@@ -173,10 +254,9 @@ class SubsetReporter(CountReporter):
         if answer.needed_low is None:
             return claim + ("; one fold gives no interval." if curve.has_one_fold else ".")
         sizes = size_range(answer.needed_low, answer.needed_high)
-        claim += f" (90% interval for these {self.noun} on new trials: {sizes})"
-        return claim + (
-            f"; to be safe, plan on {answer.needed_safe}." if answer.needed_safe else "."
-        )
+        unit, safe = "" if subsets.dropped_at is None else " steps", answer.needed_safe
+        claim += f" (90% interval for these {self.noun} on new trials: {sizes}{unit})"
+        return claim + (f"; to be safe, plan on {safe}{unit}." if safe else ".")
 
     def _need_notes(self, answer: Answer, profile: Profile) -> Iterator[str]:
         if answer.needed_safe is None and not np.isnan(profile.same.safe).all():
@@ -198,6 +278,8 @@ class SubsetReporter(CountReporter):
         if largest == len(self.subsets.unit_names) > 1:
             size = f"all {size}"
         facts = f"{score_text(curve, format_score(curve, top, at_half))} with {size}"
+        if (share := false_alarms_at(curve, largest)) is not None:
+            facts += f", at {percent(share)} false alarms"
         if ends := score_range(curve, top, profile.same.interval[-1]):
             facts += f" (90% interval on new trials: {ends})"
         elif curve.has_one_fold:
@@ -215,7 +297,8 @@ class SubsetReporter(CountReporter):
     def _falls(self, profile: Profile) -> Iterator[str]:
         def at(point: int, other: int) -> str:
             score = format_score(curve, profile.mean[point], profile.mean[other])
-            return score + self.place(int(profile.sizes[point]))
+            size = int(profile.sizes[point])
+            return with_false_alarms_at(curve, score, size) + self.place(size)
 
         curve, baseline = self.curve, score_to_beat(self.curve)
         dips, ends = "curve dips", "curve peaks and falls"

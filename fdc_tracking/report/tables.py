@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.sizes import Need
-from fdc_tracking.curve import Curve, Subsets, XValue
-from fdc_tracking.curve.formatting import size_range, x_text
+from fdc_tracking.curve import Curve, IntArray, Subsets, XValue
+from fdc_tracking.curve.formatting import percent, size_range, x_text
 
 MOST_TABLE_ROWS = 16
 MOST_FOLDS_NAMED = 8
@@ -68,6 +69,8 @@ def curve_overview(curve: Curve, selected: XValue) -> TextTable:
     )
     if curve.n_folds > 1:
         columns["± folds"] = list(points["valid_std"])
+    if shares := curve.primary.false_alarms:
+        columns["false alarms"] = list(map(percent, shares))
     if curve.n_draws > 1:
         spans = zip(points["valid_p10"], points["valid_p90"], strict=True)
         columns["10-90% of draws"] = [_span(curve, *ends) for ends in spans]
@@ -105,6 +108,8 @@ def fold_overview(curve: Curve) -> TextTable:
     if not in_sample:
         columns["train"] = [each.metric.shown(each.mean("train")[0]) for each in scores]
     columns["baseline"] = [each.metric.shown(each.baseline) for each in scores]
+    if any(each.false_alarms for each in scores):
+        columns["false alarms"] = [next(map(percent, each.false_alarms), None) for each in scores]
     names = curve.rows.fold_names if 1 < curve.n_folds <= MOST_FOLDS_NAMED else ()
     for fold, name in enumerate(names):
         columns[f"on {name}"] = [each.metric.shown(each.by_fold()[0, fold]) for each in scores]
@@ -115,6 +120,12 @@ def planning_table(needs: Sequence[Need]) -> pd.DataFrame:
     goal, *sizes = (field.name for field in fields(Need))
     table = pd.DataFrame(map(astuple, needs), columns=[goal, *sizes])
     return table.astype({goal: float} | dict.fromkeys(sizes, "Int64"))
+
+
+def may_fail(curve: Curve, working: Iterable[int | None]) -> pd.Series:
+    """Return how many of an outage's units may fail, given how many must work."""
+    assert curve.subsets is not None
+    return len(curve.subsets.unit_names) - pd.Series(list(working), dtype="Int64")
 
 
 def planning_overview(curve: Curve, needs: Sequence[Need]) -> TextTable:
@@ -135,6 +146,10 @@ def planning_overview(curve: Curve, needs: Sequence[Need]) -> TextTable:
             _interval(need.new_needed_low, need.new_needed_high) for need in needs
         ]
         columns["safe with new"] = [need.new_needed_safe for need in needs]
+    if curve.subsets and not curve.subsets.retrained:
+        columns["may fail"] = list(may_fail(curve, (need.needed for need in needs)))
+        if "safe" in columns:
+            columns["may safely fail"] = list(may_fail(curve, (n.needed_safe for n in needs)))
     table = TextTable.of(columns, zip(*columns.values(), strict=True))
     return replace(table, footnote=" ".join(legend))
 
@@ -144,27 +159,36 @@ def _interval(low: int | None, high: int | None) -> str | None:
 
 
 def sets_table(curve: Curve, subsets: Subsets) -> pd.DataFrame:
-    """Return, for each size, what the named set has beyond the one before, and its cost."""
+    """Return, for each size, what the named set gains and loses, and its cost."""
     sizes = np.array(curve.x, dtype=int)
-    added = np.split(subsets.selected(sizes[-1]), sizes[:-1])
+    steps = list(pairwise([np.empty(0, int), *map(subsets.selected, sizes)]))
+
+    def names(units: IntArray, but: IntArray) -> list[str]:
+        return [subsets.unit_names[unit] for unit in units[~np.isin(units, but)]]
+
     table = pd.DataFrame({"size": sizes, "score": curve.primary.mean()})
-    table["adds"] = [[subsets.unit_names[unit] for unit in units] for units in added]
+    table["adds"] = [names(after, before) for before, after in steps]
+    if subsets.dropped_at is not None:
+        table["drops"] = [names(before, after) for before, after in steps]
     return table.assign(cost=[subsets.cost(size) for size in sizes]) if subsets.costs else table
 
 
 def with_sets(overview: TextTable, sets: pd.DataFrame) -> TextTable:
-    """Add to each shown row the names that were added since the row above."""
-    rows, pending, by_size = [], [], {row[0]: row for row in overview.rows}
+    """Add each shown size's cost, and the names that have come or gone since the row above."""
+    by_size, rows = {row[0]: row for row in overview.rows}, []
+    pending: dict[str, list[str]] = {key: [] for key in ("adds", "drops") if key in sets}
     for entry in sets.to_dict("records"):
-        pending += entry["adds"]
+        pending = {key: [*names, *entry[key]] for key, names in pending.items()}
         if row := by_size.get(str(entry["size"])):
-            names = ", ".join(pending[:MOST_ADDED_SHOWN])
-            if len(pending) > MOST_ADDED_SHOWN:
-                names += ", ..."
-            rows.append((*row, *([f"{entry['cost']:.10g}"] if "cost" in entry else []), names))
-            pending = []
-    header = (*overview.header, *(["cost"] if "cost" in sets else []), "adds")
+            cost = [f"{entry['cost']:.10g}"] if "cost" in entry else []
+            rows.append((*row, *cost, *map(_first_names, pending.values())))
+            pending = {key: [] for key in pending}
+    header = (*overview.header, *(["cost"] if "cost" in sets else []), *pending)
     return replace(overview, header=header, rows=tuple(rows))
+
+
+def _first_names(names: Sequence[str]) -> str:
+    return ", ".join([*names[:MOST_ADDED_SHOWN], *(["..."] if names[MOST_ADDED_SHOWN:] else [])])
 
 
 def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:

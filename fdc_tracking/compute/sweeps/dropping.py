@@ -1,18 +1,20 @@
 """Score against the size of random subsets of the features, with or without retraining."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fdc_tracking.compute.arrays import Matrix, is_numeric
+from fdc_tracking.compute.arrays import Matrix, column_names, is_numeric, take_columns
 from fdc_tracking.compute.fitting import TRAIN, Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.sweeps.plan import (
     ColumnsPlan,
+    FollowUp,
     Plan,
     Sizes,
     check_size,
@@ -21,8 +23,10 @@ from fdc_tracking.compute.sweeps.plan import (
     resolve_sizes,
 )
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
-from fdc_tracking.curve import IntArray, Subsets
-from fdc_tracking.errors import ConfigError
+from fdc_tracking.curve import Curve, IntArray, Subsets
+from fdc_tracking.curve.scores import FAILURES
+from fdc_tracking.data.names import same_names
+from fdc_tracking.errors import ConfigError, did_you_mean
 
 MOST_RANKED = 10_000_000  # draws × units: each draw's whole ranking is kept, and stored
 
@@ -83,13 +87,17 @@ class Dropping(RandomSubsets):
         return plan
 
 
+@dataclass(frozen=True)
 class Outage(RandomSubsets):
-    """Train once on everything; then all but a random subset read as their training mean.
+    """Train once on everything; then let all but a random subset fail, and each one alone.
 
     Parameters
     ----------
     sizes, draws, seed, units
         As for :class:`Dropping`, whose subsets these are too.
+    failed_value : number, str or dict, optional
+        What a failed feature reads: one value for all, or some by the name of a column or unit.
+        By default it is the training mean or, for text, the commonest value.
 
     Examples
     --------
@@ -100,10 +108,49 @@ class Outage(RandomSubsets):
     ((1, 2, 3, 4), False)
     """
 
+    failed_value: Any = None
+
     def plan(self, problem: Problem) -> "OutagePlan":
         if not hasattr(problem.estimator, "predict"):
             raise ConfigError("sweep=outage needs an estimator that can predict on changed rows.")
-        return self._lay_out(OutagePlan, problem, retrained=False)
+        given = self.failed_value
+        plan = self._lay_out(
+            OutagePlan if given is None else GivenOutagePlan, problem, retrained=False
+        )
+        if given is None:
+            return plan
+        is_by_name = isinstance(given, Mapping | pd.Series)
+        words = "given values or else their training mean" if is_by_name else str(given)
+        subsets = replace(plan.subsets, failed_as=words)
+        return replace(plan, subsets=subsets, given=_by_column(given, problem.X, subsets))
+
+
+def _by_column(given: Any, X: Matrix, subsets: Subsets) -> dict[int, Any]:
+    """Return ``failed_value`` by each column's position. Raise if a column cannot hold it."""
+    names, values = column_names(X), {}
+    if not isinstance(given, Mapping | pd.Series):
+        given, values = {}, dict.fromkeys(range(len(names)), given)
+    for name, value in given.items():
+        of_units = np.isin(subsets.unit_of_column, same_names(str(name), subsets.unit_names))
+        if not (columns := same_names(str(name), names) or np.flatnonzero(of_units).tolist()):
+            raise ConfigError(
+                f"sweep.failed_value names {name!r}, which is no feature or unit. "
+                f"{did_you_mean(name, dict.fromkeys([*subsets.unit_names, *names]))}"
+            )
+        values |= dict.fromkeys(columns, value)
+    are_numbers = is_numeric(X)
+    for at, value in values.items():
+        if not pd.api.types.is_scalar(value):
+            raise ConfigError("sweep.failed_value must be one value, or values by name: {emg1:0}.")
+        is_number = are_numbers or is_numeric(
+            pd.DataFrame(take_columns(X, np.array([at]))).infer_objects()
+        )
+        if not pd.isna(value) and isinstance(value, Real) != is_number:
+            raise ConfigError(
+                f"sweep.failed_value is {value!r}, but {names[at]!r} holds "
+                f"{'numbers' if is_number else 'no numbers'}. Give values by name: {{emg1:0}}."
+            )
+    return {at: value for at, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,14 +198,40 @@ class DroppingPlan(SubsetPlan, ColumnsPlan):
         return int(widths.sum(axis=1).max())
 
 
+@dataclass(frozen=True, eq=False)
 class OutagePlan(SubsetPlan):
+    given: Mapping[int, Any] = field(default_factory=dict)  # failed values, by column
+    one_by_one: bool = False  # each draw fails the unit of its number, and the last draw none
+
     kind = "outage"
     varies = "working columns"
+
+    def columns(self, point: int, draw: int) -> IntArray:
+        if self.one_by_one:
+            return np.flatnonzero(self.subsets.unit_of_column != draw)
+        return super().columns(point, draw)
+
+    def nested_columns(self, task: Task) -> tuple[IntArray, IntArray]:
+        if self.one_by_one:
+            working = self.columns(0, task.draw)
+            return working, np.array([len(working)])
+        return super().nested_columns(task)
+
+    def first_draws(self) -> IntArray:
+        return np.arange(self.draws)[None] if self.one_by_one else super().first_draws()
+
+    def follow_up(self, point: int, curve: Curve) -> FollowUp | None:
+        if len(names := self.subsets.unit_names) < 2:
+            return None
+        problem, x = replace(self.problem, pseudo=None), (len(names) - 1,)
+        plan = replace(self, problem=problem, x=x, draws=len(names) + 1, one_by_one=True)
+        return FollowUp(FAILURES, plan, pd.DataFrame({"name": [*names, None]}))
 
     def for_fold(self, fold: int) -> TaskScorer:
         refitter = Refitter(self.problem, fold)
         model, intact = refitter.fit_and_score()
         fills = fill_values(refitter.X[TRAIN])
+        fills[list(self.given)] = list(self.given.values())
 
         def cell(point: int, draw: int) -> Cell:
             if model is None:
@@ -167,6 +240,10 @@ class OutagePlan(SubsetPlan):
             return refitter.score(model, [_with_outage(X, working, fills) for X in refitter.X])
 
         return lambda task: TaskResult.of_cells(task, [cell(p, task.draw) for p in task.points])
+
+
+class GivenOutagePlan(OutagePlan):
+    """An outage with failed values of the user's. The shortcuts know only the mean."""
 
 
 def fill_values(X: Matrix) -> Matrix:

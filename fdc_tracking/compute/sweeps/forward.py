@@ -18,7 +18,13 @@ from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.baseline import dummy_scores, refuse_undefined
 from fdc_tracking.compute.problem.folds import Across, Fold, Scheme, k_folds, make_folds
 from fdc_tracking.compute.problem.targets import class_labels
-from fdc_tracking.compute.sweeps.plan import ChoosingPlan, Units, make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import (
+    RANKING,
+    ChoosingPlan,
+    Units,
+    make_units,
+    refuse_fixed_columns,
+)
 from fdc_tracking.compute.tasks import Fault, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, Subsets
 from fdc_tracking.errors import ConfigError, DataError, FdcError
@@ -26,6 +32,8 @@ from fdc_tracking.errors import ConfigError, DataError, FdcError
 QUICKEST_FIT_SECONDS = 0.001
 FREE = 1e-9  # of the highest price; what a price of 0 divides a gain by
 INNER_FOLDS = 5
+USELESS = 0.05  # of what a unit gained when it came; if it is now missed by less, it goes
+ROUNDING = 1e-7  # of a score, by which a shortcut's may differ from a refit's
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,9 @@ class Forward:
     fixed : list of str, optional
         The names of features, or of units, that are in every set.
     costs : dict, optional
-        Prices by name; any other name's is 1. Each step then takes the largest gain per cost.
+        Prices by name; any other name's is 1. Each step then takes the largest gain per cost, and
+        drops those that it has made useless. A size then counts steps,
+        and its set may be smaller.
     units : sequence, optional
         As for :class:`Dropping`.
 
@@ -115,12 +125,13 @@ class ForwardPlan(ChoosingPlan):
         return int(np.sort(np.bincount(self.units.of_column))[-self.x[-1] :].sum())
 
     def for_fold(self, fold: int) -> TaskScorer:
-        def refit(chosen: Sequence[int], task: Task) -> TaskResult:
-            refitter = Refitter(self.problem, fold)
-            sets = (self.units.columns(chosen[: self.x[point]]) for point in task.points)
-            return TaskResult.of_cells(task, [refitter.cell(columns=columns) for columns in sets])
+        return lambda task: self.choose_and_score(task, None, partial(self._refit, dropped={}))
 
-        return lambda task: self.choose_and_score(task, None, refit)
+    def _refit(self, chosen: Sequence[int], task: Task, dropped: Mapping[int, int]) -> TaskResult:
+        refitter, sizes = Refitter(self.problem, task.fold), (self.x[at] for at in task.points)
+        sets = ([u for u in chosen[:size] if dropped.get(u, math.inf) > size] for size in sizes)
+        cells = [refitter.cell(columns=self.units.columns(units)) for units in sets]
+        return TaskResult.of_cells(task, cells)
 
     def inner_problem(self, fold: int) -> Problem:
         return self.problem.on(self.inner[fold])
@@ -132,7 +143,9 @@ class ForwardPlan(ChoosingPlan):
         score: Callable[[Sequence[int], Task], TaskResult],
     ) -> TaskResult:
         """Choose units on the inner folds, and ``score`` the sets that the choice has reached."""
-        chosen, fault = self._choose(CandidateScores(self.inner_problem(task.fold)), estimates)
+        inner = CandidateScores(self.inner_problem(task.fold))
+        chosen, dropped, fault = self._choose(inner, estimates)
+        score = partial(self._refit, dropped=dropped) if dropped else score  # they are not nested
         reached = tuple(point for point in task.points if self.x[point] <= len(chosen))
         scores = np.full((len(task.points), *self.problem.baseline.shape[1:]), np.nan)
         result = TaskResult(task, scores)
@@ -141,26 +154,41 @@ class ForwardPlan(ChoosingPlan):
             scores[: len(reached)] = result.scores
         lost = [(point, fault) for point in task.points[len(reached) :] if fault]
         whole = replace(result, task=task, scores=scores, failures=[*result.failures, *lost])
-        return self.ranked(whole, chosen)
+        whole = self.ranked(whole, chosen)
+        if self.costs and (ranking := whole.tables.get(RANKING)) is not None:
+            ranking["dropped_at"] = [dropped.get(unit, 0) for unit in ranking["unit"]]
+        return whole
 
     def _choose(
         self, scores: "CandidateScores", estimates: "Estimates | None"
-    ) -> tuple[list[int], Fault | None]:
-        """Return the units in the order of their choice, and why they stop short, if they do."""
+    ) -> tuple[list[int], dict[int, int], Fault | None]:
+        """Return the units as they came, the size at which any left, and why they stop short."""
+        dropped: dict[int, int] = {}
+        gains: dict[int, float] = {}  # of the units that may yet be dropped, when they came
         chosen, columns_of = list(self.fixed), self.units.column_lists()
         so_far = scores.score(self.units.columns(chosen)) if self.costs else math.nan
         while len(chosen) < self.x[-1]:
             left = np.setdiff1d(np.arange(len(columns_of)), chosen)
             candidates = [columns_of[unit] for unit in left]
             merit_of = partial(self._merit, so_far=so_far, units=left)
-            means = scores.means(self.units.columns(chosen), candidates, estimates, merit_of)
+            kept = [unit for unit in chosen if unit not in dropped]
+            means = scores.means(self.units.columns(kept), candidates, estimates, merit_of)
             if scores.fault and (scores.fault.transient or np.isnan(means).all()):
-                return chosen, scores.fault
+                return chosen, dropped, scores.fault
             merit = merit_of(means)
             tied = np.flatnonzero(merit == merit.max())
             best = tied[np.argmin(np.array(self.costs)[left[tied]]) if self.costs else 0]
-            chosen, so_far = [*chosen, int(left[best])], means[best]
-        return chosen, None
+            new, gain, so_far = int(left[best]), means[best] - so_far, means[best]
+            chosen.append(new)
+            for unit in sorted(gains, key=lambda unit: -self.costs[unit]):
+                rest = self.units.columns([u for u in kept if u != unit and u not in dropped])
+                (without,) = scores.means(rest, [columns_of[new]], estimates, np.asarray)
+                if so_far - without <= USELESS * gains[unit] + ROUNDING * abs(so_far):
+                    dropped[unit], so_far = len(chosen), without
+                    del gains[unit]
+            if self.costs:
+                gains[new] = gain if 0 < gain < math.inf else 0.0
+        return chosen, dropped, None
 
     def _merit(self, scores: FloatArray, so_far: float, units: IntArray) -> FloatArray:
         """Return the gain per cost. A loss is not divided, or the dearest unit would lose least."""
@@ -172,6 +200,8 @@ class ForwardPlan(ChoosingPlan):
 
     def used_subsets(self, tables: Tables) -> Subsets:
         subsets = super().used_subsets(tables)
+        if self.costs and (sizes := np.array(tables[RANKING]["dropped_at"])).any():
+            subsets = replace(subsets, dropped_at=sizes.reshape(-1, len(self.units.names)))
         return replace(subsets, depth=self.x[-1], n_fixed=len(self.fixed), costs=self.costs)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -21,7 +22,7 @@ from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import Axis, Curve, IntArray, Subsets, XValue
-from fdc_tracking.curve.scores import columns_of
+from fdc_tracking.curve.scores import SWAPS, columns_of
 from fdc_tracking.data.names import same_names
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
 from fdc_tracking.pca import SelectivePCA, column_positions
@@ -31,6 +32,7 @@ from fdc_tracking.wording import counted
 MOST_CELLS = 10_000_000
 MOST_DRAWS = 10_000
 MOST_AUTO_SIZES = 16
+MOST_SWAPS = 24
 FIVE_FRACTIONS = (0.1, 0.325, 0.55, 0.775, 1.0)
 
 Sizes = str | Iterable[float] | float
@@ -43,6 +45,14 @@ class Sweep(Protocol):
 
     def plan(self, problem: Problem) -> "Plan":
         """Lay out the points, refusing whatever this problem cannot give."""
+
+
+class FollowUp(NamedTuple):
+    """More cells to score once a curve is known, which become one of its tables."""
+
+    name: str
+    plan: "Plan"
+    labels: pd.DataFrame  # a row for each of the plan's points and draws, point by point
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +163,10 @@ class Plan(ABC):
         """Fit a fold's counterpart of the final model. With no ``point``, it has everything."""
         return refitter.cell()
 
+    def follow_up(self, point: int, curve: Curve) -> FollowUp | None:
+        """Return what else is to be scored for the answer at the selected point."""
+        return None
+
 
 class CellPlan(Plan):
     """A sweep laid out for one problem, with a fit for each point, fold and draw.
@@ -218,6 +232,18 @@ class ColumnsPlan(CellPlan):
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         return refitter.cell(columns=self.columns(point, draw))
+
+
+@dataclass(frozen=True, eq=False)
+class ListedPlan(ColumnsPlan):
+    """A point for each of some sets of columns."""
+
+    sets: tuple[IntArray, ...]
+
+    varies = "columns"
+
+    def columns(self, point: int, draw: int) -> IntArray:
+        return self.sets[point]
 
 
 def check_size(problem: Problem, points: int, draws: int, permutations: int = 0) -> None:
@@ -399,3 +425,25 @@ class ChoosingPlan(Plan):
         assert subsets is not None
         assert point is not None
         return refitter.cell(columns=subsets.columns(self.x[point], refitter.fold))
+
+    def follow_up(self, point: int, curve: Curve) -> FollowUp | None:
+        """Return the named set, and the swaps in it that most folds have made in their own."""
+        subsets, size, names = curve.subsets, self.x[point], self.units.names
+        assert subsets is not None
+        named, votes = subsets.selected(size), Counter[tuple[int, int]]()
+        for fold in range(curve.n_folds):
+            own = subsets.units(size, fold)
+            others, lacking = np.setdiff1d(own, named), np.setdiff1d(named, own)
+            # A unit that the fold has kept too may still be replaceable, but is tried last.
+            for unit in [*lacking[:MOST_SWAPS], *named[subsets.n_fixed :][-MOST_SWAPS:]]:
+                votes.update((other, unit) for other in others[:MOST_SWAPS])
+        if not (swaps := [swap for swap, _ in votes.most_common(MOST_SWAPS)]):
+            return None
+        sets = [named, *(np.where(named == unit, other, named) for other, unit in swaps)]
+        columns, problem = tuple(map(self.units.columns, sets)), replace(self.problem, pseudo=None)
+        labels = [(size, None, None), *((size, names[other], names[unit]) for other, unit in swaps)]
+        return FollowUp(
+            SWAPS,
+            ListedPlan(problem, Axis("swap"), tuple(range(len(sets))), 1, columns),
+            pd.DataFrame(labels, columns=["size", "name", "in_place_of"]),
+        )

@@ -47,7 +47,7 @@ class EvaluatorSettings(ConfigSection):
     scoring: Any = None
     positive_label: Any = None
     goal: float | None = None
-    units: Any = None  # a label for each column, or some by name
+    units: Any = None  # a pattern, a label for each column, or some by name
 
 
 def read_settings(config: Mapping[str, Any]) -> EvaluatorSettings:

@@ -21,6 +21,7 @@ from fdc_tracking.compute.sweeps.dropping import OutagePlan, RandomSubsets, fill
 from fdc_tracking.compute.tasks import Cell, TaskResult, TaskScorer
 from fdc_tracking.curve import Curve, Subsets
 from fdc_tracking.curve.facts import Model, Order
+from fdc_tracking.data.names import units_of
 from fdc_tracking.errors import ConfigError, DataError, FitError, cause_of, did_you_mean
 from fdc_tracking.sections import as_list
 
@@ -62,14 +63,19 @@ class Columns:
     def units(self, labels: Any) -> list[Any] | None:
         if labels is None:
             return None
-        if isinstance(labels, Mapping):
+        if isinstance(labels, str):
+            try:
+                labels = units_of(column_names(self.table), labels)[0]
+            except DataError as error:
+                raise ConfigError(str(error).replace("dataset.", "evaluator_config.", 1)) from None
+        elif isinstance(labels, Mapping):
             labels = (
                 dict(enumerate(column_names(self.table))) | self._named(labels, "units")
             ).values()
         elif np.shape(labels) != self.table.shape[1:]:
             raise ConfigError(
                 f"evaluator_config.units must hold one label for each of the {self.table.shape[1]} "
-                "columns, or be a dict from some columns' names to their labels."
+                "columns, or be a pattern, or a dict from some columns' names to their labels."
             )
         return [label for at, label in enumerate(labels) if at in self.types]
 

@@ -1,0 +1,91 @@
+"""The reporter of an outage: how many features may fail, and which must not."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import pandas as pd
+
+from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.curve.formatting import format_score, score_text, size_text, with_false_alarms
+from fdc_tracking.curve.scores import FAILURES
+from fdc_tracking.report.report import Section
+from fdc_tracking.report.subsets import SubsetReporter
+from fdc_tracking.report.tables import TextTable, head_of, may_fail
+from fdc_tracking.wording import listed, singular
+
+MOST_NAMED = 8
+
+
+class OutageReporter(SubsetReporter):
+    """For one model whose features fail, with no retraining."""
+
+    @cached_property
+    def failures(self) -> pd.DataFrame | None:
+        """The score with each unit failed alone, and how much that loses. The worst come first."""
+        if (table := self.further_scores(FAILURES)) is None:
+            return None
+        table, intact = table.iloc[:-1], table["score"].iloc[-1]
+        table = table.assign(loss=intact - table["score"])
+        order = ["name", "score", "loss", *(["false_alarms"] if "false_alarms" in table else [])]
+        return table[order].sort_values("score", kind="stable", na_position="first")
+
+    def finding(self, answer: Answer) -> str | None:
+        if (finding := super().finding(answer)) is None:
+            return None
+        total = len(self.subsets.unit_names)
+        if answer.needed is not None and answer.needed < total:
+            claim = f"Up to {total - answer.needed} of {size_text(self.curve, total)} may fail"
+            if answer.needed_safe is not None:
+                claim += f" ({total - answer.needed_safe or 'none'} to be safe)"
+            finding = f"{claim}. {finding}"
+        elif self.curve.x[-1] == total:
+            finding = f"None may fail. {finding}"
+        return " ".join([finding, *self._worst()])
+
+    def notes(self, answer: Answer) -> Iterator[str]:
+        table = self.failures
+        if table is not None and answer.needed is not None:
+            names = list(table["name"][~(table["score"] >= answer.goal)])
+            if names and answer.needed < len(table):
+                yield (
+                    "That count is for failures at random. The goal is missed if just one of "
+                    f"these fails: {listed(names, MOST_NAMED, 'more in failures.csv')}."
+                )
+        yield from super().notes(answer)
+
+    def overview(self, answer: Answer) -> TextTable:
+        table = super().overview(answer)
+        (_, *header), total = table.header, len(self.subsets.unit_names)
+        rows = tuple((size, str(total - int(size)), *rest) for size, *rest in table.rows)
+        return replace(table, header=(f"working {self.noun}", "failed", *header), rows=rows)
+
+    def answer_tables(self, answer: Answer) -> dict[str, pd.DataFrame]:
+        tables = super().answer_tables(answer)
+        planning = tables["planning"]
+        tables["planning"] = planning.assign(
+            may_fail=may_fail(self.curve, planning["needed"]),
+            may_fail_safe=may_fail(self.curve, planning["needed_safe"]),
+        )
+        return tables if self.failures is None else tables | {FAILURES: self.failures}
+
+    def sections(self) -> Iterator[Section]:
+        if self.failures is not None:
+            metric, noun = self.curve.metric, singular(self.noun)
+            headers = {"name": noun, "score": metric.label, "false_alarms": "false alarms"}
+            shown = self.failures.assign(score=metric.shown(self.failures["score"]))
+            table = head_of(shown.rename(columns=headers), "failures.csv")
+            yield Section(f"When one {noun} fails", table=table)
+
+    def _worst(self) -> Iterator[str]:
+        if self.failures is None:
+            return
+        curve, worst = self.curve, self.failures.iloc[0]
+        if pd.isna(worst["score"]):
+            yield f"If {worst['name']} fails, the model has no score."
+        elif worst["loss"] > 0:
+            score = format_score(curve, worst["score"], worst["score"] + worst["loss"], digits=3)
+            score = with_false_alarms(curve, score_text(curve, score), worst.get("false_alarms"))
+            yield f"The worst to fail is {worst['name']}, which alone leaves {score}."
+        else:
+            yield "No single failure does any harm."

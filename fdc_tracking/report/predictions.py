@@ -1,0 +1,130 @@
+"""What a report shows of the out-of-fold predictions."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fdc_tracking.analysis.significance import DRIFTING
+from fdc_tracking.curve import Curve, Predictions
+from fdc_tracking.curve.formatting import percent
+from fdc_tracking.plots.predictions import (
+    MOST_CLASSES_NAMED,
+    MOST_OUTPUTS_DRAWN,
+    MOST_TRACED_ROWS,
+    confusion_figure,
+    decoded_figure,
+)
+from fdc_tracking.report.report import Drawing, Picture, Report, Section
+from fdc_tracking.report.reporters import Reporter
+from fdc_tracking.report.tables import head_of
+from fdc_tracking.wording import number
+
+STEM = "predictions"
+
+
+def with_predictions(report: Report, reporter: Reporter) -> Report:
+    """Add a section on the predictions, with its figure and table, if the curve has any."""
+    curve, predictions = reporter.curve, reporter.curve.out_of_fold
+    if predictions is None or predictions.kind == "clusters":
+        return report
+    said, shown = [_origin(reporter, predictions)], None
+    draw: Drawing | None = None
+    if predictions.classes:
+        counts = predictions.confusion()
+        draw, what = partial(confusion_figure, counts), "Confusion matrix"
+        stem, table = "confusion", _confusion_table(counts)
+        said.append(_confusion_sentence(counts, table["recall"], predictions.threshold))
+        if len(counts) > MOST_CLASSES_NAMED:
+            shown = head_of(table[["class", "recall"]].sort_values("recall"), "confusion.csv")
+    else:
+        stem, table = "outputs", _output_scores(curve, predictions)
+        shown, what = head_of(table, "outputs.csv"), "Decoded against true values"
+    if predictions.kind == "values":
+        is_trace = predictions.in_time or curve.rows.order.drift > DRIFTING
+        draw = partial(decoded_figure, predictions, _target(curve), is_trace)
+        if is_trace and predictions.table["row"].nunique() > MOST_TRACED_ROWS:
+            said.append(f"The trace shows the first {MOST_TRACED_ROWS} of them.")
+        if len(table) > MOST_OUTPUTS_DRAWN:
+            said.append(f"The first {MOST_OUTPUTS_DRAWN} of {len(table)} outputs are drawn.")
+    pictures = [Picture(draw, f"Plot. {what}", STEM)] if draw else []
+    section = Section("Predictions", pictures=pictures, paragraphs=[" ".join(said)], table=shown)
+    return replace(
+        report,
+        sections=[*report.sections, section],
+        tables={**report.tables, stem: table},
+        figures={**report.figures, **({STEM: draw} if draw else {})},
+    )
+
+
+def _origin(reporter: Reporter, predictions: Predictions) -> str:
+    curve, point = reporter.curve, predictions.point
+    where = " with all features and training rows"
+    if point is not None:
+        where = reporter.place(curve.x[point])
+    rows = f"{predictions.table['row'].nunique():,} rows"
+    if not curve.rows.trained:
+        return f"The model predicted {rows}, with nothing failed."
+    if curve.rows.in_sample:
+        return f"The model{where} predicted the {rows} that it was trained on."
+    if curve.rows.drawn_share is not None:
+        rows += " of the first draw"
+    return f"Each of {rows} was predicted by a model{where} that was not trained on it."
+
+
+def _target(curve: Curve) -> str:
+    return curve.source.targets[0] if len(curve.source.targets) == 1 else "target"
+
+
+def _confusion_table(counts: pd.DataFrame) -> pd.DataFrame:
+    table = counts.add_prefix("as ").reset_index(names="class")
+    table.insert(1, "recall", pd.Series(np.diag(counts)) / counts.sum(axis=1).to_numpy())
+    return table
+
+
+def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: float | None) -> str:
+    if len(counts) == 2 and recalls.notna().all():
+        lead = "Over" if threshold is None else f"At a threshold of {threshold:.4g}, and over"
+        return (
+            f"{lead} all these rows, the recall of {counts.index[1]} is "
+            f"{number(recalls[1], digits=3)}, with {percent(1 - recalls[0])} false alarms."
+        )
+    errors = np.where(np.eye(*counts.shape), 0, counts)
+    if not errors.any():
+        return "All are right."
+    true, taken = np.unravel_index(errors.argmax(), errors.shape)
+    return (
+        f"Recall is lowest for {counts.index[recalls.idxmin()]}, at {number(recalls.min())}. "
+        f"The commonest mistake is to take {counts.index[true]} for {counts.columns[taken]}."
+    )
+
+
+def _output_scores(curve: Curve, predictions: Predictions) -> pd.DataFrame:
+    """Return a row per output, with means over the folds, as the curve's scores are."""
+    weights, folds = predictions.weights, predictions.table["fold"]
+
+    def by_fold(values: pd.Series) -> pd.Series:
+        return (values * weights).groupby(folds).sum() / weights.groupby(folds).sum()
+
+    def scores(truth: pd.Series, predicted: pd.Series) -> dict[str, pd.Series]:
+        if predictions.kind == "classes":
+            return {"accuracy": by_fold(truth == predicted)}
+        truth = truth.astype(float)
+        errors, r2, unit = predicted - truth, {}, ""
+        if turn := predictions.turn:
+            errors, unit = (errors * 360 / turn + 180) % 360 - 180, " (°)"
+        elif curve.metric.measure == "r2":
+            r2["R²"] = 1 - by_fold(errors**2) / by_fold((truth - folds.map(by_fold(truth))) ** 2)
+        else:  # a fold's own spread may be next to nothing
+            spread = weights @ (truth - np.average(truth, weights=weights)) ** 2
+            r2["pooled R²"] = 1 - pd.Series([weights @ errors**2]) / spread
+        return r2 | {
+            f"mean absolute error{unit}": by_fold(errors.abs()),
+            f"root mean squared error{unit}": by_fold(errors**2) ** 0.5,
+        }
+
+    return pd.DataFrame(
+        {"output": name or _target(curve)} | {key: of.mean() for key, of in scores(*pair).items()}
+        for name, pair in predictions.pairs().items()
+    )
