@@ -196,7 +196,8 @@ def with_times(table: Table, settings: DatasetSettings, labels: Collection[int])
         raise DataError(
             f"dataset.{'window' if settings.window else 'bin'} needs the time of each column of "
             f"{table.name}, and {found}. Give dataset.units "
-            "a second group that finds it, as '(.*)__t(.*)' does in 'n1__t100'."
+            "a second group that finds it, as '(.*)__t(.*)' does in 'n1__t100'. If the rows are "
+            "raw samples, set dataset.rate."
         )
     bins = rebin(own, settings, samples=False)
     if table.spans is not None:

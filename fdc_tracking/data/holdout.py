@@ -52,7 +52,7 @@ def read_holdout(path: str, settings: DatasetSettings, first: Dataset, folder: P
 
 
 def _read(second: FileSettings, first: Dataset, folder: Path) -> Dataset:
-    if first.groups is not None:
+    if second.groups is not None:
         with suppress(DataError):  # it is never split, so it can do without groups
             return _noting_shared_groups(read_dataset(second, folder), first)
     return read_dataset(second.model_copy(update={"groups": None, "groups_from": None}), folder)

@@ -31,6 +31,7 @@ FEWEST_RUNS = 5  # for the default folds to keep each whole
 # What raw samples look like.
 FEWEST_SAMPLES, SHORTEST_RUN = 1000, 50
 SMOOTH, DEPENDENT = 0.98, 0.1  # correlations with the row before: of a target, and of a channel
+SKEWED = 0.2  # by Kelly's measure; an oscillation goes as far up as down
 
 
 def in_windows(
@@ -134,7 +135,10 @@ def _channels(
         for name in source.features
     )
     exclude = tuple(name for name in source.exclude if matching_columns(table, [name]))
-    probe = table.keeping(np.arange(len(table.rows)) % (1 + len(table.rows) // PROBED_ROWS) == 0)
+    known = np.all([table.row_mask, *(~read_column(table, p).missing for p in target)], axis=0)
+    if not known.any():
+        raise DataError(f"{table.name} has no row with a value for {table.names[target[0]]!r}.")
+    probe = table.keeping(known & (np.cumsum(known) % (1 + known.sum() // PROBED_ROWS) == 0))
     features = choose_features(
         replace(probe, kinds=dict.fromkeys(_clocks(table), "dates and times")),
         source.model_copy(update={"features": wanted, "exclude": exclude}),
@@ -249,6 +253,9 @@ def looks_like_samples(X: pd.DataFrame, y: NDArray[Any] | None) -> bool:
     if len(values) < FEWEST_SAMPLES or not values.size:
         return False
     if is_whole(values) and values.min() >= 0 and np.median(values) < MOST_LEVELS:  # counts
+        return False
+    low, middle, high = np.percentile(values, [10, 50, 90], axis=0)
+    if np.mean(np.abs(low + high - 2 * middle) <= SKEWED * (high - low)) < 0.5:
         return False
     sizes = np.abs(values - values.mean(axis=0))
     is_serial = any(abs(_serial_correlation(x)) > DEPENDENT for x in (*values.T, *sizes.T))

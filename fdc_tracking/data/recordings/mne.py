@@ -29,7 +29,7 @@ from fdc_tracking.wording import counted, quoted
 BRAIN_TYPES = dict.fromkeys(("meg", "eeg", "csd", "seeg", "ecog", "dbs", "fnirs"), True)
 HEADERS = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}  # of the files that hold only a part
 CUT = re.compile(r"(?i)edge\b|boundary$|new segment/")  # where two stretches were joined
-NEEDS_LIBRARY = re.compile(r"(?i)no module named|pip install|module .*is (needed|required)")
+NEEDS_LIBRARY = re.compile(r"(?i)pip install|module .*is (needed|required)")
 TAGGED = frozenset({"event"})
 
 
@@ -40,7 +40,7 @@ def open_recording(source: FileSettings) -> Iterator[Recording]:
         try:
             data = _open(source)
         except (ImportError, RuntimeError) as error:
-            if not NEEDS_LIBRARY.search(str(error)):
+            if isinstance(error, RuntimeError) and not NEEDS_LIBRARY.search(str(error)):
                 raise
             raise DataError(
                 f"MNE needs another package to read {source.file.name}. {cause_of(error)}"

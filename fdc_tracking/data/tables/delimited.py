@@ -45,7 +45,7 @@ from fdc_tracking.data.tables.header import (
 from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted
 
-CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1e\ufffd]")
+CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -311,7 +311,7 @@ def read_lines(source: FileSettings) -> Iterator[str]:
         limits.check_text(name, stream)
         stream.seek(0)
         data = stream.read()
-    if not source.encoding and _is_binary(data[:100_000]):
+    if data and not source.encoding and _is_binary(data[:100_000]):
         raise DataError(
             f"{name} is not text, and its name shows no other format that is read. If it has one, "
             "set dataset.format, where mne is whatever mne.io.read_raw opens."
@@ -331,13 +331,14 @@ def read_lines(source: FileSettings) -> Iterator[str]:
 
 
 def _is_binary(opening: bytes) -> bool:
-    """Return whether control characters abound, in narrow encodings and in wide ones."""
-    for encoding in ("latin_1", "utf_16_le", "utf_16_be"):
-        text = opening.decode(encoding, "replace")
-        is_lines = encoding == "latin_1" or "\n" in text or "\r" in text
-        if is_lines and len(CONTROL.findall(text)) <= len(text) / 200:
-            return False
-    return True
+    """Return whether control characters abound, and no wide encoding makes plain text of them."""
+    if len(CONTROL.findall(opening)) < len(opening) / 200 and opening.count(0) < len(opening) / 2:
+        return False
+    texts = (opening.decode(f"utf_{form}", "replace") for form in ("16_le", "16_be", "32"))
+    return not any(
+        len(re.findall(r"[\t-~]", text)) > len(text) / 3 and not CONTROL.search(text.encode())
+        for text in texts
+    )
 
 
 class _RecordStream(io.TextIOBase):
