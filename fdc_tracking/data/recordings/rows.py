@@ -134,7 +134,8 @@ class _Binning:
         offsets = start + width * np.arange(n_bins + 1)
         edges, table = onsets[:, None] + offsets, self._trial_columns()
         coverage = checks.find_coverage(name, self.recording, signal, edges)
-        asked = self._asked(table) & ~np.isnan(onsets)
+        kept = self._asked(table)
+        asked = kept & ~np.isnan(onsets)
         counts, causes, notes = self._values(signal, edges, coverage, STATED_OF_TRIALS, asked)
         reasons: dict[str, Any] = {f"without {align!r}": np.isnan(onsets)}
         reasons |= {why: bins.any(axis=1) for why, bins in causes.items()}
@@ -150,7 +151,7 @@ class _Binning:
         checks.refuse_other_clock(name, what, "trial", lie, outside[asked], coverage)
         left_out = [
             f"{counted(int(rows.sum()), 'trials')} {why}: rows {quoted(table.rows[rows])}"
-            for why, rows in _first_reasons(reasons).items()
+            for why, rows in _first_reasons({k: v & kept for k, v in reasons.items()}).items()
         ]
         if blind.all():
             raise DataError(f"{name} has only {' and '.join(left_out)}. Check dataset.window.")
