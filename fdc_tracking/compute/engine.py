@@ -14,7 +14,7 @@ from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.draws import PermutationTest, PlanEvaluator
 from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
-from fdc_tracking.compute.fitting import autologging_paused
+from fdc_tracking.compute.fitting import autologging_paused, without_column_names
 from fdc_tracking.compute.predictions import Predictor
 from fdc_tracking.compute.problem import DataSplit, make_problem, make_split
 from fdc_tracking.compute.problem.folds import Holdout
@@ -165,6 +165,8 @@ def _followed_up(
         return curve
     name, plan, labels = follow_up
     evaluator = _evaluator_for(plan, study.shortcuts)[0]
+    if evaluator is not plan:
+        evaluator = evaluator.on(without_column_names(plan.problem))
     results = _results(evaluator, workers, None, None)
     if evaluator.self_check(results):
         results = _results(plan, workers, None, None)

@@ -10,7 +10,7 @@ import pandas as pd
 from fdc_tracking.angles import TURNS
 from fdc_tracking.compute.arrays import copy_of, digest
 from fdc_tracking.compute.estimators import Estimator, steps_of
-from fdc_tracking.compute.fitting import VALID, Refitter
+from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
 from fdc_tracking.compute.problem import DataSplit, Problem
 from fdc_tracking.compute.problem.scorers import threshold_for
 from fdc_tracking.compute.problem.targets import Angle
@@ -51,7 +51,10 @@ class Predictor:
         return [Task(fold, 0, (0,)) for fold in range(len(self.plan.problem.folds))]
 
     def for_fold(self, fold: int) -> TaskScorer:
-        refitter = _PredictingRefitter(self.plan.fitted_problem, fold)
+        problem = self.plan.fitted_problem
+        # A plan that says what varies does not read the columns' names.
+        problem = without_column_names(problem) if self.plan.varies else problem
+        refitter = _PredictingRefitter(problem, fold)
         return lambda task: TaskResult.of_cells(
             task, [self.plan.refit_final(refitter, self.point, self.subsets)]
         )

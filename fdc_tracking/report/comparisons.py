@@ -24,6 +24,7 @@ from fdc_tracking.curve.formatting import (
     score_text,
     size_range,
     size_text,
+    with_false_alarms_at,
 )
 from fdc_tracking.plots.figures import comparison_figure, heat_map_figure
 from fdc_tracking.plots.frame import XAxis
@@ -226,6 +227,8 @@ def _who_leads(ranking: Ranking) -> str:
     )
     score = format_score(ranking.first, ranking.answers[ranking.leader].best_score, digits=3)
     best, beaten = score_text(ranking.first, score), outcomes.count("worse")
+    if len(leaders) == 1:  # runs that tie need not tie in their false alarms
+        best = with_false_alarms_at(ranking.first, best, ranking.answers[ranking.leader].best_x)
     if len(leaders) > 1:
         opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
         rest = len(outcomes) + 1 - len(leaders)
@@ -247,7 +250,10 @@ def _duel(label: str, ranking: Ranking) -> str:
     scores = [curve.primary.mean()[point] for curve, point in sides]
     places = [reporter_of(curve).place(curve.x[point]) for curve, point in sides]
     ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
-    figures = [format_score(first, score, *scores, digits=3) for score in scores]
+    figures = [
+        with_false_alarms_at(curve, format_score(first, score, *scores, digits=3), curve.x[point])
+        for score, (curve, point) in zip(scores, sides, strict=True)
+    ]
     own_place = places[ahead] if places[0] != places[1] else ""
     facts = f"{score_text(first, figures[ahead])}{own_place}"
     facts += f" against {figures[behind]}{places[behind]}"

@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
+import pandas as pd
+
 from fdc_tracking.analysis.pairing import why_unpaired
 from fdc_tracking.analysis.pooling import MeanCurve, average
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.formatting import (
+    false_alarms_at,
     format_goal,
     format_score,
     score_text,
     size_text,
     span,
     with_class,
+    with_false_alarms,
+    with_false_alarms_at,
     x_text,
 )
 from fdc_tracking.plots.figures import figure_of, pool_panel
@@ -23,10 +28,12 @@ from fdc_tracking.report.comparisons import compare, positive_classes, shared_ax
 from fdc_tracking.report.curves import advice, reporter_of, summarize
 from fdc_tracking.report.methods import pool_methods
 from fdc_tracking.report.report import Picture, Report, Section
-from fdc_tracking.report.tables import TextTable, rest_in
-from fdc_tracking.wording import Displayed, plural
+from fdc_tracking.report.subsets import choice_counts
+from fdc_tracking.report.tables import TextTable, head_of, rest_in
+from fdc_tracking.wording import Displayed, listed, plural
 
 MOST_MEMBERS_SHOWN = 40
+MOST_CHOICES_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +54,8 @@ class Pool(MeanCurve, Displayed):
         A row per curve, with its score there.
     points : DataFrame
         The mean curve: x, mean, low, high, and how many curves have that point.
+    chosen : DataFrame or None
+        Where the curves name sets: for each feature, how many hold it and how many could.
 
     Examples
     --------
@@ -58,6 +67,7 @@ class Pool(MeanCurve, Displayed):
     """
 
     sentences: tuple[str, ...]
+    chosen: pd.DataFrame | None = None
 
 
 def pool(
@@ -96,7 +106,12 @@ def pool(
     if count > 1 and not any(why_unpaired(each, mean.first) for each in mean.curves.values()):
         # On the same trials they can be tested, which for two says more than their mean.
         said.insert(0 if count == 2 else len(said), compare(mean.curves).verdicts[0])
-    return Pool(**vars(mean), sentences=tuple(said))
+    if (chosen := choice_counts(mean.curves.values(), mean.goal)) is not None:
+        rows = chosen[chosen["chosen"] > 0].to_numpy()
+        votes = [f"{name} ({times} of {offered})" for name, times, offered in rows]
+        names = listed(votes, MOST_CHOICES_NAMED, "more in chosen.csv")
+        said.append(f"Their sets hold {names}.")
+    return Pool(**vars(mean), sentences=tuple(said), chosen=chosen)
 
 
 def report_pool(
@@ -109,6 +124,10 @@ def report_pool(
     (headline, *notes), first, overview = pool.sentences, pool.first, _overview(pool)
     plot = partial(figure_of, [pool_panel(pool, shared_axis(pool.curves), headline)])
     sections = [Section("", headline, [Picture(plot, f"Plot. {headline}")], notes, table=overview)]
+    chosen = {} if pool.chosen is None else {"chosen": pool.chosen}
+    for table in chosen.values():
+        heading = f"How many {plural(pool.by)} chose each of the {first.axis.noun}"
+        sections.append(Section(heading, table=head_of(table, "chosen.csv")))
     # Each curve has features of its own, so each has its own set and its own plan.
     for label, curve in islice(pool.curves.items(), MOST_MEMBERS_SHOWN):
         sections += advice(summarize(curve, pool.goal), f", for {label}")
@@ -135,7 +154,7 @@ def report_pool(
         description=(headline, overview, *notes),
         sections=sections,
         methods=pool_methods(pool, reporter_of(first)),
-        tables={"members": members, "curve": pool.points},
+        tables={"members": members, "curve": pool.points, **chosen},
         figures={"curve": plot},
         metrics={name: value for name, value in metrics.items() if value is not None},
         details={"scorer": first.scorer, "by": pool.by, "sentence": headline, "notes": notes},
@@ -151,6 +170,12 @@ def _headline(pool: MeanCurve) -> str:
     if first.axis.is_count and x.nunique() > 1:
         where = f", each at its largest size of {x.min()} to {x.max()} {first.axis.noun}"
     score = score_text(first, format_score(first, pool.mean, digits=3))
+    shares = [
+        false_alarms_at(pool.curves[run], at)
+        for run, at in zip(pool.members["run"], x, strict=True)
+    ]
+    if len(known := [share for share in shares if share is not None]) == count:
+        score = with_false_alarms(first, score, sum(known) / count)
     claim = f"The mean of {count} {plural(pool.by) if count > 1 else pool.by} is {score}{where}"
     if pool.low is None or pool.high is None:
         return f"{claim}."
@@ -163,10 +188,12 @@ def _notes(pool: MeanCurve) -> Iterator[str]:
         return
     worst, best = (members.loc[at] for at in (members["score"].idxmin(), members["score"].idxmax()))
     lowest = with_class(first, format_score(first, worst["score"], best["score"]))
-    yield (
-        f"They range from {lowest} for {worst['run']} "
-        f"to {format_score(first, best['score'], worst['score'])} for {best['run']}."
+    highest = format_score(first, best["score"], worst["score"])
+    lowest, highest = (
+        with_false_alarms_at(pool.curves[member["run"]], score, member["x"])
+        for score, member in ((lowest, worst), (highest, best))
     )
+    yield f"They range from {lowest} for {worst['run']} to {highest} for {best['run']}."
     if members["beats_chance"].notna().all():
         shown = int(members["beats_chance"].sum())
         are = "is" if shown == 1 else "are"

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fdc_tracking.analysis.significance import DRIFTING
 from fdc_tracking.curve import Curve, Predictions
 from fdc_tracking.curve.formatting import percent
 from fdc_tracking.plots.predictions import (
@@ -22,6 +21,7 @@ from fdc_tracking.report.tables import head_of
 from fdc_tracking.wording import number
 
 STEM = "predictions"
+SMOOTH = 0.5  # the correlation of neighbouring rows from which they are taken to be in time
 
 
 def with_predictions(report: Report, reporter: Reporter) -> Report:
@@ -42,7 +42,7 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
         stem, table = "outputs", _output_scores(curve, predictions)
         shown, what = head_of(table, "outputs.csv"), "Decoded against true values"
     if predictions.kind == "values":
-        is_trace = predictions.in_time or curve.rows.order.drift > DRIFTING
+        is_trace = predictions.in_time or _follow_each_other(predictions)
         draw = partial(decoded_figure, predictions, _target(curve), is_trace)
         if is_trace and predictions.table["row"].nunique() > MOST_TRACED_ROWS:
             said.append(f"The trace shows the first {MOST_TRACED_ROWS} of them.")
@@ -71,6 +71,15 @@ def _origin(reporter: Reporter, predictions: Predictions) -> str:
     if curve.rows.drawn_share is not None:
         rows += " of the first draw"
     return f"Each of {rows} was predicted by a model{where} that was not trained on it."
+
+
+def _follow_each_other(predictions: Predictions) -> bool:
+    """Return whether the first target changes smoothly from row to row, and is not just sorted."""
+    truth = next(iter(predictions.pairs().values()))[0].astype(float)
+    truth = truth[~predictions.table["row"].duplicated()]
+    if truth.is_monotonic_increasing or truth.is_monotonic_decreasing:
+        return False
+    return bool((truth.diff() ** 2).mean() < 2 * (1 - SMOOTH) * truth.var())
 
 
 def _target(curve: Curve) -> str:

@@ -1,12 +1,14 @@
 """The reporter of subsets of features: how many are needed, which, and what more would buy."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.answer import answer as answer_of
 from fdc_tracking.analysis.significance import score_to_beat
 from fdc_tracking.analysis.sizes import FURTHEST, Obstacle, Profile, deepest_dip, final_fall
 from fdc_tracking.curve import Curve, XValue
@@ -325,3 +327,15 @@ class SubsetReporter(CountReporter):
         elif ahead and answer.goal is not None and answer.needed is None:
             furthest = f"{FURTHEST * profile.sizes[-1]:.0f} {noun}"
             yield f"The goal is out of sight: even {furthest} would not reach it."
+
+
+def choice_counts(curves: Iterable[Curve], goal: float | None) -> pd.DataFrame | None:
+    """Return how many of the curves' named sets hold each unit, and how many could have."""
+    chosen, offered = Counter[str](), Counter[str]()
+    for curve in curves:
+        if curve.subsets and curve.subsets.are_chosen:
+            chosen.update(answer_of(curve, goal).selected)
+            offered.update(curve.subsets.unit_names)
+    rows = [(name, chosen[name], count) for name, count in offered.items()]
+    table = pd.DataFrame(rows, columns=["name", "chosen", "offered"])
+    return table.sort_values("chosen", ascending=False, kind="stable") if chosen else None

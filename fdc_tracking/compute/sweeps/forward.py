@@ -163,16 +163,24 @@ class ForwardPlan(ChoosingPlan):
         self, scores: "CandidateScores", estimates: "Estimates | None"
     ) -> tuple[list[int], dict[int, int], Fault | None]:
         """Return the units as they came, the size at which any left, and why they stop short."""
-        dropped: dict[int, int] = {}
-        gains: dict[int, float] = {}  # of the units that may yet be dropped, when they came
         chosen, columns_of = list(self.fixed), self.units.column_lists()
         so_far = scores.score(self.units.columns(chosen)) if self.costs else math.nan
+        dropped: dict[int, int] = {}
+        gains: dict[int, float] = {}  # of the units that may yet be dropped, when they came
+        idle: dict[int, int] = {}  # the last one and its step, if it has added nothing so far
+
+        def score_without(unit: int) -> float:
+            if not (rest := [u for u in chosen if u != unit and u not in dropped]):
+                return math.nan
+            earlier, last = self.units.columns(rest[:-1]), columns_of[rest[-1]]
+            return float(scores.means(earlier, [last], estimates, np.asarray)[0])
+
         while len(chosen) < self.x[-1]:
             left = np.setdiff1d(np.arange(len(columns_of)), chosen)
             candidates = [columns_of[unit] for unit in left]
             merit_of = partial(self._merit, so_far=so_far, units=left)
-            kept = [unit for unit in chosen if unit not in dropped]
-            means = scores.means(self.units.columns(kept), candidates, estimates, merit_of)
+            kept = self.units.columns([unit for unit in chosen if unit not in dropped])
+            means = scores.means(kept, candidates, estimates, merit_of)
             if scores.fault and (scores.fault.transient or np.isnan(means).all()):
                 return chosen, dropped, scores.fault
             merit = merit_of(means)
@@ -180,15 +188,18 @@ class ForwardPlan(ChoosingPlan):
             best = tied[np.argmin(np.array(self.costs)[left[tied]]) if self.costs else 0]
             new, gain, so_far = int(left[best]), means[best] - so_far, means[best]
             chosen.append(new)
-            for unit in sorted(gains, key=lambda unit: -self.costs[unit]):
-                rest = self.units.columns([u for u in kept if u != unit and u not in dropped])
-                (without,) = scores.means(rest, [columns_of[new]], estimates, np.asarray)
-                if so_far - without <= USELESS * gains[unit] + ROUNDING * abs(so_far):
-                    dropped[unit], so_far = len(chosen), without
-                    del gains[unit]
             if self.costs:
+                rounding = ROUNDING * abs(so_far)
+                for unit in sorted(gains.keys() - dropped, key=lambda u: (-self.costs[u], u)):
+                    if (
+                        so_far - (without := score_without(unit))
+                        <= USELESS * gains[unit] + rounding
+                    ):
+                        dropped[unit], so_far = idle.get(unit, len(chosen)), without
                 gains[new] = gain if 0 < gain < math.inf else 0.0
-        return chosen, dropped, None
+                # It stays for one more step, since it may only help together with the next.
+                idle = {new: len(chosen)} if so_far - score_without(new) <= rounding else {}
+        return chosen, dropped | idle, None
 
     def _merit(self, scores: FloatArray, so_far: float, units: IntArray) -> FloatArray:
         """Return the gain per cost. A loss is not divided, or the dearest unit would lose least."""
