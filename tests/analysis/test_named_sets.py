@@ -64,7 +64,8 @@ def test_by_default_the_set_is_the_needed_one_and_its_rivals_are_named():
     (rival,) = {"b", "twin"} - {second}
     votes = sum(second in curve.names(2, fold=fold) for fold in range(10))
     assert f"{second} ({votes} of 10 folds)" in summary.naming[0]
-    assert f"others would do as well: {rival} ({10 - votes} of 10 folds)." in summary.naming[1]
+    assert f"chose other features: {rival} ({10 - votes} of 10 folds)." in summary.naming[1]
+    assert f"others would do as well: {rival} in place of " in summary.naming[2]
     assert summarize(curve, select="best").selected_x == summary.best_x > 2
 
 

@@ -41,7 +41,10 @@ def test_a_logged_curve_comes_back_whole(curve, records):
     run_id = log_curve(curve, run_name="mine")
     (run,) = records.runs()
     assert (run.info.run_id, run.info.status, mlflow.active_run()) == (run_id, "FINISHED", None)
-    assert records.artifacts(run) == ARTIFACTS - {"config.yaml", "run.log"} | {"planning.csv"}
+    assert records.artifacts(run) == ARTIFACTS - {"config.yaml", "run.log"} | {
+        "planning.csv",
+        "confusion.csv",
+    }
     for loaded in (load_curve(run_id), load_curve("mine")):
         pd.testing.assert_frame_equal(loaded.table(), curve.table())
         assert (loaded.model, loaded.rows, summarize(loaded)) == (

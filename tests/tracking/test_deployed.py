@@ -273,3 +273,24 @@ def test_either_may_be_imported_first(folder, first):
     outcome = run([sys.executable, "-c", script], folder)
     assert outcome.code == 0, outcome.err
     assert first != "mlflow" or outcome.out == "[]\n"
+
+
+@pytest.mark.parametrize("failed_value", [None, 0])
+def test_each_unit_fails_alone_and_a_pattern_names_the_units(folder, failed_value):
+    X = pd.DataFrame(
+        np.random.default_rng(0).normal(2, size=(60, 3)), columns=["a_1", "a_2", "b_1"]
+    )
+    weights = np.array([1, 1, 4])
+    model, y = saved(folder, lambda table: table.to_numpy() @ weights), X @ weights
+    config = {"units": "(.*)_", "failed_value": failed_value, "draws": 2}
+    options = {"model_type": "regressor", "evaluators": "fdc", "evaluator_config": config}
+    result = mlflow.models.evaluate(model, X.assign(y=y), targets="y", **options)
+    expected = {}
+    for unit in "ba":
+        failed = {
+            name: X[name].mean() if failed_value is None else 0 for name in X.filter(like=unit)
+        }
+        expected[unit] = metrics.r2_score(y, X.assign(**failed) @ weights)
+    table = result.artifacts["failures"].content
+    assert dict(zip(table["name"], table["score"], strict=True)) == pytest.approx(expected)
+    assert "The worst to fail is b," in result.artifacts["summary"].content["sentence"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,12 +9,19 @@ from sklearn.datasets import load_diabetes, load_wine
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneGroupOut,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from fdc_tracking import Dataset, Forward, compute_curve
+from fdc_tracking import Dataset, Forward, compute_curve, summarize
 from fdc_tracking.compute.engine import prepare
+from fdc_tracking.curve.storage import read_curve_files, write_curve_files
 from fdc_tracking.errors import ConfigError, DataError
 
 WINE, DIABETES = load_wine(return_X_y=True), load_diabetes(return_X_y=True)
@@ -97,8 +106,32 @@ def test_fixed_features_are_in_every_set(shortcuts):
 def test_with_costs_the_largest_gain_per_cost_wins(costs, order, shortcuts):
     X, y = signals({"idle": 0, "strong": 2, "fair": 1}, 2000)
     curve = compute_curve(Ridge(), X, y, sweep=Forward(costs=costs), cv=2, shortcuts=shortcuts)
-    assert list(X.columns[curve.subsets.selected(3)]) == order
+    assert list(X.columns[curve.subsets.overall]) == order
+    assert (
+        list(X.columns[curve.subsets.selected(3)]) == order[:2]
+    )  # the idle one is not worth buying
     assert curve.subsets.cost(2) == sum(costs.get(name, 1) for name in order[:2])
+
+
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_with_costs_what_a_later_feature_makes_useless_is_dropped(shortcuts, tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=300)
+    noise = {"dear": 0.05, "a": 1, "b": 1.2, "own": 3}
+    X = pd.DataFrame({name: y + rng.normal(0, sd, 300) for name, sd in noise.items()})
+    sweep = Forward(fixed=["own"], costs={"dear": 900})
+    curve = compute_curve(Ridge(), X, y, sweep=sweep, cv=3, refit=True, shortcuts=shortcuts)
+    assert curve.evaluation.declined == (None if shortcuts else "shortcuts=false")
+    for point, kept in enumerate([["own"], ["a", "own"], ["a", "b", "own"], ["dear", "own"]]):
+        assert curve.names(point + 1, fold=1) == kept
+        expected = cross_val_score(Ridge(), X[kept], y, cv=3)
+        np.testing.assert_allclose(curve.primary.valid[point, :, 0], expected)
+    assert curve.final.feature_names == ("dear", "own")
+    write_curve_files(curve, tmp_path)
+    summary = summarize(read_curve_files(tmp_path))
+    assert (summary.selected, summary.selected_cost) == (("dear", "own"), 901)
+    assert summary.sentence.startswith("2 of 4 features, left after 4 steps")
+    assert summarize(replace(curve, final=None), goal=0.4).selected == ("a", "own")
 
 
 def test_whole_units_are_added():
