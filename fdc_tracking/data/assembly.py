@@ -97,7 +97,8 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     groups, group_notes = (
         read_groups(labels[grouping[0]], settings.groups_from) if grouping else (None, [])
     )
-    if groups is None and (groups := runs_as_groups(table, y)) is not None:
+    described = {name: read_labels(labels[position]) for name, position in conditions.items()}
+    if groups is None and (groups := runs_as_groups(table, y, described.values())) is not None:
         group_notes = ["Each run of one class is a group, so its windows stay in one fold."]
     X, unit_notes = features.frame, list[str]()
     units = tuple(table.units[position] for position in features.positions) if table.units else None
@@ -115,7 +116,6 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     timed = not np.isnan(times).all()
     notes += [*group_notes, *features.left_out, *features.missing, *unit_notes]
     notes += overlap_notes(table, groups, y)
-    described = {name: read_labels(labels[position]) for name, position in conditions.items()}
     return Dataset(
         X,
         y,

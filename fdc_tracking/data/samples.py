@@ -124,7 +124,7 @@ def _channels(
     table: Table, source: FileSettings, target: Sequence[int], labels: Collection[int]
 ) -> tuple[Sequence[int], Traces, list[str]]:
     """Return the columns that would be features, their samples, and notes on the others."""
-    if table.times is not None:
+    if not np.isnan(table.times or np.nan).all():
         raise DataError(
             f"{table.name} has a row per trial, and dataset.rate says that its rows are samples. "
             "Remove dataset.rate."
@@ -227,7 +227,9 @@ def _means(column: Column, firsts: Indices, ends: Indices, circular: str | None)
     return (turns if lowest < 0 else turns % 1) * TURNS[circular]
 
 
-def runs_as_groups(table: Table, y: NDArray[Any] | None) -> NDArray[Any] | None:
+def runs_as_groups(
+    table: Table, y: NDArray[Any] | None, conditions: Collection[NDArray[Any]]
+) -> NDArray[Any] | None:
     """Return the run of one class that each window is from, if folds can keep the runs whole.
 
     The windows of a run are alike whatever its class, so one would give the others away.
@@ -235,7 +237,7 @@ def runs_as_groups(table: Table, y: NDArray[Any] | None) -> NDArray[Any] | None:
     if table.runs is None or y is None:
         return None
     files = np.zeros(len(y)) if table.origins is None else table.origins
-    starts = _changes(len(y), table.runs, files)
+    starts = _changes(len(y), table.runs, files, *conditions)
     fewest = pd.DataFrame(y[starts]).value_counts().min()
     return np.cumsum(starts) if starts.sum() >= FEWEST_RUNS and fewest > 1 else None
 

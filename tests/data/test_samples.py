@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.io import savemat
 
-from fdc_tracking import NoSweep, compute_curve, load_dataset
+from fdc_tracking import NoSweep, Recording, compute_curve, load_dataset
 
 RNG = np.random.default_rng(0)
 RAW = RNG.normal(size=(200, 2))
@@ -85,6 +86,22 @@ def test_units_and_features_go_by_the_channels_names(load):
     assert data.units == ("b",) * 3 + ("wrist",) * 6
     data = load(content, features=["*_y", "a__mean"], exclude="*_log_std", **KEYS)
     assert list(data.X) == ["a__mean", "wrist_y__mean", "wrist_y__log_length"]
+
+
+@pytest.mark.parametrize("name", ["day.npz", "day.mat"])
+def test_an_array_of_samples_is_a_table_too(load, tmp_path, name):
+    arrays = {"emg": RAW, "glove": RAW[::-1], "label": np.repeat([1, 2], 100)}
+    np.savez(tmp_path / "day.npz", **arrays)
+    savemat(tmp_path / "day.mat", arrays)
+    assert_allclose(load(tmp_path / name, features="emg", **KEYS).X, measured(range(0, 200, 10)))
+
+
+def test_each_run_of_a_class_is_a_group_where_folds_can_keep_it_whole(load):
+    labels, runs = np.tile(np.repeat(["x", "y"], 20), 5), np.repeat(range(1, 11), 2)
+    assert_array_equal(load(text(label=labels), **KEYS).groups, runs)
+    recording = Recording(samples=RAW, rate=20, series={"label": labels})
+    assert_array_equal(load_dataset(recording, target="label", bin=0.5).groups, runs[:-1])
+    assert load(text(label=np.sort(labels)), **KEYS).groups is None
 
 
 def test_history_does_not_reach_into_another_run(load):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import mne
@@ -64,7 +65,7 @@ def _open(source: FileSettings) -> Any:
         except TypeError:  # it has several trials
             epochs = mne.read_epochs_eeglab(file)
     elif not re.search(r"\.fif(\.gz)?$", file.name.lower()):
-        return mne.io.read_raw(file)
+        return _whole(file, mne.io.read_raw(file))
     else:
         try:
             epochs = mne.read_epochs(file, preload=False)
@@ -83,6 +84,20 @@ def _open(source: FileSettings) -> Any:
         key = "events" if source.events else "align"
         raise DataError(f"{file.name} is cut into epochs already. Remove dataset.{key}.")
     return epochs
+
+
+def _whole(file: Path, raw: Any) -> Any:
+    """Refuse an EDF or BDF file that is shorter than its header says. MNE reads what is there."""
+    if file.suffix.lower() in (".edf", ".bdf"):
+        with file.open("rb") as stream:
+            header = stream.read(252).replace(b"\0", b" ")
+        stated = float(header[236:244]) * float(header[244:])  # records, and the length of one
+        if stated > (found := raw.n_times / raw.info["sfreq"]) * (1 + 1e-6):
+            raise DataError(
+                f"{file.name} is cut short: it holds {found:g} of its {stated:g} s. Fetch it "
+                "again, or open it in MNE and save what there is."
+            )
+    return raw
 
 
 def _of_epochs(epochs: Any, good: NDArray[np.intp]) -> dict[str, Any]:

@@ -221,10 +221,15 @@ class _Binning:
             )
         notes += [*(f"Left out {words}." for words in left_out), *rest]
         counts = counts.swapaxes(-1, -2)  # one bin to each row
+        runs = None
+        if isinstance(signal, Traces) and all(each.kind != "linear" for each in targets):
+            states = np.column_stack([each.at(centres) for each in targets])
+            runs = np.r_[0, np.cumsum((states[1:] != states[:-1]).any(axis=1))]
         return replace(
             self._with_measurements(table, counts, None),
             circular=next(filter(None, (each.circular for each in targets)), None),
             continuous=True,
+            runs=runs,
             spatial=all(each.spatial or each.circular for each in targets),
             mask=mask,
             unobserved=blind,
@@ -394,7 +399,7 @@ class _Binning:
         if len(trials.find(name)) != 1:
             raise no_column(source, name, [trials])
         table = read_columns(source, trials, [name])
-        column = read_column(table, find_one_column(table, "align", name))
+        column = read_column(table, find_one_column(table, "align", name)).in_seconds()
         if not column.words.empty or column.n_missing == trials.length:
             raise DataError(
                 f"{source.file.name}: {name!r} holds no time for each trial. Set dataset.window, "

@@ -45,6 +45,11 @@ def test_the_usual_formats_of_eeg_are_read(raw, tmp_path, name, writer):
     assert_allclose(data.X, WINDOWS[::2].reshape(6, -1), atol=1e-8)
 
 
+def test_an_edf_file_that_is_cut_short_is_called_so(mne, real_data, refusal):
+    content = (real_data("motor_imagery") / "S001R06.edf").read_bytes()
+    assert "cut short: it holds 62 of its 125 s" in refusal(content[:1_300_000], name="day.edf")
+
+
 def test_eeglabs_epochs_are_read(mne, tmp_path):
     pytest.importorskip("eeglabio", reason="needs the extra dev")
     events = np.c_[RATE * np.arange(12), np.zeros(12), [1, 2] * 6].astype(int)
