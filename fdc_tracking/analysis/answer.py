@@ -14,7 +14,6 @@ from fdc_tracking.analysis.intervals import (
     reuse_variance,
 )
 from fdc_tracking.analysis.significance import (
-    ChanceLevel,
     beats_chance,
     p_value,
     score_to_beat,
@@ -66,6 +65,9 @@ class Answer:
     new_needed_safe: int | None = None
     forecast_score: float | None = None
     forecast_error: float | None = None
+    forecast_gain: float | None = None  # over the score at the largest size, with its 90% interval
+    forecast_gain_low: float | None = None
+    forecast_gain_high: float | None = None
     forecast_needed: int | None = None
     selected_x: XValue = None  # the point that the set and the final model are for
     selected_score: float | None = None
@@ -131,6 +133,8 @@ def _with_forecast(found: Answer, profile: Profile) -> Answer:
     if isinstance(ahead, Obstacle):
         return replace(found, obstacle=ahead)
     found = replace(found, forecast_score=ahead.score, forecast_error=ahead.error, forecast=ahead)
+    low, high = ahead.gain_interval or (None, None)
+    found = replace(found, forecast_gain=ahead.gain, forecast_gain_low=low, forecast_gain_high=high)
     if found.goal is None or profile.needed(found.goal):
         return found
     size = ahead.trend.size_for(found.goal)
@@ -146,6 +150,8 @@ def _with_selection(found: Answer, goal: float | None, select: XValue) -> Answer
     point = final.point if final and select == "auto" else Selection(select, goal).point(curve)
     if final and final.point == point:
         found = replace(found, holdout_score=final.holdout_score, refit_score=final.refit_score)
+    if chosen and found.beats_chance is False and select in RULES:
+        return found  # no set is recommended, so no point is either
     if chosen or select not in RULES or point != Selection(goal=goal).point(curve):
         score = float(curve.primary.mean()[point])
         found = replace(found, selected_x=curve.x[point], selected_score=score)
@@ -226,9 +232,8 @@ def each_table(curve: Curve) -> pd.DataFrame:
         }
     )
     if baseline is not None:
-        chance = ChanceLevel.of(curve, baseline)
-        table["informative"] = [beats_chance(curve, chance, point) for point in range(len(names))]
+        table["informative"] = [beats_chance(curve, point) for point in range(len(names))]
         least = np.fmax(table["loss_margin"], (1 - SHARE_OF_GAIN) * (every.mean() - baseline))
-        has_signal = beats_chance(curve, chance, len(curve.x) - 1)
+        has_signal = beats_chance(curve, len(curve.x) - 1)
         table["irreplaceable"] = (table["loss"] > least) & has_signal
     return table.sort_values("alone", ascending=False, kind="stable")

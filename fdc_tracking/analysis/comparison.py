@@ -10,10 +10,12 @@ import pandas as pd
 from fdc_tracking.analysis.answer import Answer, answer
 from fdc_tracking.analysis.pairing import (
     Difference,
-    Points,
+    Place,
+    common_size,
     differences,
     shared_points,
-    tested_points,
+    tested_place,
+    value_at,
     why_unpaired,
 )
 from fdc_tracking.curve import Curve, FloatArray
@@ -36,6 +38,7 @@ class Ranking:
     tests: dict[str, Difference] = field(repr=False)
     outcomes: dict[str, str] = field(repr=False)  # the verdict on each run but the leader
     goal_is_default: bool = field(repr=False)
+    size: int | None = field(repr=False)  # at which samples of features, as areas, are ranked
 
     @property
     def first(self) -> Curve:
@@ -53,12 +56,15 @@ def rank(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = Non
     labelled = by_label(curves)
     goal = shared_goal(labelled) if goal is None else goal
     common = _common_goal(labelled.values()) if goal is None else goal
-    first, *others = sorted(labelled, key=lambda label: merit(labelled[label]), reverse=True)
+    size = common_size(list(labelled.values()))
+    first, *others = sorted(labelled, key=lambda label: merit(labelled[label], size), reverse=True)
     answers = {label: answer(labelled[label], common) for label in (first, *others)}
     leader = labelled[first]
     reasons = {label: why_unpaired(labelled[label], leader) for label in others}
     paired = {label: labelled[label] for label, reason in reasons.items() if reason is None}
-    places = {label: tested_points(run, leader) for label, run in paired.items()}
+    places = {
+        label: (size, size) if size else tested_place(run, leader) for label, run in paired.items()
+    }
     tests = differences({label: (paired[label], at) for label, at in places.items() if at}, leader)
     outcomes = {
         label: f"not paired: {reason}" if reason else "not tested"
@@ -66,7 +72,7 @@ def rank(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = Non
     } | {label: test.verdict for label, test in tests.items()}
     ranked = Ranking(
         curves=labelled,
-        ranking=_ranking(answers, tests, outcomes),
+        ranking=_ranking(answers, tests, outcomes, size),
         differences=_differences_by_x(paired, leader),
         leader=first,
         goal=None if common is None else answers[first].goal,
@@ -74,6 +80,7 @@ def rank(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = Non
         tests=tests,
         outcomes=outcomes,
         goal_is_default=goal is None,
+        size=size,
     )
     if ranked.has_signal:
         return ranked
@@ -116,10 +123,10 @@ def _common_goal(curves: Iterable[Curve]) -> float | None:
 
 def _differences_by_x(paired: Mapping[str, Curve], leader: Curve) -> pd.DataFrame:
     shared = {label: shared_points(run, leader) for label, run in paired.items()}
-    at_point: dict[int, dict[str, tuple[Curve, Points]]] = {}
+    at_point: dict[int, dict[str, tuple[Curve, Place]]] = {}
     for label, places in shared.items():
-        for points in places:
-            at_point.setdefault(points[1], {})[label] = paired[label], points
+        for _, point in places:
+            at_point.setdefault(point, {})[label] = paired[label], (leader.x[point],) * 2
     found = {point: differences(runs, leader) for point, runs in at_point.items()}
     rows = [
         (label, leader.x[point], *_figures(found[point][label]))
@@ -137,9 +144,13 @@ def comparable_groups(curves: Mapping[str, Curve]) -> list[dict[str, Curve]]:
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def merit(curve: Curve) -> tuple[bool, float, float]:
-    """Return a key that ranks held-out over training scores, then by peak, then by median."""
-    means = curve.primary.mean()[curve.primary.complete()]
+def merit(curve: Curve, size: int | None = None) -> tuple[bool, float, float]:
+    """Return a key that ranks held-out over training scores, then by peak, then by median.
+
+    With a ``size``, the score there stands for both.
+    """
+    scores = curve.primary
+    means = value_at(curve, scores.mean(), size) if size else scores.mean()[scores.eligible()]
     peak, median = (float(f"{score:.12g}") for score in (means.max(), np.median(means)))
     return not curve.rows.in_sample, peak, median
 
@@ -200,9 +211,10 @@ def _ranking(
     answers: Mapping[str, Answer],
     tests: Mapping[str, Difference],
     outcomes: Mapping[str, str],
+    size: int | None,
 ) -> pd.DataFrame:
     figures = ("best_score", "best_x", "goal", *_SIZES)
-    standings = [merit(each.curve)[:2] for each in answers.values()]
+    standings = [merit(each.curve, size)[:2] for each in answers.values()]
     rows = [
         (
             standings.index(standing) + 1,

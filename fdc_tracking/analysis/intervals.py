@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from fdc_tracking.curve import Curve, FloatArray, Rows, mean_of_scored
 
@@ -32,15 +32,7 @@ class HalfWidths:
     @classmethod
     def on_new_features(cls, curve: Curve) -> Self:
         """Return them for other features of the same kind, of which the measured are a sample."""
-        assert curve.subsets is not None
-        share = np.array(curve.x, dtype=float) / len(curve.subsets.unit_names)
-        spread, _ = _variance(curve.primary.by_draw())
-        telling = np.flatnonzero((share <= LARGEST_TELLING_SHARE) & ~np.isnan(spread))
-        among_new = np.full_like(spread, np.nan)
-        among_new[telling] = spread[telling] / (1 - share[telling])
-        if len(telling):
-            among_new[share > LARGEST_TELLING_SHARE] = among_new[telling[share[telling].argmax()]]
-        return cls._of(curve, among_new, among_new * share)
+        return cls._of(curve, *feature_variances(curve))
 
     @classmethod
     def _of(cls, curve: Curve, of_a_subset: FloatArray, of_the_features: FloatArray) -> Self:
@@ -52,17 +44,72 @@ class HalfWidths:
         )
         of_the_mean = np.nan_to_num(by_draw / draws.clip(min=1)) + of_the_features
         of_the_trials = by_fold / np.minimum(folds.clip(min=1), _separate_folds(curve))
-        if curve.rows.class_counts and curve.metric.ceiling == 1:
-            # Folds that are all perfect do not vary, yet the next row could be the first miss.
-            of_the_trials = of_the_trials.clip(min=sum(curve.rows.class_counts) ** -2.0)
+        # Subsets that differ err on other rows, so each of them may count.
+        trials = counted_trials(curve) * np.where(by_draw > SCORE_TOLERANCE, draws, 1)
 
         def width(of_subsets: FloatArray, quantile: float) -> FloatArray:
             t_draws, t_folds = (stdtrit((n - 1).clip(min=1), quantile) for n in (draws, folds))
-            return np.asarray(np.sqrt(t_draws**2 * of_subsets + t_folds**2 * of_the_trials))
+            spread = np.sqrt(t_draws**2 * of_subsets + t_folds**2 * of_the_trials)
+            if not is_share(curve):
+                return np.asarray(spread)
+            return np.asarray(spread.clip(min=wilson(curve.primary.mean(), trials, quantile)))
 
         return cls(
             width(of_the_mean, (1 + COVERAGE) / 2), width(of_a_subset + of_the_mean, COVERAGE)
         )
+
+
+def feature_variances(curve: Curve) -> tuple[FloatArray, FloatArray]:
+    """Return the variances that sampling the features gives to one subset and to the mean."""
+    assert curve.subsets is not None
+    share = np.array(curve.x, dtype=float) / len(curve.subsets.unit_names)
+    spread, _ = _variance(curve.primary.by_draw())
+    telling = np.flatnonzero((share <= LARGEST_TELLING_SHARE) & ~np.isnan(spread))
+    among_new = np.full_like(spread, np.nan)
+    among_new[telling] = spread[telling] / (1 - share[telling])
+    if len(telling):
+        among_new[share > LARGEST_TELLING_SHARE] = among_new[telling[share[telling].argmax()]]
+    return among_new, among_new * share
+
+
+def at_size(curve: Curve, values: FloatArray, size: float) -> FloatArray:
+    """Return values by point at any size, on a straight line between those with all scores."""
+    sizes, scored = np.array(curve.x, dtype=float), np.flatnonzero(curve.primary.complete())
+    scored = scored[np.argsort(sizes[scored])]
+    place = float(np.interp(size, sizes[scored], range(len(scored))))
+    below, above = values[scored[[math.floor(place), math.ceil(place)]]]
+    return np.asarray(below + (above - below) * (place % 1) if place % 1 else below)
+
+
+def is_share(curve: Curve) -> bool:
+    """Return whether the score is a share of trials, or is made from such shares."""
+    metric = curve.metric
+    return bool(curve.rows.class_counts) and metric.ceiling == 1 and math.isfinite(metric.floor)
+
+
+def counted_trials(curve: Curve) -> float:
+    """Return how many independent trials were tested: rows, or units that have one label each."""
+    rows, counts = curve.rows, curve.rows.class_counts
+    tested = min(sum(rows.valid_sizes), sum(counts) or math.inf)
+    if counts and curve.metric.measure == "recall":  # it looks at the positive class alone
+        tested *= counts[-1] / sum(counts)
+    return tested / rows.rows_per_label / variance_share_of_mean(curve.n_draws, rows)
+
+
+def wilson(share: FloatArray, trials: FloatArray | float, quantile: float) -> FloatArray:
+    """Return the distance from a share of trials to the far end of Wilson's (1927) interval."""
+    share, added = np.clip(share, 0, 1), ndtri(quantile) ** 2 / trials
+    spread = np.sqrt(added * share * (1 - share) + added**2 / 4)
+    return np.asarray((spread + added * np.abs(share - 0.5)) / (1 + added))
+
+
+def agresti_min(difference: float, trials: float, tail: float) -> float:
+    """Return the least half-width for a difference of two shares of the same trials.
+
+    It is that of Agresti and Min (2005), where the two differ on as few trials as they can.
+    """
+    apart = abs(difference) * trials
+    return float(ndtri(1 - tail)) * math.sqrt(apart + 1 - apart**2 / (trials + 2)) / (trials + 2)
 
 
 def fold_variance(by_fold: FloatArray, rows: Rows, at_least: float = 0) -> float:

@@ -7,9 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fdc_tracking.analysis.intervals import SCORE_TOLERANCE, HalfWidths
+from fdc_tracking.analysis.intervals import (
+    COVERAGE,
+    LEVEL,
+    SCORE_TOLERANCE,
+    HalfWidths,
+    at_size,
+    draw_variance,
+    half_width,
+    reuse_variance,
+)
 from fdc_tracking.analysis.significance import score_to_beat
-from fdc_tracking.curve import Curve, FloatArray, Metric
+from fdc_tracking.curve import Curve, FloatArray, Metric, mean_of_scored
 from fdc_tracking.errors import ConfigError
 
 SHARE_OF_GAIN = 0.95
@@ -18,6 +27,9 @@ MOST_STEPS = 18  # from chance to the best score
 STANDARD_ERRORS = 2  # by which a curve must fall for that to count
 HORIZON, FURTHEST = 2, 4  # times the largest size: of the forecast, and of a goal in sight
 FEWEST_SIZES = 3  # for a trend
+LAST_STRETCH = 0.6  # of the largest size, from which a curve that is still rising has risen
+# What a true gain may be as a share of the trend's, and by how many margins it may be off besides.
+LEAST_OF_TREND, MOST_OF_TREND, MARGINS = 0.5, 1.7, 1.5
 _DIGITS = 9  # to which a quotient is taken, since 0.95 / 0.05 falls just short of 19
 _HUGE = 1e150  # stands in for an infinite score, so that sums stay defined
 
@@ -74,7 +86,7 @@ class Profile:
     @classmethod
     def of(cls, curve: Curve) -> "Profile":
         sizes = np.array(curve.x, dtype=float)
-        scored = np.flatnonzero(curve.primary.complete())
+        scored = np.flatnonzero(curve.primary.eligible())
         scored = scored[np.argsort(sizes[scored])]
         mean, by_draw = curve.primary.mean()[scored], curve.primary.by_draw()[scored]
         subsets, unknown = curve.subsets, np.full(len(sizes), np.nan)
@@ -212,6 +224,8 @@ class Trend:
 class Forecast:
     trend: Trend
     error: float | None  # half the width of a 90% band, where there are folds and draws to tell
+    gain: float  # over the score at the largest size
+    gain_interval: tuple[float, float] | None
 
     @property
     def size(self) -> int:
@@ -253,7 +267,44 @@ def forecast(curve: Curve, profile: Profile) -> Forecast | Obstacle:
     if trend.power > SCORE_TOLERANCE:
         return Obstacle.FALLS_AT_THE_END
     error = float(profile.new.interval[-1])
-    return Forecast(trend, None if math.isnan(error) else error)
+    gain = _gain(sizes, mean, ceiling)
+    margin = MARGINS * _margin_of_gain(curve, sizes, ceiling)
+    low, high = sorted((LEAST_OF_TREND * gain, MOST_OF_TREND * gain))
+    ends = low - margin, min(high + margin, ceiling - float(mean[-1]))
+    return Forecast(
+        trend, None if math.isnan(error) else error, gain, None if math.isnan(margin) else ends
+    )
+
+
+def _gain(sizes: FloatArray, scores: FloatArray, ceiling: float) -> float:
+    # Without one fold, the others may be perfect, and a shortfall of 0 has no logarithm.
+    shortfalls = ceiling - scores
+    scores = ceiling - np.where(shortfalls > 0, shortfalls, max(shortfalls.max(), 1e-9) / 1000)
+    return float(Trend.fit(sizes, scores, ceiling).scores_at(HORIZON * sizes[-1]) - scores[-1])
+
+
+def _margin_of_gain(curve: Curve, sizes: FloatArray, ceiling: float) -> float:
+    """Return the gain's 90% margin, by jackknives over folds and over draws; NaN without either."""
+    cells, squares = curve.primary.valid[[curve.x.index(size) for size in sizes]], 0.0
+    for scores in (mean_of_scored(cells, axis=2), mean_of_scored(cells, axis=1)):
+        if (count := scores.shape[1]) < 2:
+            return math.nan
+        rests = (mean_of_scored(np.delete(scores, out, axis=1), axis=1) for out in range(count))
+        variance = (count - 1) * float(np.var([_gain(sizes, rest, ceiling) for rest in rests]))
+        squares += half_width(variance, count - 1, (1 - COVERAGE) / 2) ** 2
+    return math.sqrt(squares)
+
+
+def is_rising(curve: Curve, profile: Profile) -> bool:
+    """Return whether the score rises over the last sizes, by a paired t-test across the folds."""
+    last, valid = profile.sizes[-1], curve.primary.valid.clip(-_HUGE, _HUGE)
+    rises = at_size(curve, valid, last) - at_size(curve, valid, LAST_STRETCH * last)
+    by_fold, folds = mean_of_scored(rises, axis=1), curve.n_folds
+    variance = draw_variance(rises)
+    if folds > 1:
+        variance += max(float(by_fold.var(ddof=1)), reuse_variance(rises, curve.rows)) / folds
+    margin = half_width(variance, (folds if folds > 1 else max(curve.n_draws, 2)) - 1, LEVEL)
+    return bool(by_fold.mean() > max(margin, SCORE_TOLERANCE * abs(profile.mean[-1])))
 
 
 def would_collapse(curve: Curve, size: float) -> bool:

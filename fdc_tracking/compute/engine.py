@@ -29,8 +29,17 @@ from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, TaskResult, stacked
 from fdc_tracking.compute.workers import Progress, Workers, run_tasks
-from fdc_tracking.curve import Curve, Evaluation, Failure, IntArray, NullDistribution, Scores
+from fdc_tracking.curve import (
+    Curve,
+    Evaluation,
+    Failure,
+    IntArray,
+    NullDistribution,
+    Scores,
+    Subsets,
+)
 from fdc_tracking.curve.curve import is_convergence
+from fdc_tracking.curve.scores import columns_of
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError, FdcError, cause_of
@@ -88,7 +97,7 @@ def prepare(
         )
         plan = sweep.plan(problem)
     if chance:
-        chance.check(plan)
+        chance = chance.laid_out(plan)
     has_final_model = refit or holdout is not None
     named = selector.check(plan.axis, plan.x, problem.scorers[0].metric) if selector else None
     if has_final_model and named is not None and not plan.has_model_at(named):
@@ -238,19 +247,21 @@ def _assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
     results, first_draws = [r for r in every if r.task.draw < plan.draws], plan.first_draws()
     scores = _with_false_alarms(plan, _scores(plan, results, first_draws))
     failures = _failures(results, first_draws)
-    if study.chance:
-        nulls = _null_distributions(plan, study.chance, every)
-        scores = {name: replace(scores[name], shuffles=nulls[at]) for at, name in enumerate(scores)}
     _refuse_too_few_scores(plan, list(scores.values()), failures)
     tables = stacked(({"fold": r.task.fold, "draw": r.task.draw}, r.tables) for r in results)
+    subsets = plan.used_subsets(tables)
+    used = _used_columns(subsets, plan.x[next(iter(scores.values())).best_point()])
+    if study.chance:
+        nulls = _null_distributions(plan, study.chance, every, used)
+        scores = {name: replace(scores[name], shuffles=nulls[at]) for at, name in enumerate(scores)}
     return Curve(
         kind=plan.kind,
         axis=plan.axis,
         x=plan.x,
         scores=scores,
         model=describe(plan.problem.estimator),
-        rows=plan.problem.rows(),
-        subsets=plan.used_subsets(tables),
+        rows=plan.problem.rows(used),
+        subsets=subsets,
         failures=failures,
         evaluation=_evaluation(study.evaluator.name, study.declined, results),
         tables=tables,
@@ -289,8 +300,15 @@ def _with_false_alarms(plan: Plan, scores: dict[str, Scores]) -> dict[str, Score
     return scores
 
 
+def _used_columns(subsets: Subsets | None, size: Any) -> IntArray | None:
+    """Return the columns that any fold chose for a size; None where all are in play."""
+    if subsets is None or not subsets.are_chosen:
+        return None
+    return columns_of(np.flatnonzero(subsets.votes(size)), subsets.unit_of_column)
+
+
 def _null_distributions(
-    plan: Plan, chance: PermutationTest, results: Sequence[TaskResult]
+    plan: Plan, chance: PermutationTest, results: Sequence[TaskResult], used: IntArray | None
 ) -> list[NullDistribution]:
     """Return each scorer's scores under the permutations."""
     n_folds = len(plan.problem.folds)
@@ -298,8 +316,8 @@ def _null_distributions(
     for result in results:
         if (shuffle := result.task.draw - plan.draws) >= 0:
             means[:, :, shuffle] += result.scores[:, 1].T / n_folds
-    inflation = chance.variance_inflation(plan.problem)
-    return [NullDistribution(chance.method, of_scorer, inflation) for of_scorer in means]
+    inflation = chance.variance_inflation(plan.problem, used)
+    return [chance.null_distribution(of_scorer, inflation) for of_scorer in means]
 
 
 def _failures(results: Sequence[TaskResult], first_draws: IntArray) -> tuple[Failure, ...]:

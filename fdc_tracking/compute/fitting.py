@@ -1,7 +1,7 @@
 """Fitting and scoring the cells of a fold with scikit-learn itself."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,7 +37,7 @@ from fdc_tracking.compute.estimators import (
     weights_param,
 )
 from fdc_tracking.compute.problem import DataSplit, Problem
-from fdc_tracking.compute.problem.scorers import SILHOUETTE
+from fdc_tracking.compute.problem.scorers import SILHOUETTE, Scorer
 from fdc_tracking.compute.tasks import Cell, Fault
 from fdc_tracking.curve import IntArray
 from fdc_tracking.errors import FitError
@@ -204,6 +204,17 @@ class Refitter:
         return X
 
 
+def score_apart(model: Estimator, data: DataSplit, scorer: Scorer) -> Callable[..., float]:
+    """Return what scores the predictions of some rows against the target of as many others."""
+    cached, bare = _CachedPredictions(model, data.X), replace(data, X=np.zeros((len(data), 1)))
+
+    def score(predicted: IntArray, true: IntArray) -> float:
+        cached.rows = predicted
+        return scorer.score(cached, bare.take(true))
+
+    return score
+
+
 def _fit(model: Estimator, data: DataSplit) -> Estimator:
     """Fit a fresh clone on copies of the data, which a step with ``copy=False`` would change."""
     params = dict(data.params)
@@ -283,6 +294,7 @@ class _CachedPredictions:
     def __init__(self, model: Estimator, X: Matrix) -> None:
         self._model, self._X = model, X
         self._made: dict[str, Any] = {}
+        self.rows: IntArray | None = None  # whose predictions it gives, if not all
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._model, name)
@@ -292,7 +304,7 @@ class _CachedPredictions:
         def prediction(X: Matrix) -> Any:
             if name not in self._made:
                 self._made[name] = found(copy_of(self._X))
-            return self._made[name]
+            return self._made[name] if self.rows is None else self._made[name][self.rows]
 
         prediction.__name__ = name  # by which scikit-learn knows what it was given
         return prediction

@@ -13,12 +13,14 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 from fdc_tracking.angles import AnglePredictor
 from fdc_tracking.compute.arrays import column_names, take_columns
-from fdc_tracking.compute.draws import ByDraw, PermutationTest, PlanEvaluator
+from fdc_tracking.compute.draws import ByDraw, PermutationTest, PlanEvaluator, shift_test
 from fdc_tracking.compute.estimators import Estimator
-from fdc_tracking.compute.fitting import TRAIN, VALID, Refitter
+from fdc_tracking.compute.fitting import TRAIN, VALID, Refitter, score_apart
 from fdc_tracking.compute.problem import DataSplit, Problem
+from fdc_tracking.compute.problem.autocorrelation import labelled_units
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.problem.scorers import RESPONSES, SPECIFICITY, recall_scorer
+from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Fault
 from fdc_tracking.curve import Axis, Curve, Final, Metric, XValue
@@ -92,6 +94,7 @@ def fit_final(study: Study, curve: Curve, point: int) -> Final:
         error = failure.as_error("the final model has no score.")
         error.curve = curve
         raise error
+    holdout_p = _holdout_p(study, curve, model, sides[VALID]) if study.n_held_out else None
     features = sides[TRAIN].X
     if isinstance(features, pd.DataFrame):  # how its columns were read, which a saved model repeats
         features.attrs = getattr(study.problem.X, "attrs", {})
@@ -109,6 +112,7 @@ def fit_final(study: Study, curve: Curve, point: int) -> Final:
         refit_score=float(cell.scores[TRAIN, 0]) if refit else None,
         holdout_false_alarms=on_valid if holdout else None,
         refit_false_alarms=on_train if refit else None,
+        holdout_p=holdout_p,
         estimator=model,
         features=features,
         feature_names=names,
@@ -122,6 +126,23 @@ def _with_threshold(
     method = next(method for method in RESPONSES if hasattr(model, method))
     options = {"threshold": threshold, "pos_label": positive, "response_method": method}
     return FixedThresholdClassifier(FrozenEstimator(model), **options).fit(train.X, train.y)
+
+
+def _holdout_p(study: Study, curve: Curve, model: Estimator, held_out: DataSplit) -> float | None:
+    """Return the p of the shift test on the held-out rows, where they can give one."""
+    scorer, split = study.problem.scorers[0], study.holdout
+    if split and split.valid.min() < split.train.max() and curve.rows.order.drifts:
+        return None  # the model has seen their neighbours
+    if not scorer.standard or study.problem.role == "clusterer" or held_out.y is None:
+        return None
+    if (units := labelled_units(held_out)) is not None:  # a shift must move whole ones
+        held_out = held_out.take(np.argsort(units, kind="stable"))
+    labels = class_labels(held_out.y, study.problem.role)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return shift_test(score_apart(model, held_out, scorer), len(held_out), labels)
+    except (ValueError, TypeError):  # the scorer is undefined on the middle rows
+        return None
 
 
 class Selector(Protocol):

@@ -5,6 +5,8 @@ from typing import Any
 
 from fdc_tracking.curve.axis import XValue
 
+DRIFTING = 1.5  # a value of Bartlett's factor
+
 
 @dataclass(frozen=True)
 class Model:
@@ -25,6 +27,11 @@ class Order:
     shuffled: bool = False  # most validation rows have a neighbour among the training rows
     few_blocks: bool = False  # a class comes in fewer unbroken stretches than there are folds
 
+    @property
+    def drifts(self) -> bool:
+        """Whether neighbouring rows are too alike to be mixed by folds."""
+        return self.drift > DRIFTING
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -38,6 +45,7 @@ class Rows:
     positive_label: XValue = None
     class_counts: tuple[int, ...] = ()  # the positive class, where there is one, comes last
     target_digest: str = ""  # of the rows without their features; empty where it is unknown
+    names_digest: str = ""  # of the columns' names, likewise
     grouped: bool = False
     order: Order = Order()
     tiny_values: bool = False  # and no step of the model scales them
@@ -47,6 +55,9 @@ class Rows:
     train_share: float = 1.0  # of its rows that a fold trains on; the digest is of them all
     drawn_share: float | None = None  # of the real trials, where each draw takes its own
     pooled_by: str = ""  # such as "file", where each fold stands for a whole curve of its own
+    pool_beats_chance: bool | None = None  # by the test across those curves
+    commonest_share: float = 0.0  # the accuracy of always answering the best one class
+    rows_per_label: float = 1.0  # above 1 where whole subjects or trials have one label each
 
     @property
     def trained(self) -> bool:
@@ -107,6 +118,7 @@ class Final:
     refit_score: float | None = None  # on its own training rows
     holdout_false_alarms: float | None = None  # their share, where the score is recall or precision
     refit_false_alarms: float | None = None
+    holdout_p: float | None = None  # of the shift test
     # The fitted model, its training rows and their columns' names, none stored with the curve.
     estimator: Any = field(default=None, repr=False, compare=False)
     features: Any = field(default=None, repr=False, compare=False)

@@ -63,13 +63,16 @@ def span(curve: Curve, low: float, high: float) -> str:
 
 
 def score_range(curve: Curve, score: float, half_width: float | None) -> str:
-    """Format an interval, cut off at a perfect score. It is empty if its width is unknown."""
+    """Format an interval, within the scorer's range. It is empty if its width is unknown."""
     if half_width is None or math.isnan(half_width):
         return ""
-    low, high, ceiling = score - half_width, score + half_width, curve.metric.ceiling
-    if ceiling is not None and score <= ceiling:
-        high = min(high, ceiling)
-    return span(curve, low, high)
+    return span(curve, *curve.metric.interval(score, half_width))
+
+
+def gain_text(curve: Curve, gain: float, interval: tuple[float, float] | None) -> str:
+    """Format a gain to follow a score. For an error, a gain is a fall."""
+    ends = f" (90% interval: {' to '.join(map(number, interval))})" if interval else ""
+    return f", a {'fall' if curve.metric.is_error else 'gain'} of {number(gain)}{ends}"
 
 
 def size_text(curve: Curve, size: object) -> str:

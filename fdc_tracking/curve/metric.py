@@ -1,5 +1,6 @@
 """What a scorer measures, and its name in words."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -45,6 +46,7 @@ _AT_MOST_ONE = re.compile(
     r"|(adjusted|normalized)_mutual_info|completeness|homogeneity|fowlkes_mallows)"
     r"(_(score|macro|micro|samples|weighted|ovr|ovo))*"
 )
+_AT_LEAST_MINUS_ONE = re.compile(r"matthews_corrcoef|cohen_kappa|silhouette|adjusted_")
 
 
 def in_words(measure: str) -> str:
@@ -107,6 +109,20 @@ class Metric:
     def is_explained_share(self) -> bool:
         """Whether it is R² or its kin, which are 0 for the best constant."""
         return bool(re.fullmatch(rf"({_EXPLAINED_SHARE})(_score)?", self.measure or ""))
+
+    @property
+    def floor(self) -> float:
+        """The worst score that there can be."""
+        if self.is_angular and self.is_error:
+            return -(180.0 ** len(self.unit))
+        if self.ceiling != 1 or self.is_explained_share or self.measure is None:
+            return -math.inf
+        return -1.0 if _AT_LEAST_MINUS_ONE.match(self.measure) else 0.0
+
+    def interval(self, score: float, half_width: float) -> tuple[float, float]:
+        """Return the ends of an interval, cut off where the scorer's range ends."""
+        ceiling = math.inf if self.ceiling is None or score > self.ceiling else self.ceiling
+        return max(score - half_width, min(self.floor, score)), min(score + half_width, ceiling)
 
     @property
     def is_angular(self) -> bool:

@@ -13,6 +13,7 @@ from fdc_tracking.curve.metric import Metric
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
 BAND = (5, 95)  # the percentiles of a chance band
+NEARLY_EVERY_ROW = 0.75  # a share of false alarms
 # The names of tables that follow up on a curve: each unit failed alone, and changes to a named set.
 FAILURES, SWAPS = "failures", "swaps"
 
@@ -38,6 +39,7 @@ class NullDistribution:
     method: Literal["permute", "shift"]
     scores: FloatArray  # (point, shuffle); NaN where a fold has none
     drift: float = 1.0  # Bartlett's factor for what was shuffled, which a shuffle does not keep
+    unshifted: tuple[float, ...] = ()  # each point's real score on the rows that the shifts use
 
     def percentile(self, percent: float) -> FloatArray:
         return _percentile(self.scores, percent)
@@ -86,9 +88,24 @@ class Scores:
         """Return which points have a score in every fold. Another could win on its easy folds."""
         return np.asarray(~np.isnan(self.by_fold()).any(axis=1))
 
+    @property
+    def is_recall(self) -> bool:
+        """Whether it is one class's recall, with the false alarms that it came at."""
+        return bool(self.false_alarms) and self.metric.measure == "recall"
+
+    def flags_everything(self) -> NDArray[np.bool_]:
+        """Return which points owe their recall to flagging nearly every row."""
+        shares = self.false_alarms if self.is_recall else [0] * len(self.valid)
+        return np.greater(shares, NEARLY_EVERY_ROW)
+
+    def eligible(self) -> NDArray[np.bool_]:
+        """Return the complete points, without those that flag everything unless all do."""
+        honest = self.complete() & ~self.flags_everything()
+        return honest if honest.any() else self.complete()
+
     def best_point(self) -> int:
-        """Return the first complete point with the highest mean."""
-        candidates = np.flatnonzero(self.complete())
+        """Return the first eligible point with the highest mean."""
+        candidates = np.flatnonzero(self.eligible())
         return int(candidates[np.argmax(self.mean()[candidates])])
 
 

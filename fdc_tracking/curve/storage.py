@@ -74,6 +74,7 @@ class StoredNullDistribution(Stored):
     method: Literal["permute", "shift"]
     scores: Numbers
     drift: float
+    unshifted: tuple[float, ...] = ()
 
 
 class StoredScorer(Stored):
@@ -111,6 +112,7 @@ class StoredFinal(Stored):
     refit_score: float | None
     holdout_false_alarms: float | None = None
     refit_false_alarms: float | None = None
+    holdout_p: float | None = None
 
 
 class StoredPredictions(Stored):

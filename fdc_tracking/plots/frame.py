@@ -130,7 +130,9 @@ def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
     """Return the ends of each point's interval, as the sentences give them."""
     mean, margin = finite(curve.primary.mean()), HalfWidths.on_new_trials(curve).interval
     ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
-    return mean - margin, np.minimum(mean + margin, np.maximum(mean, ceiling))
+    return np.maximum(mean - margin, curve.metric.floor), np.minimum(
+        mean + margin, np.maximum(mean, ceiling)
+    )
 
 
 def error_bars(curve: Curve, worse: Any, better: Any) -> FloatArray:

@@ -1,26 +1,31 @@
 """Sentences on what weakens an answer: failed fits, drift, and no signal."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-
 from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.intervals import LEVEL
 from fdc_tracking.analysis.significance import (
-    DRIFTING,
     FEWEST_SHUFFLES,
+    RARE_SHARE,
     Cause,
+    beats_chance,
     best_of_shuffles,
+    count_of_shuffles,
+    drift_matters,
+    holdout_shows_signal,
     likeliest_cause,
+    lost_drift,
+    null_is_the_data,
     shows_signal,
-    shuffles_decide,
-    too_slow_to_shift,
+    shuffles_to_decide,
     variance_inflation,
 )
 from fdc_tracking.curve import Curve, Failure
 from fdc_tracking.curve.curve import is_convergence
 from fdc_tracking.curve.formatting import span, with_class
-from fdc_tracking.wording import counted, listed, number
+from fdc_tracking.wording import counted, listed
 
 MOST_CAUSES_TOLD = 3
 MOST_MEMBERS_NAMED = 5
@@ -78,33 +83,57 @@ def convergence_notes(curve: Curve) -> list[str]:
     return [f"Some fits did not converge. {cause}" for cause in causes]
 
 
+def no_signal_claim(answer: Answer) -> str:
+    """Return the opening of the headline of a curve that is not shown to beat chance."""
+    curve, p = answer.curve, answer.p_value
+    if p is None or p <= LEVEL:
+        return "The model is not shown to beat chance"
+    if shuffles_to_decide(curve):
+        tried = counted(len(best_of_shuffles(curve)), _nulls(curve))
+        return f"{tried} are too few to decide whether the model beats chance (p = {p:.2g})"
+    return f"The model is not shown to beat chance (p = {p:.2g})"
+
+
+def _nulls(curve: Curve) -> str:
+    shuffles = curve.primary.shuffles
+    return "shifts" if shuffles and shuffles.method == "shift" else "shuffles"
+
+
 def shuffle_notes(answer: Answer, place: str) -> Iterator[str]:
-    """Yield the chance band at the best point, which is ``place``, and whether p decides."""
+    """Yield the chance band at the best point, which is ``place``, and p or why there is none."""
     curve, shuffles = answer.curve, answer.curve.primary.shuffles
+    if curve.final and holdout_shows_signal(curve) and drift_matters(curve):
+        yield (
+            "The held-out rows beat chance: no shift of the predictions against their target "
+            f"scores as well (p = {curve.final.holdout_p:.2g})."
+        )
     if shuffles is None:
         return
     how = "shuffled labels" if shuffles.method == "permute" else "the target shifted"
-    if answer.p_value is None or answer.chance_low is None or answer.chance_high is None:
+    count = len(best_of_shuffles(curve))
+    if not count or answer.chance_low is None or answer.chance_high is None:
         yield f"No fit has a score with {how}, so there is no chance band."
         return
+    if null_is_the_data(curve):
+        yield f"There is no p: all {_nulls(curve)} score just as the real target does."
+        return
     band = with_class(curve, span(curve, answer.chance_low, answer.chance_high))
-    tries = f", allowing for the best of {len(curve.x)} points" if len(curve.x) > 1 else ""
-    count = len(best_of_shuffles(curve))
-    yield (
-        f"With {how}, the 5th to 95th percentile of {count} scores{place} is {band}; "
-        f"p = {answer.p_value:.2g}{tries}."
-    )
-    if shuffles.drift > DRIFTING:
+    said = f"With {how}, the 5th to 95th percentile of {count} scores{place} is {band}"
+    if answer.p_value is None:
         yield (
-            "Shuffling parts neighbouring rows that are alike, so that band may be too narrow and "
-            "p alone does not decide. If the rows are one continuous recording, use chance=shift."
+            f"{said}. There is no p: neighbouring rows are much alike, and these {_nulls(curve)} "
+            "part them, so that band is too narrow. For one continuous recording, use chance=shift."
         )
-    elif too_slow_to_shift(curve):
-        yield (
-            "The data drifts so slowly that few shifts differ from each other, so p may be too "
-            "small and does not decide alone. A longer recording would tell more."
-        )
-    elif count < FEWEST_SHUFFLES:
+        return
+    allowed = [f"the best of {len(curve.x)} points"] if len(curve.x) > 1 else []
+    if lost_drift(curve) > 1:
+        allowed.append("the likeness of neighbouring rows")
+    allowing = f", allowing for {' and for '.join(allowed)}" if allowed else ""
+    yield f"{said}; p = {answer.p_value:.2g}{allowing}."
+    if answer.beats_chance is False and (enough := shuffles_to_decide(curve)):
+        rows = ", where the rows allow as many shifts" if shuffles.unshifted else ""
+        yield f"About {enough} would decide it: set chance.draws={enough}{rows}."
+    elif count_of_shuffles(curve) < FEWEST_SHUFFLES:
         yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide. Raise chance.draws."
 
 
@@ -117,8 +146,8 @@ def pseudo_notes(curve: Curve) -> Iterator[str]:
 
 
 def drift_notes(curve: Curve) -> Iterator[str]:
-    """Yield how drift made the test against chance stricter, and how to avoid that."""
-    if (factor := variance_inflation(curve)) == 1 or shuffles_decide(curve):
+    """Yield how to avoid drift, where it changes the verdict or flatters the score."""
+    if not drift_matters(curve):
         return
     if curve.rows.drawn_share is not None:
         cause = "a pseudo-population mixes them across its folds"
@@ -132,9 +161,11 @@ def drift_notes(curve: Curve) -> Iterator[str]:
     else:
         cause = "a class comes in fewer blocks than there are folds"
         way_out = "Record each class in more blocks, taking turns with the others."
-    effect = "No score on these folds can tell the two apart."
-    if np.isfinite(factor):
-        effect = f"The test against chance was made {number(factor, digits=1)} times as strict."
+    effect = "The score would beat chance on independent rows, but not on these."
+    if beats_chance(curve, curve.primary.best_point()):
+        effect = "The score beats chance all the same, but may be too high."
+    elif math.isinf(variance_inflation(curve)):
+        effect = "No score on these folds can tell the two apart."
     yield (
         f"Neighbouring rows are alike, and {cause}, so drift can pass for signal. "
         f"{effect} {way_out}"
@@ -152,7 +183,7 @@ def next_step(curve: Curve) -> Iterator[str]:
         case Cause.RARE_CLASSES:
             scorer = "roc_auc" if len(counts) == 2 else "roc_auc_ovr"
             yield (
-                f"One class has {max(counts) / sum(counts):.0%} of the rows, and accuracy hardly "
+                f"One class has over {RARE_SHARE:.0%} of the rows, and accuracy hardly "
                 f"notices the others. Try scoring=balanced_accuracy or {scorer}."
             )
         case Cause.GROUP_MEANS:

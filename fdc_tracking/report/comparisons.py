@@ -14,6 +14,7 @@ from fdc_tracking.analysis.pairing import (
     same_features,
     shared_points,
     trade_offs,
+    value_at,
     why_unpaired,
 )
 from fdc_tracking.analysis.sizes import Profile
@@ -63,7 +64,7 @@ class Comparison(Ranking, Displayed):
         A row per run, best first, with its sizes and its verdict.
     differences : DataFrame
         Each run's score less the leader's at each x, with 95% intervals that hold together.
-    answers, tests, outcomes, goal_is_default
+    answers, tests, outcomes, goal_is_default, size
         What the sentences are made from. These may change.
 
     Examples
@@ -199,6 +200,12 @@ def _verdicts(ranking: Ranking) -> Iterator[str]:
         said.append(f"Not shown to beat chance: {_labels(blind)}.")
     yield from map(_trade_off, islice(trade_offs(ranked.values()), MOST_NAMED))
     yield from [*said, *needs] if ranking.goal_is_default or contrasts else [*needs, *said]
+    if ranking.size:
+        noun = ranking.first.axis.noun
+        yield (
+            f"They are tested at {size_text(ranking.first, ranking.size)}, the most that all have, "
+            f"allowing for which {noun} were sampled."
+        )
     yield from positive_classes(ranked)
 
 
@@ -225,9 +232,13 @@ def _who_leads(ranking: Ranking) -> str:
         list(ranking.ranking.query("rank == 1")["run"]),
         list(ranking.outcomes.values()),
     )
-    score = format_score(ranking.first, ranking.answers[ranking.leader].best_score, digits=3)
-    best, beaten = score_text(ranking.first, score), outcomes.count("worse")
-    if len(leaders) == 1:  # runs that tie need not tie in their false alarms
+    first, score, place = ranking.first, ranking.answers[ranking.leader].best_score, ""
+    if ranking.size:
+        score = float(value_at(first, first.primary.mean(), ranking.size))
+        place = reporter_of(first).place(ranking.size)
+    best = score_text(first, format_score(first, score, digits=3)) + place
+    beaten = outcomes.count("worse")
+    if len(leaders) == 1 and not ranking.size:  # runs that tie need not tie in their false alarms
         best = with_false_alarms_at(ranking.first, best, ranking.answers[ranking.leader].best_x)
     if len(leaders) > 1:
         opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
@@ -246,13 +257,13 @@ def _who_leads(ranking: Ranking) -> str:
 def _duel(label: str, ranking: Ranking) -> str:
     """Return one run's test against the leader."""
     names, test, first = [label, ranking.leader], ranking.tests[label], ranking.first
-    sides = [(ranking.curves[name], point) for name, point in zip(names, test.points, strict=True)]
-    scores = [curve.primary.mean()[point] for curve, point in sides]
-    places = [reporter_of(curve).place(curve.x[point]) for curve, point in sides]
+    curves, scores = [ranking.curves[name] for name in names], test.scores
+    sides = list(zip(curves, test.place, strict=True))
+    places = [reporter_of(curve).place(x) for curve, x in sides]
     ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
     figures = [
-        with_false_alarms_at(curve, format_score(first, score, *scores, digits=3), curve.x[point])
-        for score, (curve, point) in zip(scores, sides, strict=True)
+        with_false_alarms_at(curve, format_score(first, score, *scores, digits=3), x)
+        for score, (curve, x) in zip(scores, sides, strict=True)
     ]
     own_place = places[ahead] if places[0] != places[1] else ""
     facts = f"{score_text(first, figures[ahead])}{own_place}"

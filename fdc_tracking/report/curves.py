@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer, answer
-from fdc_tracking.analysis.intervals import LEVEL
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.axis import AxisRole
 from fdc_tracking.curve.formatting import percent
@@ -18,6 +17,7 @@ from fdc_tracking.report.caveats import (
     drift_notes,
     fit_warnings,
     next_step,
+    no_signal_claim,
     pseudo_notes,
     shuffle_notes,
 )
@@ -68,6 +68,9 @@ METRICS = (
     "new_needed_safe",
     "forecast_score",
     "forecast_error",
+    "forecast_gain",
+    "forecast_gain_low",
+    "forecast_gain_high",
     "forecast_needed",
     "selected_x",
     "selected_score",
@@ -111,6 +114,8 @@ class Summary(Answer, Displayed):
     forecast_score, forecast_error, forecast_needed
         The score with twice the features, half the width of its 90% band, and the size that would
         reach a goal that was missed.
+    forecast_gain, forecast_gain_low, forecast_gain_high : float
+        What twice the features would add to the score, and its 90% interval.
     selected_x, selected_score, selected, selected_cost
         The point that is described, and the names and cost of its set.
     holdout_score, refit_score : float
@@ -176,10 +181,7 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     found = reporter.summarize(answer(curve, goal, select))
     notes = [*shuffle_notes(found, reporter.place(found.best_x)), *_incomplete_notes(curve)]
     if found.beats_chance is False:
-        is_by_shuffles = found.p_value is not None and found.p_value > LEVEL
-        p = f" (p = {found.p_value:.2g})" if is_by_shuffles else ""
-        claim = f"The model is not shown to beat chance{p}"
-        headlines = [f"{claim}: its best score is {reporter.against_chance()}"]
+        headlines = [f"{no_signal_claim(found)}: its best score is {reporter.against_chance()}"]
         notes += [*drift_notes(curve), *next_step(curve)]
     else:
         headlines = _headlines(reporter, found)

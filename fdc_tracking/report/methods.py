@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fdc_tracking.analysis.comparison import Ranking
 from fdc_tracking.analysis.pooling import MeanCurve
+from fdc_tracking.analysis.significance import lost_drift, p_value
 from fdc_tracking.curve import Curve
 from fdc_tracking.report.reporters import Reporter
 from fdc_tracking.wording import counted, listed, plural
@@ -18,15 +19,18 @@ def curve_methods(reporter: Reporter) -> str:
 
 def comparison_methods(comparison: Ranking, leader: Reporter) -> str:
     first = comparison.first
-    said = [
-        f"We ranked {counted(len(comparison.curves), 'runs')} by their best {first.metric.label}."
-    ]
+    merit = f"best {first.metric.label}"
+    if comparison.size:
+        merit = f"mean {first.metric.label} with {counted(comparison.size, first.axis.noun)}"
+    said = [f"We ranked {counted(len(comparison.curves), 'runs')} by their {merit}."]
     if by := first.rows.pooled_by:
         said.append(f"Each run's score is the mean over {first.n_folds} {plural(by)}.")
         test = f"a paired t-test across {plural(by)}"
     else:
         said += [f"The first, {comparison.leader}, was as follows.", curve_methods(leader)]
         test = "a paired t-test across folds, with the variance correction of Nadeau and Bengio"
+    if comparison.size:
+        test += f" and the variance of sampling the {first.axis.noun}"
     if not comparison.differences.empty:
         said.append(
             f"Runs on the same rows and folds were tested against the first by {test}; the 95% "
@@ -46,6 +50,11 @@ def pool_methods(pool: MeanCurve, member: Reporter) -> str:
         *_procedure(member, exact=False),
         f"We averaged {scores} and give a 90% t-interval across {plural(pool.by)}.",
     ]
+    if pool.p_value is not None:
+        said.append(
+            f"We tested their mean gain over chance by flipping the signs of each {pool.by}, "
+            "against the largest mean over the points (Nichols and Holmes, 2002)."
+        )
     return " ".join(said)
 
 
@@ -103,11 +112,18 @@ def _procedure(reporter: Reporter, *, exact: bool = True) -> Iterator[str]:
     if sweep := reporter.method(exact=exact):
         yield sweep
     if shuffles := curve.primary.shuffles:
+        count = shuffles.scores.shape[1]
         how = "shuffled" if shuffles.method == "permute" else "shifted circularly by a random lag"
+        if shuffles.unshifted:
+            how = "of the middle rows shifted against the features (the shift test of Harris, 2020)"
         if len(curve.x) > 1:
             how += ", taking the best point of each repeat for the p-value"
-        count = shuffles.scores.shape[1]
         yield f"For chance, we repeated this {count} times with the target {how}."
+        if lost_drift(curve) > 1 and p_value(curve, curve.primary.best_point()) is not None:
+            yield (
+                "Since neighbouring rows were alike, the gain over chance was first divided by "
+                "Bartlett's variance inflation factor."
+            )
     if curve.final and curve.final.holdout_score is not None:
         yield "The selected model was then scored once on held-out rows that had no part in this."
 

@@ -7,8 +7,8 @@ from itertools import islice
 
 import pandas as pd
 
-from fdc_tracking.analysis.pairing import why_unpaired
-from fdc_tracking.analysis.pooling import MeanCurve, average
+from fdc_tracking.analysis.pairing import common_size
+from fdc_tracking.analysis.pooling import FEWEST_TO_FLIP, MeanCurve, average
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.formatting import (
     false_alarms_at,
@@ -24,10 +24,16 @@ from fdc_tracking.curve.formatting import (
 )
 from fdc_tracking.plots.figures import figure_of, pool_panel
 from fdc_tracking.report.caveats import family_warnings
-from fdc_tracking.report.comparisons import compare, positive_classes, shared_axis
+from fdc_tracking.report.comparisons import (
+    compare,
+    positive_classes,
+    report_comparison,
+    shared_axis,
+)
 from fdc_tracking.report.curves import advice, reporter_of, summarize
 from fdc_tracking.report.methods import pool_methods
 from fdc_tracking.report.report import Picture, Report, Section
+from fdc_tracking.report.reporters import MOST_STRETCHES_NAMED, TimeReporter
 from fdc_tracking.report.subsets import choice_counts
 from fdc_tracking.report.tables import TextTable, head_of, rest_in
 from fdc_tracking.wording import Displayed, listed, plural
@@ -48,6 +54,8 @@ class Pool(MeanCurve, Displayed):
         The curves by label, what each is, such as "file", and the goal for all.
     mean, low, high : float
         The mean, and its 90% interval across the curves.
+    beats_chance, p_value, clear_times
+        The test across the curves: its verdict, its p, and over time the times that pass it.
     x
         Where the mean is taken. It is None where each curve is at its largest size.
     members : DataFrame
@@ -101,11 +109,9 @@ def pool(
     ([8, 10, 12], True)
     """
     mean = average(curves, goal, by)
-    said = [_headline(mean), *_notes(mean), *positive_classes(mean.curves), *_goal_notes(mean)]
-    count = len(mean.curves)
-    if count > 1 and not any(why_unpaired(each, mean.first) for each in mean.curves.values()):
-        # On the same trials they can be tested, which for two says more than their mean.
-        said.insert(0 if count == 2 else len(said), compare(mean.curves).verdicts[0])
+    said = [*_headlines(mean), *_notes(mean), *positive_classes(mean.curves), *_goal_notes(mean)]
+    if mean.shares_trials:
+        said = [*compare(mean.curves, mean.goal).verdicts, *_size_notes(mean)]
     if (chosen := choice_counts(mean.curves.values(), mean.goal)) is not None:
         rows = chosen[chosen["chosen"] > 0].to_numpy()
         votes = [f"{name} ({times} of {offered})" for name, times, offered in rows]
@@ -121,6 +127,20 @@ def report_pool(
     failed: Mapping[str, str] | None = None,
 ) -> Report:
     """Return a pool's report. ``run_ids`` is by label, and ``failed`` has why jobs failed."""
+    members = pool.members.assign(run_id=pool.members["run"].map(run_ids or {}))
+    if pool.shares_trials:
+        report = report_comparison(compare(pool.curves, pool.goal), title, run_ids)
+        return replace(
+            report,
+            sentences=pool.sentences,
+            warnings=family_warnings(pool.curves, failed or {}),
+            sections=[replace(report.sections[0], paragraphs=pool.sentences[1:]), *_advice(pool)],
+            tables={**report.tables, "members": members},
+            metrics={**report.metrics, "best_score": float(members["score"].max())},
+            details={**report.details, "by": pool.by, "sentence": pool.sentences[0]},
+            tags={**report.tags, "by": pool.by},
+            ranked_as=pool.as_curve(),
+        )
     (headline, *notes), first, overview = pool.sentences, pool.first, _overview(pool)
     plot = partial(figure_of, [pool_panel(pool, shared_axis(pool.curves), headline)])
     sections = [Section("", headline, [Picture(plot, f"Plot. {headline}")], notes, table=overview)]
@@ -128,9 +148,7 @@ def report_pool(
     for table in chosen.values():
         heading = f"How many {plural(pool.by)} chose each of the {first.axis.noun}"
         sections.append(Section(heading, table=head_of(table, "chosen.csv")))
-    # Each curve has features of its own, so each has its own set and its own plan.
-    for label, curve in islice(pool.curves.items(), MOST_MEMBERS_SHOWN):
-        sections += advice(summarize(curve, pool.goal), f", for {label}")
+    sections += _advice(pool)
     metrics = {
         "best_score": pool.mean,  # by which runs are sorted
         "best_x": pool.x,
@@ -139,12 +157,14 @@ def report_pool(
         "mean_high": pool.high,
         "pooled_curves": len(pool.curves),
         "goal": pool.goal,
+        "goal_reached": pool.goal_reached,
+        "beats_chance": pool.beats_chance,
+        "p_value": pool.p_value,
     }
     # The mean curve is under its members' key, so that one chart shows them all.
     keys = {"mean": "valid_mean", "low": "mean_low", "high": "mean_high"}
     if first.numeric_x is not None:
         keys["x"] = "x"
-    members = pool.members.assign(run_id=pool.members["run"].map(run_ids or {}))
     return Report(
         title=title,
         curves=list(pool.curves.values()),
@@ -164,9 +184,17 @@ def report_pool(
     )
 
 
-def _headline(pool: MeanCurve) -> str:
-    first, x, count = pool.first, pool.members["x"], len(pool.members)
-    where = reporter_of(first).place_of_mean(x.tolist()[0])
+def _advice(pool: Pool) -> Iterator[Section]:
+    """Yield each curve's own set and plan, since each has features of its own."""
+    for label, curve in islice(pool.curves.items(), MOST_MEMBERS_SHOWN):
+        yield from advice(summarize(curve, pool.goal), f", for {label}")
+
+
+def _headlines(pool: MeanCurve) -> Iterator[str]:
+    """Yield the mean, with its interval unless it is at chance, and then its test."""
+    first, x, count, members = pool.first, pool.members["x"], len(pool.members), plural(pool.by)
+    reporter = reporter_of(first)
+    where = reporter.place_of_mean(x.tolist()[0])
     if first.axis.is_count and x.nunique() > 1:
         where = f", each at its largest size of {x.min()} to {x.max()} {first.axis.noun}"
     score = score_text(first, format_score(first, pool.mean, digits=3))
@@ -176,10 +204,33 @@ def _headline(pool: MeanCurve) -> str:
     ]
     if len(known := [share for share in shares if share is not None]) == count:
         score = with_false_alarms(first, score, sum(known) / count)
-    claim = f"The mean of {count} {plural(pool.by) if count > 1 else pool.by} is {score}{where}"
-    if pool.low is None or pool.high is None:
-        return f"{claim}."
-    return f"{claim} (90% interval across {plural(pool.by)}: {span(first, pool.low, pool.high)})."
+    claim = f"The mean of {count} {members if count > 1 else pool.by} is {score}{where}"
+    p = "" if pool.p_value is None else f" (p = {pool.p_value:.2g})"
+    if pool.beats_chance is False:
+        yield f"{claim}, and is not shown to beat chance{p}."
+    elif pool.low is None or pool.high is None:
+        yield f"{claim}."
+    else:
+        yield f"{claim} (90% interval across {members}: {span(first, pool.low, pool.high)})."
+    if pool.p_value is None and pool.beats_chance is not None and count > 1:
+        yield f"There is no p: a test across {members} needs {FEWEST_TO_FLIP} or more."
+    elif pool.clear_times and isinstance(reporter, TimeReporter):
+        windows = "for windows that start " if first.axis.width else ""
+        times = listed(reporter.stretches(pool.clear_times), MOST_STRETCHES_NAMED)
+        yield f"Across {members}, it beats chance {windows}{times}, allowing for all times{p}."
+    elif pool.beats_chance and p:
+        yield f"Across {members}, it beats chance{p}."
+
+
+def _size_notes(pool: MeanCurve) -> Iterator[str]:
+    """Yield a warning where sets of features of unequal size were held against each other whole."""
+    sources = [curve.source for curve in pool.curves.values()]
+    sizes = {source.n_units or source.n_columns for source in sources}
+    if len(sizes) > 1 and not common_size(list(pool.curves.values())):
+        yield (
+            f"They have {min(sizes)} to {max(sizes)} {sources[0].noun or 'features'}, and more "
+            "tend to score better. To test them at one size, use sweep=dropping."
+        )
 
 
 def _notes(pool: MeanCurve) -> Iterator[str]:

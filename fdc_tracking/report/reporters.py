@@ -255,7 +255,7 @@ class TimeReporter(Reporter):
         count = len(self.curve.x)
         if count > 1 and answer.clear_times:
             windows = "for windows that start " if self.curve.axis.width else ""
-            stretches = listed(self._stretches(answer.clear_times), MOST_STRETCHES_NAMED)
+            stretches = listed(self.stretches(answer.clear_times), MOST_STRETCHES_NAMED)
             yield (
                 f"The score beats chance {windows}{stretches}, allowing for the {count} times "
                 "that were tried."
@@ -287,7 +287,7 @@ class TimeReporter(Reporter):
             label = "Start of a window"
         return XAxis.of(curves, label, math.inf)
 
-    def _stretches(self, times: Sequence[XValue]) -> list[str]:
+    def stretches(self, times: Sequence[XValue]) -> list[str]:
         """Return each unbroken stretch of these times in words."""
         curve, x = self.curve, self.curve.x
         edges = np.flatnonzero(np.diff([False, *(time in times for time in x), False]))

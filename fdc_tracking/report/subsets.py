@@ -10,12 +10,20 @@ import pandas as pd
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.answer import answer as answer_of
 from fdc_tracking.analysis.significance import score_to_beat
-from fdc_tracking.analysis.sizes import FURTHEST, Obstacle, Profile, deepest_dip, final_fall
+from fdc_tracking.analysis.sizes import (
+    FURTHEST,
+    Obstacle,
+    Profile,
+    deepest_dip,
+    final_fall,
+    is_rising,
+)
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.formatting import (
     false_alarms_at,
     format_goal,
     format_score,
+    gain_text,
     percent,
     score_range,
     score_text,
@@ -198,7 +206,7 @@ class SubsetReporter(CountReporter):
     def answer_tables(self, answer: Answer) -> dict[str, pd.DataFrame]:
         tables = {"planning": planning_table(answer.planning)}
         if self.subsets.are_chosen:
-            ranking = self.subsets.consensus(int(str(answer.selected_x)))
+            ranking = self.subsets.consensus(int(str(answer.selected_x or answer.best_x)))
             tables["ranking"] = ranking.assign(keep=ranking["keep"] & bool(answer.selected))
         if (sets := self._sets(answer)) is not None:
             names = {key: sets[key].str.join(", ") for key in ("adds", "drops") if key in sets}
@@ -292,9 +300,13 @@ class SubsetReporter(CountReporter):
         if ahead:
             expected = format_score(curve, ahead.score, top)
             facts += f", and by the forecast {expected} with {ahead.size}"
-        is_rising = top > at_half and not final_fall(profile, score_to_beat(curve))
+            facts += gain_text(curve, ahead.gain, ahead.gain_interval)
         rising = "error is still falling" if curve.metric.is_error else "score is still rising"
-        return f"The {rising if is_rising else 'score has not levelled off'}: {facts}."
+        if final_fall(profile, score_to_beat(curve)):
+            rising = "score has not levelled off"
+        elif not is_rising(curve, profile):
+            rising = "score is not shown to improve further"
+        return f"The {rising}: {facts}."
 
     def _falls(self, profile: Profile) -> Iterator[str]:
         def at(point: int, other: int) -> str:
@@ -316,9 +328,8 @@ class SubsetReporter(CountReporter):
         curve, noun, ahead = self.curve, self.noun, answer.forecast
         if ahead:
             score = score_text(curve, format_score(curve, ahead.score))
-            ends = score_range(curve, ahead.score, ahead.error)
-            band = f" (90% band for new {noun} of the same kind: {ends})" if ends else ""
-            yield f"Forecast: {ahead.size} {noun} would give {score}{band}."
+            gain = gain_text(curve, ahead.gain, ahead.gain_interval)
+            yield f"Forecast: {ahead.size} {noun} would give {score}{gain}."
         if answer.obstacle:
             why = _OBSTACLES[answer.obstacle].format(scorer=curve.metric.label, noun=noun)
             yield f"The goal is out of sight: {why}" if ahead else f"No forecast: {why}"

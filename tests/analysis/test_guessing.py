@@ -22,6 +22,8 @@ def test_it_is_what_the_random_dummies_of_scikit_learn_score(scoring, shares):
     y = np.random.default_rng(0).choice(len(shares), 20_000, p=shares) + 1  # 1 is the positive
     X = np.zeros((len(y), 1))
     guessers = [DummyClassifier(strategy=s, random_state=1) for s in ("stratified", "uniform")]
+    if scoring == "f1":  # flagging every row
+        guessers.append(DummyClassifier(strategy="constant", constant=1))
     expected = max(cross_val_score(guesser, X, y, scoring=scoring).mean() for guesser in guessers)
     curve = compute_curve(DummyClassifier(), X, y, sweep=NoSweep(), scoring=scoring)
     assert guessing_score(curve) == pytest.approx(expected, abs=0.01)

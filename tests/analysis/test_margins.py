@@ -97,7 +97,7 @@ def test_repeated_folds_are_no_new_trials():
 
 def test_perfect_folds_on_few_rows_promise_no_perfect_score():
     curve = unswept(1.0, baseline=0.5, rows=50, class_counts=(25, 25))
-    assert "new trials: 0.96 to 1.0" in summarize(curve).sentence  # 2.132 rows of 50
+    assert "new trials: 0.95 to 1.0" in summarize(curve).sentence  # Wilson: 50 / (50 + 1.645²)
 
 
 def test_answers_hold_on_fresh_data():

@@ -25,7 +25,6 @@ from fdc_tracking import (
     plot_curve,
     summarize,
 )
-from fdc_tracking.analysis.significance import shuffles_decide
 from fdc_tracking.compute.draws import PermutationTest
 from fdc_tracking.compute.engine import prepare
 from fdc_tracking.curve.storage import read_curve_files, write_curve_files
@@ -41,8 +40,8 @@ def few(draws, name="permute"):
 
 def shuffled(data, method="permute", draw=0):
     """The features are row numbers, so they show where each row went."""
-    problem = prepare(GaussianNB(), data, NoSweep(), cv=3).problem
-    return PermutationTest(method).applied(problem, draw)
+    study = prepare(GaussianNB(), data, NoSweep(), cv=3, chance=PermutationTest(method))
+    return study.chance.applied(study.problem, draw)
 
 
 def test_the_band_and_p_are_those_of_scikit_learns_permutation_test():
@@ -109,29 +108,32 @@ def test_a_choice_of_features_is_made_again_for_each_shuffle():
     assert curve.primary.shuffles.scores.mean() == pytest.approx(0.5, abs=0.08)
 
 
-def test_shuffles_alone_do_not_decide_on_rows_that_drift():
+def test_shuffles_give_no_p_on_rows_that_drift():
     rng = np.random.default_rng(2)
     walks = np.cumsum(rng.normal(size=(600, 6)), axis=0)
     data = Dataset(walks[:, 1:], walks[:, 0])
     curve = compute_curve(Ridge(), data, sweep=NoSweep(), cv="shuffled", chance=few(19))
     summary = summarize(curve)
-    assert summary.p_value == 0.05
+    assert summary.p_value is None
     assert summary.beats_chance is False
     assert "use chance=shift" in " ".join(summary.notes)
 
 
-def test_shifts_alone_decide_on_a_short_memory_but_not_on_random_walks():
-    def shifted(series):
-        options = {"sweep": Dropping([5], 1), "cv": "shuffled", "chance": few(19, "shift")}
-        return compute_curve(Ridge(), series[:, 1:], series[:, 0], **options)
+def test_the_shift_test_is_harriss_on_the_middle_rows():
+    series = lfilter([1], [1, -0.9], np.random.default_rng(2).normal(size=(152, 3)), axis=0)
+    X, y = series[:, 1:], series[:, 0] + 0.3 * series[:, 1]
+    curve = compute_curve(Ridge(), X, y, sweep=Dropping([2], 1), cv=2, chance=few(19, "shift"))
+    middle = np.arange(38, 114)
+    plain = [cross_val_score(Ridge(), X[middle - 2 * k], y[middle], cv=2) for k in range(-19, 20)]
+    plain = np.mean(plain, axis=1)
+    assert curve.primary.shuffles.scores[0] == pytest.approx(np.delete(plain, 19))
+    assert summarize(curve).p_value == min(1, np.sum(plain >= plain[19]) / 20)
 
-    steps = np.random.default_rng(2).normal(size=(600, 6))
-    smoothed = shifted(steps[2:] + steps[1:-1] + steps[:-2])
-    assert smoothed.rows.order.drift > 1.5
-    assert shuffles_decide(smoothed)
-    walks = [summarize(shifted(part.cumsum(axis=0))) for part in np.split(steps, 4)]
-    assert any(summary.p_value <= 0.05 for summary in walks)
-    assert not any(summary.beats_chance for summary in walks)
+
+def test_shifts_keep_the_classes_at_the_ends_and_are_stored(tmp_path):
+    curve = compute_curve(GaussianNB(), X, Y, sweep=Dropping([13], 1), chance=few(100, "shift"))
+    write_curve_files(curve, tmp_path)
+    assert summarize(read_curve_files(tmp_path)).p_value == 0.05
 
 
 def test_weights_stay_with_their_labels_and_sparse_rows_move_as_dense_ones():

@@ -1,4 +1,4 @@
-"""How alike neighbouring rows are, and whether the folds part them."""
+"""Which rows are not independent: those that share a label by design, and alike neighbours."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,47 @@ FEWEST_STEPS = 20  # rows or groups, below which an autocorrelation is all noise
 FEWEST_BLOCKS = 3  # of a class, however few the folds
 DEGREE = 3  # of the polynomial in a measured target, which stands in for class means
 VARIANCE_TOLERANCE = 1e-10
+NEARLY_ALL = 0.8  # of the rows
+
+
+def codes_of(*columns: object) -> IntArray:
+    """Return a number for each mix of values, in order of appearance."""
+    codes = np.zeros(1, dtype=np.intp)
+    for column in columns:
+        own, values = pd.factorize(np.asarray(column), use_na_sentinel=False)
+        codes = pd.factorize(codes * len(values) + own)[0]
+    return codes
+
+
+def target_codes(data: DataSplit) -> IntArray:
+    assert data.y is not None
+    return codes_of(*data.y.reshape(len(data), -1).T)
+
+
+def factors_of(data: DataSplit) -> list[IntArray]:
+    """Return each row's group, and each of its conditions, as numbers."""
+    conditions = [] if data.conditions is None else [cells for _, cells in data.conditions.items()]
+    return [codes_of(factor) for factor in (data.groups, *conditions) if factor is not None]
+
+
+def has_one_label_each(units: IntArray, labels: IntArray) -> bool:
+    """Return whether the labels differ between these units, and hardly ever within one."""
+    is_pure = pd.Series(labels).groupby(units).transform("nunique").to_numpy() == 1
+    return bool(is_pure.mean() > NEARLY_ALL and len(np.unique(labels[is_pure])) > 1)
+
+
+def labelled_units(data: DataSplit, folds: tuple[Fold, ...] = ()) -> IntArray | None:
+    """Return the largest units with one label each, as subjects may be, that no fold splits."""
+    if data.y is None or not (factors := factors_of(data)):
+        return None
+    labels = target_codes(data)
+    for units in sorted([*factors, codes_of(*factors)], key=np.max):
+        is_whole = not any(np.isin(units[f.valid], units[f.train]).any() for f in folds)
+        # With one unit for each class, an exchange would only rename the classes.
+        is_renaming = units.max() == labels.max() and data.y.dtype.kind != "f"
+        if is_whole and not is_renaming and has_one_label_each(units, labels):
+            return units
+    return None
 
 
 def measure_order(

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
@@ -65,6 +66,17 @@ def dummy_scores(scorer: Scorer, role: Role, data: DataSplit, fold: Fold) -> tup
                     f"{cause_of(error)}"
                 ) from error
             return np.nan, np.nan
+
+
+def commonest_share(data: DataSplit, folds: tuple[Fold, ...]) -> float:
+    """Return the accuracy of always answering one class, the best over all folds.
+
+    The dummy can score far less: without one subject, that subject's class is the rarer.
+    """
+    classes = pd.factorize(np.asarray(data.y))[0]
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    sums = np.array([np.bincount(classes[v], weights[v], classes.max() + 1) for _, v in folds])
+    return float((sums / sums.sum(axis=1, keepdims=True).clip(min=1e-300)).mean(axis=0).max())
 
 
 def constant_scores(

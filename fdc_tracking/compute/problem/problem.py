@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn import get_config
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from fdc_tracking.compute.arrays import Matrix, column_subsample, digest
+from fdc_tracking.compute.arrays import Matrix, column_names, column_subsample, digest, take_columns
 from fdc_tracking.compute.estimators import (
     WEIGHTS,
     Estimator,
@@ -24,9 +24,14 @@ from fdc_tracking.compute.estimators import (
     steps_of,
     weights_param,
 )
-from fdc_tracking.compute.problem.autocorrelation import measure_order, order_of_sources
+from fdc_tracking.compute.problem.autocorrelation import (
+    labelled_units,
+    measure_order,
+    order_of_sources,
+)
 from fdc_tracking.compute.problem.baseline import (
     baseline_scores,
+    commonest_share,
     constant_scores,
     refuse_ordered_rows,
     refuse_undefined,
@@ -53,7 +58,7 @@ from fdc_tracking.compute.problem.targets import (
     positive_class,
     with_class_weights_matched,
 )
-from fdc_tracking.curve import FloatArray, Order, Rows, Source
+from fdc_tracking.curve import FloatArray, IntArray, Order, Rows, Source
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError, DataError
@@ -179,7 +184,9 @@ class Problem:
         baseline = baseline_scores(scorers, self.role, data, self.folds)
         return replace(self, data=data, scorers=scorers, baseline=baseline)
 
-    def rows(self) -> Rows:
+    def rows(self, columns: IntArray | None = None) -> Rows:
+        """Return the facts on the rows, with the drift of ``columns`` if only those are used."""
+        units = labelled_units(self.data, self.folds)
         positives = [s.positive_label for s in self.scorers if s.positive_label is not None]
         labels = class_labels(self.y, self.role)
         counts = {} if labels is None else pd.Series(labels).value_counts().sort_index().to_dict()
@@ -192,24 +199,28 @@ class Problem:
             positive_label=positives[0] if positives else None,
             class_counts=tuple(counts[c] for c in sorted(counts, key=positives[:1].__contains__)),
             target_digest="" if self.y is None else digest(self.y, self.data.weights),
+            names_digest=digest(np.array(column_names(self.X) if self.X.ndim > 1 else [""])),
             grouped=self.data.groups is not None,
-            order=self.order(),
+            order=self.order(columns),
             tiny_values=self._has_tiny_values(),
             constants=self._constants(),
             fold_names=self.fold_names,
             train_share=self.train_share,
             drawn_share=self.pseudo.share if self.pseudo else None,
+            commonest_share=commonest_share(self.data, self.folds) if counts else 0.0,
+            rows_per_label=1.0 if units is None else len(units) / float(units.max() + 1),
         )
 
-    def order(self) -> Order:
+    def order(self, columns: IntArray | None = None) -> Order:
         if self.pseudo:
             return order_of_sources(self.pseudo)
         are_classes = self.role == "classifier" and class_labels(self.y, self.role) is not None
         if not (are_classes or self.role == "regressor"):
             return Order()
-        return measure_order(
-            column_subsample(self.X), self.data, self.folds, are_classes=are_classes
-        )
+        units = labelled_units(self.data, self.folds)
+        data = self.data if units is None else replace(self.data, groups=units)
+        values = column_subsample(take_columns(self.X, columns))
+        return measure_order(values, data, self.folds, are_classes=are_classes)
 
     def _has_tiny_values(self) -> bool:
         if any(type(part).__name__.endswith("Scaler") for part in parts_of(self.estimator)):

@@ -149,7 +149,8 @@ def holdout_split(holdout: Dataset, training: DataSplit, role: Role) -> DataSpli
     y = None if training.y is None else _matching_target(holdout, training, role, X.shape[0])
     if training.angle:
         y = as_sine_and_cosine(y, holdout.circular or training.angle.unit)
-    return DataSplit(X, y, weights=_as_weights(holdout.weights, X.shape[0]))
+    groups = _as_groups(holdout.groups, X.shape[0])
+    return DataSplit(X, y, groups, _as_weights(holdout.weights, X.shape[0]))
 
 
 def _matching_columns(X: Matrix, training: Matrix, name: str) -> Matrix:

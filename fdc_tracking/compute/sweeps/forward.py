@@ -8,7 +8,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -132,6 +132,12 @@ class ForwardPlan(ChoosingPlan):
         sets = ([u for u in chosen[:size] if dropped.get(u, math.inf) > size] for size in sizes)
         cells = [refitter.cell(columns=self.units.columns(units)) for units in sets]
         return TaskResult.of_cells(task, cells)
+
+    def on(self, problem: Problem) -> Self:
+        if problem.folds is self.problem.folds:
+            return super().on(problem)
+        inner = tuple(_inner_folds(problem, fold.train) for fold in problem.folds)
+        return replace(self, problem=problem, inner=inner)
 
     def inner_problem(self, fold: int) -> Problem:
         return self.problem.on(self.inner[fold])
