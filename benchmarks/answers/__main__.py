@@ -7,12 +7,12 @@ import sys
 
 from benchmarks.answers.coverage import coverage
 from benchmarks.answers.drift import drift
-from benchmarks.answers.populations import pools, pseudo
+from benchmarks.answers.populations import areas, courses, pools, pseudo
 from benchmarks.answers.real import forecasts, kept, outage, shuffled
 from benchmarks.answers.shuffles import chance
 from benchmarks.answers.verdicts import verdicts
 
-SIMULATED = (coverage, drift, verdicts, chance, pseudo, pools)
+SIMULATED = (coverage, drift, verdicts, chance, pseudo, pools, courses, areas)
 PARTS = {part.__name__: part for part in (*SIMULATED, kept, forecasts, shuffled, outage)}
 
 chosen = sys.argv[1:] or list(PARTS)

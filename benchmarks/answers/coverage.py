@@ -32,10 +32,10 @@ def show(studies: dict[str, list[Study]]) -> None:
         print(f"{title}\n{table.round(3).to_string()}\n")
 
 
-_HELD = ("interval", "safe", "new interval", "new safe", "default interval", "forecast")
+_HELD = ("interval", "safe", "new interval", "new safe", "default interval", "forecast", "gain")
 _WIDTHS = dict.fromkeys(("needed", "width", "new width", "safe extra", "new safe extra"), "median")
 _WIDTHS |= dict.fromkeys(("open", "new open", "safe given", "new safe given"), "mean")
-_WIDTHS |= {"band": "median", "miss": "median"}
+_WIDTHS |= {"band": "median", "miss": "median", "gain width": "median", "rise shown": "mean"}
 _SHAPE = {"levelled": "sum", "levelled right": "mean", "rising": "sum", "rising right": "mean"}
 
 
@@ -72,6 +72,11 @@ def _rows(study: Study, of_the_kind: np.ndarray) -> Iterator[dict[str, float]]:
         if summary.forecast_error is not None:
             miss, band = abs(summary.forecast_score - study.doubled), summary.forecast_error
             yield {"forecast": miss <= band, "band": band, "miss": miss}
+        if summary.forecast_gain_low is not None:
+            low, high = summary.forecast_gain_low, summary.forecast_gain_high
+            yield {"gain": low <= study.doubled - with_all <= high, "gain width": high - low}
+            if added > LITTLE:
+                yield {"rise shown": low > 0}
 
 
 def _held(

@@ -8,7 +8,8 @@ from scipy.stats import norm
 from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.answers.shuffles import noise
-from fdc_tracking import Curve, Dataset, Dropping, compare, compute_curve, pool, summarize
+from benchmarks.answers.simulators import SHRUNK, neurons
+from fdc_tracking import Curve, Dataset, Dropping, Time, compare, compute_curve, pool, summarize
 from fdc_tracking.analysis.intervals import HalfWidths
 from fdc_tracking.data.pseudo import pseudo_population
 
@@ -86,3 +87,41 @@ def pools(seeds: range = SEEDS) -> None:
     pooled = [pool([session(rng) for _ in range(SESSIONS)]) for rng in streams]
     held = np.mean([each.low <= truth <= each.high for each in pooled])  # type: ignore[operator]
     print(f"Of {len(seeds)} means of {SESSIONS} sessions, the interval holds (0.87): {held:.3f}")
+
+
+def time_courses(seed: int, effect: float = 0) -> list[Curve]:
+    """Six sessions of 60 trials and 40 bins, with the effect in five of the bins."""
+    rng, times, curves = np.random.default_rng(seed), np.tile(np.arange(40), 2), []
+    for _ in range(SESSIONS):
+        y = rng.permutation(60) % 2
+        X = rng.standard_normal((60, len(times))) + effect * np.outer(y, times // 5 == 4)
+        curves.append(
+            compute_curve(GaussianNB(), Dataset(X, y, times=times), sweep=Time(), n_jobs=1)
+        )
+    return curves
+
+
+def courses(seeds: range = SEEDS) -> None:
+    print(f"Of {len(seeds)} pools of time courses: beat chance; name a time without signal")
+    for effect in (0, 0.7):
+        pooled = [pool(time_courses(seed, effect), by="file") for seed in seeds]
+        wrong = [any(not effect or t // 5 != 4 for t in each.clear_times) for each in pooled]  # type: ignore[operator]
+        found = np.mean([each.beats_chance for each in pooled])
+        print(f"  effect {effect:<6}{found:.2f} {np.mean(wrong):.2f}")
+
+
+def two_areas(seed: int, sizes: tuple[int, int], tuning: float = 1) -> dict[str, Curve]:
+    """Neurons of one population on 240 trials. The second area has ``tuning`` times the depth."""
+    rng, depth = np.random.default_rng(seed), 0.3 * np.repeat([1, tuning], sizes)
+    X, y = neurons(rng, sum(sizes), depth)(240)
+    parts = zip("ab", np.split(X, [sizes[0]], axis=1), strict=True)
+    return {name: compute_curve(SHRUNK, part, y, n_jobs=1) for name, part in parts}
+
+
+def areas(seeds: range = SEEDS) -> None:
+    print(f"Of {len(seeds)} pairs of areas: any verdict (0.08 at most); twice the tuning is found")
+    for sizes in ((100, 32), (20, 20)):
+        equal, unequal = ([compare(two_areas(s, sizes, t)) for s in seeds] for t in (1, 2))
+        false = np.mean([each.ranking["verdict"][1] != "no clear difference" for each in equal])
+        found = np.mean([each.outcomes.get("a") == "worse" for each in unequal])
+        print(f"  {sizes[0]:3} against {sizes[1]}: {false:.2f} {found:.2f}")

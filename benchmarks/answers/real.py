@@ -8,6 +8,7 @@ from fdc_tracking import Outage, summarize
 
 SEEDS = 40
 FORECAST_SEEDS = 5
+RISE = 0.01  # the least real gain of a curve that counts as rising
 WITH_SIGNAL = (
     "iris",
     "wine",
@@ -29,20 +30,23 @@ def forecasts() -> None:
 
 
 def _miss(case: Case, seed: int) -> list[float]:
-    """The real and the stated error. NaN without a forecast."""
+    """The real gain, the forecast one, and its interval. NaN without a forecast."""
     half = case.n_units // 2
     whole = case.curve(sizes=[2 * half], seed=seed)
-    summary = summarize(case.with_columns(whole.subset(half, 0)).curve(seed=seed))
-    score, error = np.array([summary.forecast_score, summary.forecast_error], dtype=float)
-    return [abs(score - whole.primary.mean()[0]), error]
+    found = summarize(case.with_columns(whole.subset(half, 0)).curve(seed=seed))
+    real = whole.primary.mean()[0] - found.curve.primary.mean()[-1]
+    stated = [found.forecast_gain, found.forecast_gain_low, found.forecast_gain_high]
+    return [real, *np.array(stated, dtype=float)]
 
 
 def _forecast_row(misses: np.ndarray) -> str:
-    real, stated = misses[~np.isnan(misses[:, 0])].T
+    real, gain, low, high = misses[~np.isnan(misses[:, 1])].T
     if not len(real):
         return "no forecast"
-    held = f"held {np.sum(real <= stated)} of {len(real)}"
-    return f"mean miss {real.mean():.3f}, median band {np.median(stated):.3f}, {held}"
+    held = f"held {np.sum((low <= real) & (real <= high))} of {len(real)}"
+    rises = f"above 0 for {np.sum(low[real > RISE] > 0)} of the {np.sum(real > RISE)} that rise"
+    width = f"median width {np.median(high - low):.3f}"
+    return f"mean miss {np.abs(gain - real).mean():.3f}, {width}, {held}, {rises}"
 
 
 def shuffled() -> None:

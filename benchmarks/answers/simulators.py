@@ -18,7 +18,7 @@ GROUP_SIZE = 15
 TRUE_FOLDS, TRUE_TEST_ROWS, TRUE_DRAWS = 8, 450, 60
 
 
-def neurons(rng: np.random.Generator, n: int, depth: float = 0.6) -> Trials:
+def neurons(rng: np.random.Generator, n: int, depth: float | np.ndarray = 0.6) -> Trials:
     """Tuned Poisson neurons that share a gain, and an error in the direction that they see."""
     preferred, base = rng.uniform(0, 2 * np.pi, n), rng.uniform(2, 10, n)
     depths, coupling = rng.uniform(0.1, 1, n) * depth, rng.uniform(0, 0.3, n)
@@ -123,13 +123,13 @@ class Simulator:
         return compute_curve(self.estimator, X, y, sweep=sweep, n_jobs=1, **options)
 
 
-_SHRUNK = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)
+SHRUNK = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)
 SIMULATORS = (
-    Simulator("Poisson neurons", neurons, _SHRUNK, 32, 240),
-    Simulator("Sharply tuned neurons", partial(neurons, depth=1.8), _SHRUNK, 40, 240),
-    Simulator("A few strong sensors", few_strong, _SHRUNK, 24, 300),
-    Simulator("Redundant sensors", redundant, _SHRUNK, 32, 400),
+    Simulator("Poisson neurons", neurons, SHRUNK, 32, 240),
+    Simulator("Sharply tuned neurons", partial(neurons, depth=1.8), SHRUNK, 40, 240),
+    Simulator("A few strong sensors", few_strong, SHRUNK, 24, 300),
+    Simulator("Redundant sensors", redundant, SHRUNK, 32, 400),
     Simulator("A regression", mixtures, Ridge(10), 24, 300),
-    Simulator("Grouped rows", subjects, _SHRUNK, 24, 300, grouped=True),
+    Simulator("Grouped rows", subjects, SHRUNK, 24, 300, grouped=True),
     Simulator("A small sample", modest, GaussianNB(), 16, 60),
 )

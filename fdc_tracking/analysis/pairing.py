@@ -146,8 +146,8 @@ def differences(runs: Mapping[str, tuple[Curve, Place]], leader: Curve) -> dict[
         if is_share(leader):
             width = max(width, agresti_min(mean, counted_trials(leader), tail))
         ours, theirs = (float(value_at(curve, curve.primary.mean(), x)) for curve, x in sides)
-        ends = np.clip([mean - width, mean + width], -widest, widest).tolist()
-        found[label] = Difference(place, (ours, theirs), mean, *ends, is_tie=is_tie)
+        low, high = np.clip([mean - width, mean + width], -widest, widest).tolist()
+        found[label] = Difference(place, (ours, theirs), mean, low, high, is_tie)
     return found
 
 

@@ -232,7 +232,7 @@ def null_is_the_data(curve: Curve) -> bool:
     best, top = best_of_shuffles(curve), curve.primary.best_point()
     score = curve.primary.mean()[top]
     return bool(len(best) > 1 and np.all(best >= score - SCORE_TOLERANCE)) and (
-        np.ptp(best) <= SCORE_TOLERANCE and _beats_level(curve, top, 1)
+        float(np.ptp(best)) <= SCORE_TOLERANCE and _beats_level(curve, top, 1)
     )
 
 

@@ -55,14 +55,14 @@ class ByDraw:
     def for_fold(self, fold: int) -> TaskScorer:
         plan = self.plan
         shared = None if plan.problem.pseudo else self.evaluator.for_fold(fold)
-        tested = self.chance.trimmed(plan.problem) if self.chance else plan.problem
+        tested = self.chance.trimmed(plan.problem, fold) if self.chance else plan.problem
 
         def score(task: Task) -> TaskResult:
             if shared and task.draw < plan.draws:
                 return shared(task)
             problem, own = tested.drawn(task.draw), task._replace(draw=task.draw % plan.draws)
             if self.chance and task.draw >= plan.draws:
-                problem = self.chance.applied(problem, task.draw - plan.draws)
+                problem = self.chance.applied(problem, task.draw - plan.draws, fold)
                 if self.chance.method == "shift":  # its scores must differ by the shift alone
                     own = task._replace(draw=0)
             result = self.evaluator.on(problem).for_fold(fold)(own)
@@ -120,7 +120,7 @@ class PermutationTest:
             )
         return replace(self, draws=len(shifts), shifts=shifts)
 
-    def trimmed(self, problem: Problem) -> Problem:
+    def trimmed(self, problem: Problem, fold: int) -> Problem:
         """Return the problem on the middle rows, which no shift takes past an end."""
         if not self.shifts:
             return problem
@@ -133,14 +133,14 @@ class PermutationTest:
             every, kept = rows[classes == label], middle[classes[middle] == label]
             stands_for[kept] = every[np.arange(len(kept)) * len(every) // len(kept)]
         folds = (Fold(*(rows[np.isin(stands_for, side)] for side in f)) for f in problem.folds)
-        return replace(problem, folds=tuple(folds)).with_target(problem.y)
+        return replace(problem, folds=tuple(folds)).with_target(problem.y, fold)
 
-    def applied(self, problem: Problem, draw: int) -> Problem:
+    def applied(self, problem: Problem, draw: int, fold: int = 0) -> Problem:
         rng, data = np.random.default_rng([self.seed, draw, 1]), problem.data
         if self.shifts:
             return _with_rows_moved(problem, np.roll(np.arange(len(data)), self.shifts[draw]))
         if (units := labelled_units(data)) is not None:
-            return _with_units_relabelled(problem, units, rng)
+            return problem.with_target(_relabelled(problem, units, rng), fold)
         within = _strata(data, np.arange(len(data)))
         rows = _permuted_within(within, rng)
         if (labels := class_labels(data.y, problem.role)) is not None:
@@ -205,7 +205,7 @@ def _with_rows_moved(problem: Problem, rows: IntArray) -> Problem:
     return problem.with_features(take_columns(X, rows) if is_kernel else X)
 
 
-def _with_units_relabelled(problem: Problem, units: IntArray, rng: np.random.Generator) -> Problem:
+def _relabelled(problem: Problem, units: IntArray, rng: np.random.Generator) -> Target:
     """Permute the labels among the units. The few that have several keep theirs."""
     assert problem.y is not None
     labels, firsts = target_codes(problem.data), np.unique(units, return_index=True)[1]
@@ -216,7 +216,7 @@ def _with_units_relabelled(problem: Problem, units: IntArray, rng: np.random.Gen
     if pd.Series(labels[firsts]).groupby(by_fold).nunique().min() > 1:
         strata = by_fold
     donors = firsts[_permuted_within(codes_of(strata, is_mixed), rng)][units]
-    return problem.with_target(problem.y[np.where(is_mixed[units], np.arange(len(units)), donors)])
+    return problem.y[np.where(is_mixed[units], np.arange(len(units)), donors)]
 
 
 def _permuted_within(strata: IntArray, rng: np.random.Generator) -> IntArray:

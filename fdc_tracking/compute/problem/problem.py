@@ -178,10 +178,12 @@ class Problem:
     def with_features(self, X: Matrix) -> "Problem":
         return replace(self, data=replace(self.data, X=X))
 
-    def with_target(self, y: Target) -> "Problem":
+    def with_target(self, y: Target, fold: int) -> "Problem":
+        """Return the problem with another target, for one fold: the others get no baseline."""
         data = replace(self.data, y=y)
         scorers = _for_folds(self.scorers, data, self.folds)
-        baseline = baseline_scores(scorers, self.role, data, self.folds)
+        baseline = np.full_like(self.baseline, np.nan)
+        baseline[fold] = baseline_scores(scorers, self.role, data, (self.folds[fold],))[0]
         return replace(self, data=data, scorers=scorers, baseline=baseline)
 
     def rows(self, columns: IntArray | None = None) -> Rows:
