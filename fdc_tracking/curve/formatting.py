@@ -69,10 +69,10 @@ def score_range(curve: Curve, score: float, half_width: float | None) -> str:
     return span(curve, *curve.metric.interval(score, half_width))
 
 
-def gain_text(curve: Curve, gain: float, interval: tuple[float, float] | None) -> str:
-    """Format a gain to follow a score. For an error, a gain is a fall."""
-    ends = f" (90% interval: {' to '.join(map(number, interval))})" if interval else ""
-    return f", a {'fall' if curve.metric.is_error else 'gain'} of {number(gain)}{ends}"
+def gain_text(gain: float, interval: tuple[float, float] | None, opening: str = "") -> str:
+    """Format a gain with its interval, such as "0.029 (0.013 to 0.052)"."""
+    ends = f" ({opening}{' to '.join(map(number, interval))})" if interval else ""
+    return number(gain) + ends
 
 
 def size_text(curve: Curve, size: object) -> str:

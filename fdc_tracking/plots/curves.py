@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.sizes import Forecast
 from fdc_tracking.curve import Curve, FloatArray, XValue
-from fdc_tracking.curve.formatting import format_score, score_range, size_range
+from fdc_tracking.curve.formatting import format_score, size_range, span
 from fdc_tracking.plots import frame
 from fdc_tracking.plots.frame import (
     BLACK,
@@ -121,12 +121,11 @@ def _forecast(ax: Axes, curve: Curve, ahead: Forecast, answer: Answer) -> list[E
     shown = curve.metric.shown
     (line,) = ax.plot(sizes, shown(ahead.trend.scores_at(sizes)), "--", c=BLUE, label="forecast")
     label = f"forecast: {format_score(curve, ahead.score)}"
-    if ahead.error is not None:
-        lengths = frame.error_bars(
-            curve, ahead.error, min(ahead.error, ahead.trend.ceiling - ahead.score)
-        )
+    if ahead.gain_interval:
+        below, above = np.abs(np.subtract(ahead.gain_interval, ahead.gain))
+        lengths = frame.error_bars(curve, below, above)
         ax.errorbar(ahead.size, shown(ahead.score), lengths, fmt="none", c=BLUE, capsize=3)
-        label += f" (90%: {score_range(curve, ahead.score, ahead.error)})"
+        label += f" (90%: {span(curve, ahead.score - below, ahead.score + above)})"
     entries: list[Entry] = [(line, label)]
     if answer.forecast_needed is not None and answer.goal is not None:
         label = f"forecast to need {answer.forecast_needed}"

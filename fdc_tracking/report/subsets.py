@@ -296,11 +296,10 @@ class SubsetReporter(CountReporter):
             facts += " (one fold gives no interval)"
         if half < profile.sizes[0]:
             return f"Too few sizes were measured to tell whether the score levels off: {facts}."
-        facts += f"{', ' if ahead else ' and '}{format_score(curve, at_half, top)} with {half}"
+        facts += f" and {format_score(curve, at_half, top)} with {half}"
         if ahead:
-            expected = format_score(curve, ahead.score, top)
-            facts += f", and by the forecast {expected} with {ahead.size}"
-            facts += gain_text(curve, ahead.gain, ahead.gain_interval)
+            verb = "take off" if curve.metric.is_error else "add"
+            facts += f"; {ahead.size} would {verb} {gain_text(ahead.gain, ahead.gain_interval)}"
         rising = "error is still falling" if curve.metric.is_error else "score is still rising"
         if final_fall(profile, score_to_beat(curve)):
             rising = "score has not levelled off"
@@ -328,7 +327,8 @@ class SubsetReporter(CountReporter):
         curve, noun, ahead = self.curve, self.noun, answer.forecast
         if ahead:
             score = score_text(curve, format_score(curve, ahead.score))
-            gain = gain_text(curve, ahead.gain, ahead.gain_interval)
+            gain = gain_text(ahead.gain, ahead.gain_interval, f"90% interval for new {noun}: ")
+            gain = f", a {'fall' if curve.metric.is_error else 'gain'} of {gain}"
             yield f"Forecast: {ahead.size} {noun} would give {score}{gain}."
         if answer.obstacle:
             why = _OBSTACLES[answer.obstacle].format(scorer=curve.metric.label, noun=noun)

@@ -37,8 +37,7 @@ def test_a_rising_curve_gives_scores_and_no_size():
     assert (summary.levelled, summary.goal, summary.needed) == (False, None, None)
     assert summary.sentence == (
         "The score is still rising: accuracy 0.90 with all 64 features (90% interval on new "
-        "trials: 0.88 to 0.92), 0.86 with 32, and by the forecast 0.93 with 128, a gain of "
-        "0.029 (90% interval: 0.013 to 0.052)."
+        "trials: 0.88 to 0.92) and 0.86 with 32; 128 would add 0.029 (0.013 to 0.052)."
     )
 
 
