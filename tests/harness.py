@@ -28,7 +28,6 @@ ARTIFACTS = {
     "curve.png",
     "curve.svg",
     "predictions.parquet",
-    "predictions.png",
     "report.html",
     "run.log",
     "scores.parquet",

@@ -1,5 +1,7 @@
 """Figures of out-of-fold predictions: a confusion matrix, or decoded against true."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -46,7 +48,7 @@ def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
     ax.set_yticks(range(count), names[:count], size=size)
     for label in (*ax.get_xticklabels(), *ax.get_yticklabels()):
         literal(label)
-    beside = {"transform": ax.get_yaxis_transform(), "size": size}
+    beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": size}
     ax.text(1.03, -0.5, "Recall", va="bottom", **beside)
     for row, recall in enumerate(shares.diagonal()):
         ax.text(1.03, row, "-" if np.isnan(recall) else f"{recall:.2f}", va="center", **beside)
@@ -82,6 +84,6 @@ def decoded_figure(
 def _draw_trace(ax: Axes, predictions: Predictions, truth: pd.Series, decoded: pd.Series) -> None:
     rows = predictions.table["row"].drop_duplicates()[:MOST_TRACED_ROWS]
     # An angle jumps where it comes full circle, so no line joins its rows.
-    marks = {"linestyle": "none", "marker": ".", "markersize": 3} if predictions.turn else {}
+    marks: dict[str, Any] = {"ls": "none", "marker": ".", "ms": 3} if predictions.turn else {}
     ax.plot(rows, truth[rows.index], color=BLACK, linewidth=1.2, label="True", **marks)
     ax.plot(rows, decoded[rows.index], color=VERMILION, linewidth=0.8, label="Decoded", **marks)

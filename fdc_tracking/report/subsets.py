@@ -141,7 +141,7 @@ class SubsetReporter(CountReporter):
             return None
         baseline = score_to_beat(self.curve)
         least = own - AS_WELL * abs(own - (0 if baseline is None else baseline))
-        if not answer.goal_is_default and own >= answer.goal:
+        if answer.goal is not None and not answer.goal_is_default and own >= answer.goal:
             least = max(least, answer.goal)
         swaps = swaps.assign(loss=own - swaps["score"], as_well=swaps["score"] >= least)
         return swaps.sort_values("score", ascending=False, kind="stable")

@@ -75,7 +75,11 @@ def test_a_run_records_its_curve_config_and_origin(finished, records):
     single = {key: value for key, value in run.data.metrics.items() if "/" not in key}
     assert single.keys() >= {"best_score", "best_x", "baseline_score", "failed_fits", "levelled"}
     assert single.items() <= records.summary(run).items()
-    assert records.artifacts(run) == ARTIFACTS | {"planning.csv", "confusion.csv"}
+    assert records.artifacts(run) == ARTIFACTS | {
+        "planning.csv",
+        "confusion.csv",
+        "predictions.png",
+    }
     assert list(pd.read_csv(records.file(run, "curve.csv"))["x"]) == [1, 3, 4]
     assert run.data.params.items() >= {"sweep.draws": "2", "dataset.name": "iris"}.items()
     assert run.data.tags["fdc.version.scikit-learn"] == sklearn_version

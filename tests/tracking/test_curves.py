@@ -44,6 +44,7 @@ def test_a_logged_curve_comes_back_whole(curve, records):
     assert records.artifacts(run) == ARTIFACTS - {"config.yaml", "run.log"} | {
         "planning.csv",
         "confusion.csv",
+        "predictions.png",
     }
     for loaded in (load_curve(run_id), load_curve("mine")):
         pd.testing.assert_frame_equal(loaded.table(), curve.table())
