@@ -295,6 +295,15 @@ def likeliest_cause(curve: Curve) -> Cause | None:
     return None
 
 
+def scores_badly(curve: Curve) -> bool:
+    """Return whether the best score is nearer to chance than to a perfect one."""
+    if score_to_beat(curve) is None:
+        return False
+    best = curve.primary.best_point()
+    halfway = (_level_at(curve, best).score + (curve.metric.ceiling or 0)) / 2
+    return bool(curve.primary.mean()[best] < halfway)
+
+
 def _learnt_nothing(curve: Curve) -> bool:
     """Return whether the training score stays at the baseline."""
     training = float(np.nanmax(curve.primary.mean("train")))

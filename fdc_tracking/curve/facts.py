@@ -80,6 +80,7 @@ class Source:
     notes: tuple[str, ...] = ()  # on what was left out or filled in
     kept: tuple[str, ...] = ()  # such as "location is adn"
     steps: tuple[str, ...] = ()  # sentences on how the rows were made
+    like_samples: bool = False  # the rows look like raw samples, which no window has gathered
 
     @property
     def is_named(self) -> bool:

@@ -18,6 +18,7 @@ from fdc_tracking.analysis.significance import (
     likeliest_cause,
     lost_drift,
     null_is_the_data,
+    scores_badly,
     shows_signal,
     shuffles_to_decide,
     variance_inflation,
@@ -41,7 +42,7 @@ def family_warnings(curves: Mapping[str, Curve], failed: Mapping[str, str]) -> l
     """Return why jobs failed, and then the members' own warnings, each once with its members."""
     members: dict[str, list[str]] = {}
     for label, curve in curves.items():
-        advice = next_step(curve) if shows_signal(curve) is False else ()
+        advice = [*(next_step(curve) if shows_signal(curve) is False else ()), *sample_notes(curve)]
         for text in (*fit_warnings(curve), *drift_notes(curve), *advice, *pseudo_notes(curve)):
             members.setdefault(text, []).append(label)
     warnings = [
@@ -135,6 +136,14 @@ def shuffle_notes(answer: Answer, place: str) -> Iterator[str]:
         yield f"About {enough} would decide it: set chance.draws={enough}{rows}."
     elif count_of_shuffles(curve) < FEWEST_SHUFFLES:
         yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide. Raise chance.draws."
+
+
+def sample_notes(curve: Curve) -> Iterator[str]:
+    if curve.source.like_samples and scores_badly(curve):
+        yield (
+            "The rows look like raw samples, of which one alone says little. If they are, give "
+            "their rate in Hz and a window in seconds, as with dataset.rate=200 dataset.bin=0.5."
+        )
 
 
 def pseudo_notes(curve: Curve) -> Iterator[str]:

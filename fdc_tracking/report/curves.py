@@ -19,6 +19,7 @@ from fdc_tracking.report.caveats import (
     next_step,
     no_signal_claim,
     pseudo_notes,
+    sample_notes,
     shuffle_notes,
 )
 from fdc_tracking.report.methods import curve_methods
@@ -192,7 +193,7 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
         **vars(found),
         sentence=headlines[0],
         naming=tuple(reporter.naming(found)),
-        notes=(*headlines[1:], *notes, *pseudo_notes(curve)),
+        notes=(*headlines[1:], *notes, *pseudo_notes(curve), *sample_notes(curve)),
     )
 
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
-from fdc_tracking import NoSweep, Recording, compute_curve, load_dataset
+from fdc_tracking import NoSweep, Recording, compute_curve, load_dataset, summarize
 
 RNG = np.random.default_rng(0)
 RAW = RNG.normal(size=(200, 2))
@@ -145,6 +145,23 @@ def test_a_binary_file_is_not_taken_for_text_in_another_encoding(refusal, name, 
     content = b"header\n" + (scale * RNG.normal(size=5000)).astype("<i2").tobytes()
     said = refusal(content, name=name)
     assert ("dataset.format" in said, "encoding" in said, "CSV" in said) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("spread", "shift", "labels", "is_offered"),
+    [
+        (2, 0, np.arange(2000) // 250 % 2, True),
+        (2, 0, np.arange(2000) // 1000, True),
+        (2, 9, np.arange(2000) // 250 % 2, False),  # it scores well
+        (2, 0, RNG.integers(0, 2, 2000), False),  # trials
+        (0, 0, np.arange(2000) // 1000, False),  # trials, sorted by class
+    ],
+)
+def test_raw_samples_that_score_badly_are_offered_a_rate(load, spread, shift, labels, is_offered):
+    noise = np.random.default_rng(1).normal(size=(2, 2000)) * (1 + spread * labels)
+    data = load(text(a=noise[0] + shift * labels, b=noise[1], label=labels))
+    notes = summarize(compute_curve("auto", data, sweep=NoSweep())).notes
+    assert any("dataset.rate=" in note for note in notes) == is_offered
 
 
 def test_emg_with_labels_shuffled_by_whole_runs_stays_at_chance(real_data, tmp_path):

@@ -397,6 +397,7 @@ def _describe_source(
         notes=tuple(dataset.notes),
         kept=tuple(dataset.kept),
         steps=tuple(dataset.steps),
+        like_samples=dataset.like_samples,
     )
 
 
