@@ -86,6 +86,6 @@ class OutageReporter(SubsetReporter):
         elif worst["loss"] > 0:
             score = format_score(curve, worst["score"], worst["score"] + worst["loss"], digits=3)
             score = with_false_alarms(curve, score_text(curve, score), worst.get("false_alarms"))
-            yield f"The worst to fail is {worst['name']}, which alone leaves {score}."
+            yield f"The worst to fail is {worst['name']}, whose loss alone leaves {score}."
         else:
             yield "No single failure does any harm."

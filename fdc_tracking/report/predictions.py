@@ -18,7 +18,7 @@ from fdc_tracking.plots.predictions import (
 from fdc_tracking.report.report import Drawing, Picture, Report, Section
 from fdc_tracking.report.reporters import Reporter
 from fdc_tracking.report.tables import head_of
-from fdc_tracking.wording import number
+from fdc_tracking.wording import capital, number
 
 STEM = "predictions"
 SMOOTH = 0.5  # the correlation of neighbouring rows from which they are taken to be in time
@@ -70,7 +70,8 @@ def _origin(reporter: Reporter, predictions: Predictions) -> str:
         return f"The model{where} predicted the {rows} that it was trained on."
     if curve.rows.drawn_share is not None:
         rows += " of the first draw"
-    return f"Each of {rows} was predicted by a model{where} that was not trained on it."
+    said = f"each of {rows} was predicted by a model that was not trained on it."
+    return capital(f"{where.strip()}, {said}" if where else said)
 
 
 def _follow_each_other(predictions: Predictions) -> bool:
@@ -96,7 +97,7 @@ def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: flo
     if len(counts) == 2 and recalls.notna().all():
         lead = "Over" if threshold is None else f"At a threshold of {threshold:.4g}, and over"
         return (
-            f"{lead} all these rows, the recall of {counts.index[1]} is "
+            f"{lead} all these rows, the recall of class {counts.index[1]} is "
             f"{number(recalls[1], digits=3)}, with {percent(1 - recalls[0])} false alarms."
         )
     errors = np.where(np.eye(*counts.shape), 0, counts)
@@ -104,8 +105,8 @@ def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: flo
         return "All are right."
     true, taken = np.unravel_index(errors.argmax(), errors.shape)
     return (
-        f"Recall is lowest for {counts.index[recalls.idxmin()]}, at {number(recalls.min())}. "
-        f"The commonest mistake is to take {counts.index[true]} for {counts.columns[taken]}."
+        f"Recall is lowest for class {counts.index[recalls.idxmin()]}, at {number(recalls.min())}. "
+        f"The commonest mistake is to take class {counts.index[true]} for {counts.columns[taken]}."
     )
 
 
