@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         NoSweep,
         Outage,
         Time,
+        TimeByTime,
         Validation,
     )
     from fdc_tracking.curve import Axis, Curve
@@ -68,6 +69,7 @@ _HOMES = {
     "SelectivePCA": "pca",
     "Summary": "report.curves",
     "Time": "compute.sweeps",
+    "TimeByTime": "compute.sweeps",
     "Validation": "compute.sweeps",
     "compare": "report.comparisons",
     "compute_curve": "api",
@@ -108,6 +110,7 @@ __all__ = [
     "SelectivePCA",
     "Summary",
     "Time",
+    "TimeByTime",
     "Validation",
     "compare",
     "compute_curve",

@@ -5,11 +5,11 @@ from dataclasses import replace
 from matplotlib.axes import Axes
 
 from fdc_tracking.curve import Curve
-from fdc_tracking.plots.figures import Panel, comparison_panel, pool_panel
+from fdc_tracking.plots.figures import Panel, comparison_panel
 from fdc_tracking.plots.style import Look, StyleName, set_legend, style_named
 from fdc_tracking.report.comparisons import Comparison, report_comparison, shared_axis
 from fdc_tracking.report.curves import Summary, curve_panel, report_curve, summarize
-from fdc_tracking.report.pools import Pool, report_pool
+from fdc_tracking.report.pools import Pool, mean_panel, report_pool
 
 
 def plot_curve(
@@ -116,8 +116,7 @@ def plot_pool(
     >>> plot_pool(pool([compute_curve(GaussianNB(), day) for day in days])).get_xlabel()
     'Number of features'
     """
-    panel = pool_panel(pool, shared_axis(pool.curves), pool.sentences[0])
-    return _draw(panel, ax, title or "", style)
+    return _draw(mean_panel(pool), ax, title or "", style)
 
 
 def _draw(panel: Panel, ax: Axes | None, title: str, name: str, logx: bool | None = None) -> Axes:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from fdc_tracking.compute.shortcuts.rows import Declined
 from fdc_tracking.compute.study import Selector, Study, fit_final
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.sweeps.plan import Plan
-from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, TaskResult, stacked
+from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, Tables, TaskResult, stacked
 from fdc_tracking.compute.workers import Progress, Workers, run_tasks
 from fdc_tracking.curve import (
     Curve,
@@ -264,14 +265,20 @@ def _assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:
         subsets=subsets,
         failures=failures,
         evaluation=_evaluation(study.evaluator.name, study.declined, results),
-        tables=tables,
+        tables=plan.kept_tables(tables, scores),
         source=plan.problem.source,
-        shuffled_tables=stacked(
-            ({"fold": r.task.fold, "shuffle": r.task.draw - plan.draws}, r.tables)
-            for r in every
-            if r.task.draw >= plan.draws
-        ),
+        shuffled_tables=_shuffled_tables(plan, study.chance, every) if study.chance else {},
     )
+
+
+def _shuffled_tables(plan: Plan, chance: PermutationTest, results: Sequence[TaskResult]) -> Tables:
+    kept = []
+    for draw, tasks in groupby(sorted(results, key=lambda r: r.task.draw), lambda r: r.task.draw):
+        if (shuffle := draw - plan.draws) >= 0:
+            tables = stacked(({"fold": r.task.fold}, r.tables) for r in tasks)
+            is_real = bool(chance.shifts) and chance.shifts[shuffle] == 0
+            kept.append(({"shuffle": shuffle}, plan.kept_of_shuffle(tables, is_real=is_real)))
+    return stacked(kept)
 
 
 def _scores(plan: Plan, results: Sequence[TaskResult], first_draws: IntArray) -> dict[str, Scores]:

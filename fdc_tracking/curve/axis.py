@@ -7,7 +7,7 @@ from typing import Any, Literal
 from fdc_tracking.errors import ConfigError, did_you_mean
 
 XValue = int | float | str | bool | None
-AxisRole = Literal["parameter", "units", "rows", "time", "each", "none"]
+AxisRole = Literal["parameter", "units", "rows", "time", "time by time", "each", "none"]
 ALL_FEATURES = "all"
 
 
@@ -26,6 +26,7 @@ _FACTS: dict[AxisRole, _Facts] = {
     "units": _Facts(is_count=True, is_over_features=True),
     "rows": _Facts(is_count=True),
     "time": _Facts(has_separate_points=True),
+    "time by time": _Facts(has_separate_points=True),
     "each": _Facts(is_over_features=True, has_separate_points=True, reference_x=ALL_FEATURES),
     "none": _Facts(is_swept=False),
 }
@@ -41,9 +42,10 @@ class Axis:
         As in metric keys and tables, such as ``n_features`` or ``C``.
     noun : str, optional
         What x counts, in the plural, such as ``features``.
-    role : {"parameter", "units", "rows", "time", "each", "none"}
-        Whether x is a setting, a number of features, a number of training rows, a time, or each
-        feature alone and left out; or whether nothing is swept.
+    role : {"parameter", "units", "rows", "time", "time by time", "each", "none"}
+        Whether x is a setting, a number of features, a number of training rows, a time, one whose
+        model is tested at every time, or each feature alone and left out; or whether nothing is
+        swept.
     unit : str, optional
         Of a time, such as ``s``.
     width : float, optional

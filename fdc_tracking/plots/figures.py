@@ -103,8 +103,7 @@ def figure_of(panels: Sequence[Panel], title: str, look: Look) -> Figure:
     else:
         axes = list(figure.subplots(count, squeeze=False)[:, 0])
     for ax, panel in zip(axes, panels, strict=True):
-        if entries := panel.on(ax, title if ax is axes[0] else "", look):
-            set_legend(ax, entries, style)
+        set_legend(ax, panel.on(ax, title if ax is axes[0] else "", look), style)
     return figure
 
 

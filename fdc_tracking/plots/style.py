@@ -125,10 +125,11 @@ def set_heading(ax: Axes, title: str, sentence: str) -> None:
 
 
 def _in_clauses(sentence: str, width: int) -> str:
-    """Break a long sentence at its semicolon or colon, where that leaves two lines."""
-    clauses = re.split(r"(?<=[;:]) ", sentence, maxsplit=1)
-    if max(map(len, clauses)) <= width < len(sentence):
-        return "\n".join(wrapped(clause, width) for clause in clauses)
+    """Break a long sentence at a full stop, semicolon or colon, where that leaves two lines."""
+    for pause in (r"(?<=\.) (?=[A-Z])", r"(?<=[;:]) "):
+        clauses = re.split(pause, sentence, maxsplit=1)
+        if max(map(len, clauses)) <= width < len(sentence):
+            return "\n".join(wrapped(clause, width) for clause in clauses)
     return wrapped(sentence, width, lines=5)
 
 
@@ -142,6 +143,8 @@ def set_legend(ax: Axes, entries: Sequence[Entry], style: Style | None = None) -
 
     ``style`` is that of a figure of our own, which may grow.
     """
+    if not entries:
+        return
     handles: list[Any] = [handle for handle, _ in entries]
     size = SMALL * (style.scale if style else 1)
     options: dict[str, Any] = {"fontsize": size, "handlelength": 2.6}

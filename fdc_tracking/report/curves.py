@@ -36,6 +36,7 @@ from fdc_tracking.report.reporters import (
 )
 from fdc_tracking.report.subsets import SubsetReporter
 from fdc_tracking.report.tables import all_points, cell_text, head_of, planning_overview
+from fdc_tracking.report.time_by_time import TimeByTimeReporter
 from fdc_tracking.wording import Displayed, capital, counted
 
 REPORTERS: dict[AxisRole, type[Reporter]] = {
@@ -43,6 +44,7 @@ REPORTERS: dict[AxisRole, type[Reporter]] = {
     "units": CountReporter,
     "rows": LearningReporter,
     "time": TimeReporter,
+    "time by time": TimeByTimeReporter,
     "each": EachReporter,
     "none": FoldsReporter,
 }

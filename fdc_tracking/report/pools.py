@@ -22,7 +22,7 @@ from fdc_tracking.curve.formatting import (
     with_false_alarms_at,
     x_text,
 )
-from fdc_tracking.plots.figures import figure_of, pool_panel
+from fdc_tracking.plots.figures import Panel, figure_of, pool_panel
 from fdc_tracking.report.caveats import family_warnings
 from fdc_tracking.report.comparisons import (
     compare,
@@ -120,6 +120,14 @@ def pool(
     return Pool(**vars(mean), sentences=tuple(said), chosen=chosen)
 
 
+def mean_panel(pool: Pool) -> Panel:
+    """Return the chart of a pool: its reporter's own, or else the mean curve."""
+    own, headline = reporter_of(pool.first).pool_panel(pool), pool.sentences[0]
+    if own:
+        return replace(own, sentence=headline)
+    return pool_panel(pool, shared_axis(pool.curves), headline)
+
+
 def report_pool(
     pool: Pool,
     title: str = "",
@@ -128,21 +136,28 @@ def report_pool(
 ) -> Report:
     """Return a pool's report. ``run_ids`` is by label, and ``failed`` has why jobs failed."""
     members = pool.members.assign(run_id=pool.members["run"].map(run_ids or {}))
+    reporter = reporter_of(pool.first)
+    tables = {"members": members, **reporter.pool_tables(pool)}
     if pool.shares_trials:
         report = report_comparison(compare(pool.curves, pool.goal), title, run_ids)
+        figures, sections = dict(report.figures), [*_advice(pool)]
+        if own := reporter.pool_panel(pool):
+            figures["mean"] = partial(figure_of, [own])
+            sections.append(Section("Mean", pictures=[Picture(figures["mean"], "Plot. Mean")]))
         return replace(
             report,
             sentences=pool.sentences,
             warnings=family_warnings(pool.curves, failed or {}),
-            sections=[replace(report.sections[0], paragraphs=pool.sentences[1:]), *_advice(pool)],
-            tables={**report.tables, "members": members},
+            sections=[replace(report.sections[0], paragraphs=pool.sentences[1:]), *sections],
+            tables={**report.tables, **tables},
+            figures=figures,
             metrics={**report.metrics, "best_score": float(members["score"].max())},
             details={**report.details, "by": pool.by, "sentence": pool.sentences[0]},
             tags={**report.tags, "by": pool.by},
             ranked_as=pool.as_curve(),
         )
     (headline, *notes), first, overview = pool.sentences, pool.first, _overview(pool)
-    plot = partial(figure_of, [pool_panel(pool, shared_axis(pool.curves), headline)])
+    plot = partial(figure_of, [mean_panel(pool)])
     sections = [Section("", headline, [Picture(plot, f"Plot. {headline}")], notes, table=overview)]
     chosen = {} if pool.chosen is None else {"chosen": pool.chosen}
     for table in chosen.values():
@@ -173,8 +188,8 @@ def report_pool(
         overview=overview,
         description=(headline, overview, *notes),
         sections=sections,
-        methods=pool_methods(pool, reporter_of(first)),
-        tables={"members": members, "curve": pool.points, **chosen},
+        methods=pool_methods(pool, reporter),
+        tables={**tables, "curve": pool.points, **chosen},
         figures={"curve": plot},
         metrics={name: value for name, value in metrics.items() if value is not None},
         details={"scorer": first.scorer, "by": pool.by, "sentence": headline, "notes": notes},

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from fdc_tracking.analysis.answer import Answer, each_table
 from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.analysis.significance import ChanceLevel, points_above_chance, score_to_beat
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.formatting import (
@@ -130,6 +131,14 @@ class Reporter:
         """Return the chart of the curve and its answer."""
         axis = self.x_axis([self.curve])
         return Panel(lambda ax, look: draw_curve(ax, answer, axis.with_log(look.logx), self.place))
+
+    def pool_panel(self, pool: MeanCurve) -> Panel | None:
+        """Return the chart of a pool of such curves, if it is not that of their mean curve."""
+        return None
+
+    def pool_tables(self, pool: MeanCurve) -> dict[str, pd.DataFrame]:
+        """Return a pool's further tables, by the stem of their files."""
+        return {}
 
     def best_text(self, *apart_from: float) -> str:
         """Return the best score and its place, such as "accuracy 0.951 at C=0.1"."""

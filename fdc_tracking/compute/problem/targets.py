@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.metrics import make_scorer
 
 from fdc_tracking.angles import TURNS, degrees_between
 from fdc_tracking.compute.estimators import Estimator, Role
-from fdc_tracking.curve import FloatArray
+from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.data.columns.labels import is_whole, looks_continuous
 from fdc_tracking.data.names import same_values
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -22,6 +22,14 @@ Target = NDArray[Any] | None
 
 USUAL_SCORER = "neg_mean_absolute_error"
 _OF_SINE_AND_COSINE = ("r2", "pooled_r2", "explained_variance")
+CLASS_MEASURES = frozenset(
+    {"accuracy", "balanced_accuracy"}
+    | {
+        measure + average
+        for measure in ("precision", "recall", "f1")
+        for average in ("", "_macro", "_micro", "_weighted")
+    }
+)
 
 Weights = FloatArray | None
 _ERRORS: dict[str, Callable[[FloatArray, Weights], float]] = {
@@ -125,6 +133,37 @@ def with_class_weights_matched(estimator: Estimator, labels: Target) -> Estimato
         if not all(isinstance(key, str) for key in weights)
     }
     return clone(estimator).set_params(**matched) if matched else estimator
+
+
+class ConfusionCounts:
+    """The margins and diagonal of many confusion matrices, from class codes as (model, row)."""
+
+    def __init__(self, predicted: IntArray, truth: IntArray, classes: list[object]) -> None:
+        self._predicted, self._truth, self._classes = predicted, truth, classes
+        self._right = predicted == truth
+
+    def score(self, name: str, positive_label: Any) -> FloatArray:
+        measure, _, average = name.partition("_")
+        if measure == "accuracy" or average == "micro":
+            return np.array([np.count_nonzero(row) for row in self._right]) / len(self._truth)
+        hits, called, actual = self._by_class
+        if measure == "balanced":
+            return np.asarray(np.mean(hits[:, actual > 0] / actual[actual > 0], axis=1))
+        totals = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[measure]
+        of_class = np.where(totals > 0, hits / totals, 0)
+        if average == "macro":  # over the classes that occur, in truth or in the predictions
+            return np.asarray(of_class.sum(axis=1) / np.count_nonzero(called + actual, axis=1))
+        if average == "weighted":
+            return np.asarray(of_class @ actual / len(self._truth))
+        return of_class[:, self._classes.index(positive_label)]
+
+    @cached_property
+    def _by_class(self) -> tuple[IntArray, IntArray, IntArray]:
+        n_classes = len(self._classes)
+        keys = self._predicted.astype(np.min_scalar_type(2 * n_classes)) * 2 + self._right
+        counts = np.array([np.bincount(row, minlength=2 * n_classes) for row in keys])
+        misses, hits = counts[:, ::2], counts[:, 1::2]
+        return hits, hits + misses, np.bincount(self._truth, minlength=n_classes)
 
 
 def _as_number(label: Any) -> float:

@@ -12,6 +12,7 @@ from fdc_tracking.compute.arrays import dtypes_of, is_numeric
 from fdc_tracking.compute.draws import PlanEvaluator
 from fdc_tracking.compute.estimators import Estimator, name_of, parts_of, steps_of
 from fdc_tracking.compute.problem.problem import Problem
+from fdc_tracking.compute.problem.targets import CLASS_MEASURES
 from fdc_tracking.compute.shortcuts.evaluators import (
     ColumnsShortcut,
     ForwardShortcut,
@@ -28,7 +29,7 @@ from fdc_tracking.compute.shortcuts.families import (
     svc,
 )
 from fdc_tracking.compute.shortcuts.family import Family, Rules, flag, one_of
-from fdc_tracking.compute.shortcuts.metrics import CLASS_MEASURES, ERROR_MEASURES
+from fdc_tracking.compute.shortcuts.metrics import ERROR_MEASURES
 from fdc_tracking.compute.shortcuts.rows import DECISION_MEASURES, Declined
 
 CATALOGUE = (

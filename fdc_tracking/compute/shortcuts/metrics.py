@@ -1,25 +1,14 @@
 """Batched metrics: the scores of many cells at once, equal to scikit-learn's."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.angles import degrees_between
-from fdc_tracking.compute.problem.scorers import Scorer
+from fdc_tracking.compute.problem.targets import CLASS_MEASURES, ConfusionCounts
 from fdc_tracking.compute.shortcuts.ranking import Link, Margin, RankingMetrics, softmax
 from fdc_tracking.compute.shortcuts.rows import MEDIAN_ERROR, MEDIAN_MEASURES, FoldRows
 from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.curve.metric import IN_DEGREES
-
-CLASS_MEASURES = frozenset(
-    {"accuracy", "balanced_accuracy"}
-    | {
-        measure + average
-        for measure in ("precision", "recall", "f1")
-        for average in ("", "_macro", "_micro", "_weighted")
-    }
-)
 
 ABSOLUTE_ERROR = "neg_mean_absolute_error"
 # These need each row's error, and not just the sum of their squares.
@@ -98,9 +87,10 @@ class ClassMetrics:
         truth = data.codes.astype(self.predicted.dtype)
         scores = self._scores
         for side, rows in enumerate((slice(data.n_train), slice(data.n_train, None))):
-            counts = _Counts(self.predicted[:, rows], truth[rows], data.classes.tolist())
+            counts = ConfusionCounts(self.predicted[:, rows], truth[rows], data.classes.tolist())
             for at in self._counted:
-                scores[:, side, at] = counts.score(data.problem.scorers[at])
+                scorer = data.problem.scorers[at]
+                scores[:, side, at] = counts.score(scorer.metric.scale, scorer.positive_label)
         scores[self.unsure] = np.nan
         return scores
 
@@ -130,7 +120,11 @@ def validation_scores_with_ties(
 
 def _validation_scores(data: FoldRows, predicted: IntArray) -> FloatArray:
     truth = data.codes[data.n_train :].astype(predicted.dtype)
-    return _Counts(predicted, truth, data.classes.tolist()).score(data.problem.scorers[0])
+    counts, scorer = (
+        ConfusionCounts(predicted, truth, data.classes.tolist()),
+        data.problem.scorers[0],
+    )
+    return counts.score(scorer.metric.scale, scorer.positive_label)
 
 
 def first_of_ties(
@@ -146,37 +140,6 @@ def first_of_ties(
         return predicted, False
     on_edge = leading & (outputs < edge + margin)
     return predicted, np.any(on_edge.any(axis=-2) & (leading.sum(axis=-2) > 1), axis=-1)
-
-
-class _Counts:
-    """The margins and diagonal of each point's confusion matrix."""
-
-    def __init__(self, predicted: IntArray, truth: IntArray, classes: list[object]) -> None:
-        self._predicted, self._truth, self._classes = predicted, truth, classes
-        self._right = predicted == truth
-
-    def score(self, scorer: Scorer) -> FloatArray:
-        measure, _, average = scorer.metric.scale.partition("_")
-        if measure == "accuracy" or average == "micro":
-            return np.array([np.count_nonzero(row) for row in self._right]) / len(self._truth)
-        hits, called, actual = self._by_class
-        if measure == "balanced":
-            return np.asarray(np.mean(hits[:, actual > 0] / actual[actual > 0], axis=1))
-        totals = {"precision": called, "recall": actual, "f1": (called + actual) / 2}[measure]
-        of_class = np.where(totals > 0, hits / totals, 0)
-        if average == "macro":  # over the classes that occur, in truth or in the predictions
-            return np.asarray(of_class.sum(axis=1) / np.count_nonzero(called + actual, axis=1))
-        if average == "weighted":
-            return np.asarray(of_class @ actual / len(self._truth))
-        return of_class[:, self._classes.index(scorer.positive_label)]
-
-    @cached_property
-    def _by_class(self) -> tuple[IntArray, IntArray, IntArray]:
-        n_classes = len(self._classes)
-        keys = self._predicted.astype(np.min_scalar_type(2 * n_classes)) * 2 + self._right
-        counts = np.array([np.bincount(row, minlength=2 * n_classes) for row in keys])
-        misses, hits = counts[:, ::2], counts[:, 1::2]
-        return hits, hits + misses, np.bincount(self._truth, minlength=n_classes)
 
 
 class CentredTargets:

@@ -10,6 +10,7 @@ from fdc_tracking.compute.sweeps.learning import Learning
 from fdc_tracking.compute.sweeps.plan import CellPlan as CellPlan
 from fdc_tracking.compute.sweeps.plan import Sweep
 from fdc_tracking.compute.sweeps.time import Time
+from fdc_tracking.compute.sweeps.time_by_time import TimeByTime
 from fdc_tracking.compute.sweeps.validation import NoSweep, Validation
 
 # By their names in ``conf/sweep``. A sweep's keys there are its arguments.
@@ -20,6 +21,7 @@ SWEEPS: dict[str, Callable[..., Sweep]] = {
     "forward": Forward,
     "each": Each,
     "time": Time,
+    "time_by_time": TimeByTime,
     "validation": Validation,
     "learning": Learning,
     "none": NoSweep,

@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -21,7 +21,7 @@ from fdc_tracking.compute.estimators import Estimator, parts_of
 from fdc_tracking.compute.fitting import Refitter
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
-from fdc_tracking.curve import Axis, Curve, IntArray, Subsets, XValue
+from fdc_tracking.curve import Axis, Curve, IntArray, Scores, Subsets, XValue
 from fdc_tracking.curve.scores import SWAPS, columns_of
 from fdc_tracking.data.names import same_names
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -146,6 +146,14 @@ class Plan(ABC):
     def used_subsets(self, tables: Tables) -> Subsets | None:
         """Return the features of each cell, given the tables of all tasks."""
         return None
+
+    def kept_tables(self, tables: Tables, scores: Mapping[str, Scores]) -> Tables:
+        """Return what the curve keeps of all tasks' tables, such as their mean."""
+        return tables
+
+    def kept_of_shuffle(self, tables: Tables, *, is_real: bool) -> Tables:
+        """Return what it keeps of one shuffle's. A shift test's shift by 0 ``is_real``."""
+        return tables
 
     def has_model_at(self, point: int) -> bool:
         """Return whether a point has one model, as a count of random features or rows has not."""

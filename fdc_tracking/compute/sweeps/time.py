@@ -53,7 +53,7 @@ class Time:
     def plan(self, problem: Problem) -> "TimePlan":
         if (bins := problem.bins) is None:
             raise DataError(
-                f"{problem.name} has no time bins for sweep=time. In a table, give dataset.units "
+                f"{problem.name} has no time bins to sweep over. In a table, give dataset.units "
                 "a second group for the time, as in '(.*)__t(.*)'. For NWB, set dataset.window "
                 "and dataset.bin."
             )
