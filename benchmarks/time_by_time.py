@@ -16,6 +16,7 @@ from benchmarks.workloads import REAL_DATA
 from fdc_tracking import Dataset, TimeByTime, compute_curve
 from fdc_tracking.decoders import shrunk_lda
 
+TURNS = 3
 CASES = [
     ("shrunk_lda", shrunk_lda(), "roc_auc"),
     ("logistic", LogisticRegression(), "balanced_accuracy"),
@@ -40,9 +41,12 @@ def main() -> None:
     for label, estimator, scorer in CASES:
         model = make_pipeline(StandardScaler(), estimator)
         options = {"sweep": TimeByTime(), "cv": folds, "scoring": scorer, "n_jobs": 1}
-        ours, curve = timed(partial(compute_curve, model, data, **options))
-        of_mne = GeneralizingEstimator(model, scorer)
-        theirs, matrices = timed(partial(cross_val_multiscore, of_mne, X, y, cv=folds))
+        of_mne, ours, theirs = GeneralizingEstimator(model, scorer), 0.0, 0.0
+        for _ in range(TURNS):  # in turns, since the machine's speed varies
+            seconds, curve = timed(partial(compute_curve, model, data, **options))
+            ours += seconds / TURNS
+            seconds, matrices = timed(partial(cross_val_multiscore, of_mne, X, y, cv=folds))
+            theirs += seconds / TURNS
         off = np.abs(curve.tables["time_by_time"]["score"] - matrices.mean(axis=0).ravel()).max()
         figures = f"{ours:.1f} s | {theirs:.1f} s | {theirs / ours:.1f}× | {off:.0e}"
         print(f"| {label} | {scorer} | {name} | {figures} |", flush=True)

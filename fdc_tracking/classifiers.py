@@ -181,8 +181,8 @@ class PoissonBayes(RegressorMixin, BaseEstimator):
         rows, weights = _weighted_rows(len(y), sample_weight)
         codes, centres = _binned(y[rows].reshape(len(rows), -1).astype(float), int(self.bins))
         members = sparse.csr_array((weights, (codes, rows)), (len(centres), len(y)))
-        self.rates_ = poisson_rates(members @ X, members.sum(axis=1))
-        self.centres_ = centres.reshape(-1, *y.shape[1:])
+        self.rates_: Floats = poisson_rates(members @ X, members.sum(axis=1))
+        self.centres_: Floats = centres.reshape(-1, *y.shape[1:])
         return self
 
     def predict(self, X: Any) -> Floats:

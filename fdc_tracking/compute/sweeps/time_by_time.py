@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.stats import rankdata
 from sklearn import config_context, metrics
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -114,11 +113,14 @@ class TimeByTimePlan(TimePlan):
         at_once = all(s.standard for s in problem.scorers) and _predicts_row_by_row(problem)
         problem, scaler = _scaled_at_once(problem, fold) if at_once else (problem, None)
         refitter, has_fitted = Refitter(_with_quick_scorers(problem), fold), False
+        # Checks cost as much as a small fit. The settings need one, and the values have had theirs.
+        has_steps = any(hasattr(part, "fit") for part in parts_of(problem.estimator)[1:])
+        is_checked = scaler is not None and not has_steps
 
         def cell_and_row(point: int) -> tuple[Cell, FloatArray]:
             nonlocal has_fitted
             columns = self.columns(point, 0)
-            with config_context(skip_parameter_validation=has_fitted):  # they have passed it
+            with config_context(skip_parameter_validation=has_fitted, assume_finite=is_checked):
                 model, cell = refitter.fit_and_score(columns=columns)
             if model is None:
                 return cell, np.tile(cell.scores[VALID], (count, 1))
@@ -126,8 +128,9 @@ class TimeByTimePlan(TimePlan):
             if isinstance(X, pd.DataFrame):
                 X = X.set_axis(valid.columns[columns], axis=1)
             elif scaler:
-                X = (X - scaler.mean_[columns]) / scaler.scale_[columns]
-            with config_context(skip_parameter_validation=at_once):
+                X -= scaler.mean_[columns]
+                X /= scaler.scale_[columns]
+            with config_context(skip_parameter_validation=at_once, assume_finite=is_checked):
                 row = _scores_over_time(refitter, model, X, at_once=at_once)
             row[point] = cell.scores[VALID]  # whatever the rounding of a longer product
             return cell, row
@@ -284,9 +287,13 @@ class _QuickScorer:
                 decisions = model.by_time("decision_function")
             else:
                 decisions = model.by_time("predict_proba")[:, :, 1]
-            is_positive = y == self.classes[1]
-            count, ranks = int(is_positive.sum()), rankdata(decisions, axis=1)[:, is_positive]
-            return np.asarray((ranks.mean(axis=1) - (count + 1) / 2) / (len(y) - count))
+            positives, negatives = (np.sort(decisions[:, y == c]) for c in self.classes[::-1])
+            half_wins = [
+                (below.searchsorted(above) + below.searchsorted(above, "right")).sum()
+                for above, below in zip(positives, negatives, strict=True)
+            ]
+            areas = np.array(half_wins) / (2 * positives.shape[1] * negatives.shape[1])
+            return np.where(np.isfinite(decisions).all(axis=1), areas, np.nan)
         predicted = model.by_time("predict").reshape(-1, len(y))
         if function := _BY_OUTPUT.get(self.measure):
             scores = function(
