@@ -23,9 +23,9 @@ from fdc_tracking.curve.storage import DESCRIPTION_FILE, SUMMARY_FILE
 from fdc_tracking.data.table import natural_order
 from fdc_tracking.errors import ConfigError, FdcError, did_you_mean
 from fdc_tracking.redaction import learn_secrets, redact
-from fdc_tracking.report.curves import file_stem, report_curve, summarize
+from fdc_tracking.report.curves import report_curve, summarize
 from fdc_tracking.report.pools import pool
-from fdc_tracking.report.report import PAGE_FILE, Origin, Picture, Report, Section
+from fdc_tracking.report.report import PAGE_FILE, Origin, Picture, Report, Section, file_stem
 from fdc_tracking.sections import ConfigSection, read_section
 from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.curves import read_bytes, read_curve, read_text

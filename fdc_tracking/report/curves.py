@@ -1,7 +1,6 @@
 """The summary and the report of one curve."""
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -25,7 +24,7 @@ from fdc_tracking.report.caveats import (
 from fdc_tracking.report.methods import curve_methods
 from fdc_tracking.report.outages import OutageReporter
 from fdc_tracking.report.predictions import with_predictions
-from fdc_tracking.report.report import Picture, Report, Section
+from fdc_tracking.report.report import Picture, Report, Section, file_stem
 from fdc_tracking.report.reporters import (
     CountReporter,
     EachReporter,
@@ -49,7 +48,6 @@ REPORTERS: dict[AxisRole, type[Reporter]] = {
     "none": FoldsReporter,
 }
 MOST_FOLDS_AS_METRICS = 50
-LONGEST_STEM = 60
 METRICS = (
     "best_score",
     "best_x",
@@ -264,7 +262,7 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
         series={name: _series(curve, name) for name in curve.scores},
         ranked_as=curve,
     )
-    return _with_own_results(with_predictions(report, reporter), reporter)
+    return with_predictions(_with_own_results(report, reporter), reporter)
 
 
 def advice(summary: Summary, whose: str = "") -> Iterator[Section]:
@@ -297,14 +295,6 @@ def _with_own_results(report: Report, reporter: Reporter) -> Report:
         sections=[*report.sections, *sections.values()],
         details={**report.details, "figures": stems} if stems else report.details,
     )
-
-
-def file_stem(name: str, taken: Collection[str] = ()) -> str:
-    """Return a stem for a user's name that is no path, and that no other file has."""
-    stem = re.sub(r"\W+", "_", name)[:LONGEST_STEM] or "_"
-    while stem.casefold() in {other.casefold() for other in taken}:
-        stem += "_"
-    return stem
 
 
 def _series(curve: Curve, scorer: str) -> pd.DataFrame:

@@ -15,12 +15,11 @@ from fdc_tracking.plots.predictions import (
     confusion_figure,
     decoded_figure,
 )
-from fdc_tracking.report.report import Drawing, Picture, Report, Section
+from fdc_tracking.report.report import Drawing, Picture, Report, Section, file_stem
 from fdc_tracking.report.reporters import Reporter
 from fdc_tracking.report.tables import head_of
 from fdc_tracking.wording import capital, number
 
-STEM = "predictions"
 SMOOTH = 0.5  # the correlation of neighbouring rows from which they are taken to be in time
 
 
@@ -34,13 +33,13 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
     if predictions.classes:
         counts = predictions.confusion()
         draw, what = partial(confusion_figure, counts), "Confusion matrix"
-        stem, table = "confusion", _confusion_table(counts)
+        stem, table = file_stem("confusion", report.tables), _confusion_table(counts)
         said.append(_confusion_sentence(counts, table["recall"], predictions.threshold))
         if len(counts) > MOST_CLASSES_NAMED:
-            shown = head_of(table[["class", "recall"]].sort_values("recall"), "confusion.csv")
+            shown = head_of(table[["class", "recall"]].sort_values("recall"), f"{stem}.csv")
     else:
-        stem, table = "outputs", _output_scores(curve, predictions)
-        shown, what = head_of(table, "outputs.csv"), "Decoded against true values"
+        stem, table = file_stem("outputs", report.tables), _output_scores(curve, predictions)
+        shown, what = head_of(table, f"{stem}.csv"), "Decoded against true values"
     if predictions.kind == "values":
         is_trace = predictions.in_time or _follow_each_other(predictions)
         draw = partial(decoded_figure, predictions, _target(curve), is_trace)
@@ -48,13 +47,14 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
             said.append(f"The trace shows the first {MOST_TRACED_ROWS} of them.")
         if len(table) > MOST_OUTPUTS_DRAWN:
             said.append(f"The first {MOST_OUTPUTS_DRAWN} of {len(table)} outputs are drawn.")
-    pictures = [Picture(draw, f"Plot. {what}", STEM)] if draw else []
+    figure = file_stem("predictions", report.figures)  # a sweep's own may have that name
+    pictures = [Picture(draw, f"Plot. {what}", figure)] if draw else []
     section = Section("Predictions", pictures=pictures, paragraphs=[" ".join(said)], table=shown)
     return replace(
         report,
         sections=[*report.sections, section],
         tables={**report.tables, stem: table},
-        figures={**report.figures, **({STEM: draw} if draw else {})},
+        figures={**report.figures, **({figure: draw} if draw else {})},
     )
 
 

@@ -3,7 +3,8 @@
 import base64
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,7 @@ from fdc_tracking.wording import listed
 
 PAGE_FILE = "report.html"
 MOST_DATASETS_NAMED = 5
+LONGEST_STEM = 60
 _MEDIA = {"svg": "image/svg+xml", "png": "image/png"}
 
 Drawing = Callable[[str, Look], Figure]  # given a title
@@ -171,6 +173,14 @@ def _software(versions: Mapping[str, str]) -> str:
     libraries = ("fdc-tracking", "scikit-learn")
     named = (f"{name} {versions.get(name, '')}".strip() for name in libraries)
     return f"The analysis used {' and '.join(named)}."
+
+
+def file_stem(name: str, taken: Collection[str] = ()) -> str:
+    """Return a stem for a user's name that is no path, and that no other file has."""
+    stem = re.sub(r"\W+", "_", name)[:LONGEST_STEM] or "_"
+    while stem.casefold() in {other.casefold() for other in taken}:
+        stem += "_"
+    return stem
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

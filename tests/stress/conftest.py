@@ -14,7 +14,7 @@ from tests.reference import assert_cells_equal_plain_fits
 class Study:
     """A sweep of 12 tasks, two fits each, on a user's own file and estimator."""
 
-    FITS, FITS_PER_TASK = 24, 2
+    FITS, FITS_PER_TASK = 24 + 3, 2  # one more in each fold, for the predictions
 
     def __init__(self, folder):
         self.folder = folder
