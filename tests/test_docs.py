@@ -1,6 +1,7 @@
 """The manual's examples run, in order, in one folder per page and with nothing set."""
 
 import re
+import runpy
 import shlex
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import LineCollection
 from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import recall_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -148,13 +150,13 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     page = Page(records.file(done, "report.html"))
     assert f"{table.loc[0].iloc[0]:.4f}" in page.sections["Recall by class"]
     assert "Recall by chance" in page.sections
-    assert b"Recall" in page.pictures[1]
+    assert b"Recall" in page.pictures[-1]
     assert set(records.curve(done).shuffled_tables["recalls"]["shuffle"]) == {0, 1, 2}
 
     (folder / "recalls.py").unlink()
     del sys.modules["recalls"]
     again = Page(folder / fdc("report", done.info.run_id).printed("Report"))
-    assert again.pictures[1] == records.file(done, "recall_by_class.png").read_bytes()
+    assert again.pictures[-1] == records.file(done, "recall_by_class.png").read_bytes()
     assert {"Recalls", "Recalls by chance"} <= set(again.sections)
 
 
@@ -163,3 +165,12 @@ def test_the_architecture_names_files_that_exist():
     assert len(named) > 14
     for name in named:
         assert (ROOT / "fdc_tracking" / name).exists() or (ROOT / name).exists(), name
+
+
+@pytest.mark.stress
+def test_the_figures_of_the_manual_are_drawn_and_outline_no_model_of_noise():
+    script = runpy.run_path(ROOT / "docs/figures.py")
+    assert "neurons" in script["position"]().get_xlabel()
+    drawn = script["time_by_time"]().collections
+    (outline,) = (each for each in drawn if isinstance(each, LineCollection))
+    assert np.array(outline.get_segments())[..., 1].min() > 0  # the stimulus comes at time zero

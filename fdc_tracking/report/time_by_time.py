@@ -63,7 +63,9 @@ class TimeByTimeReporter(TimeReporter):
         levels = [*np.unique(tested[np.isfinite(tested)]), np.inf]
         least = levels[bisect_left(levels, True, hi=len(levels) - 1, key=is_clear)]
         is_above = True if chance is None else _matrix(curve, curve.tables) > chance
-        return np.asarray((tested >= least) & is_above)
+        # A model of noise has random weights, which a strong signal elsewhere can carry far.
+        has_learnt = np.isin(np.array(curve.x), np.array(points_above_chance(curve)))
+        return np.asarray((tested >= least) & is_above & has_learnt[:, None])
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {}
