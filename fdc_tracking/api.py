@@ -80,7 +80,7 @@ def compute_curve(
         The share of false alarms that ``scoring="recall_at_fpr"`` allows. The final model then
         gets the threshold that gives it on the out-of-fold scores.
     chance : {"permute", "shift"} or dict, optional
-        Repeat the sweep with the target shuffled or rolled, for a chance band and a p-value.
+        Repeat the sweep with the target shuffled or shifted, for a chance band and a p-value.
         ``{"name": "permute", "draws": 1000}`` sets how often; the default is 100.
     train_share : float, default=1
         Train on this share of each fold's training rows.

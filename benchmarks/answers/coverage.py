@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from benchmarks.answers.simulators import SIMULATORS, Study
+from benchmarks.answers.simulators import SIMULATORS, Simulator, Study
 from fdc_tracking import summarize
 
 SEEDS, EXPERIMENTS = range(60), 4  # the method was tuned on seeds from 1000
@@ -16,6 +16,31 @@ LITTLE = 0.05  # of the gain over the baseline
 def coverage() -> None:
     print(f"{len(SEEDS)} sets of features, {EXPERIMENTS} experiments on each")
     show({s.name: [s.study(seed, EXPERIMENTS) for seed in SEEDS] for s in SIMULATORS})
+
+
+def gains(seeds: range = SEEDS) -> None:
+    print(f"The gain's interval, on {len(seeds)} sets of features with two experiments each")
+    rows = [row for s in SIMULATORS for seed in seeds for row in _gains(s, seed)]
+    found = pd.DataFrame(rows).set_index("simulator").astype(float)
+    figures = {"holds": ["count", "mean"], "width": "median", "above 0": ["count", "mean"]}
+    print(found.groupby(level=0, sort=False).agg(figures).round(3).to_string())  # type: ignore[arg-type]
+    print(f"Above 0 for {found['above 0'].mean():.2f} of those that rise (targets: 0.87; 0.5)")
+
+
+def _gains(simulator: Simulator, seed: int) -> Iterator[dict[str, object]]:
+    study = simulator.study(seed, 2, every_size=False)
+    with_all = study.truth[-1].mean()
+    for curve in study.experiments:
+        found, true = summarize(curve), study.doubled - with_all
+        low, high = found.forecast_gain_low, found.forecast_gain_high
+        if low is not None and high is not None:
+            rises = true > LITTLE * (with_all - max(curve.primary.baseline, 0))
+            yield {
+                "simulator": simulator.name,
+                "holds": low <= true <= high,
+                "width": high - low,
+                "above 0": low > 0 if rises else None,
+            }
 
 
 def show(studies: dict[str, list[Study]]) -> None:
@@ -32,10 +57,10 @@ def show(studies: dict[str, list[Study]]) -> None:
         print(f"{title}\n{table.round(3).to_string()}\n")
 
 
-_HELD = ("interval", "safe", "new interval", "new safe", "default interval", "forecast", "gain")
+_HELD = ("interval", "safe", "new interval", "new safe", "default interval", "forecast")
 _WIDTHS = dict.fromkeys(("needed", "width", "new width", "safe extra", "new safe extra"), "median")
 _WIDTHS |= dict.fromkeys(("open", "new open", "safe given", "new safe given"), "mean")
-_WIDTHS |= {"band": "median", "miss": "median", "gain width": "median", "rise shown": "mean"}
+_WIDTHS |= {"band": "median", "miss": "median"}
 _SHAPE = {"levelled": "sum", "levelled right": "mean", "rising": "sum", "rising right": "mean"}
 
 
@@ -72,11 +97,6 @@ def _rows(study: Study, of_the_kind: np.ndarray) -> Iterator[dict[str, float]]:
         if summary.forecast_error is not None:
             miss, band = abs(summary.forecast_score - study.doubled), summary.forecast_error
             yield {"forecast": miss <= band, "band": band, "miss": miss}
-        if summary.forecast_gain_low is not None:
-            low, high = summary.forecast_gain_low, summary.forecast_gain_high
-            yield {"gain": low <= study.doubled - with_all <= high, "gain width": high - low}
-            if added > LITTLE:
-                yield {"rise shown": low > 0}
 
 
 def _held(

@@ -100,7 +100,7 @@ class Simulator:
     n_rows: int
     grouped: bool = False
 
-    def study(self, seed: int, experiments: int) -> Study:
+    def study(self, seed: int, experiments: int, *, every_size: bool = True) -> Study:
         n, rng = self.n_features, np.random.default_rng(seed)
         trials = self.population(rng, 2 * n)
         groups = np.arange(self.n_rows) // GROUP_SIZE if self.grouped else None
@@ -115,7 +115,8 @@ class Simulator:
         parts = [trials(rows) for rows in (n_train, TRUE_TEST_ROWS) * TRUE_FOLDS]
         X, y = (np.concatenate(side) for side in zip(*parts, strict=True))
         folds = [np.split(rows, [n_train]) for rows in np.split(np.arange(len(y)), TRUE_FOLDS)]
-        truth = self._curve(X[:, :n], y, Dropping(draws=TRUE_DRAWS, seed=seed), cv=folds)
+        sweep = Dropping(draws=TRUE_DRAWS, seed=seed) if every_size else Dropping([n], draws=1)
+        truth = self._curve(X[:, :n], y, sweep, cv=folds)
         doubled = self._curve(X, y, Dropping([2 * n], draws=1), cv=folds)
         return Study(curves, truth.primary.by_draw(), float(doubled.primary.mean()[0]))
 

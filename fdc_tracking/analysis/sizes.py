@@ -14,6 +14,7 @@ from fdc_tracking.analysis.intervals import (
     HalfWidths,
     at_size,
     draw_variance,
+    feature_variances,
     half_width,
     reuse_variance,
 )
@@ -270,7 +271,10 @@ def forecast(curve: Curve, profile: Profile) -> Forecast | Obstacle:
     gain = _gain(sizes, mean, ceiling)
     margin = MARGINS * _margin_of_gain(curve, sizes, ceiling)
     low, high = sorted((LEAST_OF_TREND * gain, MOST_OF_TREND * gain))
-    ends = low - margin, min(high + margin, ceiling - float(mean[-1]))
+    # A few of the new features may be far better than these, and the present score may be lucky.
+    high += math.sqrt(np.nan_to_num(feature_variances(curve)[1][-1]))
+    room = ceiling - float(mean[-1] - profile.same.interval[-1])
+    ends = low - margin, min(high + margin, room)
     return Forecast(
         trend, None if math.isnan(error) else error, gain, None if math.isnan(margin) else ends
     )

@@ -122,7 +122,7 @@ class PermutationTest:
 
     def trimmed(self, problem: Problem, fold: int) -> Problem:
         """Return the problem on the middle rows, which no shift takes past an end."""
-        if not self.shifts:
+        if not self.shifts or fold == len(problem.folds):  # the task on all rows is never shifted
             return problem
         rows, reach = np.arange(len(problem.data)), max(self.shifts)
         middle, labels = rows[reach:-reach], class_labels(problem.y, problem.role)

@@ -123,6 +123,7 @@ def _forecast(ax: Axes, curve: Curve, ahead: Forecast, answer: Answer) -> list[E
     label = f"forecast: {format_score(curve, ahead.score)}"
     if ahead.gain_interval:
         below, above = np.abs(np.subtract(ahead.gain_interval, ahead.gain))
+        above = min(above, ahead.trend.ceiling - ahead.score)
         lengths = frame.error_bars(curve, below, above)
         ax.errorbar(ahead.size, shown(ahead.score), lengths, fmt="none", c=BLUE, capsize=3)
         label += f" (90%: {span(curve, ahead.score - below, ahead.score + above)})"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.answer import answer as answer_of
-from fdc_tracking.analysis.significance import score_to_beat
+from fdc_tracking.analysis.significance import score_to_beat, shows_signal
 from fdc_tracking.analysis.sizes import (
     FURTHEST,
     Obstacle,
@@ -179,7 +179,7 @@ class SubsetReporter(CountReporter):
             )
             if subsets.dropped_at is not None:
                 text += " After each step we dropped those that it had made useless."
-            if subsets.overall is not None:
+            if subsets.overall is not None and shows_signal(self.curve) is not False:
                 text += " The named set was chosen in the same way on all rows."
             return text
         drawn = counted(self.curve.n_draws, "nested random subsets", commas=False)

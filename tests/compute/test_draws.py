@@ -136,6 +136,13 @@ def test_shifts_keep_the_classes_at_the_ends_and_are_stored(tmp_path):
     assert summarize(read_curve_files(tmp_path)).p_value == 0.05
 
 
+def test_a_choice_of_features_is_made_again_for_each_shift():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    curve = compute_curve(Ridge(), X, X[:, 0], sweep=Forward(1), cv=2, chance=few(1, "shift"))
+    assert curve.primary.shuffles.unshifted[0] > 0.9
+    assert curve.primary.shuffles.scores.max() < 0.5
+
+
 def test_weights_stay_with_their_labels_and_sparse_rows_move_as_dense_ones():
     weights = np.random.default_rng(0).uniform(0.1, 2, len(Y))
     data = Dataset(sparse.csr_array(X), Y, weights=weights)

@@ -294,3 +294,12 @@ def test_each_unit_fails_alone_and_a_pattern_names_the_units(folder, failed_valu
     table = result.artifacts["failures"].content
     assert dict(zip(table["name"], table["score"], strict=True)) == pytest.approx(expected)
     assert "The worst to fail is b," in result.artifacts["summary"].content["sentence"]
+
+
+@pytest.mark.stress
+def test_a_model_that_flags_nearly_every_row_gets_no_size(machines, folder):
+    model = saved(folder, lambda table: np.where(table["heat"] > -1.75, "worn", "fine"))
+    result, _ = evaluated(model, *machines, scoring="recall", positive_label="worn", goal=0.9)
+    assert result.metrics["best_score"] > 0.9
+    assert (result.metrics["beats_chance"], result.metrics["goal_reached"]) == (0, 0)
+    assert "needed" not in result.metrics
