@@ -185,7 +185,10 @@ def _report_of_curve(
         for name, stem in stored.get("figures", {}).items()
         if (png := read_bytes(store, run, f"{file_stem(stem)}.png"))
     ]
-    return replace(report, sections=[*report.sections, *pictures])
+    # The predictions, whose picture is a file, stay last.
+    sections = [*report.sections, *pictures]
+    sections.sort(key=lambda section: any(picture.stem for picture in section.pictures))
+    return replace(report, sections=sections)
 
 
 def _report_of_family(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +30,7 @@ from fdc_tracking.compute.study import Selector, Study, fit_final
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, Tables, TaskResult, stacked
-from fdc_tracking.compute.workers import Progress, Workers, run_tasks
+from fdc_tracking.compute.workers import Derivation, Progress, Workers, run_tasks
 from fdc_tracking.curve import (
     Curve,
     Evaluation,
@@ -159,10 +160,12 @@ def _reason(error: Exception) -> str:
 def _with_predictions(
     curve: Curve, point: int, study: Study, workers: Workers, journal: Journal | None
 ) -> Curve:
-    plan, predictor = study.plan, Predictor.at(point, study.plan, curve)
+    chosen = curve.subsets if curve.subsets and curve.subsets.are_chosen else None
+    derive = partial(Predictor.at, point, chosen)
+    plan, predictor = study.plan, derive(study.work)
     if predictor.point is None:  # the model is larger than any of the sweep's
         refuse_oversized(plan.problem.estimator, *plan.largest_fit(has_final_model=True))
-    results = _results(predictor, workers, journal, None)
+    results = _results(study.work, workers, journal, None, derive)
     rows = study.holdout.train if study.holdout else None
     return replace(curve, out_of_fold=predictor.joined(results, rows))
 
@@ -224,15 +227,20 @@ def _check_pseudo_population(pseudo: PseudoPopulation, data: DataSplit, holdout:
 
 
 def _results(
-    evaluator: Evaluator, workers: Workers, journal: Journal | None, progress: Progress | None
+    source: Evaluator,
+    workers: Workers,
+    journal: Journal | None,
+    progress: Progress | None,
+    derive: Derivation | None = None,
 ) -> list[TaskResult]:
+    evaluator = derive(source) if derive else source
     tasks, done = evaluator.tasks(), journal.inherited(evaluator.name) if journal else {}
     results = [done[task] for task in tasks if task in done]
     cells = sum(len(task.points) for task in tasks)
     cells_done = sum(len(result.task.points) for result in results)
     if progress:
         progress(cells_done, cells)
-    for result in run_tasks(evaluator, [task for task in tasks if task not in done], workers):
+    for result in run_tasks(source, [task for task in tasks if task not in done], workers, derive):
         if journal:
             journal.save(evaluator.name, result)
         results.append(result)

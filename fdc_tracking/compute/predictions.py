@@ -9,6 +9,7 @@ import pandas as pd
 
 from fdc_tracking.angles import TURNS
 from fdc_tracking.compute.arrays import copy_of, digest
+from fdc_tracking.compute.draws import ByDraw
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
 from fdc_tracking.compute.problem import DataSplit, Problem
@@ -16,7 +17,7 @@ from fdc_tracking.compute.problem.scorers import threshold_for
 from fdc_tracking.compute.problem.targets import Angle
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer, stacked
-from fdc_tracking.curve import Curve, FloatArray, IntArray, Predictions, Subsets
+from fdc_tracking.curve import FloatArray, IntArray, Predictions, Subsets
 from fdc_tracking.curve.predictions import PredictionKind
 from fdc_tracking.errors import FitError
 
@@ -38,10 +39,11 @@ class Predictor:
     least_task_seconds: float = 0.0
 
     @classmethod
-    def at(cls, point: int, plan: Plan, curve: Curve) -> "Predictor":
+    def at(cls, point: int, subsets: Subsets | None, work: ByDraw) -> "Predictor":
         """Return the predictor of a point. For random features or rows, it takes them all."""
+        plan = work.plan
         own = next((at for at in (point, len(plan.x) - 1) if plan.has_model_at(at)), None)
-        return cls(plan, own, curve.subsets if curve.subsets and curve.subsets.are_chosen else None)
+        return cls(plan, own, subsets)
 
     @property
     def name(self) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from joblib import effective_n_jobs
 from joblib.externals.loky import get_reusable_executor
@@ -31,6 +32,8 @@ _workers_began_with: list[object] = []
 _ending_workers = threading.Lock()
 
 Progress = Callable[[int, int], object]  # is told how many cells are done, and of how many
+# Makes an evaluator from one whose data a cluster holds already, so that it is not sent again.
+Derivation = Callable[[Any], Evaluator]
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,10 @@ class Workers:
 
 
 def run_tasks(
-    evaluator: Evaluator, tasks: Sequence[Task], workers: Workers
+    source: Evaluator, tasks: Sequence[Task], workers: Workers, derive: Derivation | None = None
 ) -> Iterator[TaskResult]:
     """Yield each task's result as it ends, in any order."""
+    evaluator = derive(source) if derive else source
     n_workers = effective_n_jobs(workers.n_jobs)
     pace, done = _Pace(), 0
     surely_saved = evaluator.least_task_seconds * (len(tasks) - math.ceil(len(tasks) / n_workers))
@@ -75,7 +79,7 @@ def run_tasks(
         )
         batches, secrets = _batches(tasks[done:], pace, n_workers), known_secrets()
         run_batch = delayed(_run_batch)
-        for results in parallel(run_batch(evaluator, batch, secrets) for batch in batches):
+        for results in parallel(run_batch(source, derive, batch, secrets) for batch in batches):
             yield from results
 
 
@@ -114,8 +118,9 @@ def _batches(tasks: Sequence[Task], pace: _Pace, n_workers: int) -> Iterator[lis
 
 
 def _run_batch(
-    evaluator: Evaluator, tasks: Sequence[Task], secrets: frozenset[str]
+    source: Evaluator, derive: Derivation | None, tasks: Sequence[Task], secrets: frozenset[str]
 ) -> list[TaskResult]:
+    evaluator = derive(source) if derive else source
     # Threads share their streams, and would undo each other's changes.
     has_own_streams = threading.current_thread() is threading.main_thread()
     with secrets_unprinted(secrets) if secrets or has_own_streams else nullcontext():

@@ -140,6 +140,7 @@ def test_a_goal_met_at_the_smallest_measured_size_says_fewer_may_do():
         ({"kind": "rfe"}, "55 of 64 features, chosen by elimination, reach accuracy 0.860 ("),
         (
             {"kind": "outage", "columns_per_unit": 4},
+            "Up to 9 of 64 units may fail. "
             "Without retraining, 55 of 64 units reach accuracy 0.860 in one random draw (",
         ),
     ],

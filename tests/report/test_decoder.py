@@ -78,7 +78,9 @@ def test_sentences_on_recall_give_the_false_alarms():
         assert re.match(r"On the held-out rows, precision .*% false alarms", report.sentences[-1])
     other = compute_curve(LinearDiscriminantAnalysis(), X, y, sweep=NoSweep(), scoring="recall")
     assert said[0] in " ".join(compare([plain, other]).verdicts)
-    assert all("% false alarms" in each for each in pool([plain, other]).sentences[:3])
+    other = compute_curve(GaussianNB(), X[:200], y[:200], sweep=NoSweep(), scoring="recall")
+    on_recall = [each for each in pool([plain, other]).sentences if "recall" in each]
+    assert ["% false alarms" in each for each in on_recall] == [True, True]
 
 
 @pytest.mark.parametrize("shortcuts", [True, False])
