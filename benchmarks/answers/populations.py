@@ -120,7 +120,7 @@ def two_areas(seed: int, sizes: tuple[int, int], tuning: float = 1) -> dict[str,
 
 def areas(seeds: range = SEEDS) -> None:
     print(f"Of {len(seeds)} pairs of areas: any verdict (0.08 at most); twice the tuning is found")
-    for sizes in ((100, 32), (20, 20)):
+    for sizes in ((100, 32), (20, 20), (100, 50)):
         equal, unequal = ([compare(two_areas(s, sizes, t)) for s in seeds] for t in (1, 2))
         false = np.mean([each.ranking["verdict"][1] != "no clear difference" for each in equal])
         found = np.mean([each.outcomes.get("a") == "worse" for each in unequal])
