@@ -150,7 +150,7 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     page = Page(records.file(done, "report.html"))
     assert f"{table.loc[0].iloc[0]:.4f}" in page.sections["Recall by class"]
     assert "Recall by chance" in page.sections
-    assert b"Recall" in page.pictures[-1]
+    assert any(b">Recall<" in picture for picture in page.pictures)
     assert set(records.curve(done).shuffled_tables["recalls"]["shuffle"]) == {0, 1, 2}
 
     (folder / "recalls.py").unlink()

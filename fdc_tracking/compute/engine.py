@@ -14,7 +14,14 @@ from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
 from fdc_tracking.compute.draws import PermutationTest, PlanEvaluator
-from fdc_tracking.compute.estimators import Estimator, describe, name_of, refuse_oversized, role_of
+from fdc_tracking.compute.estimators import (
+    Estimator,
+    describe,
+    name_of,
+    refuse_oversized,
+    role_of,
+    square_matrices,
+)
 from fdc_tracking.compute.fingerprint import rests_on_edited_code
 from fdc_tracking.compute.fitting import autologging_paused, without_column_names
 from fdc_tracking.compute.predictions import Predictor
@@ -44,10 +51,11 @@ from fdc_tracking.curve.curve import is_convergence
 from fdc_tracking.curve.scores import columns_of
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.pseudo import PseudoPopulation
-from fdc_tracking.errors import ConfigError, FdcError, cause_of
+from fdc_tracking.errors import ConfigError, FdcError, FitError, cause_of
 from fdc_tracking.redaction import learn_secrets, redact
 
 MOST_WARNINGS_KEPT = 20
+MOST_BYTES_TO_PREDICT = 250e6  # of the square matrices that a shortcut did without
 
 
 def prepare(
@@ -163,8 +171,16 @@ def _with_predictions(
     chosen = curve.subsets if curve.subsets and curve.subsets.are_chosen else None
     derive = partial(Predictor.at, point, chosen)
     plan, predictor = study.plan, derive(study.work)
-    if predictor.point is None:  # the model is larger than any of the sweep's
-        refuse_oversized(plan.problem.estimator, *plan.largest_fit(has_final_model=True))
+    size = plan.largest_fit(has_final_model=predictor.point is None)
+    if predictor.point is None:  # the model may be larger than any of the sweep's
+        refuse_oversized(plan.problem.estimator, *size)
+    if study.evaluator is not plan and not study.has_final_model:
+        for _, side, count, needed in square_matrices(plan.problem.estimator, *size):
+            if needed > MOST_BYTES_TO_PREDICT:
+                raise FitError(
+                    f"a plain fit on {count:,} {side} would cost far more than the whole curve "
+                    "did. Set refit=true to get them."
+                )
     results = _results(study.work, workers, journal, None, derive)
     rows = study.holdout.train if study.holdout else None
     return replace(curve, out_of_fold=predictor.joined(results, rows))

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -126,18 +126,25 @@ def learner_of(estimator: Estimator) -> tuple[str, Estimator]:
 
 def refuse_oversized(estimator: Estimator, n_rows: int, n_columns: int) -> None:
     """Raise if a fit of this size is sure to need more memory than the process can have."""
+    for step, side, size, needed in square_matrices(estimator, n_rows, n_columns):
+        if needed > (limit := memory_limit()):
+            raise ConfigError(
+                f"{type(step).__name__} needs at least {needed / 1e9:,.1f} GB for "
+                f"{size:,} {side}, and this process can have "
+                f"{limit / 1e9:,.1f} GB. Use {LEANER[role_of(estimator)]}, whose memory does "
+                f"not grow with the square of the {side}."
+            )
+
+
+def square_matrices(
+    estimator: Estimator, n_rows: int, n_columns: int
+) -> Iterator[tuple[Estimator, str, int, float]]:
+    """Yield each step that holds square matrices, with their side, its size and their bytes."""
     sizes = {"rows": n_rows, "columns": n_columns}
     for step in steps_of(estimator):
         if type(step) in SQUARE_MATRICES:
             side, copies = SQUARE_MATRICES[type(step)]
-            needed, limit = 8 * copies(step) * sizes[side] ** 2, memory_limit()
-            if needed > limit:
-                raise ConfigError(
-                    f"{type(step).__name__} needs at least {needed / 1e9:,.1f} GB for "
-                    f"{sizes[side]:,} {side}, and this process can have "
-                    f"{limit / 1e9:,.1f} GB. Use {LEANER[role_of(estimator)]}, whose memory does "
-                    f"not grow with the square of the {side}."
-                )
+            yield step, side, sizes[side], 8 * copies(step) * sizes[side] ** 2
         if not isinstance(step, OneToOneFeatureMixin | SimpleImputer):
             sizes["columns"] = 0  # only a fit would tell how many it passes on
         if hasattr(step, "fit_resample"):

@@ -35,6 +35,9 @@ def test_each_row_is_the_answer_for_its_goal(kind, tmp_path):
     assert table["needed"].tolist() == [6, 8, 12, 16, 29, 64]  # near (0.8 / (1 - goal))²
     for row in table.astype(object).where(table.notna(), None).to_dict("records"):
         summary = summarize(curve, row["goal"])
+        if kind == "outage":
+            for failing, needed in (("may_fail", "needed"), ("may_fail_safe", "needed_safe")):
+                assert row.pop(failing) == (row[needed] and curve.x[-1] - row[needed])
         assert row == {name: getattr(summary, name) for name in row}
 
 

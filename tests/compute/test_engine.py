@@ -103,7 +103,9 @@ def assert_unchanged(*arguments, **options):
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_each_shortcut(name):
     model = ESTIMATORS[name]
-    model = make_pipeline(SimpleImputer(), model) if name.endswith("_nb") else scaled(model)
+    model = (
+        make_pipeline(SimpleImputer(), model) if name.endswith(("_nb", "_bayes")) else scaled(model)
+    )
     assert_unchanged(model, X, Y if is_classifier(model) else Y + VALUES[:, 0], sweep=SWEEP)
 
 

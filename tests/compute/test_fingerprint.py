@@ -21,7 +21,8 @@ from fdc_tracking.compute import arrays
 from tests.reference import assert_cells_equal_plain_fits
 
 X, Y = load_iris(return_X_y=True)
-ALL_FITS = 3 * 2
+PREDICTIONS = 3  # a fit for each fold
+ALL_FITS = 3 * 2 + PREDICTIONS
 
 
 class Counted(GaussianNB):
@@ -68,7 +69,7 @@ def fits(tmp_path, monkeypatch, providers):
 def test_an_interrupted_call_goes_on_where_it_was(fits):
     with pytest.raises(KeyboardInterrupt):
         fits(Counted(), fault=(5, KeyboardInterrupt()))
-    assert fits(Counted()) == 2
+    assert fits(Counted()) == 2 + PREDICTIONS
     assert_cells_equal_plain_fits(fits.curve, GaussianNB(), X, Y, StratifiedKFold(3).split(X, Y))
 
 

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import Dropping, Validation, compute_curve, summarize
-from fdc_tracking.curve import Order
+from fdc_tracking.curve import Order, Rows
 from fdc_tracking.errors import StoreError
 from fdc_tracking.tracking import load_curve, log_curve
 from fdc_tracking.tracking.runs import flatten
@@ -102,7 +102,13 @@ def test_format_version_1_still_opens(records):
     )
     assert_cells_equal_plain_fits(curve, GaussianNB(), X, Y, StratifiedKFold(3).split(X, Y))
     today = compute_curve(GaussianNB(), X, Y, sweep=Dropping([1], draws=1), cv=3)
-    of_version_1 = replace(today.rows, target_digest="", order=Order())
+    of_version_1 = replace(
+        today.rows,
+        target_digest="",
+        names_digest="",
+        order=Order(),
+        commonest_share=Rows.commonest_share,
+    )
     assert curve.rows == of_version_1  # so that old and new runs can be paired
 
 

@@ -13,7 +13,7 @@ from fdc_tracking.tracking import log_curve
 BINS = [f"n{unit}__t{ms}" for unit in range(3) for ms in (0, 50, 100, 150)]
 UNITS = "units=(.*)__t(.*)"
 ON_FILE = ["dataset=file", "dataset.target=label", "estimator=lda", "refit=true", "cv.folds=2"]
-# The keys that only choose rows or name things, and those of NWB files, which are no tables.
+# The keys that only choose rows or name things, and those of recordings, which are no tables.
 OTHER_KEYS = {
     "name",
     "path",
@@ -24,7 +24,10 @@ OTHER_KEYS = {
     "signal",
     "trials",
     "align",
+    "events",
 }
+
+SAMPLES = ["rate=100", "bin=0.1", "features=[n0__t0,n1__t0]"]
 
 # Each case: its dataset keys, and the column that the model asks for if it cannot take the file.
 CASES = {
@@ -48,6 +51,9 @@ CASES = {
     "pseudo": ([UNITS, "bin=100", "path=[a.csv,b.csv]", "combine=pseudo"], "a/n0__t50"),
     "names": (["path=bare.csv", "names=[first,second,label]"], "first"),
     "transpose": (["path=turned.csv", "transpose=true"], "n0__t50"),
+    "measures": ([*SAMPLES, "measures=[mean,log_std]"], "n0__t0__mean"),
+    "bands": ([*SAMPLES, "bands=[[10,40]]"], r"n0__t0__[^']+"),
+    "one measure": ([*SAMPLES, "measures=log_std"], "n0__t0__log_std"),
     "axes": (["path=a.npz", "axes=[trials,units,bins]", "bin=2"], "counts_0_t1"),
 }
 READERS = {
@@ -77,6 +83,8 @@ def write_files(case):
         table.loc[::9, "n0__t0"], table.loc[1::9, "n1__t0"] = "lost", -999
     if case == "circular":
         table["angle"] = (30 * table["n0__t0"] + 7 * table["n1__t0"]) % 360
+    if "rate=100" in CASES[case][0]:
+        table = table.sort_values("label")
     table.to_csv("a.csv", index=False)
     trials(2).to_csv("b.csv", index=False)
     table.to_excel("a.xlsx", sheet_name="trials", index=False)

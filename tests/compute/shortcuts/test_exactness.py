@@ -12,6 +12,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 
 from fdc_tracking import Dropping, Outage, compute_curve
+from fdc_tracking.errors import FdcError
 from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import AWKWARD, ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
@@ -91,6 +92,8 @@ def test_shrinkage_takes_no_memory_in_the_square_of_the_columns(name):
     tracemalloc.stop()
     assert_served(curve, name.partition(":")[0], most_refitted=0)
     assert peak < 8 * 4000**2 / 4
+    with pytest.raises(FdcError, match=r"on 4,000 columns .* refit=true"):
+        curve.predictions()
 
 
 def test_alphas_whose_errors_are_within_rounding_are_left_to_a_refit():
