@@ -24,7 +24,11 @@ from tests.report.reading import Page
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 RECORDING = re.compile(r"""[="]recordings/([\w+.-]+)""")
-WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text())]
+WITH_EXAMPLES = [
+    pytest.param(page, marks=() if page.parent == ROOT else pytest.mark.stress)
+    for page in PAGES
+    if EXAMPLE.search(page.read_text())
+]
 
 
 def link_recordings(page, folder, real_data):

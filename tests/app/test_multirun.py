@@ -141,6 +141,7 @@ def test_optuna_goes_on_after_a_job_that_fails(fdc):
     ],
     ids=["swept", "listed", "in a config"],
 )
+@pytest.mark.stress
 def test_the_parents_command_runs_from_any_folder(finished, records, folder, monkeypatch, words):
     table = pd.DataFrame(X).add_prefix("n").assign(kind=Y).sample(frac=1, random_state=0)
     for start, name in enumerate(["a", "b [1]", "c"]):

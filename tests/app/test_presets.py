@@ -15,6 +15,7 @@ def load_model(records):
     mlflow.set_tracking_uri(None)
 
 
+@pytest.mark.stress
 def test_digits_dropping(finished, records):
     curve = records.curve(finished("experiment=digits_dropping"))
     assert (curve.x, curve.n_draws) == ((7, 21, 36, 50, 64), 5)
@@ -36,6 +37,7 @@ def test_digits_kfold(finished):
         assert folds == pytest.approx(expected, abs=5e-9)
 
 
+@pytest.mark.stress
 def test_digits_validation(finished, records):
     run = finished("experiment=digits_validation")
     expected = [0.16527546] * 5 + [0.90317195, 0.94880356, 0.94490818, 0.94379521, 0.94379521]
