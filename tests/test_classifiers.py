@@ -102,6 +102,7 @@ def test_negative_counts_are_refused_in_fitting_and_in_predicting(counts):
         ("poisson_nb", PoissonNB()),
     ],
 )
+@pytest.mark.stress
 def test_the_command_logs_a_model_that_loads_and_predicts(finished, name, plain):
     run = finished("dataset=spikes", f"estimator={name}", "sweep=none", "refit=true")
     data = load_dataset("spikes")

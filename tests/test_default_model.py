@@ -113,6 +113,7 @@ def test_several_targets_are_regressed():
     assert pick_decoder(Dataset(X, np.column_stack([code, code])), 5).decoder == "ridge_cv"
 
 
+@pytest.mark.stress
 def test_a_long_curve_says_why_it_has_no_shortcut(fdc):
     dummy = "estimator._target_=sklearn.dummy.DummyClassifier"
     outcome = fdc("dataset=wine", dummy, "sweep.sizes=[5,6,7,8]", "sweep.draws=60", "n_jobs=1")
@@ -179,6 +180,7 @@ def test_a_name_in_python_is_the_model_of_the_commands_config(tmp_path, name, me
         ),
     ],
 )
+@pytest.mark.stress
 def test_a_name_in_python_gives_the_curve_that_the_command_records(
     finished, records, name, words, sweep
 ):

@@ -43,6 +43,7 @@ def test_comparisons_and_pools_take_it_unless_the_goals_differ(other, goal):
     assert compare(curves).goal == (goal or compare({"a": wine(), "b": wine(cv=4)}).goal)
 
 
+@pytest.mark.stress
 def test_it_is_logged_loaded_and_reported(records, folder, fdc, finished):
     def reported(*words):
         assert fdc("report", *words, "out=again").code == 0

@@ -82,6 +82,7 @@ def test_a_slip_is_told_once_and_makes_no_run(days, fdc, records, slip, message)
     assert records.runs() == []
 
 
+@pytest.mark.stress
 def test_a_multirun_compares_the_means(days, finished, records):
     parent = finished("-m", *DAYS, "sweep=none", "by=file", "estimator=gaussian_nb,lda")
     ranking = pd.read_csv(records.file(parent, "ranking.csv")).set_index("run")
@@ -109,6 +110,7 @@ def test_a_copy_is_refused_unless_it_is_left_out(days, folder, fdc, records, nam
 
 
 @pytest.mark.parametrize("text", ["", "n0,object\n1,car\n2,face\n"], ids=["empty", "no column"])
+@pytest.mark.stress
 def test_a_bad_file_fails_alone_under_where(days, folder, fdc, records, text):
     (folder / "days/day1.csv").write_text(text)
     days["day2"].assign(side=9).to_csv(folder / "days/day5.csv", index=False)

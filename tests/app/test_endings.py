@@ -107,6 +107,7 @@ sys.exit(main())
 """
 
 
+@pytest.mark.stress
 def test_a_full_store_is_one_line(folder):
     outcome = run(
         [sys.executable, "-c", ON_A_FULL_DISK, *QUICK], folder, MLFLOW_LOGGING_LEVEL="INFO"

@@ -23,6 +23,7 @@ def on(path):
     return ["dataset=file", f"dataset.path={path}"]
 
 
+@pytest.mark.stress
 def test_two_decoders_of_real_neurons(finished, records, real_data):
     parent = finished(
         "-m", *on(real_data("zd_it_objects.csv")), *NEURONS, "estimator=lda,gaussian_nb"
@@ -80,6 +81,7 @@ def test_two_decoders_of_real_neurons(finished, records, real_data):
         ),
     ],
 )
+@pytest.mark.stress
 def test_reference_scores(finished, records, real_data, name, arguments, size, rows, expected):
     curve = records.curve(finished(*on(real_data(name)), *arguments, "sweep.draws=2"))
     assert (curve.x[-1], sum(curve.rows.valid_sizes)) == (size, rows)

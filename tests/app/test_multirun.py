@@ -68,6 +68,7 @@ def test_different_axes_get_a_chart_each(finished, records):
     assert [set(r["run"]) for r in rankings] == [{"sweep=dropping", "sweep=rfe"}, {"sweep=none"}]
 
 
+@pytest.mark.stress
 def test_resuming_reuses_finished_jobs_and_compares_them_all(fdc, finished, records):
     assert fdc("-m", *QUICK, "estimator=knn", "estimator.n_neighbors=1,0").code == 1
     first = records.children(records.runs()[0])["n_neighbors=1"]
@@ -114,6 +115,7 @@ def test_a_job_returns_its_best_score_to_hydra(finished, folder, monkeypatch):
 
 
 @pytest.mark.parametrize(("told", "pick"), [([], min), (["hydra.sweeper.direction=minimize"], max)])
+@pytest.mark.stress
 def test_optuna_seeks_the_smallest_error_unless_told_otherwise(finished, folder, told, pick):
     search = ["hydra/sweeper=optuna", "hydra/sweeper/sampler=grid", "hydra.sweep.dir=out", *told]
     model = ["estimator._target_=sklearn.linear_model.Ridge", "estimator.alpha=0.01,100"]
@@ -161,6 +163,7 @@ def test_the_parents_command_runs_from_any_folder(finished, records, folder, mon
     assert (len(works[0]), works[0]) == (2, works[1])
 
 
+@pytest.mark.stress
 def test_a_deleted_run_is_refused_by_every_command(fdc, finished, records):
     parent = finished("-m", "dataset=iris", "sweep=none", "estimator=lda,knn,gaussian_nb")
     ids = {name: job.info.run_id for name, job in records.children(parent).items()}

@@ -115,6 +115,7 @@ def test_a_preset_may_name_them_over_our_choices(finished, folder, own_module):
         "scoring=lab.percent",
     ],
 )
+@pytest.mark.stress
 def test_each_counts_for_resuming(finished, own_module, part):
     command = ["estimator=lda", "sweep=none", part, "resume=true"]
     own_module("lab", LAB)
@@ -187,6 +188,7 @@ def test_the_features_and_the_filled_cells_are_printed(fdc):
     assert "Fills 3 cells" in outcome.err
 
 
+@pytest.mark.stress
 def test_jobs_after_an_edit_are_not_taken_for_the_new_codes(finished, records, own_module, folder):
     own_module(
         "edited",

@@ -46,6 +46,7 @@ def test_digits_validation(finished, records):
     assert list(records.history(run, "accuracy_by_C/x").values()) == list(np.logspace(-10, 0, 10))
 
 
+@pytest.mark.stress
 def test_digits_grid_search(finished):
     metrics = finished("experiment=digits_grid_search").data.metrics
     assert metrics["best_x"] == pytest.approx(0.00774263682681)
@@ -53,6 +54,7 @@ def test_digits_grid_search(finished):
     assert metrics["holdout_score"] == pytest.approx(0.94353826850690)
 
 
+@pytest.mark.stress
 def test_iris_models(finished, records):
     children = records.children(finished("experiment=iris_models"))
     expected = {"logistic": (0.96667, 0.97333), "knn": (0.96667, 0.96667), "knn1": (0.95, 1.0)}

@@ -19,6 +19,7 @@ def flowers(folder):
     return ["dataset=file", "dataset.path=my flowers.csv", "dataset.target=target", "sweep.draws=2"]
 
 
+@pytest.mark.stress
 def test_a_single_run_from_another_folder(folder, flowers):
     (folder / "mlflow.db").rename("relative.db")
     features = "dataset.features=[petal width (cm),sepal*]"

@@ -44,7 +44,7 @@ def test_pages_work_offline_on_a_phone_and_users_text_stays_text(fdc, folder):
             page.on("console", lambda message, seen=events: seen.append(message.text))
             page.goto(alone.as_uri())
             page.screenshot(path=folder / f"{name}.png", full_page=True)
-            drawn = [True] * (2 if name == "multirun" else 1)
+            drawn = [True] * {"run": 2, "multirun": 2, "by": 1}[name]
             assert page.evaluate(FACTS) == {"width": 360, "drawn": drawn, "scripts": 0}
             assert [event for event in events if not event.startswith("data:")] == [alone.as_uri()]
             assert SCRIPT in page.locator(".names li").all_inner_texts()
