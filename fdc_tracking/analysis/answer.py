@@ -11,6 +11,7 @@ from fdc_tracking.analysis.intervals import (
     HalfWidths,
     fold_variance,
     half_width,
+    least_reaching,
     reuse_variance,
 )
 from fdc_tracking.analysis.significance import (
@@ -104,7 +105,7 @@ def answer(curve: Curve, goal: float | None = None, select: XValue = "auto") -> 
         p_value=p_value(curve, best),
     )
     if goal is not None:
-        is_high_enough = found.best_score >= goal - SCORE_TOLERANCE * abs(goal)
+        is_high_enough = found.best_score >= least_reaching(goal)
         found = replace(found, goal_reached=is_high_enough and found.beats_chance is not False)
     if scores.shuffles:
         low, high = (float(scores.shuffles.percentile(percent)[best]) for percent in BAND)

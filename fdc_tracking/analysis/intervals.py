@@ -59,6 +59,11 @@ class HalfWidths:
         )
 
 
+def least_reaching(goal: float) -> float:
+    """Return the lowest score that reaches a goal, allowing for rounding."""
+    return goal - SCORE_TOLERANCE * abs(goal)
+
+
 def feature_variances(curve: Curve) -> tuple[FloatArray, FloatArray]:
     """Return the variances that sampling the features gives to one subset and to the mean."""
     assert curve.subsets is not None

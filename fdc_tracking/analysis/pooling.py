@@ -17,6 +17,7 @@ from fdc_tracking.analysis.intervals import (
     SCORE_TOLERANCE,
     counted_trials,
     is_share,
+    least_reaching,
     wilson,
 )
 from fdc_tracking.analysis.pairing import are_other_samples, why_unpaired
@@ -57,10 +58,7 @@ class MeanCurve:
         """Whether the mean beats chance and reaches the goal, if there is one."""
         if self.goal is None:
             return None
-        return (
-            self.mean >= self.goal - SCORE_TOLERANCE * abs(self.goal)
-            and self.beats_chance is not False
-        )
+        return self.mean >= least_reaching(self.goal) and self.beats_chance is not False
 
     @property
     def shares_trials(self) -> bool:

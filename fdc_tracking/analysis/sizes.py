@@ -16,6 +16,7 @@ from fdc_tracking.analysis.intervals import (
     draw_variance,
     feature_variances,
     half_width,
+    least_reaching,
     reuse_variance,
 )
 from fdc_tracking.analysis.significance import score_to_beat
@@ -125,7 +126,7 @@ class Profile:
 
 def _size_reaching(sizes: FloatArray, scores: FloatArray, goal: float) -> int | None:
     """Return the whole size from which the scores stay at the goal up to their peak."""
-    short = np.flatnonzero(scores[: scores.argmax() + 1] < goal - SCORE_TOLERANCE * abs(goal))
+    short = np.flatnonzero(scores[: scores.argmax() + 1] < least_reaching(goal))
     if not len(short):
         return int(sizes[0])
     if short[-1] == scores.argmax():
@@ -217,7 +218,7 @@ class Trend:
     def size_for(self, goal: float) -> int | None:
         """Return the first whole size in sight that reaches the goal."""
         sizes = np.arange(self.size + 1, FURTHEST * self.size + 1)
-        reaching = sizes[self.scores_at(sizes) >= goal - SCORE_TOLERANCE * abs(goal)]
+        reaching = sizes[self.scores_at(sizes) >= least_reaching(goal)]
         return int(reaching[0]) if len(reaching) else None
 
 

@@ -30,6 +30,9 @@ class OutageReporter(SubsetReporter):
         order = ["name", "score", "loss", *(["false_alarms"] if "false_alarms" in table else [])]
         return table[order].sort_values("score", kind="stable", na_position="first")
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: table for name, table in super().tables().items() if name != FAILURES}
+
     def finding(self, answer: Answer) -> str | None:
         if (finding := super().finding(answer)) is None:
             return None

@@ -33,7 +33,7 @@ from fdc_tracking.curve.formatting import (
     with_false_alarms,
     with_false_alarms_at,
 )
-from fdc_tracking.curve.scores import FAILURES, SWAPS
+from fdc_tracking.curve.scores import SWAPS
 from fdc_tracking.plots.frame import XAxis
 from fdc_tracking.report.reporters import CountReporter
 from fdc_tracking.report.tables import TextTable, planning_table, sets_table, with_sets
@@ -67,10 +67,7 @@ class SubsetReporter(CountReporter):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         # A choosing sweep's table holds its rankings, which ranking.csv gives by name.
-        tables = {} if self.subsets.are_chosen else super().tables()
-        return (
-            tables if self.subsets.retrained else {k: v for k, v in tables.items() if k != FAILURES}
-        )
+        return {} if self.subsets.are_chosen else super().tables()
 
     def further_scores(self, name: str) -> pd.DataFrame | None:
         """Return the primary scorer's part of a table that followed up on the curve."""
