@@ -93,7 +93,7 @@ def plot_comparison(
 def plot_pool(
     pool: Pool, ax: Axes | None = None, *, title: str | None = None, style: StyleName = "screen"
 ) -> Axes:
-    """Draw pooled curves and their mean.
+    """Draw pooled curves and their mean or, for areas of one recording, their comparison.
 
     Parameters
     ----------
@@ -116,6 +116,8 @@ def plot_pool(
     >>> plot_pool(pool([compute_curve(GaussianNB(), day) for day in days])).get_xlabel()
     'Number of features'
     """
+    if pool.comparison:
+        return plot_comparison(pool.comparison, ax, title=title, style=style)
     return _draw(mean_panel(pool), ax, title or "", style)
 
 

@@ -1,7 +1,7 @@
 """The mean of several curves: its sentences and its report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 
@@ -25,6 +25,7 @@ from fdc_tracking.curve.formatting import (
 from fdc_tracking.plots.figures import Panel, figure_of, pool_panel
 from fdc_tracking.report.caveats import family_warnings
 from fdc_tracking.report.comparisons import (
+    Comparison,
     compare,
     positive_classes,
     report_comparison,
@@ -64,6 +65,8 @@ class Pool(MeanCurve, Displayed):
         The mean curve: x, mean, low, high, and how many curves have that point.
     chosen : DataFrame or None
         Where the curves name sets: for each feature, how many hold it and how many could.
+    comparison : Comparison or None
+        Where the curves are other features of the same trials, as areas are.
 
     Examples
     --------
@@ -76,6 +79,7 @@ class Pool(MeanCurve, Displayed):
 
     sentences: tuple[str, ...]
     chosen: pd.DataFrame | None = None
+    comparison: Comparison | None = field(default=None, repr=False)
 
 
 def pool(
@@ -109,15 +113,22 @@ def pool(
     ([8, 10, 12], True)
     """
     mean = average(curves, goal, by)
-    said = [*_headlines(mean), *_notes(mean), *positive_classes(mean.curves), *_goal_notes(mean)]
-    if mean.shares_trials:
-        said = [*compare(mean.curves, mean.goal).verdicts, *_size_notes(mean)]
+    comparison = compare(mean.curves, mean.goal) if mean.shares_trials else None
+    if comparison:
+        said = [*comparison.verdicts, *_size_notes(mean)]
+    else:
+        said = [
+            *_headlines(mean),
+            *_notes(mean),
+            *positive_classes(mean.curves),
+            *_goal_notes(mean),
+        ]
     if (chosen := choice_counts(mean.curves.values(), mean.goal)) is not None:
         rows = chosen[chosen["chosen"] > 0].to_numpy()
         votes = [f"{name} ({times} of {offered})" for name, times, offered in rows]
         names = listed(votes, MOST_CHOICES_NAMED, "more in chosen.csv")
         said.append(f"Their sets hold {names}.")
-    return Pool(**vars(mean), sentences=tuple(said), chosen=chosen)
+    return Pool(**vars(mean), sentences=tuple(said), chosen=chosen, comparison=comparison)
 
 
 def mean_panel(pool: Pool) -> Panel:
@@ -138,8 +149,8 @@ def report_pool(
     members = pool.members.assign(run_id=pool.members["run"].map(run_ids or {}))
     reporter = reporter_of(pool.first)
     tables = {"members": members, **reporter.pool_tables(pool)}
-    if pool.shares_trials:
-        report = report_comparison(compare(pool.curves, pool.goal), title, run_ids)
+    if pool.comparison:
+        report = report_comparison(pool.comparison, title, run_ids)
         figures, sections = dict(report.figures), [*_advice(pool)]
         if own := reporter.pool_panel(pool):
             figures["mean"] = partial(figure_of, [own])

@@ -68,3 +68,12 @@ def test_pools_are_compared_by_a_paired_t_test_across_their_curves():
 def test_curves_that_share_no_chart_are_refused():
     with pytest.raises(FdcError, match="Different scorers"):
         pool([curves_of(NoSweep(), scoring=name)[0] for name in ("accuracy", "f1_macro")])
+
+
+def test_two_areas_are_drawn_as_compared_with_no_mean(ax):
+    data = load_dataset("spikes", n_neurons=8)
+    areas = {"front": data.X.iloc[:, :3], "back": data.X.iloc[:, 3:]}
+    curves = {name: compute_curve(GaussianNB(), X, data.y) for name, X in areas.items()}
+    labels = {line.get_label() for line in plot_pool(pool(curves, by="area"), ax).get_lines()}
+    assert labels >= {"front", "back"}
+    assert "mean" not in labels
