@@ -20,7 +20,8 @@ from fdc_tracking.app.family import RunFamily, parent_run
 from fdc_tracking.app.job import Job, OpenRun
 from fdc_tracking.app.run import Setup, run_job, set_up
 from fdc_tracking.app.signals import Reported
-from fdc_tracking.data.files import names_several, separate_files
+from fdc_tracking.curve import Curve
+from fdc_tracking.data.files import LEAVE_ONE_OUT, names_several, separate_files
 from fdc_tracking.data.load import values_of
 from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings, as_key
 from fdc_tracking.errors import ConfigError, DataError
@@ -60,6 +61,8 @@ def run_by(job: Job) -> PoolResult:
         places = {child.name: place for place, child in enumerate(children)}
         runs = sorted(runs, key=lambda run: places.get(run.name, len(places)))
         family = RunFamily.read(destination.store, runs, failed)
+        if by == FILE:
+            _refuse_same_data(family.curves)
         pools.append(mean := pool(family.curves, settings.goal, by=by))
         report = family.pooled(mean, settings.plot.title, data)
         record.conclude(report, settings.plot, command_for(recorded))
@@ -81,6 +84,17 @@ def run_by(job: Job) -> PoolResult:
         (parent.files / "config.yaml").write_text(as_yaml(recorded), encoding="utf-8")
         _run_each(children, ready, destination.for_children_of(parent.writer.id))
     return PoolResult(pools[0], parent.writer.id, parent.unmet)
+
+
+def _refuse_same_data(curves: Mapping[str, Curve]) -> None:
+    """Refuse a file's copy in another format, which only its loaded values give away."""
+    first_with: dict[str, str] = {}
+    for label, curve in curves.items():
+        if (first := first_with.setdefault(curve.rows.data_digest, label)) != label:
+            raise DataError(
+                f"{label} has the same data as {first}, so its trials would count twice. "
+                f"{LEAVE_ONE_OUT}"
+            )
 
 
 def _describe(by: str, first: Setup) -> tuple[str, str, dict[str, str]]:

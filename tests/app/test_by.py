@@ -109,6 +109,13 @@ def test_a_copy_is_refused_unless_it_is_left_out(days, folder, fdc, records, nam
         assert "The mean of 2 files" in fdc(*command, "dataset.where.file=[day3,day10]").out
 
 
+def test_a_copy_in_another_format_gives_no_mean(days, folder, fdc, records):
+    pd.read_csv(folder / "days/day2.csv").round(3).to_csv(folder / "days/day2.csv", index=False)
+    pd.read_csv(folder / "days/day2.csv").to_excel(folder / "days/day3.xlsx", index=False)
+    assert "day3 has the same data as day2" in fdc(*QUICK, "dataset.path=days/*", "by=file").error
+    assert "mean_score" not in records.runs()[0].data.metrics
+
+
 @pytest.mark.parametrize("text", ["", "n0,object\n1,car\n2,face\n"], ids=["empty", "no column"])
 @pytest.mark.stress
 def test_a_bad_file_fails_alone_under_where(days, folder, fdc, records, text):
