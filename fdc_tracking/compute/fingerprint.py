@@ -21,6 +21,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+import psutil
 from scipy import sparse
 from sklearn.base import clone
 
@@ -37,7 +38,8 @@ _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 
 # For each file, how its module was loaded and every content that this process has seen it have.
 _contents: dict[Path, tuple[object, set[str]]] = {}
-# For each load of a module, by its id, when its file had last changed. It is held to keep its id.
+# For each load of a module, by its id, when its file had last changed, or -1 if that was after the
+# load. It is held to keep its id.
 _loads: dict[int, tuple[ModuleSpec, int]] = {}
 # The modules known to be a library's. There are thousands, and each curve asks again.
 _libraries: dict[str, ModuleType] = {}
@@ -217,14 +219,47 @@ def own_loads() -> dict[str, ModuleSpec]:
 
 
 def _edited_modules() -> set[str]:
-    """Return the user's modules whose files have changed since their load was first seen."""
+    """Return the user's modules whose files have changed since they were loaded."""
     edited = set()
     for name, spec in own_loads().items():
         with suppress(OSError):
-            changed = Path(str(spec.origin)).stat().st_mtime_ns
-            if _loads.setdefault(id(spec), (spec, changed))[1] != changed:
+            file = Path(str(spec.origin))
+            changed = file.stat().st_mtime_ns
+            if id(spec) not in _loads:
+                is_recent = file.suffix == ".py" and changed / 1e9 > psutil.Process().create_time()
+                is_stale = is_recent and _differs_from(file, sys.modules[name])
+                _loads[id(spec)] = spec, -1 if is_stale else changed
+            if _loads[id(spec)][1] != changed:
                 edited.add(name)
     return edited
+
+
+def _differs_from(file: Path, module: ModuleType) -> bool:
+    """Return whether a module holds other functions or literal constants than its file has."""
+    try:
+        tree = ast.parse(file.read_bytes())
+        written = [compile(tree, file, "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return True
+    for code in written:
+        written += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+    owners = [module, *(value for value in vars(module).values() if isinstance(value, type))]
+    members = [member for owner in owners for member in vars(owner).values()]
+    loaded = [member.__code__ for member in members if isinstance(member, FunctionType)]
+    if any(code.co_filename == str(file) and code not in written for code in loaded):
+        return True
+    constants = {}
+    for node in tree.body:
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                ast.Name(name), _, ast.expr() as value
+            ):
+                with suppress(ValueError, TypeError):
+                    constants[name] = ast.literal_eval(value)
+    return any(
+        _is_fixed(value) and repr(value) != repr(getattr(module, name, None))
+        for name, value in constants.items()
+    )
 
 
 def _code_versions(modules: Iterable[str]) -> dict[str, str]:

@@ -1,15 +1,23 @@
 import importlib
 import os
+import sys
 import time
+from importlib import import_module
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from joblib import cpu_count
 from sklearn import config_context
 from sklearn.datasets import load_iris
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from fdc_tracking import Dropping, compute_curve
+from fdc_tracking import Dropping, NoSweep, compute_curve, load_dataset
+from fdc_tracking.compute.engine import prepare
+from fdc_tracking.compute.fingerprint import rests_on_edited_code
 
 X, Y = load_iris(return_X_y=True)
 
@@ -86,3 +94,19 @@ def test_workers_run_the_code_that_this_process_holds(tmp_path, monkeypatch):
     assert levels(importlib.reload(module)) == ({20}, True)
     monkeypatch.syspath_prepend(written("found_late", 3))
     assert levels(importlib.import_module("found_late")) == ({3}, True)
+
+
+@pytest.mark.parametrize("edit", [("", ""), ("X + 1", "X + 2"), ("SCALE = 3", "SCALE = 4")])
+def test_an_edit_before_the_first_curve_is_noticed(edit, own_module, folder):
+    source = """
+        SCALE = 3
+
+        def shifted(X):
+            return SCALE * (X + 1)
+        """
+    own_module("early", source)
+    sys.path.insert(0, str(folder))
+    model = make_pipeline(FunctionTransformer(import_module("early").shifted), GaussianNB())
+    (folder / "early.py").write_text(dedent(source).replace(*edit))
+    study = prepare(model, load_dataset("iris"), NoSweep(), cv=3)
+    assert rests_on_edited_code(study) == any(edit)
