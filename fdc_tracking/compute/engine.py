@@ -151,7 +151,8 @@ def evaluate(
         if study.selector:
             curve = study.selector.kept_in(curve)
         point = study.selector.point(curve) if study.selector else curve.primary.best_point()
-        for what, add in (("predictions", _with_predictions), ("further scores", _followed_up)):
+        predicted = partial(_with_predictions, unpermuted if not difference else [])
+        for what, add in (("predictions", predicted), ("further scores", _followed_up)):
             try:
                 curve = add(curve, point, study, workers, journal)
             except Exception as error:  # whatever it is, the scores stand
@@ -166,23 +167,30 @@ def _reason(error: Exception) -> str:
 
 
 def _with_predictions(
-    curve: Curve, point: int, study: Study, workers: Workers, journal: Journal | None
+    scored: Sequence[TaskResult],
+    curve: Curve,
+    point: int,
+    study: Study,
+    workers: Workers,
+    journal: Journal | None,
 ) -> Curve:
     chosen = curve.subsets if curve.subsets and curve.subsets.are_chosen else None
     derive = partial(Predictor.at, point, chosen)
     plan, predictor = study.plan, derive(study.work)
+    rows = study.holdout.train if study.holdout else None
+    if at_hand := predictor.without_fits(scored):
+        return replace(curve, out_of_fold=predictor.joined(at_hand, rows))
     size = plan.largest_fit(has_final_model=predictor.point is None)
     if predictor.point is None:  # the model may be larger than any of the sweep's
         refuse_oversized(plan.problem.estimator, *size)
     if study.evaluator is not plan and not study.has_final_model:
         for _, side, count, needed in square_matrices(plan.problem.estimator, *size):
-            if needed > MOST_BYTES_TO_PREDICT:
+            if needed > max(MOST_BYTES_TO_PREDICT, 8 * size[0] * size[1]):
                 raise FitError(
                     f"a plain fit on {count:,} {side} would cost far more than the whole curve "
                     "did. Set refit=true to get them."
                 )
     results = _results(study.work, workers, journal, None, derive)
-    rows = study.holdout.train if study.holdout else None
     return replace(curve, out_of_fold=predictor.joined(results, rows))
 
 

@@ -1,4 +1,4 @@
-"""Out-of-fold predictions at the point of the final model: one more fit in each fold."""
+"""Out-of-fold predictions at the point of the final model, from a shortcut or a fit per fold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,6 +61,15 @@ class Predictor:
             task, [self.plan.refit_final(refitter, self.point, self.subsets)]
         )
 
+    def without_fits(self, scored: Sequence[TaskResult]) -> list[TaskResult]:
+        """Return its results from those of the sweep; none unless these predict every fold."""
+        problem, results = self.plan.problem, []
+        given = {r.task.fold: r.predicted for r in scored if r.predicted is not None}
+        for task in self.tasks() if len(given) == len(problem.folds) else ():
+            cell = _cell(problem, task.fold, np.asarray(given[task.fold]), {})
+            results.append(TaskResult.of_cells(task, [cell]))
+        return results
+
     def joined(self, results: Sequence[TaskResult], rows: IntArray | None) -> Predictions:
         """Return all folds' predictions. ``rows`` are the problem's own among the dataset's."""
         problem = self.plan.problem
@@ -94,13 +103,17 @@ class _PredictingRefitter(Refitter):
         problem, valid = self.problem, sides[VALID]
         has_predict = hasattr(model, "predict")
         predicted = model.predict(copy_of(valid.X)) if has_predict else steps_of(model)[-1].labels_
-        table = {"row": problem.folds[self.fold].valid, "fold": self.fold}
-        table |= _truth_and_prediction(problem, valid.y, np.asarray(predicted))
-        if problem.classes and hasattr(model, "classes_"):
-            table |= _responses(model, valid, problem.classes)
-        if valid.weights is not None:
-            table["weight"] = valid.weights
-        return Cell(problem.baseline[self.fold]).adding(**{PREDICTIONS: table})
+        has_classes = problem.classes and hasattr(model, "classes_")
+        responses = _responses(model, valid, problem.classes) if has_classes else {}
+        return _cell(problem, self.fold, np.asarray(predicted), responses)
+
+
+def _cell(problem: Problem, fold: int, predicted: Any, responses: dict[str, Any]) -> Cell:
+    rows, weights = problem.folds[fold].valid, problem.data.weights
+    truth = None if problem.y is None else problem.y[rows]
+    table = {"row": rows, "fold": fold} | _truth_and_prediction(problem, truth, predicted)
+    table |= responses if weights is None else responses | {"weight": weights[rows]}
+    return Cell(problem.baseline[fold]).adding(**{PREDICTIONS: table})
 
 
 def _outputs(problem: Problem) -> tuple[str, ...]:

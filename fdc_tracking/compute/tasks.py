@@ -96,6 +96,8 @@ class TaskResult:
     declined: str | None = None  # why a shortcut handed the whole task to refit
     warnings: list[str] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # whatever else was measured
+    # The fold's validation rows as predicted from all columns, where a shortcut has that at hand.
+    predicted: Sequence[Any] | FloatArray | None = None
 
     @classmethod
     def of_cells(cls, task: Task, cells: Sequence[Cell]) -> "TaskResult":

@@ -68,15 +68,16 @@ def shortcut_for(plan: Any) -> PlanEvaluator:
     _check_steps(plan.problem)
     _check_data(plan.problem)
     _check_scorers(plan.problem, family)
+    predicts = plan.problem.role == "regressor"
     match plan.varies:
         case "columns":
             return ColumnsShortcut(family.name, plan, family.dropping)
         case "nested columns":
             if family.multiplies_all_columns:
                 _refuse_costly_gram(plan)
-            return NestedShortcut(family.name, plan, family.dropping)
+            return NestedShortcut(family.name, plan, family.dropping, predicts=predicts)
         case "working columns" if family.outage:
-            return OutageShortcut(family.name, plan, family.outage)
+            return OutageShortcut(family.name, plan, family.outage, predicts=predicts)
         case "chosen columns" if family.forward:
             return ForwardShortcut(family.name, plan, family)
         case "parameter":

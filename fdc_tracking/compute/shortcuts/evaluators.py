@@ -7,9 +7,9 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn import config_context
@@ -21,7 +21,7 @@ from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.candidates import Sets
-from fdc_tracking.compute.shortcuts.family import Family, ForGrid, ForSubsets
+from fdc_tracking.compute.shortcuts.family import Family, ForGrid, ForSubsets, Predicting
 from fdc_tracking.compute.shortcuts.ranking import with_quick_ranks
 from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows, slices
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan, SubsetPlan
@@ -41,16 +41,21 @@ CHECKED_PLACES = (0.6, 0.3, 0.1)
 # Ten times what the shortcuts promise.
 TOLERANCE, FLOAT32_TOLERANCE = 1e-8, 1e-4
 
-# A task's scores as (point, side, scorer), with NaN where a refit must decide.
-Shared = Callable[[Task], FloatArray]
-
 BATCH_CELLS = 2**18  # candidates × rows × outputs; more would leave the processor's cache
+
+
+class Shared(NamedTuple):
+    """A fold's shared work."""
+
+    scores: Callable[[Task], FloatArray]  # as (point, side, scorer); NaN where a refit must decide
+    scorer: object = None  # the family's
 
 
 @dataclass(frozen=True, eq=False)
 class Shortcut(ABC):
     name: str
     plan: Plan
+    predicts: bool = field(default=False, kw_only=True)  # a regression's rows, in the first draw
 
     # The catalogue has checked the settings, so a cell that is handed back need not do it again.
     knows_every_setting: ClassVar[bool] = True
@@ -64,7 +69,7 @@ class Shortcut(ABC):
         return self.plan.whole_tasks()
 
     def on(self, problem: Problem) -> Self:
-        return replace(self, plan=self.plan.on(problem))
+        return replace(self, plan=self.plan.on(problem), predicts=False)
 
     @property
     def _fitted_problem(self) -> Problem:
@@ -76,7 +81,8 @@ class Shortcut(ABC):
         # A division by zero leaves NaN, and so ends in a refit.
         with np.errstate(all="ignore"):
             data = FoldRows(problem, fold)
-            return np.errstate(all="ignore")(self._prepare(data, steps_of(problem.estimator)[-1]))
+            shared = self._prepare(data, steps_of(problem.estimator)[-1])
+        return shared._replace(scores=np.errstate(all="ignore")(shared.scores))
 
     def affordable(self, points: list[int], draw: int) -> list[int]:
         """Return those of ``points`` that are cheap enough to refit as a check; at least one."""
@@ -95,17 +101,19 @@ class Shortcut(ABC):
 
         def score(task: Task) -> TaskResult:
             try:
-                scores = shared(task)
+                scores, predicted = shared.scores(task), None
+                if self.predicts and task.draw == 0 and isinstance(shared.scorer, Predicting):
+                    predicted = shared.scorer.predictions()
             except Declined as declined:
                 return replace(refit()(task), declined=str(declined))
             unsure = ~np.isfinite(scores).all(axis=(1, 2))
             if not unsure.any():
-                return TaskResult(task, scores)
+                return TaskResult(task, scores, predicted=predicted)
             points = tuple(np.array(task.points)[unsure].tolist())
             with config_context(skip_parameter_validation=self.knows_every_setting):
                 refitted = refit()(task._replace(points=points))
             scores[unsure] = refitted.scores
-            return replace(refitted, task=task, scores=scores)
+            return replace(refitted, task=task, scores=scores, predicted=predicted)
 
         return score
 
@@ -151,7 +159,8 @@ class Shortcut(ABC):
         task, scores = result.task, result.scores
         if result.refits:  # a result does not say which they were
             with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-                scores = self.on(self.plan.problem.drawn(task.draw)).shared(task.fold)(task)
+                shared = self.on(self.plan.problem.drawn(task.draw)).shared(task.fold)
+                scores = shared.scores(task)
         is_baseline = np.all(result.scores == self.plan.problem.baseline[task.fold], axis=(1, 2))
         is_own = np.isfinite(scores).all(axis=(1, 2))
         points = np.array(task.points)[is_own & ~is_baseline].tolist()
@@ -176,7 +185,7 @@ class NestedShortcut(Shortcut):
                 result[fitted] = family.scores(order, widths[fitted])
             return result
 
-        return scores
+        return Shared(scores, family)
 
     def affordable(self, points: list[int], draw: int) -> list[int]:
         widths = self.plan.nested_columns(Task(0, draw, tuple(points)))[1]
@@ -193,12 +202,12 @@ class OutageShortcut(Shortcut):
     family: ForSubsets
 
     def _prepare(self, data: FoldRows, estimator: Estimator) -> Shared:
-        model = Refitter(data.problem, data.fold).fit_and_score()[0]
+        model = Refitter(data.problem, data.fold, scored=()).fit_and_score()[0]
         if model is None:
             raise Declined("the model cannot be fitted in some fold")
         data.allow_for_fill_values()
         family = self.family(data, steps_of(model)[-1])
-        return lambda task: family.scores(*self.plan.nested_columns(task))
+        return Shared(lambda task: family.scores(*self.plan.nested_columns(task)), family)
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,7 +232,7 @@ class ColumnsShortcut(Shortcut):
                     return np.asarray(family.scores(*subset.all_columns(1))[0])
             return unsure
 
-        return lambda task: np.array([scores(point, task.draw) for point in task.points])
+        return Shared(lambda task: np.array([scores(point, task.draw) for point in task.points]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,7 +255,7 @@ class GridShortcut(Shortcut):
             result[served] = family.scores(grid)
             return result
 
-        return scores
+        return Shared(scores)
 
 
 def tolerance(problem: Problem, fold: int, expected: FloatArray | float) -> FloatArray:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.shortcuts.candidates import Sets, StackedRidge
@@ -45,6 +45,14 @@ flag = one_of(True, False)
 class SubsetScorer(Protocol):
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         """Return (point, side, scorer) for the columns ``order[:width]``; NaN asks for a refit."""
+
+
+@runtime_checkable
+class Predicting(Protocol):
+    """A scorer of subsets that can spare a regression the fits for its predictions."""
+
+    def predictions(self) -> FloatArray | None:
+        """Return (validation row, output) from all the columns; None asks for a refit."""
 
 
 class GridScorer(Protocol):

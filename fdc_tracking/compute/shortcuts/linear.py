@@ -190,6 +190,10 @@ class LeastSquares:
         """Return the intercepts as (point, output). They are 0 for a centred regression."""
         return np.tile(self.truth.means * self.data.has_classes, (n_points, 1))
 
+    def predictions(self, weights: FloatArray) -> FloatArray:
+        """Return (validation row, output) from weights as (output, column)."""
+        return np.asarray(self.data.X[self.data.n_train :] @ weights.T + self.truth.means)
+
     @property
     def has_sufficient_statistics(self) -> bool:
         return not self.data.has_classes and not self.truth.needs_rows
@@ -280,6 +284,9 @@ class RegressorOutage:
             for point, outputs in enumerate(running_outputs(weights.T, values, widths, biases)):
                 metrics.add(point, rows, outputs, 0.0)
         return metrics.scores()
+
+    def predictions(self) -> FloatArray:
+        return self._fit.predictions(self._weights)
 
 
 def _terms(data: FoldRows, model: Estimator) -> FloatArray:

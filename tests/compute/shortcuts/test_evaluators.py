@@ -86,8 +86,7 @@ def test_a_sound_shortcut_costs_three_fits_that_do_not_count_as_refits(monkeypat
     widths, fit = [], Ridge.fit
     monkeypatch.setattr(Ridge, "fit", lambda m, X, y: widths.append(X.shape[1]) or fit(m, X, y))
     assert_served(curve_of(), "ridge", most_refitted=0)
-    assert len(set(widths[:3])) == 3
-    assert widths[3:] == [12] * 3  # one in each fold, for the predictions
+    assert len(set(widths)) == len(widths) == 3
 
 
 GRIDS = {

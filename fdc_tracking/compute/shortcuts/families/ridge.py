@@ -126,6 +126,10 @@ class GramRidge:
         models.add_to(metrics, fit.data, fit.biases(len(widths)), self._noise)
         return metrics.scores()
 
+    def predictions(self) -> FloatArray:
+        models = self._covariance.models(self._fit.cross, *self._fit.data.all_columns(1))
+        return self._fit.predictions(models.weights()[0])
+
 
 class DualRidge:
     """Ridge in its dual form, for more columns than rows. The kernel grows with the subset."""
