@@ -27,9 +27,10 @@ holdout:
   path: null # or a second file, read like the first
 
 plot:
-  style: screen # or paper: one column wide, with no title, and also as PDF
+  style: screen # or paper: one column wide, with no title or forecast, and also as PDF
   title: null # by default the model and the data
   logx: null # by default the values of x decide
+  train: null # whether to draw the training scores; by default for one curve, but not for paper
 
 tracking:
   uri: null # else MLFLOW_TRACKING_URI, else mlflow.db in the launch folder

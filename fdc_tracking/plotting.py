@@ -5,7 +5,7 @@ from dataclasses import replace
 from matplotlib.axes import Axes
 
 from fdc_tracking.curve import Curve
-from fdc_tracking.plots.figures import Panel, comparison_panel
+from fdc_tracking.plots.figures import Panel, comparison_panel, lay_out
 from fdc_tracking.plots.style import Look, StyleName, set_legend, style_named
 from fdc_tracking.report.comparisons import Comparison, report_comparison, shared_axis
 from fdc_tracking.report.curves import Summary, curve_panel, report_curve, summarize
@@ -21,6 +21,7 @@ def plot_curve(
     title: str | None = None,
     logx: bool | None = None,
     style: StyleName = "screen",
+    train: bool | None = None,
 ) -> Axes:
     """Draw one scorer's curve and its answer.
 
@@ -38,7 +39,9 @@ def plot_curve(
     logx : bool, optional
         By default, the values of x decide.
     style : {"screen", "paper"}, default="screen"
-        "paper" is one column wide, and has no title or sentence.
+        "paper" is one column wide, and has no title, sentence or forecast.
+    train : bool, optional
+        Whether to draw the training scores. By default, only in the style "screen".
 
     Returns
     -------
@@ -52,7 +55,12 @@ def plot_curve(
     'Number of features'
     """
     panel = curve_panel(summarize(curve.for_scorer(scorer), goal))
-    return _draw(panel, ax, curve.model.label if title is None else title, style, logx)
+    return _draw(
+        panel,
+        ax,
+        curve.model.label if title is None else title,
+        Look(style_named(style), logx, train),
+    )
 
 
 def plot_comparison(
@@ -61,6 +69,7 @@ def plot_comparison(
     *,
     title: str | None = None,
     style: StyleName = "screen",
+    train: bool | None = None,
 ) -> Axes:
     """Overlay the validation means of compared curves.
 
@@ -72,6 +81,8 @@ def plot_comparison(
         By default, those of a new pyplot figure.
     title : str, optional
     style : {"screen", "paper"}, default="screen"
+    train : bool, optional
+        Whether to draw the training scores too.
 
     Returns
     -------
@@ -87,11 +98,16 @@ def plot_comparison(
     'Accuracy'
     """
     panel = comparison_panel(comparison, shared_axis(comparison.curves), comparison.verdicts[0])
-    return _draw(panel, ax, title or "", style)
+    return _draw(panel, ax, title or "", Look(style_named(style), train=train))
 
 
 def plot_pool(
-    pool: Pool, ax: Axes | None = None, *, title: str | None = None, style: StyleName = "screen"
+    pool: Pool,
+    ax: Axes | None = None,
+    *,
+    title: str | None = None,
+    style: StyleName = "screen",
+    train: bool | None = None,
 ) -> Axes:
     """Draw pooled curves and their mean or, for areas of one recording, their comparison.
 
@@ -103,6 +119,8 @@ def plot_pool(
         By default, those of a new pyplot figure.
     title : str, optional
     style : {"screen", "paper"}, default="screen"
+    train : bool, optional
+        Whether to draw the training scores too.
 
     Returns
     -------
@@ -117,19 +135,21 @@ def plot_pool(
     'Number of features'
     """
     if pool.comparison:
-        return plot_comparison(pool.comparison, ax, title=title, style=style)
-    return _draw(mean_panel(pool), ax, title or "", style)
+        return plot_comparison(pool.comparison, ax, title=title, style=style, train=train)
+    return _draw(mean_panel(pool), ax, title or "", Look(style_named(style), train=train))
 
 
-def _draw(panel: Panel, ax: Axes | None, title: str, name: str, logx: bool | None = None) -> Axes:
-    style = style_named(name)
+def _draw(panel: Panel, ax: Axes | None, title: str, look: Look) -> Axes:
+    style = look.style
     if ax is not None:
-        set_legend(ax, panel.on(ax, title, Look(style, logx)))
+        set_legend(ax, panel.on(ax, title, look), style, may_grow=False)
         return ax
     from matplotlib import pyplot  # which picks a backend, so only when asked for a window
 
-    own: Axes = pyplot.subplots(figsize=(style.width, panel.height(style)), layout="constrained")[1]
-    set_legend(own, panel.on(own, title, Look(style, logx)), style)
+    figure = pyplot.figure(figsize=(style.width, panel.height(style)), layout="constrained")
+    own = figure.add_subplot()
+    set_legend(own, panel.on(own, title, look), style)
+    lay_out(figure, style)
     return own
 
 

@@ -160,7 +160,7 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     (folder / "recalls.py").unlink()
     del sys.modules["recalls"]
     again = Page(folder / fdc("report", done.info.run_id).printed("Report"))
-    assert records.file(done, "recall_by_class.png").read_bytes() in again.pictures
+    assert records.file(done, "recall_by_class.svg").read_bytes() in again.pictures
     assert {"Recalls", "Recalls by chance"} <= set(again.sections)
 
 

@@ -92,6 +92,7 @@ A RUN is an id or a name. That of a multirun stands for its jobs.
 
   goal                          one score for all to reach
   plot.style, .title, .logx     screen or paper; the title; a log axis
+  plot.train=true               draw the training scores too
   tracking.uri, .experiment     mlflow.db in this folder; fdc
   tracking.run_name             the name of the new run""",
     "report": """\
@@ -103,6 +104,7 @@ A RUN is an id or a name. Keys that you leave out are as the run had them.
 
   goal, select                  the score to reach; the point to describe
   plot.style, .title, .logx     screen or paper; the title; a log axis
+  plot.train=true               draw the training scores too
   dataset.noun                  your word for features
   out                           the folder to write; a new one under outputs/
   tracking.uri                  mlflow.db in this folder""",

@@ -65,7 +65,7 @@ _TEXT_KEYS = (
     "port",
     *_PLACES,
 )
-_PLOT_KEYS = ("plot.style", "plot.logx", "plot.title")
+_PLOT_KEYS = ("plot.style", "plot.logx", "plot.title", "plot.train")
 KEYS = {
     "compare": ("goal", *_PLOT_KEYS, "tracking.uri", "tracking.experiment", "tracking.run_name"),
     "report": ("goal", "select", *_PLOT_KEYS, "dataset.noun", *_PLACES),
@@ -181,14 +181,11 @@ def _report_of_curve(
     report = report_curve(summarize(curve, goal, question.select), title)
     # A sweep's own figures are shown as they were drawn: code that a store names is never run.
     pictures = [
-        Section(capital(name), pictures=[Picture(png, f"Plot. {name}")])
+        Section(capital(name), pictures=[Picture(svg, f"Plot. {name}")])
         for name, stem in stored.get("figures", {}).items()
-        if (png := read_bytes(store, run, f"{file_stem(stem)}.png"))
+        if (svg := read_bytes(store, run, f"{file_stem(stem)}.svg"))
     ]
-    # The predictions, whose picture is a file, stay last.
-    sections = [*report.sections, *pictures]
-    sections.sort(key=lambda section: any(picture.stem for picture in section.pictures))
-    return replace(report, sections=sections)
+    return replace(report, sections=[*report.sections, *pictures])
 
 
 def _report_of_family(

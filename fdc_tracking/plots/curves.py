@@ -1,6 +1,7 @@
 """Charts of one curve: a line with its answer, each feature's worth, or the folds' scores."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from fdc_tracking.plots.frame import (
     BLACK,
     BLUE,
     GREEN,
-    INTERVAL,
     ORANGE,
     VERMILION,
     XAxis,
@@ -23,7 +23,7 @@ from fdc_tracking.plots.frame import (
     limits_without_outliers,
     lowest_shown,
 )
-from fdc_tracking.plots.style import SMALL, Entry, literal, set_labels, wrapped
+from fdc_tracking.plots.style import Entry, Look, name_rows, set_labels
 
 DODGE = 0.1  # of a category's width, between validation and training
 MOST_FEATURES_SHOWN = 30
@@ -31,19 +31,25 @@ MOST_MISSED = 10  # rows kept for those that are missed most, however they score
 
 
 def draw_curve(
-    ax: Axes, answer: Answer, axis: XAxis, place: Callable[[XValue], str]
+    ax: Axes, answer: Answer, axis: XAxis, place: Callable[[XValue], str], look: Look
 ) -> list[Entry]:
     """Draw the means, their interval and the answer. ``place`` puts a value of x into words."""
-    curve = answer.curve
+    curve, style, axis = answer.curve, look.style, axis.with_log(look.logx)
+    if style.is_for_print:
+        answer = _as_measured(answer)
     x, order = axis.place(curve.x)
     low, high = frame.interval(curve)
     table = curve.points().drop(columns="x").assign(low=low, high=high).iloc[order]
     points = {str(name): finite(column.to_numpy(float)) for name, column in table.items()}
     frame.set_x_axis(ax, axis)
     shown = {name: curve.metric.shown(values) for name, values in points.items()}
-    entries = _scores(ax, curve, axis, x, shown)
+    entries = _scores(ax, curve, axis, x, shown, look)
     tuning = curve.axis.is_setting and not curve.primary.shuffles
-    entries += frame.reference_lines(ax, curve, answer.baseline_score, answer.goal, close_up=tuning)
+    if curve.primary.shuffles:
+        ends = shown["chance_p5"], shown["chance_p95"]
+        entries.append(frame.chance_band(ax, axis, x, *ends, curve.primary.shuffles, style))
+    levels = answer.baseline_score, answer.goal
+    entries += frame.reference_lines(ax, curve, *levels, style, close_up=tuning)
     entries += frame.chance_line(ax, curve, answer)
     entries += _needed(ax, curve, answer, x.max())
     if answer.selected_score is not None and answer.beats_chance is not False:
@@ -52,50 +58,51 @@ def draw_curve(
     if not curve.axis.is_count:
         at, label = axis.place([answer.best_x])[0][0], f"best{place(answer.best_x)}"
         entries.append(_mark(ax, curve, at, answer.best_score, "D", VERMILION, label))
-    if curve.primary.shuffles:
-        ends = shown["chance_p5"], shown["chance_p95"]
-        entries.append(frame.chance_band(ax, axis, x, *ends, curve.primary.shuffles))
     clear = axis.place(answer.clear_times)[0]
     entries += frame.mark_on_edge(ax, clear, "|", BLACK, "beats chance")
     if answer.forecast is not None:
         entries += _forecast(ax, curve, answer.forecast, answer)
     entries += _failures(ax, curve, x, points, curve.primary.complete()[order])
 
-    marks = [answer.baseline_score, answer.goal, answer.forecast_score]
+    marks = [*levels, answer.forecast_score, *(points["train_mean"] if look.shows_training else ())]
     lowest = lowest_shown(curve)
     tops = np.where(points["low"] >= lowest, points["high"], np.nan)
-    others = np.array([*points["train_mean"], *points["low"], *tops, *marks], dtype=float)
+    others = np.array([*points["low"], *tops, *marks], dtype=float)
     others = np.append(others, points.get("chance_p95", []))
     entries += frame.cut_off_outliers(ax, curve, x, table["valid_mean"].to_numpy(), others, lowest)
     set_labels(ax, axis.label, frame.score_label(curve))
     return entries
 
 
+def _as_measured(answer: Answer) -> Answer:
+    """Return the answer without its forecast and its advice, and with one mark for one point."""
+    marked = answer.needed if answer.curve.axis.is_count else answer.best_x
+    if answer.select_is_auto or answer.selected_x == marked:
+        answer = replace(answer, selected_score=None)
+    return replace(answer, forecast=None, needed_safe=None)
+
+
 def _scores(
-    ax: Axes, curve: Curve, axis: XAxis, x: FloatArray, points: dict[str, FloatArray]
+    ax: Axes, curve: Curve, axis: XAxis, x: FloatArray, points: dict[str, FloatArray], look: Look
 ) -> list[Entry]:
-    sides = [("valid", "validation", BLUE, "o", 3.0), ("train", "training", ORANGE, "s", 2.5)]
-    if curve.rows.in_sample:
-        sides = [("valid", "training", BLUE, "o", 3.0)]
-    elif not curve.rows.trained:
-        sides = [("valid", "mean", BLUE, "o", 3.0)]
-    lines: list[Entry] = []
-    spreads: list[Entry] = []
-    for side, label, colour, marker, height in sides:
-        mean = points[f"{side}_mean"]
-        at = x + DODGE * (axis.categorical and side == "train")
-        style = frame.line_style(axis, len(x), marker)
-        lines.append((ax.plot(at, mean, c=colour, zorder=height, label=label, **style)[0], label))
+    label = "training" if curve.rows.in_sample else "validation" if curve.rows.trained else "mean"
+    marks = frame.line_style(axis, len(x), "o")
+    (line,) = ax.plot(x, points["valid_mean"], c=BLUE, lw=1.8, zorder=3, label=label, **marks)
+    entries: list[Entry] = [(line, label)]
+    if look.shows_training and frame.has_training(curve):
+        at, marks = x + DODGE * axis.categorical, frame.line_style(axis, len(x), "s")
+        entries.append(frame.training(ax, at, points["train_mean"], marks, ORANGE))
     if curve.n_folds > 1:
         band = frame.band(ax, axis, x, points["low"], points["high"], BLUE)
-        spreads.append((band, frame.INTERVAL))
+        entries.append((band, frame.interval_label(look.style)))
     if curve.n_draws > 1:
         low, high = points["valid_p10"], points["valid_p90"]
-        style = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
+        style: dict[str, Any] = {"color": BLUE, "linewidth": 0.8, "linestyle": (0, (4, 2))}
         edge, _ = ax.plot(x, low, x, high, marker="_" if len(x) == 1 else "", **style)
         across = "subsets" if curve.axis.is_count and not curve.rows.drawn_share else "draws"
-        spreads.append((edge, f"10th–90th percentile across {across}"))
-    return lines + spreads
+        share = "10–90% of" if look.style.is_for_print else "10th–90th percentile across"
+        entries.append((edge, f"{share} {across}"))
+    return entries
 
 
 def _needed(ax: Axes, curve: Curve, answer: Answer, largest: float) -> list[Entry]:
@@ -161,7 +168,7 @@ def _mark(
     return mark, label
 
 
-def draw_each(ax: Axes, answer: Answer) -> list[Entry]:
+def draw_each(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     """Draw each feature alone and all without it: a row per feature, the best alone on top."""
     curve, whole = answer.curve, answer.each
     assert whole is not None
@@ -181,26 +188,28 @@ def draw_each(ax: Axes, answer: Answer) -> list[Entry]:
             shown(scores), rows + shift, xerr=lengths, fmt=marker, c=colour, ms=4.5, lw=0.9
         )
         entries.append((marks.lines[0], f"{label}, 90% interval" if curve.n_folds > 1 else label))
+    if look.train and frame.has_training(curve):
+        train = shown(curve.primary.mean("train"))[np.r_[table.index, table.index + len(whole)]]
+        at = np.r_[rows - 0.15, rows + 0.15]
+        entries.append(frame.training(ax, train, at, frame.LONE_SQUARES, ORANGE))
     line = ax.axvline(shown(every), color=BLACK, linewidth=0.8)
     entries.append(
         (line, f"all {len(whole)} {curve.axis.noun}, {format_score(curve, every, digits=3)}")
     )
-    entries += frame.chance_span(ax, curve, slice(len(whole)), upright=True)
+    entries += frame.chance_span(ax, curve, slice(len(whole)), look.style, upright=True)
     marks_at = answer.baseline_score, answer.goal
-    entries += frame.reference_lines(ax, curve, *marks_at, close_up=False, upright=True)
+    entries += frame.reference_lines(ax, curve, *marks_at, look.style, close_up=False, upright=True)
     values = np.array([*table["alone"], *table["without"], every, *marks_at], dtype=float)
     if limits := limits_without_outliers(values, lowest_shown(curve)):
         ax.set_xlim(frame.shown_limits(curve, limits))
-    ax.set_yticks(rows, [wrapped(name, lines=1) for name in table["name"]], size=SMALL)
+    name_rows(ax, rows, table["name"], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    for tick in ax.get_yticklabels():
-        literal(tick)
     part = f"{len(table)} of {len(whole)} {curve.axis.noun}" if len(table) < len(whole) else ""
     set_labels(ax, frame.score_label(curve), part)
     return entries
 
 
-def draw_folds(ax: Axes, answer: Answer) -> list[Entry]:
+def draw_folds(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     """Draw the fold scores of plain cross-validation, which has no curve."""
     curve = answer.curve
     folds = np.arange(curve.n_folds, dtype=float)
@@ -210,20 +219,21 @@ def draw_folds(ax: Axes, answer: Answer) -> list[Entry]:
     entries: list[Entry] = [
         (ax.plot(folds, shown(finite(valid)), "o", color=BLUE, label=label, zorder=3)[0], label)
     ]
-    if not curve.rows.in_sample:
-        (marks,) = ax.plot(
-            folds, shown(finite(train)), "s", markersize=7.5, color=ORANGE, label="training"
-        )
-        entries.append((marks, "training"))
+    levels = answer.baseline_score, answer.goal
+    others = np.array(levels, dtype=float)
+    if look.shows_training and frame.has_training(curve):
+        marks = frame.LONE_SQUARES | {"markersize": 8}
+        entries.append(frame.training(ax, folds, shown(train), marks, ORANGE))
+        others = np.append(others, train)
     mean, (low, high) = answer.best_score, frame.interval(curve)
     if curve.n_folds > 1 and np.isfinite(mean):
         line = ax.axhline(shown(mean), color=BLUE, linewidth=1.2, label="mean")
         band = ax.axhspan(shown(low[0]), shown(high[0]), color=BLUE, alpha=0.15, linewidth=0)
-        entries += [(line, f"mean, {format_score(curve, mean, digits=3)}"), (band, INTERVAL)]
+        entries.append((line, f"mean, {format_score(curve, mean, digits=3)}"))
+        entries.append((band, frame.interval_label(look.style)))
     entries += frame.chance_line(ax, curve, answer)
-    entries += frame.chance_span(ax, curve, slice(None))
-    entries += frame.reference_lines(ax, curve, answer.baseline_score, answer.goal, close_up=True)
-    others = np.array([*train, answer.baseline_score, answer.goal], dtype=float)
+    entries += frame.chance_span(ax, curve, slice(None), look.style)
+    entries += frame.reference_lines(ax, curve, *levels, look.style, close_up=True)
     entries += frame.cut_off_outliers(ax, curve, folds, valid, others, lowest_shown(curve))
     ax.set_xlim(-0.5, curve.n_folds - 0.5)
     ax.xaxis.set_major_locator(frame.whole_ticks())

@@ -19,7 +19,7 @@ from fdc_tracking.plots.frame import (
     BLUE,
     COLOURS,
     GREY,
-    INTERVAL,
+    ORANGE,
     PALE,
     SKY,
     VERMILION,
@@ -29,7 +29,16 @@ from fdc_tracking.plots.frame import (
     lowest_difference_shown,
     lowest_shown,
 )
-from fdc_tracking.plots.style import SMALL, Entry, Style, literal, set_labels, wrapped
+from fdc_tracking.plots.style import (
+    SMALL,
+    Entry,
+    Look,
+    Style,
+    literal,
+    name_rows,
+    set_labels,
+    wrapped,
+)
 from fdc_tracking.wording import number, plural
 
 DIFFERENCE_LABEL = "Difference from leader\n(95% interval)"
@@ -41,7 +50,7 @@ MOST_NAMED = 6  # curves with a colour of their own
 MOST_MEMBERS_NAMED = 40
 FEWEST_FOR_A_BAND = 3  # that of two would hide them both
 MOST_GRID_ROWS_NAMED = 25
-CELL_WIDTH = 0.45  # inches that a figure needs
+BESIDE_CELLS = 1.1  # inches, for the labels of a heat map and its colour bar
 
 
 def shared_baseline(curves: Sequence[Curve]) -> float | None:
@@ -50,12 +59,13 @@ def shared_baseline(curves: Sequence[Curve]) -> float | None:
     return float(baselines[0]) if np.allclose(baselines, baselines[0], atol=0) else None
 
 
-def draw_overlay(ax: Axes, comparison: Ranking, axis: XAxis) -> list[Entry]:
+def draw_overlay(ax: Axes, comparison: Ranking, axis: XAxis, look: Look) -> list[Entry]:
     """Draw the runs' means on one chart."""
     curves = list(comparison.curves.values())
     frame.set_x_axis(ax, axis)
     entries: list[Entry] = []
     spreads: list[Entry] = []
+    trained: list[Entry] = []
     drawn = []
     for rank, label, shift, style in _styled(comparison, axis):
         curve = comparison.curves[label]
@@ -67,24 +77,39 @@ def draw_overlay(ax: Axes, comparison: Ranking, axis: XAxis) -> list[Entry]:
         drawn.append((x + shift, mean))
         if rank < len(COLOURS):
             entries.append((line, label))
+            trained += _training(ax, curve, axis, shift, style, look)
         elif rank == len(COLOURS):
             rest = len(curves) - rank
             entries.append((line, label if rest == 1 else f"{rest} other runs"))
         if len(curves) <= MOST_BANDS and curve.n_folds > 1:
             low, high = np.where(curve.primary.complete(), frame.interval(curve), np.nan)[:, order]
             band = frame.band(ax, axis, x + shift, shown(low), shown(high), style["color"])
-            spreads.append((band, frame.INTERVAL))
+            spreads.append((band, frame.interval_label(look.style)))
     baseline = shared_baseline(curves)
     leader = comparison.first
     tuning = leader.axis.is_setting
-    entries += spreads[:1] + frame.reference_lines(
-        ax, leader, baseline, comparison.goal, close_up=tuning
+    entries += (
+        trained[:1]
+        + spreads[:1]
+        + frame.reference_lines(ax, leader, baseline, comparison.goal, look.style, close_up=tuning)
     )
     x, means = np.concatenate(drawn, axis=1)
     others = np.array([baseline, comparison.goal], dtype=float)
     entries += frame.cut_off_outliers(ax, leader, x, means, others, lowest_shown(leader))
     set_labels(ax, axis.label, frame.score_label(leader))
     return entries
+
+
+def _training(
+    ax: Axes, curve: Curve, axis: XAxis, shift: float, style: dict[str, Any], look: Look
+) -> list[Entry]:
+    """Draw the training scores of one of several curves in its colour, if they are asked for."""
+    if not (look.train and frame.has_training(curve)):
+        return []
+    x, order = axis.place(curve.x)
+    marks = {"linestyle": ":"} | frame.line_style(axis, len(x), style["marker"])
+    scores = curve.metric.shown(curve.primary.mean("train"))[order]
+    return [frame.training(ax, x + shift, scores, marks, style["color"])]
 
 
 def draw_differences(ax: Axes, comparison: Ranking, axis: XAxis) -> None:
@@ -129,7 +154,7 @@ def _styled(comparison: Ranking, axis: XAxis) -> Iterator[tuple[int, str, float,
         yield rank, label, shift, style
 
 
-def draw_ranking(ax: Axes, comparison: Ranking) -> list[Entry]:
+def draw_ranking(ax: Axes, comparison: Ranking, look: Look) -> list[Entry]:
     """Draw runs without a curve: a row each, so that long names can be read."""
     labels = comparison.ranking["run"].tolist()
     curves = [comparison.curves[label] for label in labels[:MOST_RUNS_RANKED]]
@@ -148,20 +173,23 @@ def draw_ranking(ax: Axes, comparison: Ranking) -> list[Entry]:
     entries: list[Entry] = [(bars.lines[0], "mean")]
     if any(curve.n_folds > 1 for curve in curves):
         by = curves[0].rows.pooled_by
-        interval = f"90% interval across {plural(by)}" if by else INTERVAL
+        interval = frame.interval_label(
+            look.style, f"across {plural(by)}" if by else "on new trials"
+        )
         entries = [(bars.lines[0], f"mean, {interval}"), (dots, f"one {by or 'fold'}")]
+    if look.train and (at := [row for row in rows if frame.has_training(curves[row])]):
+        train = np.array([curves[row].primary.mean("train")[0] for row in at])
+        entries.append(frame.training(ax, shown(train), np.array(at), frame.LONE_SQUARES, ORANGE))
     baseline = shared_baseline(curves)
     entries += frame.reference_lines(
-        ax, leader, baseline, comparison.goal, close_up=True, upright=True
+        ax, leader, baseline, comparison.goal, look.style, close_up=True, upright=True
     )
     values = np.array([*scores, baseline, comparison.goal], dtype=float)
     if limits := limits_without_outliers(values, lowest_shown(leader)):
         ax.set_xlim(frame.shown_limits(leader, limits))
         _name_outliers(ax, leader, means, limits[0])
-    ax.set_yticks(rows, [wrapped(label) for label in labels[:MOST_RUNS_RANKED]], size=SMALL)
+    name_rows(ax, rows, labels[:MOST_RUNS_RANKED], lines=2)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    for tick in ax.get_yticklabels():
-        literal(tick)
     selection = f"The best {len(curves)} of {len(labels)} runs" if len(labels) > len(curves) else ""
     set_labels(ax, frame.score_label(curves[0]), selection)
     return entries
@@ -199,11 +227,12 @@ def has_lines(pool: MeanCurve) -> bool:
     return pool.first.axis.is_swept and pool.first.axis.reference_x is None
 
 
-def draw_pool(ax: Axes, pool: MeanCurve, axis: XAxis) -> list[Entry]:
+def draw_pool(ax: Axes, pool: MeanCurve, axis: XAxis, look: Look) -> list[Entry]:
     """Draw the members' curves and their mean."""
     count = len(pool.curves)
     frame.set_x_axis(ax, axis)
     entries: list[Entry] = []
+    trained: list[Entry] = []
     drawn = []
     for at, (label, curve) in enumerate(pool.curves.items()):
         x, order = axis.place(curve.x)
@@ -214,12 +243,15 @@ def draw_pool(ax: Axes, pool: MeanCurve, axis: XAxis) -> list[Entry]:
             style = frame.line_style(axis, len(x), MARKERS[at]) | {"color": COLOURS[at]}
         (line,) = ax.plot(x, curve.metric.shown(finite(mean)), label=label, **style)
         drawn.append((x, mean))
+        trained += _training(ax, curve, axis, 0, style, look)
         if count <= MOST_NAMED or not entries:
             entries.append((line, label if count <= MOST_NAMED else f"each {pool.by}"))
-    entries += _mean(ax, pool, axis, BLACK if count <= MOST_NAMED else BLUE)
+    entries += trained[:1] + _mean(ax, pool, axis, BLACK if count <= MOST_NAMED else BLUE, look)
     baseline = _mean_baseline(pool)
     close_up = pool.first.axis.is_setting
-    entries += frame.reference_lines(ax, pool.first, baseline, pool.goal, close_up=close_up)
+    entries += frame.reference_lines(
+        ax, pool.first, baseline, pool.goal, look.style, close_up=close_up
+    )
     x, means = np.concatenate(drawn, axis=1)
     others = np.array([baseline, pool.goal], dtype=float)
     entries += frame.cut_off_outliers(ax, pool.first, x, means, others, lowest_shown(pool.first))
@@ -227,7 +259,7 @@ def draw_pool(ax: Axes, pool: MeanCurve, axis: XAxis) -> list[Entry]:
     return entries
 
 
-def _mean(ax: Axes, pool: MeanCurve, axis: XAxis, colour: str) -> list[Entry]:
+def _mean(ax: Axes, pool: MeanCurve, axis: XAxis, colour: str, look: Look) -> list[Entry]:
     x, order = axis.place(pool.points["x"].tolist())
     points, shown = pool.points.iloc[order], pool.first.metric.shown
     of_all = (points["curves"] == len(pool.curves)).to_numpy()
@@ -238,7 +270,7 @@ def _mean(ax: Axes, pool: MeanCurve, axis: XAxis, colour: str) -> list[Entry]:
     marks = frame.line_style(axis, len(x), "o")
     entries: list[Entry] = [(ax.plot(x, mean, label="mean", **style, **marks)[0], "mean")]
     if len(pool.curves) >= FEWEST_FOR_A_BAND:
-        entries.append((frame.band(ax, axis, x, low, high, colour), _interval_label(pool)))
+        entries.append((frame.band(ax, axis, x, low, high, colour), _interval_label(pool, look)))
     if pool.first.axis.is_count and pool.members["x"].nunique() > 1:
         ends = np.array([pool.low, pool.high], dtype=float)
         at, lengths = (
@@ -256,7 +288,7 @@ def _mean(ax: Axes, pool: MeanCurve, axis: XAxis, colour: str) -> list[Entry]:
     return entries
 
 
-def draw_members(ax: Axes, pool: MeanCurve) -> list[Entry]:
+def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
     """Draw a pool without a curve: a row for each member."""
     rows, scores = np.arange(len(pool.members)), finite(pool.members["score"].to_numpy(float))
     shown = pool.first.metric.shown
@@ -266,18 +298,19 @@ def draw_members(ax: Axes, pool: MeanCurve) -> list[Entry]:
         (dots, f"each {pool.by}"),
         (line, f"mean, {format_score(pool.first, pool.mean, digits=3)}"),
     ]
+    if look.train and frame.has_training(pool.first):
+        train = shown(pool.members["train"].to_numpy(float))
+        entries.append(frame.training(ax, train, rows, frame.LONE_SQUARES, ORANGE))
     if pool.low is not None and pool.high is not None and len(rows) >= FEWEST_FOR_A_BAND:
         band = ax.axvspan(shown(pool.low), shown(pool.high), color=BLUE, alpha=0.17, linewidth=0)
-        entries.append((band, _interval_label(pool)))
+        entries.append((band, _interval_label(pool, look)))
     baseline = _mean_baseline(pool)
     entries += frame.reference_lines(
-        ax, pool.first, baseline, pool.goal, close_up=False, upright=True
+        ax, pool.first, baseline, pool.goal, look.style, close_up=False, upright=True
     )
     named = rows[:: -(-len(rows) // MOST_MEMBERS_NAMED)]
-    ax.set_yticks(named, [wrapped(run, lines=1) for run in pool.members["run"][named]], size=SMALL)
+    name_rows(ax, named, pool.members["run"][named], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    for tick in ax.get_yticklabels():
-        literal(tick)
     set_labels(ax, frame.score_label(pool.first), "")
     return entries
 
@@ -286,12 +319,12 @@ def _mean_baseline(pool: MeanCurve) -> float | None:
     return pool.as_curve().primary.baseline
 
 
-def _interval_label(pool: MeanCurve) -> str:
-    return f"90% interval across {plural(pool.by)}"
+def _interval_label(pool: MeanCurve, look: Look) -> str:
+    return frame.interval_label(look.style, f"across {plural(pool.by)}")
 
 
 def heat_map_height(grid: Grid, style: Style) -> float:
-    return max(style.height, 1 + 0.25 * style.scale * min(len(grid.rows), MOST_GRID_ROWS_NAMED))
+    return max(style.height, 1.5 + 0.32 * style.scale * min(len(grid.rows), MOST_GRID_ROWS_NAMED))
 
 
 def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
@@ -304,17 +337,22 @@ def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
     edges = (np.arange(len(values) + 1) - 0.5 for values in (grid.columns, grid.rows))
     cells = ax.pcolormesh(*edges, shown, cmap=colours, norm=norm)
     bar = ax.figure.colorbar(cells, ax=ax)
-    literal(bar.ax.set_ylabel(wrapped(frame.score_label(grid.leader), 40)))
+    literal(bar.ax.set_ylabel(wrapped(frame.score_label(grid.leader), 28)))
     outline = {"fill": False, "edgecolor": VERMILION, "linewidth": 3 * style.scale, "zorder": 4}
     for row, column in grid.best:
         corner = (column - 0.5, row - 0.5)
         ax.add_patch(Rectangle(corner, 1, 1, label="best", clip_on=False, **outline))  # type: ignore[arg-type]
-    has_room = len(grid.columns) * CELL_WIDTH * style.scale < 0.7 * style.width
-    has_room &= len(grid.rows) <= MOST_GRID_ROWS_NAMED
-    for at, score in np.ndenumerate(shown):
+    named = range(0, len(grid.rows), -(-len(grid.rows) // MOST_GRID_ROWS_NAMED))
+    name_rows(ax, named, [grid.rows[at] for at in named], lines=2)
+    names = "\n".join(label.get_text() for label in ax.get_yticklabels()).splitlines()
+    figures = [number(score, digits=3) for score in shown.ravel()]
+    letters = max(map(len, names)) + len(grid.columns) * (max(map(len, figures)) + 0.5)
+    has_room = len(named) == len(grid.rows)
+    has_room &= letters * 0.64 * style.small_text / 72 < style.width - BESIDE_CELLS
+    for (at, score), figure in zip(np.ndenumerate(shown), figures, strict=True):
         is_best, is_light = at in grid.best, sum(colours(norm(score))[:3]) > 1.5
         if has_room or is_best:
-            text = "-" if np.isnan(score) else number(score, digits=3)
+            text = "-" if np.isnan(score) else figure
             if is_best:
                 text = f"★\n{text}" if has_room else "★"
             ax.text(
@@ -328,9 +366,5 @@ def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
                 va="center",
             )
     frame.set_x_axis(ax, XAxis("", "linear", grid.columns, categorical=True))
-    named = range(0, len(grid.rows), -(-len(grid.rows) // MOST_GRID_ROWS_NAMED))
-    ax.set_yticks(named, [wrapped(grid.rows[at], 24) for at in named])
-    for tick in ax.get_yticklabels():
-        literal(tick)
     set_labels(ax, grid.keys[1], grid.keys[0])
     return bar.ax

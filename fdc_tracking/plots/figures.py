@@ -5,13 +5,17 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext, ScalarFormatter
+from matplotlib.transforms import Bbox
 
 from fdc_tracking.analysis.comparison import Grid, Ranking
 from fdc_tracking.analysis.pooling import MeanCurve
@@ -59,7 +63,7 @@ def height_for(rows: int, inches_each: float, style: Style) -> float:
 
 def comparison_panel(comparison: Ranking, axis: XAxis, sentence: str) -> Panel:
     def overlay(ax: Axes, look: Look) -> list[Entry]:
-        entries = draw_overlay(ax, comparison, axis.with_log(look.logx))
+        entries = draw_overlay(ax, comparison, axis.with_log(look.logx), look)
         dash_by_colour(ax, look.style)
         return entries
 
@@ -67,7 +71,7 @@ def comparison_panel(comparison: Ranking, axis: XAxis, sentence: str) -> Panel:
         return Panel(overlay, sentence)
     rows = min(len(comparison.curves), MOST_RUNS_RANKED)
     return Panel(
-        lambda ax, _: draw_ranking(ax, comparison),
+        lambda ax, look: draw_ranking(ax, comparison, look),
         sentence,
         lambda style: style.height / 2 + 0.34 * style.scale * rows,
     )
@@ -76,7 +80,9 @@ def comparison_panel(comparison: Ranking, axis: XAxis, sentence: str) -> Panel:
 def pool_panel(pool: MeanCurve, axis: XAxis, sentence: str) -> Panel:
     def draw(ax: Axes, look: Look) -> list[Entry]:
         scaled = axis.with_log(look.logx)
-        entries = draw_pool(ax, pool, scaled) if has_lines(pool) else draw_members(ax, pool)
+        entries = (
+            draw_pool(ax, pool, scaled, look) if has_lines(pool) else draw_members(ax, pool, look)
+        )
         dash_by_colour(ax, look.style)
         return entries
 
@@ -113,7 +119,8 @@ def comparison_figure(
     """Return the runs' scores and, where they are paired, their differences."""
     style, panel = look.style, comparison_panel(comparison, axis, sentence)
     is_swept, has_differences = comparison.first.axis.is_swept, not comparison.differences.empty
-    if not (has_differences and comparison.has_signal) or (style.is_narrow and not is_swept):
+    has_room = not style.is_for_print and (is_swept or not style.is_narrow)
+    if not (has_differences and comparison.has_signal and has_room):
         return figure_of([panel], title, look)
     figure = _figure(style, 1.45 * style.height if is_swept else panel.height(style))
     if is_swept:
@@ -121,7 +128,6 @@ def comparison_figure(
         set_legend(scores, panel.on(scores, title, look), style)
         scores.set_xlabel("")
         draw_differences(below, comparison, axis.with_log(look.logx))
-        dash_by_colour(below, style)
         finish(below, style)
     else:
         figure.set_figwidth(1.25 * style.width)
@@ -154,11 +160,60 @@ def as_bytes(figure: Figure, suffix: str, style: Style) -> bytes:
         warnings.filterwarnings(
             "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not"
         )
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
+        if figure.get_layout_engine():
+            lay_out(figure, style)
             figure.set_layout_engine(None)  # one layout serves every file
         figure.savefig(file, format=suffix, dpi=style.dpi, metadata=UNDATED.get(suffix))
     return file.getvalue()
+
+
+def lay_out(figure: Figure, style: Style) -> None:
+    """Lay out a figure of our own, with no text too small and no tick labels on one another."""
+    engine, axes = figure.get_layout_engine(), figure.findobj(Axes)
+    assert engine is not None
+    sides = [side for ax in axes for side in (ax.xaxis, ax.yaxis)]
+    if style.smallest_text:
+        for side in sides:
+            if isinstance(side.get_major_formatter(), LogFormatterMathtext):  # exponents are small
+                side.set_major_formatter("{x:g}")
+                if side.get_scale() == "log":
+                    side.set_minor_formatter(LogFormatter())
+        for text in figure.findobj(Text):
+            text.set_fontsize(max(float(text.get_fontsize()), style.smallest_text))
+    engine.execute(figure)
+    for _ in range(2):
+        if not sum(map(_part_labels, sides)):
+            break
+        engine.execute(figure)
+
+
+def _part_labels(side: Axis) -> bool:
+    """Turn or thin out tick labels that touch, and return whether any did."""
+    low, high = sorted(side.get_view_interval())
+    ticks = zip(side.get_majorticklocs(), side.get_majorticklabels(), strict=False)
+    labels = {at: label for at, label in ticks if low <= at <= high and label.get_text()}
+    if any(label.get_rotation() % 90 for label in labels.values()):  # their boxes say nothing
+        return False
+    boxes = [label.get_window_extent() for label in labels.values()]
+    if side is side.axes.xaxis:
+        boxes = [box.padded(side.figure.dpi / 72) for box in boxes]
+    step = 1
+    while any(starmap(Bbox.overlaps, pairwise(boxes[::step]))):
+        step += 1
+    if step == 1:
+        return False
+    is_numeric = (
+        isinstance(side.get_major_formatter(), ScalarFormatter) or side.get_scale() != "linear"
+    )
+    if (
+        side is side.axes.xaxis
+        and not is_numeric
+        and not side.get_majorticklabels()[0].get_rotation()
+    ):
+        side.set_tick_params(labelrotation=90)
+    else:
+        side.set_ticks(list(labels)[::step])
+    return True
 
 
 def _figure(style: Style, height: float) -> Figure:
@@ -176,7 +231,7 @@ def finish(ax: Axes, style: Style, title: str = "", sentence: str = "") -> None:
 
 def dash_by_colour(ax: Axes, style: Style) -> None:
     """Dash each run's line in a style for grey, where small markers do not tell them apart."""
-    for line in ax.get_lines() if style.is_for_grey else ():
+    for line in ax.get_lines() if style.is_for_print else ():
         if line.get_linestyle() == "-" and (dashes := DASHES.get(str(line.get_color()))):
             line.set_dashes(dashes)
 

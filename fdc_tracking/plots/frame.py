@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,13 +16,13 @@ from fdc_tracking.curve import Curve, FloatArray, IntArray, NullDistribution, XV
 from fdc_tracking.curve.axis import x_key
 from fdc_tracking.curve.formatting import format_score, x_text
 from fdc_tracking.curve.scores import BAND
-from fdc_tracking.plots.style import Entry, literal, wrapped
+from fdc_tracking.plots.style import Entry, Style, letters_across, literal, shortened
 from fdc_tracking.wording import capital
 
 Scale = Literal["linear", "log", "symlog"]
 
 OUTLYING = 2  # times the height of what matters
-FAR = 3  # times the height of the scores
+FAR, FAR_IN_PRINT = 3, 0.4  # times the height of the scores
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#0072B2",
@@ -33,12 +34,12 @@ COLOURS = BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = (
     "#000000",
 )
 GREY, PALE = "#666666", "#C4C4C4"
-INTERVAL = "90% interval on new trials"
 # Hatched, so that it is told from an interval in grey too.
 HATCHED: dict[str, Any] = {"facecolor": "none", "edgecolor": PALE, "hatch": "/////", "lw": 0.5}
+LONE_SQUARES: dict[str, Any] = {"marker": "s", "markersize": 4.5, "linestyle": "none"}
+MOST_TALL_ROWS = 7  # more have one line for a name
 MOST_MARKERS = 32
 MOST_CATEGORY_TICKS = 30
-LETTERS_ACROSS = 64
 
 
 @dataclass(frozen=True)
@@ -128,11 +129,26 @@ def finite(values: FloatArray) -> FloatArray:
 
 def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
     """Return the ends of each point's interval, as the sentences give them."""
-    mean, margin = finite(curve.primary.mean()), HalfWidths.on_new_trials(curve).interval
-    ceiling = np.inf if curve.metric.ceiling is None else curve.metric.ceiling
-    return np.maximum(mean - margin, curve.metric.floor), np.minimum(
-        mean + margin, np.maximum(mean, ceiling)
+    points = zip(
+        finite(curve.primary.mean()), HalfWidths.on_new_trials(curve).interval, strict=True
     )
+    low, high = np.transpose(list(starmap(curve.metric.interval, points)))
+    return low, high
+
+
+def interval_label(style: Style, of: str = "on new trials") -> str:
+    return "90% interval" if style.is_for_print else f"90% interval {of}"
+
+
+def has_training(curve: Curve) -> bool:
+    """Return whether it has training scores besides its own."""
+    return curve.rows.trained and not curve.rows.in_sample
+
+
+def training(ax: Axes, x: FloatArray, y: FloatArray, marks: dict[str, Any], colour: str) -> Entry:
+    """Draw training scores, fainter than the validation scores that they go with."""
+    style = {"linewidth": 0.8, "fillstyle": "none", "markeredgewidth": 0.7, "zorder": 2} | marks
+    return ax.plot(finite(x), finite(y), color=colour, label="training", **style)[0], "training"
 
 
 def error_bars(curve: Curve, worse: Any, better: Any) -> FloatArray:
@@ -173,13 +189,16 @@ def chance_band(
     low: FloatArray,
     high: FloatArray,
     shuffles: NullDistribution,
+    style: Style,
 ) -> Entry:
     if axis.categorical or len(x) == 1:
-        return band(ax, axis, x, low, high, GREY), _chance_label(shuffles)
-    return ax.fill_between(x, low, high, **HATCHED), _chance_label(shuffles)
+        return band(ax, axis, x, low, high, GREY), _chance_label(shuffles, style)
+    return ax.fill_between(x, low, high, **HATCHED), _chance_label(shuffles, style)
 
 
-def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False) -> list[Entry]:
+def chance_span(
+    ax: Axes, curve: Curve, points: slice, style: Style, *, upright: bool = False
+) -> list[Entry]:
     """Draw one chance band for all of ``points``, across a chart that has no x."""
     if (shuffles := curve.primary.shuffles) is None:
         return []
@@ -188,12 +207,12 @@ def chance_span(ax: Axes, curve: Curve, points: slice, *, upright: bool = False)
         return []
     draw = ax.axvspan if upright else ax.axhspan
     low, high = np.percentile(curve.metric.shown(scores), BAND)
-    return [(draw(low, high, **HATCHED), _chance_label(shuffles))]
+    return [(draw(low, high, **HATCHED), _chance_label(shuffles, style))]
 
 
-def _chance_label(shuffles: NullDistribution) -> str:
+def _chance_label(shuffles: NullDistribution, style: Style) -> str:
     how = "shuffled labels" if shuffles.method == "permute" else "shifted target"
-    return f"{how}, 5th–95th percentile"
+    return f"{how}, 5–95%" if style.is_for_print else f"{how}, 5th–95th percentile"
 
 
 def set_x_axis(ax: Axes, axis: XAxis) -> None:
@@ -221,13 +240,19 @@ def whole_ticks() -> MaxNLocator:
 
 def _set_categories(ax: Axes, axis: XAxis) -> None:
     slots = range(0, len(axis.values), -(-len(axis.values) // MOST_CATEGORY_TICKS))
-    names = [wrapped(x_text(axis.values[slot]), 24) for slot in slots]
-    ax.set_xticks(slots, names)
+    room, names = letters_across(ax), [x_text(axis.values[slot]) for slot in slots]
+    is_crowded = len(names) * min(max(map(len, names)), 24) > 0.8 * room
+    is_steep = is_crowded and room < max(60, 6 * len(names))
+    width, lines = (
+        (min(24, max(room // 3, 12)), 1 + (room > 6 * len(names))) if is_steep else (24, 2)
+    )
+    ax.set_xticks(slots, shortened(names, width, lines))
     ax.set_xlim(-0.5, len(axis.values) - 0.5)
-    crowded = len(names) * max(map(len, names)) > LETTERS_ACROSS
     for label in ax.get_xticklabels():
         literal(label)
-        if crowded:
+        if is_steep:
+            label.set(rotation=90)
+        elif is_crowded:
             label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
 
 
@@ -236,28 +261,41 @@ def reference_lines(
     curve: Curve,
     baseline: float | None,
     goal: float | None,
+    style: Style,
     *,
     close_up: bool,
     upright: bool = False,
 ) -> list[Entry]:
     """Draw the goal and the baseline, after the scores.
 
-    With ``close_up``, a distant baseline does not squeeze the scores.
+    With ``close_up``, a distant baseline does not squeeze the scores. Print leaves out both if they
+    are distant.
     """
     draw, limits = (ax.axvline, ax.get_xlim) if upright else (ax.axhline, ax.get_ylim)
-    shown = curve.metric.shown
+    shown, (low, high) = curve.metric.shown, limits()
     entries: list[Entry] = []
+
+    def add(name: str, score: float, text: str, furthest: float, **look: Any) -> None:
+        is_far = max(low - shown(score), shown(score) - high) > furthest * (high - low)
+        if is_far and style.is_for_print:
+            return
+        before, line = limits(), draw(shown(score), label=name, **look)
+        if is_far:
+            (ax.set_xlim if upright else ax.set_ylim)(before)
+            text += " (off the axis)"
+        entries.append((line, f"{name}, {text}"))
+
+    furthest = FAR_IN_PRINT if style.is_for_print else np.inf
     if goal is not None:
-        line = draw(shown(goal), color=BLACK, linestyle="-.", linewidth=0.8, label="goal")
-        entries.append((line, f"goal, {float(format_score(curve, goal, baseline, digits=3)):g}"))
+        text = f"{float(format_score(curve, goal, baseline, digits=3)):g}"
+        add("goal", goal, text, furthest, color=BLACK, linestyle="-.", linewidth=0.8)
     if baseline is not None:
-        low, high = limits()
-        far = close_up and bool(min(shown(low), shown(high)) - baseline > FAR * (high - low))
-        line = draw(shown(baseline), color=GREY, linestyle=":", linewidth=1.3, label="baseline")
-        label = f"baseline, {format_score(curve, baseline, goal)}"
-        entries.append((line, f"{label} (off the axis)" if far else label))
-        if far:
-            (ax.set_xlim if upright else ax.set_ylim)(low, high)
+        if baseline >= min(shown(low), shown(high)):  # that the scores fall short is the news
+            furthest = np.inf
+        elif close_up:
+            furthest = min(furthest, FAR)
+        text = format_score(curve, baseline, goal)
+        add("baseline", baseline, text, furthest, color=GREY, linestyle=":", linewidth=1.3)
     return entries
 
 

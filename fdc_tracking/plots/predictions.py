@@ -7,52 +7,60 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fdc_tracking.curve import Predictions
+from fdc_tracking.curve import FloatArray, Predictions
 from fdc_tracking.plots.figures import finish
 from fdc_tracking.plots.frame import BLACK, GREY, VERMILION
-from fdc_tracking.plots.style import SMALL, Look, literal, set_labels, wrapped
+from fdc_tracking.plots.style import SMALL, Look, literal, name_rows, set_labels
 
 MOST_CLASSES_NAMED = 60
-MOST_CLASSES_COUNTED = 12  # with a number in each cell
 MOST_OUTPUTS_DRAWN = 4
 MOST_TRACED_ROWS, MOST_DOTS = 600, 5000
-WIDTH = 6.4  # inches, unless the style is narrower or there are many classes
-NAME_WIDTH = 20  # letters
+WIDTH = 6.4  # inches, unless the style is narrower
+BESIDE_CELLS = 1  # inches, for the y-axis' label and the recalls
 
 
 def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
     """Return the confusion matrix, shaded by each row's shares, with the recalls beside it."""
     style, count = look.style, len(counts)
-    width = min(style.width, max(WIDTH, 0.2 * count))
-    figure = Figure((width, width * (0.5 if count < 5 else 0.85)), layout="compressed")
+    width, letter = min(style.width, WIDTH), 0.64 * style.small_text / 72  # inches
+    figure = Figure((width, 0.85 * width), layout="constrained")
     ax, shares = figure.subplots(), counts.div(counts.sum(axis=1), axis=0).to_numpy()
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    size = min(SMALL * style.scale, 40 * width / count)
-    if count <= MOST_CLASSES_COUNTED:
-        for row, column in np.argwhere(shares > 0):
-            value, colour = (
-                counts.iloc[row, column],
-                "white" if shares[row, column] > 0.6 else BLACK,
-            )
-            text = f"{value:.0f}" if value >= 100 else f"{value:.3g}"
-            ax.text(column, row, text, color=colour, ha="center", va="center", size=SMALL)
-    set_labels(ax, "Predicted", "True")
-    finish(ax, style)
-    ax.grid(visible=False)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none", aspect="auto")
     if count > MOST_CLASSES_NAMED:
         set_labels(ax, "Predicted class, by its place in confusion.csv", "True class")
-        return figure
-    names = [wrapped(str(name), NAME_WIDTH, lines=1) for name in counts.columns]
-    fit_across = max(map(len, names)) * len(names) < 5 * width
-    ax.set_xticks(range(len(names)), names, size=size, rotation=0 if fit_across else 90)
-    ax.set_yticks(range(count), names[:count], size=size)
-    for label in (*ax.get_xticklabels(), *ax.get_yticklabels()):
-        literal(label)
-    beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": size}
-    ax.text(1.03, -0.5, "Recall", va="bottom", **beside)
-    for row, recall in enumerate(shares.diagonal()):
-        ax.text(1.03, row, "-" if np.isnan(recall) else f"{recall:.2f}", va="center", **beside)
+    else:
+        set_labels(ax, "Predicted", "True")
+        name_rows(ax, range(len(counts.columns)), map(str, counts.columns), lines=1)
+        names = [label.get_text() for label in ax.get_yticklabels()]
+        ax.set_yticks(range(count))
+        ax.set_ylim(count - 0.5, -0.5)
+        longest = letter * max(map(len, names))
+        cell = (width - BESIDE_CELLS - longest) / len(names)
+        ax.set_xticks(range(len(names)), names, rotation=90 if longest > cell else 0)
+        ax.tick_params(labelsize=SMALL)
+        for label in ax.get_xticklabels():
+            literal(label)
+        row_height = max(min(cell, 0.14 * width), 2.1 * letter)
+        figure.set_figheight(0.6 + count * row_height + (longest if longest > cell else letter))
+        _write_cells(ax, counts, shares, cell / letter)
+    finish(ax, style)
+    ax.grid(visible=False)
     return figure
+
+
+def _write_cells(ax: Axes, counts: pd.DataFrame, shares: FloatArray, letters: float) -> None:
+    """Write the recalls, and the counts too if a cell has room for their ``letters``."""
+    beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": SMALL}
+    ax.text(1.03, -0.6, "Recall", va="bottom", **beside)
+    for row, recall in enumerate(shares.diagonal()):
+        ax.text(
+            1.03, row, "no rows" if np.isnan(recall) else f"{recall:.2f}", va="center", **beside
+        )
+    texts = counts.map(lambda value: f"{value:.0f}" if value >= 100 else f"{value:.3g}").to_numpy()
+    if max(map(len, texts.ravel())) + 0.5 <= letters:
+        for row, column in np.argwhere(shares > 0):
+            colour = "white" if shares[row, column] > 0.6 else BLACK
+            ax.text(column, row, texts[row, column], c=colour, ha="center", va="center", size=SMALL)
 
 
 def decoded_figure(
@@ -60,10 +68,11 @@ def decoded_figure(
 ) -> Figure:
     """Return a chart for each of the first outputs: a trace over the rows, or else a scatter."""
     pairs = list(predictions.pairs().items())[:MOST_OUTPUTS_DRAWN]
-    width, columns = min(look.style.width, WIDTH), 1 if is_trace else min(len(pairs), 2)
+    width = min(look.style.width, WIDTH)
+    columns = 2 if len(pairs) > 1 and not is_trace and width > 4 else 1
     lines = -(-len(pairs) // columns)
-    height = 0.1 + 0.3 * lines if is_trace else lines * (0.6 if columns == 1 else 0.48)
-    figure = Figure((width, width * height), layout="constrained")
+    height = 0.6 + 1.9 * lines if is_trace else lines * max(0.6 * width if columns == 1 else 3, 2.6)
+    figure = Figure((width, height), layout="constrained")
     for place, (name, (truth, decoded)) in enumerate(pairs, start=1):
         ax = figure.add_subplot(lines, columns, place)
         if is_trace:
@@ -71,12 +80,14 @@ def decoded_figure(
             set_labels(ax, "Row" if place == len(pairs) else "", name or target)
         else:
             step = -(-len(truth) // MOST_DOTS)
-            ax.plot(truth[::step], decoded[::step], ".", color=VERMILION, ms=4, alpha=0.5, mew=0)
+            dots: dict[str, Any] = {"color": VERMILION, "ms": 4, "alpha": 0.5, "mew": 0}
+            is_image = len(truth) > MOST_TRACED_ROWS and not look.style.is_for_print  # a small file
+            ax.plot(truth[::step], decoded[::step], ".", rasterized=is_image, **dots)
             ax.axline((truth.iloc[0],) * 2, slope=1, color=GREY, linewidth=1)
             set_labels(ax, f"True {name or target}", f"Decoded {name or target}")
         finish(ax, look.style)
     if is_trace:
-        options = {"ncols": 2, "frameon": False, "fontsize": SMALL * look.style.scale}
+        options = {"ncols": 2, "frameon": False, "fontsize": look.style.small_text}
         figure.legend(handles=figure.axes[0].lines, loc="outside upper right", **options)
     return figure
 

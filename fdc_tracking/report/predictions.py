@@ -20,6 +20,7 @@ from fdc_tracking.report.reporters import Reporter
 from fdc_tracking.report.tables import head_of
 from fdc_tracking.wording import capital, number
 
+MOST_CLASSES_SHOWN_SMALL = 8
 SMOOTH = 0.5  # the correlation of neighbouring rows from which they are taken to be in time
 
 
@@ -30,6 +31,7 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
         return report
     said, shown = [_origin(reporter, predictions)], None
     draw: Drawing | None = None
+    is_small = len(predictions.classes or ()) <= MOST_CLASSES_SHOWN_SMALL
     if predictions.classes:
         counts = predictions.confusion()
         draw, what = partial(confusion_figure, counts), "Confusion matrix"
@@ -42,19 +44,21 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
         shown, what = head_of(table, f"{stem}.csv"), "Decoded against true values"
     if predictions.kind == "values":
         is_trace = predictions.in_time or _follow_each_other(predictions)
+        is_small = not is_trace and len(table) == 1
         draw = partial(decoded_figure, predictions, _target(curve), is_trace)
         if is_trace and predictions.table["row"].nunique() > MOST_TRACED_ROWS:
             said.append(f"The trace shows the first {MOST_TRACED_ROWS} of them.")
         if len(table) > MOST_OUTPUTS_DRAWN:
             said.append(f"The first {MOST_OUTPUTS_DRAWN} of {len(table)} outputs are drawn.")
     figure = file_stem("predictions", report.figures)  # a sweep's own may have that name
-    pictures = [Picture(draw, f"Plot. {what}", figure)] if draw else []
+    pictures = [Picture(draw, f"Plot. {what}", is_small)] if draw else []
     section = Section("Predictions", pictures=pictures, paragraphs=[" ".join(said)], table=shown)
     return replace(
         report,
         sections=[*report.sections, section],
         tables={**report.tables, stem: table},
         figures={**report.figures, **({figure: draw} if draw else {})},
+        stills=[figure],
     )
 
 

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from fdc_tracking.compute.fingerprint import library_versions
 from fdc_tracking.curve import Curve
 from fdc_tracking.plots.figures import as_bytes, save_figure
-from fdc_tracking.plots.style import PAGE, USUAL, Look
+from fdc_tracking.plots.style import PAGE, PHONE, USUAL, Look
 from fdc_tracking.redaction import redact
 from fdc_tracking.report.tables import TextTable
 from fdc_tracking.wording import listed
@@ -25,6 +25,7 @@ from fdc_tracking.wording import listed
 PAGE_FILE = "report.html"
 MOST_DATASETS_NAMED = 5
 LONGEST_STEM = 60
+SMALLEST_TEXT = 11.2  # px
 _MEDIA = {"svg": "image/svg+xml", "png": "image/png"}
 
 Drawing = Callable[[str, Look], Figure]  # given a title
@@ -41,23 +42,28 @@ class Origin:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure on the page: one to draw, or a stored PNG."""
+    """A figure on the page: one to draw, or a stored SVG."""
 
     figure: Drawing | bytes
     description: str
-    stem: str = ""  # of its file, if the page shows that and does not draw it again
+    is_small: bool = False  # so that its drawing for a phone does for any screen
 
-    def as_saved(self, folder: Path) -> "Picture":
-        if not self.stem:
-            return self
-        return replace(self, figure=(folder / f"{self.stem}.png").read_bytes())
-
-    def uri(self, look: Look, suffix: str) -> str:
+    def uris(self, look: Look, suffix: str) -> list[str]:
+        """Return it as it is usually seen and then, if a phone needs another, as that."""
         if isinstance(self.figure, bytes):
-            data, suffix = self.figure, "png"
+            files = [self.figure]
         else:
-            data = as_bytes(self.figure("", replace(look, style=PAGE)), suffix, PAGE)
-        return f"data:{_MEDIA[suffix]};base64,{base64.b64encode(data).decode()}"
+            styles = [PHONE] if self.is_small else [PAGE, PHONE] if suffix == "svg" else [PAGE]
+            files = [as_bytes(self.figure("", replace(look, style=s)), suffix, s) for s in styles]
+        return [f"data:{_MEDIA[suffix]};base64,{base64.b64encode(file).decode()}" for file in files]
+
+    @property
+    def least_width(self) -> int:
+        """The pixels that a stored one needs for its text to be read; 0 for any other."""
+        svg = self.figure if isinstance(self.figure, bytes) else b""
+        width = re.search(rb'viewBox="0 0 ([\d.]+)', svg)
+        sizes = map(float, re.findall(rb"font(?:-size)?:[^;]*? ([\d.]+)px", svg))
+        return round(float(width[1]) * SMALLEST_TEXT / min(sizes, default=12)) if width else 0
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,7 @@ class Report:
     methods: str
     tables: Mapping[str, pd.DataFrame]  # by the stem of their files
     figures: Mapping[str, Drawing]  # likewise
+    stills: Collection[str] = ()  # those of the figures that are saved as PNG alone, but for print
     metrics: Mapping[str, Any]  # single figures
     details: Mapping[str, Any]  # the rest of summary.json
     tags: Mapping[str, object]
@@ -116,25 +123,20 @@ class Report:
     def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
         """Write the tables, ``summary.json``, the figures and the page."""
         folder.mkdir(parents=True, exist_ok=True)
-        stills = {picture.stem for section in self.sections for picture in section.pictures}
         for number, part in enumerate(self.parts, start=1):
             ending = f"_{number}" if number > 1 else ""
             for stem, table in part.tables.items():
                 write_csv(table, folder / f"{stem}{ending}.csv")
             write_json({**part.metrics, **part.details}, folder / f"summary{ending}.json")
             for stem, draw in part.figures.items():
-                is_still = stem in stills and "pdf" not in look.style.suffixes
+                is_still = stem in part.stills and not look.style.is_for_print
                 style = replace(look.style, suffixes=("png",)) if is_still else look.style
                 save_figure(draw(self.title, look), folder, stem + ending, style)
-        page = self._page(folder, look, origin or Origin())
+        page = self._page(look, origin or Origin())
         (folder / PAGE_FILE).write_text(page, encoding="utf-8", errors="backslashreplace")
 
-    def _page(self, folder: Path, look: Look, origin: Origin) -> str:
-        sections = [
-            replace(section, pictures=[picture.as_saved(folder) for picture in section.pictures])
-            for part in self.parts
-            for section in part.sections
-        ]
+    def _page(self, look: Look, origin: Origin) -> str:
+        sections = [section for part in self.parts for section in part.sections]
         if self.warnings:
             sections.insert(1, Section("Warnings", paragraphs=self.warnings))
         methods = [f"{part.methods} {_software(origin.versions)}" for part in self.parts]

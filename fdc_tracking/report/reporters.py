@@ -130,7 +130,7 @@ class Reporter:
     def panel(self, answer: Answer) -> Panel:
         """Return the chart of the curve and its answer."""
         axis = self.x_axis([self.curve])
-        return Panel(lambda ax, look: draw_curve(ax, answer, axis.with_log(look.logx), self.place))
+        return Panel(lambda ax, look: draw_curve(ax, answer, axis, self.place, look))
 
     def pool_panel(self, pool: MeanCurve) -> Panel | None:
         """Return the chart of a pool of such curves, if it is not that of their mean curve."""
@@ -205,7 +205,7 @@ class FoldsReporter(Reporter):
         return fold_overview(self.curve)
 
     def panel(self, answer: Answer) -> Panel:
-        return Panel(lambda ax, _: draw_folds(ax, answer))
+        return Panel(lambda ax, look: draw_folds(ax, answer, look))
 
     def best_sentence(self) -> str:
         return f"{self.curve.model.label} scores {self.best_text()}{self._ending(0)}"
@@ -367,4 +367,6 @@ class EachReporter(Reporter):
 
     def panel(self, answer: Answer) -> Panel:
         rows = min(len(self.table), MOST_FEATURES_SHOWN)
-        return Panel(lambda ax, _: draw_each(ax, answer), height=partial(height_for, rows, 0.22))
+        return Panel(
+            lambda ax, look: draw_each(ax, answer, look), height=partial(height_for, rows, 0.22)
+        )

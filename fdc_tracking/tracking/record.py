@@ -59,6 +59,7 @@ def log_curve(
     select: XValue = "auto",
     run_name: str | None = None,
     style: StyleName = "screen",
+    train: bool | None = None,
 ) -> str:
     """Log a curve into the active MLflow run, or into a new one.
 
@@ -72,6 +73,8 @@ def log_curve(
         Of a new run.
     style : {"screen", "paper"}, default="screen"
         Of the plot, as ``plot.style`` of the command.
+    train : bool, optional
+        Whether it shows the training scores, as ``plot.train``.
 
     Returns
     -------
@@ -99,7 +102,7 @@ def log_curve(
             f"the curve's final model is not for select={select!r}. Pass select to compute_curve."
         )
     name = run_name or f"{curve.model.label}-{curve.kind}"
-    look, is_new = Look(style_named(style)), mlflow.active_run() is None
+    look, is_new = Look(style_named(style), train=train), mlflow.active_run() is None
     store = Store(resolve_uri(mlflow.get_tracking_uri(), Path.cwd()))
     with (
         store.explained(),

@@ -1,13 +1,14 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from fdc_tracking import FdcError, compare, plot_comparison, plot_curve
+from fdc_tracking import FdcError, compare, plot_comparison, plot_curve, plot_pool, pool
 from fdc_tracking.analysis.comparison import grid_of
 from fdc_tracking.plots.figures import heat_map_figure
-from fdc_tracking.plots.style import PAPER, USUAL, Look
+from fdc_tracking.plots.style import PAPER, USUAL, Look, shortened
 from fdc_tracking.report.comparisons import grid_sentence
 from fdc_tracking.report.curves import report_curve, summarize
 from tests.analysis.curves import make_curve, power_law, unswept
@@ -26,6 +27,48 @@ def test_a_paper_figure_is_one_column_wide_with_no_title_and_editable_text(tmp_p
     assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
     edges = imread(tmp_path / "curve.png")[:, [0, -1], :3]
     assert edges.min() == 1  # nothing is cut off
+
+
+def test_the_measured_curve_fills_a_paper_figure():
+    curve = power_law(by_fold=[-0.01, 0.01] * 3, by_draw=[-0.02, 0.02] * 5, baseline=-2)
+    assert plot_curve(curve, goal=0.95).get_xlim()[1] > 256
+    ax = plot_curve(curve, goal=0.95, style="paper")
+    (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
+    assert min(63 / (right - left), 0.7 / (high - low)) > 0.7  # it goes from (1, 0.2) to (64, 0.9)
+    (legend,) = ax.figure.legends
+    assert legend.get_window_extent().height < 0.15 * ax.figure.bbox.height
+    assert line(ax, "validation").get_linewidth() == max(each.get_linewidth() for each in ax.lines)
+
+
+@pytest.mark.parametrize(
+    ("style", "train", "of_one", "of_several"),
+    [
+        ("screen", None, True, False),
+        ("screen", False, False, False),
+        ("paper", None, False, False),
+        ("paper", True, True, True),
+    ],
+)
+@pytest.mark.parametrize("x", [[1, 2], [None]])
+def test_training_scores_are_drawn_where_asked_for(style, train, of_one, of_several, x, ax):
+    curve = make_curve(x, [0.7] * len(x), kind="dropping" if x[0] else "none")
+    other = replace(curve, rows=replace(curve.rows, data_digest="other", folds_digest="other"))
+    for plot, result, is_drawn in (
+        (plot_curve, curve, of_one),
+        (plot_comparison, compare([curve, other]), of_several),
+        (plot_pool, pool([curve, other]), of_several),
+    ):
+        ax.clear()
+        plot(result, ax, style=style, train=train)
+        drawn = [each.get_xydata() for each in ax.lines if each.get_label() == "training"]
+        assert bool(drawn) == is_drawn
+        assert all(np.isclose(points, 0.75).any(axis=1).all() for points in drawn)
+
+
+@pytest.mark.parametrize("pattern", ["{} monitoring station", "monitoring station {}"])
+def test_names_that_are_cut_stay_apart(pattern):
+    labels = shortened([pattern.format(f"Dongsi {side} side") for side in "NS"], 14)
+    assert (len(set(labels)), max(map(len, labels))) == (2, 14)
 
 
 def test_runs_on_paper_differ_by_more_than_their_colour():

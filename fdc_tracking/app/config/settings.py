@@ -69,6 +69,7 @@ class PlotSettings(ConfigSection):
     style: Literal["screen", "paper"] = "screen"
     title: str | None = None
     logx: bool | None = None
+    train: bool | None = None
 
 
 class DaskSettings(ConfigSection):
