@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 MOST_EXTRA_DIGITS = 4
 MOST_NAMES_LISTED = 8
+_LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{9,}(e[-+]?\d+)?(?![\w.])")  # as no one types it
 
 
 class Displayed:
@@ -38,6 +40,20 @@ def _rounded(value: float, digits: int) -> str:
     magnitude = math.floor(math.log10(size))
     decimals = digits - magnitude - (magnitude < 0)
     return f"{value:.{max(decimals, 0)}f}"
+
+
+def with_short_numbers(names: Sequence[str]) -> list[str]:
+    """Round the long numbers in names to four digits, or to as many as keep the names apart."""
+
+    def rounded(digits: int, match: re.Match[str]) -> str:
+        whole = len(match[0].partition(".")[0])
+        return f"{float(match[0]):.{max(digits, whole)}g}"
+
+    for digits in range(4, 17):
+        short = [_LONG_NUMBER.sub(partial(rounded, digits), name) for name in names]
+        if len(set(short)) == len(set(names)):
+            return short
+    return list(names)
 
 
 def counted(count: object, nouns: str, *, commas: bool = True) -> str:

@@ -29,6 +29,7 @@ from fdc_tracking.report.pools import Pool, pool
 from fdc_tracking.tracking.runs import Destination
 from fdc_tracking.tracking.store import StoredRun
 from fdc_tracking.tracking.ui import save_view
+from fdc_tracking.wording import with_short_numbers
 
 MOST_VALUES = 500
 
@@ -117,9 +118,10 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
             f"by={by} would make {len(values):,} runs, past the limit of {MOST_VALUES}. "
             "Name a column with fewer values, or keep some with dataset.where."
         )
-    stems = [
-        str(Path(value).with_suffix("")) if by == FILE else f"{by}={value}" for value in values
-    ]
+    if by == FILE:
+        stems = [str(Path(value).with_suffix("")) for value in values]
+    else:
+        stems = with_short_numbers([f"{by}={value}" for value in values])
     return [
         replace(
             job,

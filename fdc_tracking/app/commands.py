@@ -53,6 +53,7 @@ from fdc_tracking.tracking.ui import (
     server_of,
     serving,
     view_link,
+    view_tag,
 )
 from fdc_tracking.wording import capital
 
@@ -142,7 +143,7 @@ def compare_command(words: Sequence[str]) -> None:
         record.writer.log_config({"runs": list(runs), "goal": goal})
         log_failures(record.writer, family.failed)
         command = shlex.join(["fdc", "compare", *runs, *asked])
-        record_comparison(record, family, report, plot, command, own=False)
+        record_comparison(record, family, report, plot, command)
     record.show_links(folder)
 
 
@@ -293,4 +294,5 @@ def _save_again(writer: RunWriter, run: StoredRun, shown: list[StoredRun]) -> No
         save_view(writer, [], [read_curve(store, run)])
         return
     shown.sort(key=lambda each: each.tags.get(ORDER_TAG, ""), reverse=True)
+    shown.sort(key=lambda each: each.tags.get(view_tag("order", run.id), ""))
     save_view(writer, shown, [charted_curve(store, each) for each in shown[:MOST_CURVES_READ]])

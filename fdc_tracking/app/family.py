@@ -37,8 +37,8 @@ from fdc_tracking.tracking.families import (
 )
 from fdc_tracking.tracking.runs import Destination, close_dead_runs
 from fdc_tracking.tracking.store import Store, StoredRun
-from fdc_tracking.tracking.ui import save_view
-from fdc_tracking.wording import listed
+from fdc_tracking.tracking.ui import STANDING, save_view
+from fdc_tracking.wording import listed, with_short_numbers
 
 MOST_FAILURES_NAMED = 10
 
@@ -101,27 +101,35 @@ def _swept_values(parent: StoredRun, jobs: Mapping[str, StoredRun]) -> dict[str,
     for key in sorted(parent.params, key=lambda key: (key.count("."), key)):
         values = {label: job.params[key] for label, job in jobs.items() if key in job.params}
         pattern = tuple(map(list(values.values()).index, values.values()))
-        swept.setdefault(pattern, (from_key(key), values))
+        short = dict(zip(values, with_short_numbers(list(values.values())), strict=True))
+        swept.setdefault(pattern, (from_key(key), short))
     return dict(swept.values())
 
 
 def record_comparison(
-    record: OpenRun,
-    family: RunFamily,
-    report: Report,
-    plot: PlotSettings,
-    command: str,
-    *,
-    own: bool,
+    record: OpenRun, family: RunFamily, report: Report, plot: PlotSettings, command: str
 ) -> None:
-    """Record a comparison and its view. Runs that are its ``own`` children get their standing."""
+    """Record a comparison and its view.
+
+    Its children get their standing as metrics. Other runs keep theirs, and get this one as tags.
+    """
     writer, runs = record.writer, family.runs
-    record.conclude(report, plot, command, family.run_ids if own else None)
+    children = {label: run.id for label, run in runs.items() if run.parent_id == writer.id}
+    record.conclude(report, plot, command, children)
     writer.log_tags({COMMAND_TAG: command})
     writer.log_choices(_choices_of(runs.values()))
     rankings = [[runs[label] for label in part.tables["ranking"]["run"]] for part in report.parts]
     curves = [charted_curve(family.store, ranked[0]) for ranked in rankings]
-    save_view(writer, list(chain(*rankings)), curves)
+    cells = {} if len(children) == len(runs) else dict(chain(*map(_standings, report.parts)))
+    save_view(writer, list(chain(*rankings)), curves, cells)
+
+
+def _standings(report: Report) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each run's id and its cells in the ranking, with an error positive."""
+    ranking = report.tables["ranking"].set_index("run_id")[list(STANDING)].astype(float)
+    ranking["goal"] = report.curves[0].metric.shown(ranking["goal"])
+    for run_id, row in ranking.iterrows():
+        yield str(run_id), {str(name): f"{value:g}" for name, value in row.dropna().items()}
 
 
 def data_of(runs: Iterable[StoredRun]) -> list[str]:

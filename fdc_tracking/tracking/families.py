@@ -1,7 +1,7 @@
 """A parent run and the runs of its jobs, and their order.
 
 The UI sorts by one key alone, and in a tie puts the newer run first. With this key on every run, a
-view of any of them is in order, and a comparison need not write to the runs that it compares.
+view of any of them is in order of their best scores.
 """
 
 import hashlib
@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from fdc_tracking.analysis.comparison import chart_of, merit
 from fdc_tracking.curve import Curve
@@ -125,6 +126,14 @@ def order_key(curve: Curve) -> str:
     numbers = [*map(_in_order, scores), _ALL_BITS - time.time_ns()]
     # Digits alone, which every database collates alike.
     return f"{chart:010}{held_out:d}" + "".join(f"{number:020}" for number in numbers)
+
+
+def in_ranking_order(runs: Sequence[StoredRun]) -> bool:
+    """Return whether sorting by ``order_key`` keeps the order of the runs of each chart."""
+    keys = [run.tags.get(ORDER_TAG, "") for run in runs]
+    return all(
+        one and other and (one > other or one[:10] != other[:10]) for one, other in pairwise(keys)
+    )
 
 
 def earlier_first(runs: Iterable[StoredRun]) -> list[StoredRun]:

@@ -22,11 +22,13 @@ from fdc_tracking.tracking.connections import resolve_uri
 from fdc_tracking.tracking.families import ORDER_TAG, order_key
 from fdc_tracking.tracking.runs import (
     SCORER_TAG,
+    SHOWN_AS_ERRORS,
     Destination,
     Point,
     RunWriter,
+    error_key,
+    mean_key,
     metric_section,
-    safe_key,
 )
 from fdc_tracking.tracking.store import Store
 from fdc_tracking.wording import quoted
@@ -135,11 +137,12 @@ def record_report(
     report.save(folder, look, Origin(command, writer.id))
     writer.log_folder(folder)
     # A SQL store would turn infinity into 1.8e308.
-    points = [*_series_metrics(report), *single_metrics(report.metrics)]
+    points = [*_series_metrics(report), *_with_errors(report.metrics, report.curves[0])]
     writer.log_metrics(point for point in points if not math.isinf(point[1]))
-    standings = {label: own for part in report.parts for label, own in part.member_metrics.items()}
-    for label in standings.keys() & (children := children or {}):
-        replace(writer, id=children[label]).log_metrics(single_metrics(standings[label]))
+    for part in report.parts:
+        for label in part.member_metrics.keys() & (children := children or {}):
+            standing = _with_errors(part.member_metrics[label], part.curves[0])
+            replace(writer, id=children[label]).log_metrics(standing)
     tags = {f"fdc.{name}": str(value) for name, value in report.tags.items() if value is not None}
     if report.ranked_as:
         tags[ORDER_TAG] = order_key(report.ranked_as)
@@ -176,19 +179,24 @@ def single_metrics(figures: Mapping[str, Any]) -> list[Point]:
     ]
 
 
-def _series_metrics(report: Report) -> Iterator[Point]:
-    """Yield each scorer's series, and its mean once more for the UI's default charts.
+def _with_errors(figures: Mapping[str, Any], curve: Curve) -> list[Point]:
+    """Return the figures and, where the score is an error, those that views show as positive."""
+    keys = figures.keys() & SHOWN_AS_ERRORS if curve.metric.is_error else ()
+    errors = {error_key(curve, key): curve.metric.shown(figures[key]) for key in keys}
+    return single_metrics({**figures, **errors})
 
-    The UI sorts their sections by name, and shows a section's name whole but cuts a chart's title.
-    """
+
+def _series_metrics(report: Report) -> Iterator[Point]:
+    """Yield each scorer's series, and its mean once more for the UI's charts."""
     curve = report.curves[0]
-    along = f" by {safe_key(curve.x_name, 80)}" if curve.axis.is_swept else ""
-    for place, (scorer, table) in enumerate(report.series.items(), start=1):
+    for scorer, table in report.series.items():
         steps: Iterable[int] = range(len(table))
         if "x" in table and all(x == round(x) and abs(x) < 2**53 for x in table["x"]):
             steps = list(map(int, table["x"]))
         series = {f"{metric_section(curve, scorer)}/{name}": table[name] for name in table}
-        series[f"{place}. {safe_key(scorer)}{along}/mean"] = table["valid_mean"]
+        series[mean_key(curve, scorer)] = table["valid_mean"]
+        if (metric := curve.scores[scorer].metric).is_error:
+            series[mean_key(curve, scorer, as_error=True)] = metric.shown(table["valid_mean"])
         for key, values in series.items():
             yield from (
                 (key, float(value), step) for value, step in zip(values, steps, strict=True)

@@ -49,6 +49,7 @@ Point = tuple[str, float, int]  # key, value, step
 
 KIND_TAG = "fdc.kind"  # on a run that holds a curve
 SCORER_TAG = "fdc.scorer"  # on one that holds a curve or a comparison
+SHOWN_AS_ERRORS = ("best_score", "goal", "common_goal")  # the scores that our views show
 LONGEST_KEY_PART = 100
 LONGEST_VALUE = 5000
 
@@ -302,6 +303,25 @@ def metric_section(curve: Curve, scorer: str) -> str:
     if not curve.axis.is_swept:
         return safe_key(scorer)
     return f"{safe_key(scorer)}_by_{safe_key(curve.x_name)}"
+
+
+def mean_key(curve: Curve, scorer: str, *, as_error: bool = False) -> str:
+    """Return the key of a scorer's mean that comes first among the UI's own charts.
+
+    The UI sorts their sections by name, and shows a section's name whole but cuts a chart's title.
+    An error, which is positive, sorts ahead of its negative score.
+    """
+    place = list(curve.scores).index(scorer) + 1
+    along = f" by {safe_key(curve.x_name, 80)}" if curve.axis.is_swept else ""
+    if as_error:
+        error = safe_key(curve.scores[scorer].metric.words)
+        return f"{place} {error}{along} - lower is better/mean"
+    return f"{place}. {safe_key(scorer)}{along}/mean"
+
+
+def error_key(curve: Curve, key: str) -> str:
+    """Return the key of one of ``SHOWN_AS_ERRORS`` as an error, such as "best log loss"."""
+    return f"{key.removesuffix('_score').replace('_', ' ')} {safe_key(curve.metric.words)}"
 
 
 def flatten(config: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

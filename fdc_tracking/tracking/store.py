@@ -93,6 +93,7 @@ class StoredRun:
     location: str  # of its artifacts
     tags: Mapping[str, str]
     params: Mapping[str, str]
+    metrics: Mapping[str, float]  # the last value of each
 
     @classmethod
     def of(cls, run: Run) -> "StoredRun":
@@ -105,6 +106,7 @@ class StoredRun:
             location=run.info.artifact_uri,
             tags=run.data.tags,
             params=run.data.params,
+            metrics=run.data.metrics,
         )
 
     @property

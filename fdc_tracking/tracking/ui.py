@@ -12,8 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any, NoReturn
@@ -24,8 +25,14 @@ from fdc_tracking.errors import ConfigError, FdcError, StoreError
 from fdc_tracking.redaction import redact
 from fdc_tracking.report.curves import reporter_of
 from fdc_tracking.tracking.connections import DEFAULT_FILE
-from fdc_tracking.tracking.families import BY_TAG, ORDER_TAG, children_filter
-from fdc_tracking.tracking.runs import RunWriter, metric_section
+from fdc_tracking.tracking.families import BY_TAG, ORDER_TAG, children_filter, in_ranking_order
+from fdc_tracking.tracking.runs import (
+    SHOWN_AS_ERRORS,
+    RunWriter,
+    error_key,
+    mean_key,
+    metric_section,
+)
 from fdc_tracking.tracking.store import Store, StoredRun
 
 HOST, PORT = "127.0.0.1", 5000
@@ -36,6 +43,8 @@ VIEW_TAG = "mlflow.sharedViewState."  # on an experiment, followed by the view's
 LONGEST_VIEW = 5000  # what a tag holds on MLflow 3.10, which a server may be running
 MOST_RUNS_NAMED = 60
 MOST_CHARTS = 4
+STANDING = ("rank", "goal", "needed")  # the columns of a ranking that its view shows
+MEAN_METRIC = "mean_score"  # on a run that holds the mean of its children
 MOST_VIEWS = 20  # in an experiment
 _OUR_KEY = re.compile(rf"{re.escape(VIEW_TAG)}[0-9a-f]{{32}}")
 
@@ -79,30 +88,70 @@ def command_for_ui(store: Store, folder: Path) -> str | None:
     return f"fdc ui {shlex.quote(f'tracking.uri={redact(store.uri)}')}"
 
 
-def save_view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> None:
+def save_view(
+    writer: RunWriter,
+    runs: Sequence[StoredRun],
+    curves: Sequence[Curve],
+    cells: Mapping[str, Mapping[str, str]] | None = None,
+) -> None:
     """Save a view of ``runs`` for the writer's run, with a chart for each axis of ``curves``.
 
-    Without ``runs``, it shows that run itself. The oldest of our views make room for it. A store
-    may refuse either step, which is no concern of the run.
+    Without ``runs``, it shows that run itself; a mean is shown before its members. ``cells`` has
+    more for the table, by run id and then by column. The oldest of our views make room for it. A
+    store may refuse any step, which is no concern of the run.
     """
     store = writer.store
+    if any(run.experiment_id != writer.experiment_id for run in runs):
+        return  # a view would leave those runs out, and the run's own page has them all
     with suppress(StoreError), store.explained():
-        view = _view(writer, runs, curves)
+        owner = StoredRun.of(store.client.get_run(writer.id))
+        runs = [owner, *runs] if not runs or MEAN_METRIC in owner.metrics else runs
+        view = _view(owner, _tagged(writer, runs, cells or {}), curves)
         store.client.set_experiment_tag(writer.experiment_id, VIEW_TAG + writer.id, view)
         _prune(writer)
 
 
-def _view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> str:
+def view_tag(name: str, owner_id: str) -> str:
+    """Return a key for what holds in one view alone, such as "rank in 3fa85f"."""
+    return f"{name} in {owner_id[:6]}"
+
+
+def _tagged(
+    writer: RunWriter, runs: Sequence[StoredRun], cells: Mapping[str, Mapping[str, str]]
+) -> list[StoredRun]:
+    """Tag runs with their cells and, unless they can be found and sorted without, their order."""
+    is_found = len(runs) <= MOST_RUNS_NAMED or all(run.parent_id == writer.id for run in runs)
+    is_ordered, tagged = is_found and in_ranking_order(runs), []
+    for place, run in enumerate(runs):
+        own = {**cells.get(run.id, {}), **({} if is_ordered else {"order": f"{place:04}"})}
+        if tags := {view_tag(name, writer.id): text for name, text in own.items()}:
+            replace(writer, id=run.id).log_tags(tags)
+        tagged.append(replace(run, tags={**run.tags, **tags}))
+    return tagged
+
+
+def _view(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> str:
     """Return the tag's text, without the last charts if it would be too long with them."""
-    owner = StoredRun.of(writer.store.client.get_run(writer.id))
-    sections = {metric_section(curve, name): curve for curve in curves for name in curve.scores}
-    charts = [_chart(section, curve) for section, curve in sections.items()][:MOST_CHARTS]
-    order, ascending = _order(owner, runs)
+    sections = {
+        metric_section(curve, name): (curve, name) for curve in curves for name in curve.scores
+    }
+    charts = [_chart(*each, owner, runs) for each in list(sections.values())[:MOST_CHARTS]]
+    # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
+    best = _key("best_score", curves[0], runs) if curves else "best_score"
+    bars = _bars(best, best if best == "best_score" else f"{best} (lower is better)")
+    order = view_tag("order", owner.id)
+    is_tagged = order in runs[0].tags
+    if len(runs) <= MOST_RUNS_NAMED:
+        selecting = f"attributes.run_id IN ({','.join(repr(run.id) for run in runs)})"
+    else:
+        selecting = f"tags.`{order}` LIKE '%'" if is_tagged else children_filter(owner.id)
+    columns = _columns(owner, runs, curves)
     state = {
-        "searchFilter": _selecting(writer, [run.id for run in runs or [owner]]),
-        "orderByKey": order,  # sorting also unfolds the nested runs
-        "orderByAsc": ascending,
-        "selectedColumns": _columns(owner, runs, curves),
+        "searchFilter": selecting,
+        "orderByKey": f"tags.`{order if is_tagged else ORDER_TAG}`",  # this also unfolds children
+        "orderByAsc": is_tagged,
+        "selectedColumns": columns,
+        "columnOrder": columns,
         "runsHiddenMode": "FIRST_20_RUNS",
         "isAccordionReordered": True,
         "compareRunSections": [
@@ -118,8 +167,7 @@ def _view(writer: RunWriter, runs: Sequence[StoredRun], curves: Sequence[Curve])
     }
     about = {"name": owner.name[:100], "createdAt": int(time.time() * 1000)}
     while True:
-        # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
-        state["compareRunCharts"] = [*charts, _bars("best_score")]
+        state["compareRunCharts"] = [*charts, bars]
         view = json.dumps(about | {"state": json.dumps(state, separators=(",", ":"))})
         if len(view) <= LONGEST_VIEW or not charts:
             return view
@@ -152,48 +200,59 @@ def _prune(writer: RunWriter) -> None:
         writer.store.client.delete_experiment_tag(writer.experiment_id, key)
 
 
-def _order(owner: StoredRun, runs: Sequence[StoredRun]) -> tuple[str, bool]:
-    """Return the sort key and direction that give the console's order."""
-    if BY_TAG in owner.tags:
-        return "attributes.end_time", True
-    if runs and all(ORDER_TAG in run.tags for run in runs):
-        return f"tags.`{ORDER_TAG}`", False
-    return "metrics.`best_score`", False
+def _shows_error(curve: Curve, scorer: str, runs: Sequence[StoredRun]) -> bool:
+    """Return whether the scorer is an error, and no run is too old to have it as one."""
+    signed = f"{metric_section(curve, scorer)}/valid_mean"
+    positive = mean_key(curve, scorer, as_error=True)
+    is_logged = all(positive in run.metrics for run in runs if signed in run.metrics)
+    return curve.scores[scorer].metric.is_error and is_logged
+
+
+def _key(key: str, curve: Curve, runs: Sequence[StoredRun]) -> str:
+    """Return the key under which a single figure is shown."""
+    is_error = key in SHOWN_AS_ERRORS and _shows_error(curve, curve.scorer, runs)
+    return error_key(curve, key) if is_error else key
 
 
 def _columns(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) -> list[str]:
-    is_multirun = bool(runs) and BY_TAG not in owner.tags and "runs" not in owner.params
-    metrics = ["rank", "best_score"] if is_multirun else ["best_score"]
-    if any(curve.subsets for curve in curves):
-        metrics += ["goal", "needed"]
+    """Return the table's columns. Runs that have a standing in this view are shown with that."""
+    keys = [view_tag(name, owner.id) for name in STANDING]
+    tags = [f"tags.`{key}`" for key in keys if any(key in run.tags for run in runs)]
+    is_multirun = BY_TAG not in owner.tags and all(run.parent_id == owner.id for run in runs)
+    figures = ["rank", "best_score"] if is_multirun else ["best_score"]
+    if any(curve.subsets for curve in curves) and not tags:
+        figures += ["goal", "needed"]
         if is_multirun and len({run.params.get("goal") for run in runs} - {"null"}) != 1:
-            metrics += ["common_goal", "needed_for_common_goal"]
-    return [*(f"metrics.`{key}`" for key in metrics), "params.`dataset`", "params.`sweep`"]
+            figures += ["common_goal", "needed_for_common_goal"]
+    metrics = dict.fromkeys(_key(key, curve, runs) for key in figures for curve in curves)
+    return [*tags, *(f"metrics.`{key}`" for key in metrics), "params.`dataset`", "params.`sweep`"]
 
 
-def _selecting(writer: RunWriter, run_ids: Sequence[str]) -> str:
-    if len(run_ids) > MOST_RUNS_NAMED:
-        children = children_filter(writer.id)
-        if set(run_ids) <= {run.id for run in writer.store.search(children, writer.experiment_id)}:
-            return children
-    return f"attributes.run_id IN ({','.join(repr(id) for id in run_ids[:MOST_RUNS_NAMED])})"
-
-
-def _bars(metric: str) -> dict[str, Any]:
+def _bars(metric: str, title: str) -> dict[str, Any]:
     return {
         "type": "BAR",
         "uuid": metric,
         "metricSectionId": "curves",
         "isGenerated": False,
         "deleted": False,
-        "displayName": metric,
+        "displayName": title,
         "metricKey": metric,
         "selectedMetricKeys": [metric],
     }
 
 
-def _chart(section: str, curve: Curve) -> dict[str, Any]:
-    chart = _bars(f"{section}/valid_mean")
+def _chart(
+    curve: Curve, scorer: str, owner: StoredRun, runs: Sequence[StoredRun]
+) -> dict[str, Any]:
+    section, metric = metric_section(curve, scorer), curve.scores[scorer].metric
+    key, title = f"{section}/valid_mean", scorer if metric.is_error else metric.words
+    if _shows_error(curve, scorer, runs):
+        key, title = mean_key(curve, scorer, as_error=True), f"{metric.words} (lower is better)"
+    if curve.axis.is_swept:
+        title += f" by {curve.x_name}"
+    if MEAN_METRIC in owner.metrics and key in owner.metrics:
+        title += "; the first run is the mean of the others"
+    chart = _bars(key, title)
     if not curve.axis.is_swept:
         return chart
     numeric = curve.numeric_x is not None

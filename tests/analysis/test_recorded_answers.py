@@ -19,7 +19,7 @@ def test_children_get_their_rank_and_their_size_for_one_goal(finished, records):
         assert logged["common_goal"] == goal
 
 
-def test_a_later_comparison_leaves_its_runs_as_they_are(finished, records):
+def test_a_later_comparison_leaves_the_metrics_of_its_runs_as_they_are(finished, records):
     ids = [finished(*QUICK, f"estimator={name}").info.run_id for name in ("lda", "knn")]
     assert "common_goal" in finished("compare", *ids).data.metrics
     assert "rank" not in records.client.get_run(ids[0]).data.metrics

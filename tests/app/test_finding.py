@@ -7,6 +7,7 @@ import pytest
 from fdc_tracking.app.config.record import LONGEST_NAME, choice_params, parent_name
 from fdc_tracking.app.hydra.multirun import job_name
 from fdc_tracking.data.settings import as_key
+from fdc_tracking.wording import with_short_numbers
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,14 @@ def test_a_job_is_named_after_an_odd_column_as_it_is_spelled():
 def test_a_drawn_number_is_rounded_in_a_name_and_a_typed_one_is_not():
     overrides = ["estimator.C=0.032286212596520945", "estimator.tol=0.123456"]
     assert job_name(overrides, ["estimator.C", "estimator.tol"]) == "C=0.03229 tol=0.123456"
+
+
+def test_numbers_are_rounded_in_a_list_and_no_further_than_keeps_names_apart():
+    assert job_name(["dataset.window=[0.1,0.30000000000000004]"], ["dataset.window"]) == (
+        "window=[0.1, 0.3]"
+    )
+    doses = ["dose=0.30000000000000004", "dose=0.3000123456789", "dose=123456.123456789"]
+    assert with_short_numbers(doses) == ["dose=0.3", "dose=0.30001", "dose=123456"]
 
 
 def test_ui_without_a_store_makes_none(fdc, folder):

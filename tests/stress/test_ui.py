@@ -46,7 +46,8 @@ def fill(folder):
         "multirun": ["-m", "dataset=iris", "estimator=gaussian_nb,lda,knn", *quick],
         "single": ["dataset=wine", "estimator=svc", *grid],
         "by": [*file, "estimator=gaussian_nb", "by=site", *quick],
-        "compare": ["compare", "knn", "lda"],
+        "error": ["dataset=diabetes", "scoring=neg_mean_absolute_error", "goal=50", "n_jobs=1"],
+        "compare": ["compare", "knn", "lda", "goal=0.97"],
     }
     outcomes = {}
     for name, command in commands.items():
@@ -233,8 +234,14 @@ def check_other_links(site):
     assert_charted(site, {"svc-wine-C": run_of(site, "single")}, "log")
 
     open_link(site, "by")
-    members = site.records.children(run_of(site, "by"))
-    assert names(site, 2) == list(members)
+    mean = run_of(site, "by")
+    members = site.records.children(mean)
+    assert names(site, 3) == [mean.info.run_name, *members]
+    lines = site.page.wait_for_function(LINES, arg=[mean.info.run_name]).json_value()["lines"]
+    curves = [site.records.curve(member).primary.mean() for member in members.values()]
+    assert lines[mean.info.run_name][1] == pytest.approx(sum(curves) / 2)
+    expect(site.page.get_by_test_id("sort-select-dropdown")).not_to_contain_text("undefined")
+    shoot(site, "by")
 
     # This view had been deleted, and fdc ui has saved it again.
     site.page.goto("about:blank")
@@ -244,6 +251,28 @@ def check_other_links(site):
     assert site.printed.printed("Run") == "compare on iris: knn, lda"
     order = list(ranking_of(site, "compare")["run"])
     assert names(site, 2) == order == list(ranking_of(site, "multirun")["run"])[:2]
+    show_table(site)
+    suffix = f" in {run_of(site, 'compare').info.run_id[:6]}"
+    shown = [column(site, key + suffix, 2) for key in ("rank", "goal", "needed")]
+    needed = [str(size) for size in ranking_of(site, "compare")["needed"]]
+    assert shown == [["1", "1"], ["0.97", "0.97"], needed]
+    shoot(site, "compared")
+
+
+def check_error(site):
+    run, page = run_of(site, "error"), site.page
+    errors = -site.records.curve(run).primary.mean()
+    open_link(site, "error")
+    for name in ("error", "error-reloaded"):
+        lines = page.wait_for_function(LINES, arg=[run.info.run_name]).json_value()["lines"]
+        assert lines[run.info.run_name][1] == pytest.approx(errors)
+        expect(page.get_by_text("lower is better").first).to_be_in_viewport()
+        shoot(site, name)
+        page.reload()
+    open_link(site, "error")
+    show_table(site)
+    assert column(site, "goal mean absolute error", 1) == ["50"]
+    shoot(site, "error-table")
 
 
 def check_ending(site):
@@ -261,4 +290,5 @@ def test_a_new_user_finds_reads_and_filters_results(site):
     check_filters(site)
     check_descriptions(site)
     check_other_links(site)
+    check_error(site)
     check_ending(site)

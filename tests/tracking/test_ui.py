@@ -5,13 +5,17 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import compute_curve, load_dataset
 from fdc_tracking.report.tables import TextTable
 from fdc_tracking.tracking.runs import LONGEST_VALUE, RunWriter, as_markdown
-from fdc_tracking.tracking.store import Store
-from fdc_tracking.tracking.ui import VIEW_TAG, save_view
+from fdc_tracking.tracking.store import PARENT_TAG, Store
+from fdc_tracking.tracking.ui import VIEW_TAG, save_view, view_link
 from tests.harness import QUICK
 
 
@@ -55,6 +59,67 @@ def test_a_view_of_sixty_runs_and_four_scorers_fits_into_a_tag_of_any_mlflow(rec
     assert len(view) <= 5000
     assert len(store.search(state["searchFilter"])) == 60
     assert "accuracy_by_n_features/valid_mean" in json.dumps(state["compareRunCharts"][0])
+
+
+def view_of(records, run):
+    """The runs of a view in its order, its table by column, and its charts."""
+    view = records.client.get_experiment(run.info.experiment_id).tags[VIEW_TAG + run.info.run_id]
+    state = json.loads(json.loads(view)["state"])
+    order = f"{state['orderByKey']} {'ASC' if state['orderByAsc'] else 'DESC'}"
+    runs = records.client.search_runs(
+        [run.info.experiment_id], state["searchFilter"], order_by=[order]
+    )
+    table = {
+        key.partition(" in ")[0]: [getattr(run.data, kind).get(key) for run in runs]
+        for kind, key in (
+            column.replace("`", "").split(".", 1) for column in state["selectedColumns"]
+        )
+    }
+    return runs, table, state["compareRunCharts"]
+
+
+def test_each_comparison_shows_its_own_goal_sizes_and_ranks_with_errors_positive(finished, records):
+    scoring, (X, y) = "neg_mean_absolute_error", load_diabetes(return_X_y=True)
+    common = ["dataset=diabetes", "sweep=rfe", "preprocess=none", f"scoring={scoring}", "goal=50"]
+    for alpha in (10, 0.01):
+        finished(
+            *common, "estimator=ridge", f"estimator.alpha={alpha}", f"tracking.run_name={alpha}"
+        )
+    errors = [-cross_val_score(Ridge(a), X, y, scoring=scoring).mean() for a in (0.01, 10)]
+    strict, lax = (finished("compare", "10", "0.01", f"goal={goal}") for goal in (48, 65))
+
+    for comparison, goal in ((strict, 48), (lax, 65)):
+        runs, table, (line, bars) = view_of(records, comparison)
+        assert [run.info.run_name for run in runs] == ["0.01", "10"]
+        curves = [list(records.history(run, line["metricKey"]).values()) for run in runs]
+        assert [curve[-1] for curve in curves] == pytest.approx(errors)
+        reach = [[str(n) for n, error in enumerate(curve, 1) if error <= goal] for curve in curves]
+        assert table["needed"] == [next(iter(sizes), None) for sizes in reach]
+        assert (table["rank"], table["goal"]) == (["1", "2"], [str(goal)] * 2)
+        assert table[bars["metricKey"]] == [min(curve) for curve in curves]
+        assert line["displayName"].startswith("mean absolute error (lower is better)")
+
+    _, own, _ = view_of(records, runs[0])
+    assert (own["goal mean absolute error"], runs[0].data.metrics["goal"]) == ([50], -50)
+
+
+def test_a_mean_comes_before_its_members_however_many_they_are(records, monkeypatch):
+    monkeypatch.setattr("fdc_tracking.tracking.ui.MOST_RUNS_NAMED", 2)
+    store = Store(records.uri)
+    parent = RunWriter.start(store, "0", {})
+    parent.log_metrics([("mean_score", 0.5, 0)])
+    members = [RunWriter.start(store, "0", {PARENT_TAG: parent.id}).id for _ in range(11)]
+    save_view(parent, list(map(store.get, members)), [])
+    runs, _, _ = view_of(records, records.client.get_run(parent.id))
+    assert [run.info.run_id for run in runs] == [parent.id, *members]
+
+
+def test_runs_of_another_experiment_are_not_hidden_behind_a_view(records):
+    store = Store(records.uri)
+    runs = [store.get(RunWriter.start(store, id, {}).id) for id in ("0", store.experiment_id("b"))]
+    comparison = RunWriter.start(store, "0", {})
+    save_view(comparison, runs, [])
+    assert f"/runs/{comparison.id}" in view_link(comparison)
 
 
 def test_a_store_that_refuses_views_fails_no_run(fdc, records, folder):

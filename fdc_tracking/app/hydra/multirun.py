@@ -38,10 +38,10 @@ from fdc_tracking.redaction import HIDDEN, learn_secrets, redact_config
 from fdc_tracking.sections import read_section
 from fdc_tracking.tracking.families import earlier_first
 from fdc_tracking.tracking.store import StoredRun
+from fdc_tracking.wording import with_short_numbers
 
 VARIABLE = "FDC_MULTIRUN"  # the environment reaches the jobs of every launcher
 
-LONGEST_NUMBER = 12  # characters, in a job's name
 _SET_ASIDE = re.compile(rf"'?(\$\{{oc\.decode:)?\$\{{oc\.env:{SECRET_VARIABLE}\d+\}}(?(1)\}})'?")
 _SAY_ENOUGH_ALONE = ("estimator", "dataset", "experiment", "dataset.path", "estimator._target_")
 
@@ -90,7 +90,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
         family = RunFamily.read(writer.store, earlier_first(runs), failed)
         report = family.compared(goal, plot.title or title, writer.store.get(writer.id))
         command = _command(config, overrides, folder)
-        record_comparison(record, family, report, plot, command, own=True)
+        record_comparison(record, family, report, plot, command)
 
     with parent_run(
         destination,
@@ -175,12 +175,10 @@ def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
     words = []
     for override in OverridesParser.create().parse_overrides(list(overrides)):
         key, text = override.key_or_group, _value_text(override)
-        if isinstance(override.value(), float) and len(text) > LONGEST_NUMBER:
-            text = f"{override.value():.4g}"  # as a sweeper draws them
         if key in swept_keys and key in _SAY_ENOUGH_ALONE:
             words.append(text.rpartition("." if key.endswith("_target_") else "/")[2])
         elif key in swept_keys:
-            words.append(f"{from_key(key.rpartition('.')[2])}={text}")
+            words.append(f"{from_key(key.rpartition('.')[2])}={with_short_numbers([text])[0]}")
     return " ".join(words)[:LONGEST_NAME]
 
 
