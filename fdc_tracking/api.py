@@ -68,7 +68,7 @@ def compute_curve(
     sweep : sweep, default=Dropping()
         What differs from point to point.
     cv : int, str, splitter, Across or iterable of splits, default=5
-        The folds. A text is one of the command's ``cv`` choices.
+        The folds. A text is one of the command's ``cv`` choices, and brings its checks.
     groups : array-like, optional
         A label per row. No group lands on both sides of a split.
     scoring : str, callable, list or dict, optional
@@ -96,8 +96,10 @@ def compute_curve(
         Which point that is, as for :func:`summarize`. The curve keeps both for its answers.
     params : dict, optional
         Passed to ``fit``. A value with an entry for each row is cut to the training rows.
+        They do not weight the score; a dataset's ``weights`` do.
     checkpoint : path, optional
         A folder for finished tasks. The same call goes on from there; any other starts afresh.
+        Delete it when you are done.
     progress : bool or callable, default=False
         Show a bar, or call ``progress(done, total)`` as cells are finished.
     n_jobs : int, optional

@@ -127,7 +127,8 @@ class Refitter:
     ) -> tuple[Estimator | None, Cell]:
         """Fit on some ``columns`` or training ``rows``, with other ``params``, or on another ``X``.
 
-        ``X`` holds the training and the validation features. A fit that fails has no model.
+        ``params`` are named as ``set_params`` takes them, and ``X`` holds the training and the
+        validation features. It returns the model, or None if the fit failed, and the cell.
         """
         baseline = self.problem.baseline[self.fold]
         is_dead = columns is not None and X is None and self.constant[columns].all()

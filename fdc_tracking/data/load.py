@@ -69,18 +69,20 @@ def load_dataset(
     target : str, list of str or None
         The columns to predict. By default a file has none, and a bundled set has its own.
     features : str or list of str, optional
-        Names or globs. By default, every numeric column that holds a measurement.
+        Names or globs. By default, every numeric column that holds a measurement. An exact name
+        wins; otherwise case and spacing do not matter. One that matches nothing is an error.
     exclude : str or list of str, optional
         Names or globs of columns that are no features.
     groups : str, optional
         A column whose rows stay on one side of every split.
     groups_from : str, optional
-        A regular expression whose first group finds the group in that column's text.
+        A regular expression whose first group finds the group in that column's text:
+        ``"(.*)_"`` puts ``S01_1`` and ``S01_2`` in ``S01``.
     weights : str, optional
-        A column of row weights.
+        A column of row weights: finite, not negative and not all zero. It is never a feature.
     units : str, optional
         A regular expression whose first group finds the unit in a column's name. A second
-        group finds the start of its time bin.
+        group finds the start of its time bin. A column that does not match is a unit of its own.
     max_gaps : float, default=0.5
         A column with a larger share of missing values is left out, unless ``features`` names it.
     missing : number, str or list of them, optional
@@ -88,7 +90,7 @@ def load_dataset(
     format : str, optional
         The format, where the file's name does not tell it, such as ``"libsvm"``.
     sheet : str, optional
-        The sheet of a workbook.
+        The sheet of a workbook, where several have numbers and the target.
     encoding : str or list of str, optional
         Encodings to try in place of UTF-8, UTF-16 and Windows-1252.
     names : list of str, optional
@@ -102,6 +104,7 @@ def load_dataset(
         of the values are kept. ``{"min": 25, "max": 40}`` is a range, without its end.
     conditions : str or list of str, optional
         Columns that describe the trials. They go to ``Dataset.conditions``, and are no features.
+        The command's ``cv=across`` adds its own column.
     noun : str, optional
         What reports call the features or units, in the plural.
     rate : float, optional

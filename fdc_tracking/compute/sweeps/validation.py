@@ -28,7 +28,8 @@ class Validation:
     Parameters
     ----------
     param : str
-        The parameter's name, as ``set_params`` takes it.
+        The parameter's name, as ``set_params`` takes it. For an estimator that is given by name,
+        it is the model's own, such as ``C``.
     grid : iterable, optional
         Its values.
     logspace : (start, stop, count), optional
