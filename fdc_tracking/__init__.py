@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from fdc_tracking.curve import Axis, Curve
     from fdc_tracking.data import Dataset, load_dataset
     from fdc_tracking.data.recordings.arrays import Recording
+    from fdc_tracking.decoders import RidgeClassifierGCV, RidgeGCV
     from fdc_tracking.errors import FdcError
     from fdc_tracking.pca import SelectivePCA
     from fdc_tracking.plotting import plot_comparison, plot_curve, plot_pool
@@ -66,6 +67,8 @@ _HOMES = {
     "Refitter": "compute.fitting",
     "Reporter": "report.reporters",
     "Result": "app.run",
+    "RidgeClassifierGCV": "decoders",
+    "RidgeGCV": "decoders",
     "SelectivePCA": "pca",
     "Summary": "report.curves",
     "Time": "compute.sweeps",
@@ -107,6 +110,8 @@ __all__ = [
     "Recording",
     "Refitter",
     "Reporter",
+    "RidgeClassifierGCV",
+    "RidgeGCV",
     "SelectivePCA",
     "Summary",
     "Time",

@@ -5,7 +5,7 @@ for: encoding, imputation and scaling.
 """
 
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -25,11 +25,11 @@ from sklearn.utils import get_tags
 
 from fdc_tracking import decoders
 from fdc_tracking.choices import TARGET, read_seeded_choice
-from fdc_tracking.compute.arrays import Matrix, as_matrix, is_numeric
+from fdc_tracking.compute.arrays import Matrix, as_matrix, is_numeric, take_rows
 from fdc_tracking.compute.estimators import Estimator, parts_of, steps_of
 from fdc_tracking.compute.problem.folds import Scheme
 from fdc_tracking.compute.problem.scorers import NEED_PROBABILITIES
-from fdc_tracking.compute.sweeps import Sweep, Time, Validation
+from fdc_tracking.compute.sweeps import Learning, Sweep, Time, Validation
 from fdc_tracking.data import Dataset
 from fdc_tracking.data.columns.labels import looks_like_classes
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -39,6 +39,8 @@ from fdc_tracking.sections import as_list
 AUTO = "auto"
 MOST_COLUMNS_FOR_LDA = 1000
 MOST_CATEGORIES = 1000
+# From both on, generalised cross-validation scores within 0.002 of leaving one row out.
+FEWEST_ROWS_FOR_GCV, ROWS_PER_COLUMN_FOR_GCV = 10_000, 50
 
 ESTIMATOR_STEP, IMPUTE_STEP = "estimator", "fill_gaps"
 PREPROCESS_STEPS = OWN_STEP, PCA_STEP = "preprocess", "pca"
@@ -76,9 +78,43 @@ class Pick(NamedTuple):
 
 
 def pick_decoder(
-    dataset: Dataset, cv: Any, sweep: Sweep | None = None, scoring: Any = None
+    dataset: Dataset,
+    cv: Any,
+    sweep: Sweep | None = None,
+    scoring: Any = None,
+    settings: Collection[str] = (),
 ) -> Pick:
-    """Choose the model of ``auto``, once, so that every point is scored with the same one."""
+    """Choose the model of ``auto``, once, so that every point is scored with the same one.
+
+    ``settings`` are the names of those that were given for it.
+    """
+    pick = _pick_by_target(dataset, cv, sweep, scoring)
+    # A learning curve has few rows too, and other settings may be scikit-learn's alone.
+    is_free = not isinstance(sweep, Learning | Validation) and {*settings} <= {TARGET, "alphas"}
+    if is_free and pick.decoder.endswith("_cv") and _is_long(dataset, sweep):
+        return Pick(pick.decoder.replace("_cv", "_gcv"), f"{pick.reason}, and the rows are many")
+    return pick
+
+
+def _is_long(dataset: Dataset, sweep: Sweep | None) -> bool:
+    """Return whether the rows are so many that each has little leverage."""
+    X = as_matrix(dataset.X)
+    if sparse.issparse(X) or dataset.weights is not None or X.ndim != 2:
+        return False
+    text = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else pd.DataFrame()
+    encoded = _width(dataset, sweep) + (text.nunique(dropna=False) - 1).sum()
+    return bool(len(X) >= max(FEWEST_ROWS_FOR_GCV, ROWS_PER_COLUMN_FOR_GCV * encoded))
+
+
+def _width(dataset: Dataset, sweep: Sweep | None) -> int:
+    """Return the most columns that a model is given, before any is encoded."""
+    if isinstance(sweep, Time) and dataset.times is not None:
+        return int(np.unique(dataset.times, return_counts=True)[1].max())
+    X = as_matrix(dataset.X)
+    return int(X.shape[1]) if X.ndim > 1 else 0
+
+
+def _pick_by_target(dataset: Dataset, cv: Any, sweep: Sweep | None, scoring: Any) -> Pick:
     if dataset.y is None:
         raise DataError(
             f"{dataset.name} needs a target to predict. Set dataset.target, or find clusters "
@@ -93,13 +129,9 @@ def pick_decoder(
         if any(map(_needs_probabilities, as_list(scorers))):
             return Pick("logistic", "the rows have weights, and a scorer needs probabilities")
         return Pick("ridge_classifier_cv", "the target is classes, and the rows have weights")
-    X = as_matrix(dataset.X)
-    if sparse.issparse(X):
+    if sparse.issparse(dataset.X):
         return Pick("ridge_classifier_cv", "the target is classes, and the features are sparse")
-    width = X.shape[1] if X.ndim > 1 else 0
-    if isinstance(sweep, Time) and dataset.times is not None:
-        width = np.unique(dataset.times, return_counts=True)[1].max()
-    if width > MOST_COLUMNS_FOR_LDA:
+    if _width(dataset, sweep) > MOST_COLUMNS_FOR_LDA:
         many = f"there are over {MOST_COLUMNS_FOR_LDA:,} columns"
         return Pick("ridge_classifier_cv", f"the target is classes, and {many}")
     return Pick("shrunk_lda", "the target is classes")
@@ -109,6 +141,7 @@ def advice_for(dataset: Dataset) -> str:
     """Return the note that offers another model than that of ``auto``, if one may do far better."""
     if not (dataset.spatial and is_numeric(X := as_matrix(dataset.X))):
         return ""
+    X = take_rows(X, np.arange(0, X.shape[0], 1 + X.shape[0] // ROWS_FOR_SIZES))
     values = np.nan_to_num(np.asarray(X.data if sparse.issparse(X) else X, dtype=float))
     if np.any(values < 0) or np.any(values % 1):
         return ""

@@ -1,12 +1,13 @@
 """The default model."""
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_regression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -18,6 +19,7 @@ from fdc_tracking import (
     Dropping,
     DroppingCurve,
     FdcError,
+    Learning,
     NoSweep,
     Validation,
     compute_curve,
@@ -106,6 +108,50 @@ def test_what_is_no_classes_is_regressed(tmp_path, target, decoder):
     pd.DataFrame(X, columns=list("abcd")).assign(y=target).to_csv(tmp_path / "t.csv", index=False)
     for dataset in (load_dataset(tmp_path / "t.csv", target="y"), Dataset(X, target)):
         assert pick_decoder(dataset, cv=5).decoder == decoder
+
+
+def rows_of(n_rows, n_columns, **options):
+    X = np.broadcast_to(0.0, (n_rows, n_columns))
+    return Dataset(X, options.pop("y", np.arange(n_rows) / 7), **options)
+
+
+def with_text(levels):
+    return Dataset(
+        pd.DataFrame({"id": (np.arange(10_000) % levels).astype(str)}), rows_of(10_000, 1).y
+    )
+
+
+@pytest.mark.parametrize(
+    ("dataset", "options", "decoder"),
+    [
+        (rows_of(10_000, 200), {}, "ridge_gcv"),
+        (rows_of(10_000, 201), {}, "ridge_cv"),
+        (rows_of(9999, 2), {}, "ridge_cv"),
+        (rows_of(10_000, 2, circular="radians"), {}, "ridge_gcv"),
+        (rows_of(10_000, 2, weights=np.ones(10_000)), {}, "ridge_cv"),
+        (with_text(200), {}, "ridge_gcv"),
+        (with_text(201), {}, "ridge_cv"),
+        (rows_of(10_000, 2), {"sweep": Learning([20])}, "ridge_cv"),
+        (rows_of(10_000, 2), {"settings": ["alphas"]}, "ridge_gcv"),
+        (rows_of(10_000, 2), {"settings": ["alpha_per_target"]}, "ridge_cv"),
+        (rows_of(60_000, 1000, y=np.arange(60_000) % 3), {}, "shrunk_lda"),
+        (rows_of(60_000, 1001, y=np.arange(60_000) % 3), {}, "ridge_classifier_gcv"),
+    ],
+)
+def test_many_rows_get_generalised_cross_validation(dataset, options, decoder):
+    assert pick_decoder(dataset, 5, **options).decoder == decoder
+
+
+@pytest.mark.stress
+def test_the_model_of_many_rows_is_saved_and_predicts_as_plain_ridge(finished, records):
+    X, y = make_regression(10_000, 3, noise=500, random_state=0)
+    table = pd.DataFrame(X, columns=list("abc"))
+    table.assign(y=y).to_csv("t.csv", index=False)
+    run = finished("dataset=file", "dataset.path=t.csv", "dataset.target=y", "refit=true")
+    assert run.data.tags["fdc.evaluator"] == "ridge_gcv"
+    model = mlflow.pyfunc.load_model(str(records.file(run, "model")))
+    plain = make_pipeline(StandardScaler(), Ridge(model.get_raw_model()[-1].alpha_)).fit(X, y)
+    np.testing.assert_allclose(model.predict(table), plain.predict(X))
 
 
 def test_several_targets_are_regressed():

@@ -1,14 +1,10 @@
 """What can be told of an estimator before any fit: its parts, its needs and its description."""
 
 import inspect
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import psutil
 from sklearn import cluster, gaussian_process, get_config, linear_model, mixture
 from sklearn.base import OneToOneFeatureMixin, clone
 from sklearn.compose import ColumnTransformer
@@ -20,6 +16,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from fdc_tracking.curve import IntArray, Model
+from fdc_tracking.data.limits import memory_limit
+from fdc_tracking.decoders import RidgeClassifierGCV, RidgeGCV
 from fdc_tracking.errors import ConfigError
 from fdc_tracking.pca import SelectivePCA, column_positions
 from fdc_tracking.redaction import HIDDEN, is_secret, redact
@@ -33,7 +31,6 @@ LONGEST_SETTINGS = 110
 
 WEIGHTS = "sample_weight"
 
-CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 LEANER = {
     "classifier": "estimator=ridge_classifier_cv (RidgeClassifierCV)",
     "regressor": "estimator=ridge_cv (RidgeCV)",
@@ -151,19 +148,6 @@ def square_matrices(
             return
 
 
-def memory_limit() -> int:
-    """Return the least of the machine's memory, the container's, and what ``ulimit -v`` leaves."""
-    limits = [psutil.virtual_memory().total]
-    for path in CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-            limits.append(int(Path(path).read_text(encoding="ascii")))
-    if sys.platform == "linux":
-        process = psutil.Process()
-        if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            limits.append(address_space - process.memory_info().vms)
-    return int(min(limits))
-
-
 def _full_covariances(mixed: Estimator) -> float:
     count = mixed.n_components if isinstance(mixed.n_components, int) else 1
     return 2 * (count if mixed.covariance_type == "full" else mixed.covariance_type == "tied")
@@ -175,6 +159,8 @@ SQUARE_MATRICES: dict[type, tuple[str, Callable[[Estimator], float]]] = {
         "columns",
         lambda lda: 3 * (lda.solver in ("lsqr", "eigen") or lda.store_covariance is True),
     ),
+    RidgeGCV: ("columns", lambda _: 4),
+    RidgeClassifierGCV: ("columns", lambda _: 4),
     linear_model.BayesianRidge: ("columns", lambda _: 1),
     linear_model.ARDRegression: ("columns", lambda _: 1),
     linear_model.LogisticRegression: ("columns", lambda m: m.solver == "newton-cholesky"),

@@ -21,7 +21,7 @@ from fdc_tracking.data.columns.cells import read_column
 from fdc_tracking.data.columns.features import other_kind
 from fdc_tracking.data.dataset import Dataset
 from fdc_tracking.data.formats import is_one_source, is_recording, later_parts
-from fdc_tracking.data.limits import check_cells
+from fdc_tracking.data.limits import check_bins, check_cells
 from fdc_tracking.data.names import matching_columns
 from fdc_tracking.data.pseudo import pseudo_population
 from fdc_tracking.data.recordings.checks import refuse_shared_trials
@@ -336,7 +336,11 @@ def _said_once(notes: Mapping[str, Sequence[str]]) -> list[str]:
 def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table:
     """Return one table, with the first file's columns in their places, and ``file`` last."""
     first, columns = tables[0], _matched(tables)
-    check_cells(name, len(columns) * sum(len(table.rows) for table in tables))
+    n_rows = sum(len(table.rows) for table in tables)
+    if first.continuous and settings.bin:
+        shape, lagged = (1, n_rows, len(columns)), 0 if settings.features else len(first.measured)
+        check_bins(name, settings, shape, settings.bin, lagged=lagged)
+    check_cells(name, n_rows * len(columns))
     _refuse_other_sensors(tables, columns, settings)
     sources = [next(iter(found.items())) for found in columns]
     origins = np.repeat([t.name for t in tables], [len(t.rows) for t in tables]).astype(object)

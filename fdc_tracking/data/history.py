@@ -14,7 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 from fdc_tracking.data.columns.cells import check_for_codes, read_column
 from fdc_tracking.data.columns.features import Features, frame_of
 from fdc_tracking.data.columns.leakage import is_date
-from fdc_tracking.data.limits import check_cells
+from fdc_tracking.data.limits import check_bins, lag_setting
 from fdc_tracking.data.names import first_groups, matching_columns, times_in_names
 from fdc_tracking.data.recordings.checks import PROBED_CHANNELS, segment_starts
 from fdc_tracking.data.recordings.recording import Rebinning, rebin, step_of
@@ -40,8 +40,12 @@ def find_history(
     Filled in, missing history would tell a model where in its trial a row lies.
     """
     lags, n_rows = settings.each_lag, len(table.rows)
-    setting = f"dataset.lags={settings.lags if isinstance(settings.lags, int) else list(lags)}"
-    check_cells(f"{table.name} with {setting}", n_rows * (len(lags) + 1))
+    columns = set(table.measured or range(len(table.names))) - table.excluded
+    if settings.features:
+        columns &= matching_columns(table, settings.features)
+    count = max(1, len(columns - matching_columns(table, settings.exclude)))
+    width = settings.bin if settings.bin and table.continuous else 0
+    check_bins(table.name, settings, (1, n_rows, count), width, lagged=count)
     stretch = _stretches(table, () if table.continuous else groups, settings.groups_from)
     order = _in_time_order(stretch, times)
     places = np.argsort(order) - np.array(lags)[:, None]
@@ -53,9 +57,9 @@ def find_history(
     count, total = int(lacking.sum()), int(table.row_mask.sum())
     if count > total / 2:
         raise DataError(
-            f"{setting} reaches too far: {count:,} of {counted(total, 'rows')} of {table.name} "
-            "lack that history, in their own group and file or in the time that was observed. "
-            "Use fewer lags."
+            f"{lag_setting(settings.lags)} reaches too far: {count:,} of "
+            f"{counted(total, 'rows')} of {table.name} lack that history, in their own group and "
+            "file or in the time that was observed. Use fewer lags."
         )
     if count:
         table = table.noting(f"Left out {counted(count, 'rows')} whose history was not observed.")
@@ -66,16 +70,23 @@ def with_history(
     features: Features, whole: Table, kept: Rows, sources: Rows, lags: Sequence[int]
 ) -> pd.DataFrame:
     """Return the features, which are the rows ``kept`` of ``whole``, and then those of each lag."""
-    check_cells(f"{whole.name} with dataset.lags", features.frame.size * (len(lags) + 1))
     needed = np.zeros(len(whole.rows), dtype=bool)
     needed[kept] = needed[sources[:, kept]] = True
     table = whole.keeping(needed)
     past = frame_of(table, [read_column(table, p).in_seconds() for p in features.positions])
-    blocks = [
-        past.take(rows).reset_index(drop=True).add_suffix(f"{LAG}{lag}")
-        for lag, rows in zip(lags, np.cumsum(needed)[sources[:, kept]] - 1, strict=True)
-    ]
-    frame = pd.concat([features.frame, *blocks], axis=1)
+    rows = np.cumsum(needed)[np.vstack([kept, sources[:, kept]])] - 1
+    if past.select_dtypes(
+        exclude=float
+    ).empty:  # in one block, or each use as an array would copy it
+        values = np.empty((len(rows), past.shape[1], len(kept)))
+        for block, own in zip(values, rows, strict=True):
+            past.to_numpy().T.take(own, axis=1, out=block, mode="clip")
+        frame = pd.DataFrame(values.reshape(-1, len(kept)).T, copy=False)
+    else:
+        blocks = [past.take(own).reset_index(drop=True) for own in rows[1:]]
+        frame = pd.concat([features.frame, *blocks], axis=1)
+    endings = ["", *(f"{LAG}{lag}" for lag in lags)]
+    frame.columns = [name + ending for ending in endings for name in past.columns]
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise DataError(
             f"{whole.name} has a column {twice[0]!r} already. Remove dataset.lags, or leave such "

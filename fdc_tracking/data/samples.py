@@ -15,6 +15,7 @@ from fdc_tracking.data.columns.features import choose_features
 from fdc_tracking.data.columns.labels import check_angles, is_whole
 from fdc_tracking.data.columns.leakage import is_named_clock
 from fdc_tracking.data.history import group_keys
+from fdc_tracking.data.limits import check_bins
 from fdc_tracking.data.names import matching_columns
 from fdc_tracking.data.recordings.measures import MEASURES, SLACK, Measures, with_measurements
 from fdc_tracking.data.recordings.recording import Floats, Indices, Mask, Recording, Series, Traces
@@ -84,6 +85,8 @@ def in_windows(
         transposed=table.transposed,
         notes=(*table.notes, *notes),
     )
+    count = len(channels) * len(measures)
+    check_bins(table.name, source, (1, len(firsts), count), source.bin, lagged=count)
     values = measures.along(traces, np.arange(len(channels)), firsts, ends)
     rows = with_measurements(rows, [table.names[p] for p in channels], measures.names, values)
     return with_patterns(rows, table, source, source.label_columns)

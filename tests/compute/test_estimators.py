@@ -65,7 +65,7 @@ def small_container(monkeypatch, tmp_path):
     limits = [tmp_path / name for name in ("absent", "unlimited", "limited")]
     limits[1].write_text("max\n", encoding="ascii")
     limits[2].write_text("2000000000\n", encoding="ascii")
-    monkeypatch.setattr(estimators, "CGROUP_LIMITS", limits)
+    monkeypatch.setattr("fdc_tracking.data.limits.CGROUP_LIMITS", limits)
 
 
 @pytest.mark.parametrize(

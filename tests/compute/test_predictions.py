@@ -5,11 +5,13 @@ from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine, make_classification, make_regression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import accuracy_score, adjusted_rand_score, r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from fdc_tracking import (
     Dataset,
@@ -18,6 +20,7 @@ from fdc_tracking import (
     Learning,
     NoSweep,
     Outage,
+    RidgeGCV,
     Time,
     Validation,
     compute_curve,
@@ -76,6 +79,18 @@ def test_several_outputs_are_named():
     predicted, truth = ["prediction_x", "prediction_y"], ["truth_x", "truth_y"]
     np.testing.assert_allclose(curve.predictions()[predicted], cross_val_predict(Ridge(), X, y))
     assert_gives_fold_scores(curve, lambda rows: r2_score(rows[truth], rows[predicted]))
+
+
+@pytest.mark.parametrize("model", [Ridge(30), LinearRegression(), RidgeGCV()])
+@pytest.mark.parametrize("sweep", [Dropping([2], 2), Outage([2], 2)])
+def test_a_shortcuts_own_predictions_are_those_of_cross_val_predict(model, sweep, tmp_path):
+    X, y = make_regression(80, 5, noise=30, bias=100, random_state=0)
+    X[:, 0], model = 0, make_pipeline(StandardScaler(), model)
+    cv = KFold(2, shuffle=True, random_state=0)
+    for _ in ("afresh", "resumed"):
+        curve = compute_curve(model, X, y, sweep=sweep, cv=cv, checkpoint=tmp_path)
+        expected = cross_val_predict(model, X, y, cv=cv)
+        np.testing.assert_allclose(curve.predictions()["prediction"], expected, rtol=1e-10)
 
 
 def test_an_angle_is_predicted_in_its_own_unit():

@@ -76,7 +76,7 @@ def build_parts(settings: Settings, folder: Path) -> Parts:
         estimator = build_estimator(settings.estimator, settings.seed)
     dataset = load_data(settings, folder)
     if estimator is None:
-        pick = pick_decoder(dataset, cv, sweep, scoring)
+        pick = pick_decoder(dataset, cv, sweep, scoring, settings.estimator)
         section = settings.estimator | {TARGET: pick.target}
         settings = settings.model_copy(update={"estimator": section})
         estimator = build_estimator(section, settings.seed)

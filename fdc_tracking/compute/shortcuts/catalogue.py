@@ -38,6 +38,8 @@ CATALOGUE = (
     ridge.LINEAR,
     ridge.RIDGE_CV,
     ridge.RIDGE_CLASSIFIER_CV,
+    ridge.RIDGE_GCV,
+    ridge.RIDGE_CLASSIFIER_GCV,
     discriminant.PLAIN_LDA,
     discriminant.FIXED_SHRINKAGE,
     discriminant.AUTOMATIC_SHRINKAGE,

@@ -129,6 +129,11 @@ class FoldRows:
         """Allow for the rounding of means of the columns as given, which a scaler magnifies."""
         self.magnitude = np.fmax(self.magnitude, self._given_magnitude)
 
+    def allow_for_float64_model(self) -> None:
+        """Expect a model's rounding in float64, unless an imputer's means bring in their own."""
+        if not self.imputed.any():
+            self.is_float32, self.limits = False, np.finfo(np.float64)
+
     def centre(self) -> FloatArray:
         """Subtract the training means, in place, and return them."""
         means = np.ones(self.n_train) @ self.train / self.n_train

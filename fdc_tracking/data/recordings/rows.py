@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fdc_tracking.data import limits
 from fdc_tracking.data.columns.cells import read_column
-from fdc_tracking.data.names import find_one_column
+from fdc_tracking.data.names import find_one_column, matches
 from fdc_tracking.data.recordings import checks
 from fdc_tracking.data.recordings.measures import SLACK, Measures, with_measurements
 from fdc_tracking.data.recordings.recording import (
@@ -94,7 +94,7 @@ class _Binning:
             whole = [np.concatenate(bins.parts)]
             bins = bins._replace(starts=np.array([start]), width=clean(stop - start), parts=whole)
         self._measures.check(min(map(len, bins.parts)) / self._measures.rate)
-        self._check_size(n_rows * len(bins.starts))
+        self._check_size(n_rows, len(bins.starts), bins.width or 0)
         first, end = bins.parts[0][0], bins.parts[-1][-1] + 1
         firsts, lasts = np.array([part[[0, -1]] for part in bins.parts]).T
         values, probes = np.empty((len(self.units), len(self._measures), len(firsts), n_rows)), []
@@ -130,7 +130,7 @@ class _Binning:
             width = 1 / signal.rate
             start, stop = (math.ceil(end / width - SLACK) * width for end in (start, stop))
         n_bins = count_bins(start, stop, width)
-        self._check_size(len(onsets) * n_bins)
+        self._check_size(len(onsets), n_bins, width)
         offsets = start + width * np.arange(n_bins + 1)
         edges, table = onsets[:, None] + offsets, self._trial_columns()
         coverage = checks.find_coverage(name, self.recording, signal, edges)
@@ -246,7 +246,7 @@ class _Binning:
             order = np.argsort(onsets)[: np.count_nonzero(~np.isnan(onsets))]
         lags, n_bins = source.each_lag or [0], count_bins(start, stop, width)
         before, after = max(lags[-1], 0), max(-lags[0], 0)
-        self._check_size(len(order) * (before + n_bins + after))
+        self._check_size(len(order), n_bins, width, before + after)
         steps = np.arange(-before, n_bins + after + 1)
         edges = onsets[order, None] + (start + width * steps)
         own = np.tile((steps[:-1] >= 0) & (steps[:-1] < n_bins), len(order))
@@ -412,9 +412,15 @@ class _Binning:
         where = self.source.where.items()
         return matching_rows(table, {k: v for k, v in where if k not in self.parts.of_units})
 
-    def _check_size(self, per_unit: int) -> None:
-        cells = per_unit * len(self.units) * len(self._measures)
-        limits.check_cells(self.source.file.name, cells, limits.FEWER_BINS)
+    def _check_size(self, stretches: int, bins: int, width: float, padding: int = 0) -> None:
+        source, names = self.source, [self.recording.names[unit] for unit in self.units]
+        wanted, unwanted = (
+            {unit for pattern in patterns for unit in matches(pattern, names)}
+            for patterns in (source.features or ["*"], source.exclude)
+        )
+        columns, lagged = (len(self._measures) * len(each) for each in (names, wanted - unwanted))
+        shape = stretches, bins, columns
+        limits.check_bins(source.file.name, source, shape, width, lagged=lagged, padding=padding)
 
 
 def _first_reasons(reasons: Mapping[str, Mask]) -> dict[str, Mask]:

@@ -15,7 +15,13 @@ from sklearn.svm import SVC
 from sklearn.utils import get_tags
 
 from fdc_tracking import MaxCorrelationClassifier, PoissonBayes, PoissonNB
-from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
+from fdc_tracking.decoders import (
+    ridge_classifier_cv,
+    ridge_classifier_gcv,
+    ridge_cv,
+    ridge_gcv,
+    shrunk_lda,
+)
 
 # Keyed by the evaluator's name, and after a colon the variant.
 ESTIMATORS = {
@@ -27,6 +33,8 @@ ESTIMATORS = {
     "shrunk_lda": shrunk_lda(),
     "ridge_cv": ridge_cv(),
     "ridge_classifier_cv": ridge_classifier_cv(),
+    "ridge_gcv": ridge_gcv(),
+    "ridge_classifier_gcv": ridge_classifier_gcv(),
     "nearest_centroid": NearestCentroid(),
     "gaussian_nb": GaussianNB(),
     "multinomial_nb": MultinomialNB(),

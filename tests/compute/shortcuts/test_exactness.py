@@ -133,6 +133,17 @@ def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
     assert_served(curve, name)
 
 
+@pytest.mark.parametrize("noise", [0, 0.01, 30])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_many_rows_with_silent_and_copied_units_need_no_refit(noise, dtype):
+    rng, estimator = np.random.default_rng(0), cases.behind_preprocessing(ESTIMATORS["ridge_gcv"])
+    X = rng.poisson(0.2, (15_000, 8)).astype(dtype)
+    X[:, 1], X[:, 2] = 0, X[:, 3] * (noise > 1)
+    y = X.sum(axis=1) + noise * rng.standard_normal(len(X))
+    curve = checked_curve(estimator[1:], X, y, [1, 4, 8], n_folds=1)
+    assert_served(curve, "ridge_gcv", most_refitted=0)
+
+
 @pytest.mark.parametrize(
     "name", ["ridge", "lda", "gaussian_nb", "multinomial_nb", "max_correlation", "knn", *DEFAULTS]
 )

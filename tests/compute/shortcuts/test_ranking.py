@@ -10,7 +10,7 @@ from tests.compute.shortcuts import cases
 from tests.compute.shortcuts.cases import ESTIMATORS, population, splits_of
 from tests.compute.shortcuts.plain import assert_equals_refits, assert_served
 
-RANKING = ["ridge_classifier", "ridge_classifier_cv", "max_correlation"]
+RANKING = ["ridge_classifier", "ridge_classifier_cv", "ridge_classifier_gcv", "max_correlation"]
 PROBABILISTIC = ["lda", "lda:shrunk", "shrunk_lda", "nearest_centroid", "gaussian_nb"]
 PROBABILISTIC += ["multinomial_nb", "poisson_nb"]
 LOSSES = ["neg_log_loss", "neg_brier_score"]

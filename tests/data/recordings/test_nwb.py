@@ -108,7 +108,7 @@ def test_a_column_of_pairs_is_two_targets(day):
         ("image", {"align": "image"}, "holds no time"),
         ("image", {"where": {"depth": 2}}, "Write trials.depth or units.depth"),
         ("image", {"where": {"location": "V2"}}, "is 'CA1', 'V1'"),
-        ("image", {"bin": 1e-8}, "limit of 250,000,000 cells"),
+        ("image", {"bin": 1e-12}, "of memory allows. Set dataset.bin="),
         ("licks", {}, "a list of numbers for each row"),
         ("block", {"trials": "trials", "window": [0, 8]}, "share 62% of their windows"),
         ("speed", {"window": None, "bin": 1}, "any of 'behavior/speed', 'raw/speed'"),

@@ -22,6 +22,7 @@ from fdc_tracking.compute.shortcuts.candidates import (
     Sets,
     Solved,
     StackedRidge,
+    diagonals,
     unscaled_conditions,
 )
 from fdc_tracking.compute.shortcuts.cholesky import (
@@ -35,12 +36,14 @@ from fdc_tracking.compute.shortcuts.cholesky import (
 from fdc_tracking.compute.shortcuts.family import Family, one_of, positive, seed
 from fdc_tracking.compute.shortcuts.linear import (
     LeastSquares,
+    leading_sums,
     linear_outage,
     running_kernels,
     running_products,
 )
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, EPSILON, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
+from fdc_tracking.decoders import GCV_TIE, RidgeClassifierGCV, RidgeGCV
 
 LEAST_SINGULAR_VALUE = 1e-6  # LinearRegression's tol, as a share of the largest
 MOST_STACKED_COLUMNS = 300  # past which the products of all of them cost more than they save
@@ -225,8 +228,9 @@ class LeaveOneOut:
         self._variance = float(self._fit.truth.variance[0].sum())
         self._rounding = data.rounding * (1 + self._fit.offset() / 10)
         self._is_tall = data.X.shape[1] < data.n_train
-        if self._is_tall:  # eigenvalues interlace, so these bound every subset's
-            self._extremes = self._extremes_of(self._fit.covariance, np.arange(data.X.shape[1]))
+        self._nonzero = np.any(data.X, axis=0)
+        if self._is_tall:
+            self._extremes = _extremes(self._fit.covariance, self._nonzero)
 
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         narrow, wide = np.split(widths, [np.searchsorted(widths, self._data.n_train)])
@@ -241,7 +245,7 @@ class LeaveOneOut:
         else:
             train = data.train[:, order]
             covariance = train.T @ train / data.n_train
-            least, most = self._extremes_of(covariance, order)
+            least, most = _extremes(covariance, self._nonzero[order])
         conditions = (most + penalties) / (least + penalties)
         factors = [factorise(covariance, penalty) for penalty in penalties]
         models = [NestedModels(factor, fit.cross[order], order, widths) for factor in factors]
@@ -324,14 +328,6 @@ class LeaveOneOut:
             metrics.add(point, slice(None), outputs[0] + biases[point, :, None], float(margin))
         return metrics.scores()
 
-    def _extremes_of(self, covariance: FloatArray, columns: IntArray) -> tuple[float, float]:
-        """Return the least and largest eigenvalue, without the columns that are all zero."""
-        nonzero = np.any(self._data.X, axis=0).take(columns)
-        spectrum = (
-            eigvalsh(covariance[np.ix_(nonzero, nonzero)], driver="ev") if nonzero.any() else [0]
-        )
-        return max(spectrum[0], 0), spectrum[-1]
-
 
 class LeaveOneOutCandidates:
     """Leave-one-out ridge on each set. A candidate adds its residual to each row's leverage."""
@@ -382,6 +378,106 @@ def _contenders(errors: FloatArray, slack: FloatArray) -> NDArray[np.bool_]:
     return np.asarray(errors - slack <= np.min(errors + slack, axis=-1, keepdims=True))
 
 
+class _Criterion:
+    """The choice of ``alpha`` by generalised cross-validation, which needs no rows."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        if data.X.shape[1] >= data.n_train:
+            raise Declined("there are more columns than training rows")
+        data.allow_for_float64_model()
+        self._data, self._fit = data, LeastSquares(data)
+        self._alphas = np.unique(np.asarray(estimator.alphas, dtype=float))
+        self._penalties = self._alphas / data.n_train
+        self._variance = float(self._fit.truth.variance[0].sum())
+        self._rounding = data.rounding * (1 + self._fit.offset() / 10)
+
+    def _choose(
+        self, weights: FloatArray, cross: FloatArray, traces: FloatArray, ranks: Any, most: Any
+    ) -> tuple[IntArray, NDArray[np.bool_]]:
+        """Return each model's alpha, and whether rounding cannot change it.
+
+        ``weights`` is (alpha, model, output, column). ``traces``, those of the penalised
+        covariances' inverses, is (alpha, model). ``most`` bounds the covariances' eigenvalues.
+        """
+        penalties, n_train = self._penalties[:, None], self._data.n_train
+        norms = np.square(weights).sum(axis=(2, 3))
+        room = n_train - 1 - ranks + penalties * traces
+        errors = self._variance - np.sum(weights * cross, axis=(2, 3)) - penalties * norms
+        slack = self._rounding * (self._variance + most * (norms + 2 * abs(errors) * traces / room))
+        low, high = ((errors + sign * slack) * (n_train / room) ** 2 for sign in (-1, 1))
+        tie = GCV_TIE * self._variance
+        best = len(low) - 1 - np.argmax((low <= high.min(axis=0) + tie)[::-1], axis=0)
+        at = best, np.arange(len(best))
+        low[at] = np.inf
+        return best, high[at] <= low.min(axis=0) + tie
+
+
+class GramGCV(_Criterion):
+    """A Cholesky factor for each ``alpha`` serves every size, and its inverse every leverage."""
+
+    def __init__(self, data: FoldRows, estimator: Estimator) -> None:
+        super().__init__(data, estimator)
+        self._least, self._most = _extremes(self._fit.covariance, ~data.dead)
+
+    def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
+        weights, margins = self._models(order, widths)
+        scores = self._fit.score_weights(order, widths, weights, margins, is_tall=True)
+        scores[np.isnan(margins)] = np.nan
+        return scores
+
+    def predictions(self) -> FloatArray | None:
+        (weights,), (margin,) = self._models(*self._data.all_columns(1))
+        return None if np.isnan(margin) else self._fit.predictions(weights)
+
+    def _models(self, order: IntArray, widths: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Return weights as (point, output, column), and margins; NaN for a refit."""
+        fit, live, found = self._fit, ~self._data.dead[order], []
+        covariance, cross = reordered(fit.covariance, order), fit.cross[order]
+        for penalty in self._penalties:
+            factor, spread = factorise(covariance, penalty), np.sqrt(self._most + penalty)
+            models = NestedModels(factor, cross, order, widths)
+            # The inverse of a leading block of the factor is the leading block of its inverse.
+            inverse = np.triu(lapack.dtrtri(factor, lower=True)[0].T)
+            trace = leading_sums(np.einsum("ij,ij->j", inverse, inverse) * live, widths)
+            condition = spread**2 * np.minimum(trace, 1 / (self._least + penalty))
+            margin = condition * models.margins(fit.noise(1, spread))
+            margin[~(condition < fit.highest_condition(spread))] = np.nan
+            found.append((models.weights(), trace, margin))
+        weights, traces, margins = map(np.array, zip(*found, strict=True))
+        best, is_sure = self._choose(
+            weights, cross.T, traces, np.cumsum(live)[widths - 1], self._most
+        )
+        at = best, np.arange(len(best))
+        return weights[at], np.where(is_sure, margins[at], np.nan)
+
+
+class GCVCandidates(_Criterion):
+    @cached_property
+    def _ridge(self) -> JoinedRidge:
+        return JoinedRidge(self._fit, feels_scales=True)
+
+    def joined(self, sets: Sets) -> FloatArray:
+        covariances = self._ridge.products.of(sets)
+        each = [self._ridge.solve(sets, covariances, alpha) for alpha in self._alphas.tolist()]
+        solved = Solved(*map(np.array, zip(*each, strict=True)))
+        best, is_sure = self._choose(
+            solved.weights.swapaxes(2, 3),
+            self._fit.cross[sets.columns].swapaxes(1, 2),
+            np.einsum("acii->ac", solved.inverses),
+            np.sum(~self._data.dead[sets.columns], axis=1),
+            diagonals(covariances).sum(axis=1),
+        )
+        is_sure &= np.isfinite(solved.conditions).all(axis=0)
+        winner = Solved(*(parts[best, np.arange(len(best))] for parts in solved))
+        return np.where(is_sure, self._ridge.scores(sets, winner), np.nan)
+
+
+def _extremes(covariance: FloatArray, live: NDArray[np.bool_]) -> tuple[float, float]:
+    """Return the least and largest eigenvalue of the live columns, which bound every subset's."""
+    spectrum = eigvalsh(covariance[np.ix_(live, live)], driver="ev") if live.any() else [0]
+    return max(spectrum[0], 0), spectrum[-1]
+
+
 def _penalties(value: Any) -> bool:
     is_row = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
     return is_row and len(value) > 0 and all(map(positive, value))
@@ -399,4 +495,10 @@ RIDGE_CV = Family(
 )
 RIDGE_CLASSIFIER_CV = replace(
     RIDGE_CV, name="ridge_classifier_cv", estimator=RidgeClassifierCV, has_decisions=True
+)
+RIDGE_GCV = replace(
+    RIDGE_CV, name="ridge_gcv", estimator=RidgeGCV, dropping=GramGCV, forward=GCVCandidates
+)
+RIDGE_CLASSIFIER_GCV = replace(
+    RIDGE_GCV, name="ridge_classifier_gcv", estimator=RidgeClassifierGCV, has_decisions=True
 )

@@ -1,0 +1,1 @@
+_target_: fdc_tracking.decoders.ridge_classifier_gcv
