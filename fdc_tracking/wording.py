@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 MOST_EXTRA_DIGITS = 4
+MOST_SUPPORTED_DIGITS = 4
 MOST_NAMES_LISTED = 8
 _LONG_NUMBER = re.compile(r"(?<![\w.])\d+\.\d{9,}(e[-+]?\d+)?(?![\w.])")  # as no one types it
 
@@ -20,10 +21,15 @@ class Displayed:
         return Displayed._as_html(self)
 
 
-def number(value: float, *others: float | None, digits: int = 2) -> str:
-    """Format a number with enough digits to tell it from ``others`` and from a perfect 1."""
+def number(value: float, *others: float | None, digits: int = 2, margin: float = math.nan) -> str:
+    """Format a number with enough digits to tell it from ``others`` and from a perfect 1.
+
+    Given the half-width of its interval as ``margin``, it has the digits that this supports.
+    """
     if not math.isfinite(value):
         return str(value)
+    if value and 0 < margin < math.inf:
+        digits = _supported_digits(abs(value), margin)
     # Equal scores that were summed in another order must read the same.
     value, *nearby = (float(f"{n:.12g}") for n in (value, 1.0, *others) if n is not None)
     distinct = [other for other in nearby if other != value]
@@ -31,6 +37,13 @@ def number(value: float, *others: float | None, digits: int = 2) -> str:
         if all(_rounded(other, shown) != _rounded(value, shown) for other in distinct):
             return _rounded(value, shown)
     return _rounded(value, digits)
+
+
+def _supported_digits(size: float, margin: float) -> int:
+    """Return the digits down to the first of the standard error, which is about half the margin."""
+    magnitude = math.floor(math.log10(size))
+    digits = magnitude + (magnitude < 0) - math.floor(math.log10(margin / 2))
+    return min(max(digits, 2 if magnitude == -1 else 1), MOST_SUPPORTED_DIGITS)
 
 
 def _rounded(value: float, digits: int) -> str:

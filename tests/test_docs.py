@@ -152,7 +152,7 @@ def test_the_manuals_reporter_shows_its_table_and_figure(
     table = pd.read_csv(records.file(done, "recall_by_class.csv"), index_col="decimals")
     assert table.loc[0].to_numpy() == pytest.approx(np.mean(recalls, axis=0))
     page = Page(records.file(done, "report.html"))
-    assert f"{table.loc[0].iloc[0]:.4f}" in page.sections["Recall by class"]
+    assert f"{table.loc[0].iloc[0]:.3f}" in page.sections["Recall by class"]
     assert "Recall by chance" in page.sections
     assert any(b">Recall<" in picture for picture in page.pictures)
     assert set(records.curve(done).shuffled_tables["recalls"]["shuffle"]) == {0, 1, 2}

@@ -89,4 +89,4 @@ def _as_text(table: "TextTable") -> str:
         drawn.add_row(*(Text(_visible(cell)) for cell in row))
     page = io.StringIO()
     Terminal(file=page, width=WIDEST_TABLE, color_system=None, force_jupyter=False).print(drawn)
-    return (page.getvalue() + table.footnote).rstrip("\n")
+    return page.getvalue() + "\n".join(f"  {_visible(note)}" for note in table.notes)

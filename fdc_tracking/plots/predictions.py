@@ -50,17 +50,17 @@ def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
 
 def _write_cells(ax: Axes, counts: pd.DataFrame, shares: FloatArray, letters: float) -> None:
     """Write the recalls, and the counts too if a cell has room for their ``letters``."""
+    texts = counts.map(lambda value: f"{value:.0f}" if value >= 100 else f"{value:.3g}").to_numpy()
+    if max(map(len, texts.ravel())) + 0.5 <= letters:
+        for row, column in np.argwhere(shares > 0):
+            colour = "white" if shares[row, column] > 0.6 else BLACK
+            ax.text(column, row, texts[row, column], c=colour, ha="center", va="center", size=SMALL)
     beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "size": SMALL}
     ax.text(1.03, -0.6, "Recall", va="bottom", **beside)
     for row, recall in enumerate(shares.diagonal()):
         ax.text(
             1.03, row, "no rows" if np.isnan(recall) else f"{recall:.2f}", va="center", **beside
         )
-    texts = counts.map(lambda value: f"{value:.0f}" if value >= 100 else f"{value:.3g}").to_numpy()
-    if max(map(len, texts.ravel())) + 0.5 <= letters:
-        for row, column in np.argwhere(shares > 0):
-            colour = "white" if shares[row, column] > 0.6 else BLACK
-            ax.text(column, row, texts[row, column], c=colour, ha="center", va="center", size=SMALL)
 
 
 def decoded_figure(

@@ -131,7 +131,7 @@ def report_comparison(
         pictures.insert(0, Picture(figures["heatmap"], f"Plot. {sentence}"))
     metrics = {} if comparison.goal is None else {"common_goal": comparison.goal}
     standings = ranking.set_index("run")[list(_OF_A_MEMBER)].rename(columns=_OF_A_MEMBER)
-    overview, leader = ranking_overview(ranking, comparison.first), comparison.leader
+    overview, leader = ranking_overview(comparison), comparison.leader
     named = leader if comparison.has_signal else None
     own_goal = None if comparison.goal_is_default else comparison.goal
     return Report(

@@ -34,7 +34,7 @@ from fdc_tracking.report.reporters import (
     TimeReporter,
 )
 from fdc_tracking.report.subsets import SubsetReporter
-from fdc_tracking.report.tables import all_points, cell_text, head_of, planning_overview
+from fdc_tracking.report.tables import all_points, cell_text, own_table, planning_overview
 from fdc_tracking.report.time_by_time import TimeByTimeReporter
 from fdc_tracking.wording import Displayed, capital, counted
 
@@ -286,7 +286,7 @@ def _with_own_results(report: Report, reporter: Reporter) -> Report:
     for name, table in reporter.tables().items():
         stem = file_stem(name, taken=tables)
         tables[stem] = table if table.index.names == [None] else table.reset_index()
-        shown = head_of(tables[stem], f"{stem}.csv")
+        shown = own_table(tables[stem], f"{stem}.csv")
         sections[name] = replace(sections.get(name, Section(capital(name))), table=shown)
     return replace(
         report,

@@ -11,7 +11,17 @@ from fdc_tracking.curve.formatting import format_score, score_text, size_text, w
 from fdc_tracking.curve.scores import FAILURES
 from fdc_tracking.report.report import Section
 from fdc_tracking.report.subsets import SubsetReporter
-from fdc_tracking.report.tables import TextTable, head_of, may_fail
+from fdc_tracking.report.tables import (
+    Column,
+    TextTable,
+    false_alarms,
+    first_rows,
+    half_width,
+    loss_column,
+    may_fail,
+    score_meaning,
+    scores_text,
+)
 from fdc_tracking.wording import listed, singular
 
 MOST_NAMED = 8
@@ -59,9 +69,11 @@ class OutageReporter(SubsetReporter):
 
     def overview(self, answer: Answer) -> TextTable:
         table = super().overview(answer)
-        (_, *header), total = table.header, len(self.subsets.unit_names)
-        rows = tuple((size, str(total - int(size)), *rest) for size, *rest in table.rows)
-        return replace(table, header=(f"working {self.noun}", "failed", *header), rows=rows)
+        (sizes, *rest), total = table.columns, len(self.subsets.unit_names)
+        working = replace(sizes, header=f"working {self.noun}", meaning="How many still work.")
+        counts = (total - int(size) for size in sizes.cells)
+        failed = Column.of("failed", "How many have failed, at random.", counts, is_key=True)
+        return replace(table, columns=[working, failed, *rest])
 
     def answer_tables(self, answer: Answer) -> dict[str, pd.DataFrame]:
         tables = super().answer_tables(answer)
@@ -73,12 +85,20 @@ class OutageReporter(SubsetReporter):
         return tables if self.failures is None else tables | {FAILURES: self.failures}
 
     def sections(self) -> Iterator[Section]:
-        if self.failures is not None:
-            metric, noun = self.curve.metric, singular(self.noun)
-            headers = {"name": noun, "score": metric.label, "false_alarms": "false alarms"}
-            shown = self.failures.assign(score=metric.shown(self.failures["score"]))
-            table = head_of(shown.rename(columns=headers), "failures.csv")
-            yield Section(f"When one {noun} fails", table=table)
+        if (table := self.failures) is None:
+            return
+        curve, noun = self.curve, singular(self.noun)
+        meaning, scores = (
+            score_meaning(curve, "Without it, the score"),
+            scores_text(curve, table["score"]),
+        )
+        columns = [
+            Column.of(noun, "The one that fails. The worst is first.", table["name"], is_key=True),
+            Column.of(curve.metric.label, meaning, scores, is_key=True),
+            loss_column(curve, table["loss"], half_width(curve)),
+            *([false_alarms(table["false_alarms"])] if "false_alarms" in table else []),
+        ]
+        yield Section(f"When one {noun} fails", table=first_rows(columns, "failures.csv"))
 
     def _worst(self) -> Iterator[str]:
         if self.failures is None:

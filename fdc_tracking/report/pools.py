@@ -20,7 +20,6 @@ from fdc_tracking.curve.formatting import (
     with_class,
     with_false_alarms,
     with_false_alarms_at,
-    x_text,
 )
 from fdc_tracking.plots.figures import Panel, figure_of, pool_panel
 from fdc_tracking.report.caveats import family_warnings
@@ -36,10 +35,15 @@ from fdc_tracking.report.methods import pool_methods
 from fdc_tracking.report.report import Picture, Report, Section
 from fdc_tracking.report.reporters import MOST_STRETCHES_NAMED, TimeReporter
 from fdc_tracking.report.subsets import choice_counts
-from fdc_tracking.report.tables import TextTable, head_of, rest_in
+from fdc_tracking.report.tables import (
+    MOST_MEMBERS_SHOWN,
+    Column,
+    TextTable,
+    first_rows,
+    members_overview,
+)
 from fdc_tracking.wording import Displayed, listed, plural
 
-MOST_MEMBERS_SHOWN = 40
 MOST_CHOICES_NAMED = 8
 
 
@@ -167,13 +171,13 @@ def report_pool(
             tags={**report.tags, "by": pool.by},
             ranked_as=pool.as_curve(),
         )
-    (headline, *notes), first, overview = pool.sentences, pool.first, _overview(pool)
+    (headline, *notes), first, overview = pool.sentences, pool.first, members_overview(pool)
     plot = partial(figure_of, [mean_panel(pool)])
     sections = [Section("", headline, [Picture(plot, f"Plot. {headline}")], notes, table=overview)]
     chosen = {} if pool.chosen is None else {"chosen": pool.chosen}
     for table in chosen.values():
         heading = f"How many {plural(pool.by)} chose each of the {first.axis.noun}"
-        sections.append(Section(heading, table=head_of(table, "chosen.csv")))
+        sections.append(Section(heading, table=_choices(table, plural(pool.by))))
     sections += _advice(pool)
     metrics = {
         "best_score": pool.mean,  # by which runs are sorted
@@ -291,17 +295,14 @@ def _goal_notes(pool: MeanCurve) -> Iterator[str]:
         yield f"{claim}, with {fewest}{size_text(first, sizes.max())}."
 
 
-def _overview(pool: Pool) -> TextTable:
-    first, shown = pool.first, pool.members.head(MOST_MEMBERS_SHOWN)
-    columns = {pool.by: list(shown["run"])}
-    if first.axis.is_count:
-        columns[first.axis.noun] = list(map(x_text, shown["x"]))
-    for header, name in ((first.metric.label, "score"), ("baseline", "baseline")):
-        columns[header] = list(first.metric.shown(shown[name].astype(float)))
-    columns["beats chance"] = [
-        {True: "yes", False: "not shown"}.get(b) for b in shown["beats_chance"]
+def _choices(counts: pd.DataFrame, members: str) -> TextTable:
+    columns = [
+        Column.of("name", "The most often chosen comes first.", counts["name"], is_key=True),
+        Column.of(
+            "chosen", f"How many {members} have it in their set.", counts["chosen"], is_key=True
+        ),
+        Column.of(
+            "offered", f"How many {members} could have chosen it.", counts["offered"], is_key=True
+        ),
     ]
-    if shown["needed"].notna().any():
-        columns["needed"] = list(shown["needed"])
-    table = TextTable.of(columns, zip(*columns.values(), strict=True))
-    return replace(table, footnote=rest_in("members.csv", len(pool.members), MOST_MEMBERS_SHOWN))
+    return first_rows(columns, "chosen.csv")

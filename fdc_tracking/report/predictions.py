@@ -17,10 +17,17 @@ from fdc_tracking.plots.predictions import (
 )
 from fdc_tracking.report.report import Drawing, Picture, Report, Section, file_stem
 from fdc_tracking.report.reporters import Reporter
-from fdc_tracking.report.tables import head_of
+from fdc_tracking.report.tables import Column, TextTable, first_rows, rounded
 from fdc_tracking.wording import capital, number
 
 MOST_CLASSES_SHOWN_SMALL = 8
+_MEASURES = {
+    "accuracy": "The share of rows that were predicted rightly.",
+    "R²": "The share of its variance that is explained: 1 is perfect, and its mean scores 0.",
+    "pooled R²": "The share of its variance over all folds that is explained: 1 is perfect.",
+    "mean absolute error": "How far off a prediction is on average, in the output's own unit.",
+    "root mean squared error": "The same, with more weight on large misses.",
+}
 SMOOTH = 0.5  # the correlation of neighbouring rows from which they are taken to be in time
 
 
@@ -38,10 +45,11 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
         stem, table = file_stem("confusion", report.tables), _confusion_table(counts)
         said.append(_confusion_sentence(counts, table["recall"], predictions.threshold))
         if len(counts) > MOST_CLASSES_NAMED:
-            shown = head_of(table[["class", "recall"]].sort_values("recall"), f"{stem}.csv")
+            shown = _lowest_recalls(table.sort_values("recall"), f"{stem}.csv")
     else:
-        stem, table = file_stem("outputs", report.tables), _output_scores(curve, predictions)
-        shown, what = head_of(table, f"{stem}.csv"), "Decoded against true values"
+        stem, what = file_stem("outputs", report.tables), "Decoded against true values"
+        table, errors = (_output_scores(curve, predictions, how) for how in ("mean", "sem"))
+        shown = _outputs_overview(table, errors, f"{stem}.csv")
     if predictions.kind == "values":
         is_trace = predictions.in_time or _follow_each_other(predictions)
         is_small = not is_trace and len(table) == 1
@@ -97,6 +105,27 @@ def _confusion_table(counts: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def _lowest_recalls(table: pd.DataFrame, file: str) -> TextTable:
+    meaning, recalls = (
+        "The share of its rows that were predicted rightly.",
+        rounded(table["recall"], 0.1),
+    )
+    columns = [
+        Column.of("class", "Those that are missed most come first.", table["class"], is_key=True),
+        Column.of("recall", meaning, recalls, is_key=True, missing="none of its rows was tested"),
+    ]
+    return first_rows(columns, file)
+
+
+def _outputs_overview(table: pd.DataFrame, errors: pd.DataFrame, file: str) -> TextTable:
+    columns = [Column.of("output", "What was predicted.", table["output"], is_key=True)]
+    for header in table.columns[1:]:
+        meaning = _MEASURES[header.removesuffix(" (°)")]
+        cells = rounded(table[header], 2 * errors[header].median())
+        columns.append(Column.of(header, meaning, cells, is_key=len(columns) == 1))
+    return first_rows(columns, file)
+
+
 def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: float | None) -> str:
     if len(counts) == 2 and recalls.notna().all():
         lead = "Over" if threshold is None else f"At a threshold of {threshold:.4g}, and over"
@@ -114,8 +143,8 @@ def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: flo
     )
 
 
-def _output_scores(curve: Curve, predictions: Predictions) -> pd.DataFrame:
-    """Return a row per output, with means over the folds, as the curve's scores are."""
+def _output_scores(curve: Curve, predictions: Predictions, how: str) -> pd.DataFrame:
+    """Return a row per output, with the folds' ``mean`` or its standard error, ``sem``."""
     weights, folds = predictions.weights, predictions.table["fold"]
 
     def by_fold(values: pd.Series) -> pd.Series:
@@ -139,6 +168,6 @@ def _output_scores(curve: Curve, predictions: Predictions) -> pd.DataFrame:
         }
 
     return pd.DataFrame(
-        {"output": name or _target(curve)} | {key: of.mean() for key, of in scores(*pair).items()}
+        {"output": name or _target(curve)} | {key: of.agg(how) for key, of in scores(*pair).items()}
         for name, pair in predictions.pairs().items()
     )

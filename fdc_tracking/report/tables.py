@@ -1,34 +1,94 @@
 """The tables of a report."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from fdc_tracking.analysis.comparison import Ranking
+from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.analysis.sizes import Need
 from fdc_tracking.curve import Curve, IntArray, Subsets, XValue
 from fdc_tracking.curve.formatting import percent, size_range, x_text
+from fdc_tracking.wording import capital, listed, number, singular
 
 MOST_TABLE_ROWS = 16
+MOST_MEMBERS_SHOWN = 40
 MOST_FOLDS_NAMED = 8
 MOST_ADDED_SHOWN = 3
+LONGEST_UNBROKEN = 16  # letters
+NONE = "-"
+NO_SCORE = "there is no score"
+_VERDICTS = {
+    "leader": "the first in the ranking",
+    "no clear difference": "the gap may be luck",
+    "worse": "behind by more than luck explains",
+    "better": "ahead where the two were tested",
+    "not tested": "there is no second fold or shared size to test on",
+    "not paired": "a test needs the same rows and folds",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a table, with what a reader must be told of it."""
+
+    header: str
+    meaning: str
+    cells: tuple[str, ...]
+    is_key: bool = False  # a name, a verdict or a number to act on, which a phone shows first
+    missing: str = NO_SCORE  # what a dash means
+
+    @classmethod
+    def of(cls, header: str, meaning: str, values: Iterable[Any], **facts: Any) -> Self:
+        return cls(header, meaning, tuple(map(cell_text, values)), **facts)
+
+    @property
+    def explanation(self) -> str:
+        if NONE in self.cells:
+            return f"{self.meaning} A dash means that {self.missing}."
+        return self.meaning
+
+    @property
+    def letters(self) -> int:
+        """The width that it needs, where its header and its long cells are broken into lines."""
+        return min(max(map(len, [*self.header.split(), *self.cells, "0"])), LONGEST_UNBROKEN + 1)
 
 
 @dataclass(frozen=True)
 class TextTable:
     """A table as text, short enough to read at a glance."""
 
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+    columns: Sequence[Column]
     footnote: str = ""
 
-    @classmethod
-    def of(cls, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> Self:
-        return cls(tuple(header), tuple(tuple(map(cell_text, row)) for row in rows))
+    @property
+    def header(self) -> tuple[str, ...]:
+        return tuple(column.header for column in self.columns)
+
+    @property
+    def rows(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(zip(*(column.cells for column in self.columns), strict=True))
+
+    @property
+    def legend(self) -> dict[str, list[str]]:
+        """Each explanation, with the headers of the columns that it is for."""
+        legend: dict[str, list[str]] = {}
+        for column in self.columns:
+            legend.setdefault(column.explanation, []).append(column.header)
+        return legend
+
+    @property
+    def notes(self) -> list[str]:
+        """The footnote and the legend, as lines of plain text."""
+        legend = (f"{', '.join(headers)}: {meaning}" for meaning, headers in self.legend.items())
+        return [*filter(None, [self.footnote]), *legend]
 
 
 def rest_in(file: str, count: int, most: int = MOST_TABLE_ROWS) -> str:
@@ -36,10 +96,21 @@ def rest_in(file: str, count: int, most: int = MOST_TABLE_ROWS) -> str:
     return f"... and {count - most} more in {file}" if count > most else ""
 
 
-def head_of(table: pd.DataFrame, file: str) -> TextTable:
-    """Return the first rows of any table."""
-    cells = table.head(MOST_TABLE_ROWS).astype(object).to_numpy()
-    return replace(TextTable.of(map(str, table.columns), cells), footnote=rest_in(file, len(table)))
+def first_rows(columns: Iterable[Column], file: str, most: int = MOST_TABLE_ROWS) -> TextTable:
+    """Return the start of a table, all of which is in ``file``."""
+    columns = list(columns)
+    shown = [replace(column, cells=column.cells[:most]) for column in columns]
+    return TextTable(shown, rest_in(file, len(columns[0].cells), most))
+
+
+def own_table(table: pd.DataFrame, file: str) -> TextTable:
+    """Return the first rows of a table of which nothing is known but its headers."""
+    meaning, head = f"As the sweep recorded it in {file}.", table.head(MOST_TABLE_ROWS)
+    columns = [
+        Column.of(str(header), meaning, values, is_key=at == 0, missing="it recorded nothing")
+        for at, (header, values) in enumerate(head.astype(object).items())
+    ]
+    return TextTable(columns, rest_in(file, len(table)))
 
 
 def x_header(curve: Curve) -> str:
@@ -56,64 +127,146 @@ def all_points(curve: Curve) -> pd.DataFrame:
 
 def cell_text(value: Any) -> str:
     if isinstance(value, float) and math.isfinite(value):
-        return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1e5 else f"{value:.3g}"
-    return "-" if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
+        return number(value, digits=3)
+    return NONE if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
+
+
+def half_width(curve: Curve) -> float:
+    """Return that of a curve's usual interval, which sets the digits of its scores, or else NaN."""
+    widths = HalfWidths.on_new_trials(curve).interval
+    return float(np.median(widths[widths > 0])) if (widths > 0).any() else math.nan
+
+
+def rounded(values: Iterable[float], width: float) -> list[str]:
+    """Return numbers with the digits that an interval of that half-width supports."""
+    if not width > 0:
+        return list(map(cell_text, values))
+    cells = (0.0 if abs(value) < width / 20 else value for value in values)  # no "3e-05"
+    return [NONE if math.isnan(cell) else number(cell, margin=width) for cell in cells]
+
+
+def scores_text(curve: Curve, scores: Iterable[Any]) -> list[str]:
+    """Return scores as people read them, with the digits that the curve supports."""
+    return rounded(curve.metric.shown(np.array(list(scores), dtype=float)), half_width(curve))
+
+
+def score_meaning(curve: Curve, what: str = "The score") -> str:
+    """Say what a score was measured on, and which way is better."""
+    rows = (
+        "the rows that it was trained on" if curve.rows.in_sample else "rows that it had not seen"
+    )
+    better = "Lower" if curve.metric.is_error else "Higher"
+    return f"{what} of the model on {rows}. {better} is better."
+
+
+def false_alarms(shares: Iterable[float | None]) -> Column:
+    cells = (None if pd.isna(share) else percent(share) for share in shares)
+    meaning = "The share of the other class that is wrongly called positive."
+    return Column.of("false alarms", meaning, cells, missing="they are not counted for this score")
+
+
+def _x_column(curve: Curve) -> Column:
+    axis, meaning = curve.axis, "The value at which the model was scored."
+    if axis.is_count:
+        has_drops = curve.subsets is not None and curve.subsets.dropped_at is not None
+        meaning = "How many were added in all." if has_drops else "How many the model was given."
+    elif axis.unit and not axis.is_setting:
+        meaning = "When the window starts" if axis.width else "When the data were recorded"
+        meaning += f", in {axis.unit}."
+    return Column.of(x_header(curve), meaning, map(x_text, curve.x), is_key=True)
+
+
+_spread = partial(
+    Column.of,
+    "spread of folds",
+    "How much the score differs between the folds, the parts of the data that were tested in turn "
+    "(standard deviation).",
+)
+_training = partial(
+    Column.of, "training score", "The score on the rows that the model learnt from, which flatters."
+)
+_baseline = partial(
+    Column.of,
+    "baseline",
+    "The score of a guess that ignores the data.",
+    missing="there is no such guess for this score",
+)
 
 
 def curve_overview(curve: Curve, selected: XValue) -> TextTable:
     """Return evenly spread points of a curve, with its best and its selected one."""
-    points, scorer, shown = curve.points(), curve.metric.label, curve.metric.shown
-    columns: dict[str, Sequence[Any]] = {x_header(curve): [x_text(value) for value in curve.x]}
-    columns[f"training {scorer}" if curve.rows.in_sample else scorer] = list(
-        shown(points["valid_mean"])
-    )
-    if curve.n_folds > 1:
-        columns["± folds"] = list(points["valid_std"])
-    if shares := curve.primary.false_alarms:
-        columns["false alarms"] = list(map(percent, shares))
-    if curve.n_draws > 1:
-        spans = zip(points["valid_p10"], points["valid_p90"], strict=True)
-        columns["10-90% of draws"] = [_span(curve, *ends) for ends in spans]
-    if curve.primary.shuffles:
-        spans = zip(points["chance_p5"], points["chance_p95"], strict=True)
-        columns["5-95% by chance"] = [_span(curve, *ends) for ends in spans]
-    if curve.rows.trained and not curve.rows.in_sample:
-        columns["train"] = list(shown(points["train_mean"]))
-    for other, scores in list(curve.scores.items())[1:]:
-        header = other if scores.metric.label in columns else scores.metric.label
-        columns[header] = list(scores.metric.shown(scores.mean()))
-    cells = curve.n_folds * curve.n_draws
-    if (points["cells"] < cells).any():
-        columns["cells scored"] = [f"{count} of {cells}" for count in points["cells"]]
     spread = np.linspace(0, len(curve.x) - 1, min(len(curve.x), MOST_TABLE_ROWS)).round()
     marked = [at for at, x in enumerate(curve.x) if x == selected]
     rows = sorted({*spread.astype(int), curve.primary.best_point(), *marked})
-    return TextTable.of(list(columns), [[column[at] for column in columns.values()] for at in rows])
+    columns = [replace(c, cells=tuple(c.cells[at] for at in rows)) for c in _by_point(curve)]
+    is_whole = len(rows) == len(curve.x)
+    return TextTable(columns, "" if is_whole else f"All {len(curve.x)} points are in curve.csv.")
 
 
-def _span(curve: Curve, *ends: float) -> str:
-    low, high = sorted(map(curve.metric.shown, ends))
-    return f"{cell_text(low)} to {cell_text(high)}"
+def _by_point(curve: Curve) -> Iterator[Column]:
+    points, label, text = curve.points(), curve.metric.label, partial(scores_text, curve)
+
+    def spans(low: str, high: str) -> list[str]:
+        ends = [text(points[low]), text(points[high])][:: -1 if curve.metric.is_error else 1]
+        return [NONE if NONE in pair else " to ".join(pair) for pair in zip(*ends, strict=True)]
+
+    yield _x_column(curve)
+    header = f"training {label}" if curve.rows.in_sample else label
+    yield Column.of(header, score_meaning(curve), text(points["valid_mean"]), is_key=True)
+    if curve.n_folds > 1:
+        yield _spread(rounded(points["valid_std"], half_width(curve)))
+    if shares := curve.primary.false_alarms:
+        yield false_alarms(shares)
+    if curve.n_draws > 1:
+        draws = "subsets" if curve.axis.is_count and not curve.rows.drawn_share else "draws"
+        meaning = f"Eight in ten of the {curve.n_draws} random {draws} score within this range."
+        yield Column.of(f"range of {draws}", meaning, spans("valid_p10", "valid_p90"))
+    if curve.primary.shuffles:
+        meaning = "With the target put out of order, nine in ten scores lie within this range."
+        yield Column.of("range by chance", meaning, spans("chance_p5", "chance_p95"))
+    if curve.rows.trained and not curve.rows.in_sample:
+        yield _training(text(points["train_mean"]))
+    labels = [scores.metric.label for scores in curve.scores.values()]
+    for at, (name, scores) in enumerate(list(curve.scores.items())[1:], start=1):
+        other, header = curve.for_scorer(name), name if labels[at] in labels[:at] else labels[at]
+        meaning = score_meaning(other, "A further score")
+        yield Column.of(header, meaning, scores_text(other, scores.mean()))
+    if (points["cells"] < (cells := curve.n_folds * curve.n_draws)).any():
+        counts = (f"{count} of {cells}" for count in points["cells"])
+        yield Column.of("fits scored", "How many fits gave a score. The rest failed.", counts)
 
 
 def fold_overview(curve: Curve) -> TextTable:
     """Return a row per scorer of plain cross-validation."""
     scores, in_sample = curve.scores.values(), curve.rows.in_sample
-    columns: dict[str, Sequence[Any]] = {"scorer": [each.metric.label for each in scores]}
-    columns["training score" if in_sample else "mean"] = [
-        each.metric.shown(each.mean()[0]) for each in scores
+    curves = [curve.for_scorer(name) for name in curve.scores]
+
+    def text(values: Iterable[float | None]) -> list[str]:
+        return [scores_text(own, [value])[0] for own, value in zip(curves, values, strict=True)]
+
+    errors = [each.metric.label for each in scores if each.metric.is_error]
+    better = (
+        f"Lower is better for {listed(errors, len(errors))}." if errors else "Higher is better."
+    )
+    rows = "the rows that it was trained on" if in_sample else "rows that it had not seen"
+    labels, means = zip(*((each.metric.label, each.mean()[0]) for each in scores), strict=True)
+    header = "training score" if in_sample else "score"
+    columns = [
+        Column.of("measure", f"How the model was judged. {better}", labels, is_key=True),
+        Column.of(header, f"The score of the model on {rows}.", text(means), is_key=True),
     ]
     if curve.n_folds > 1:
-        columns["± folds"] = [each.std()[0] for each in scores]
-    if not in_sample:
-        columns["train"] = [each.metric.shown(each.mean("train")[0]) for each in scores]
-    columns["baseline"] = [each.metric.shown(each.baseline) for each in scores]
+        columns.append(_spread(rounded(own.primary.std(), half_width(own))[0] for own in curves))
+    if curve.rows.trained and not in_sample:
+        columns.append(_training(text(each.mean("train")[0] for each in scores)))
+    columns.append(_baseline(text(each.baseline for each in scores)))
     if any(each.false_alarms for each in scores):
-        columns["false alarms"] = [next(map(percent, each.false_alarms), None) for each in scores]
+        columns.append(false_alarms(next(iter(each.false_alarms), None) for each in scores))
     names = curve.rows.fold_names if 1 < curve.n_folds <= MOST_FOLDS_NAMED else ()
     for fold, name in enumerate(names):
-        columns[f"on {name}"] = [each.metric.shown(each.by_fold()[0, fold]) for each in scores]
-    return TextTable.of(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
+        cells = text(each.by_fold()[0, fold] for each in scores)
+        columns.append(Column.of(f"on {name}", "The score on that part of the data alone.", cells))
+    return TextTable(columns)
 
 
 def planning_table(needs: Sequence[Need]) -> pd.DataFrame:
@@ -128,30 +281,62 @@ def may_fail(curve: Curve, working: Iterable[int | None]) -> pd.Series:
     return len(curve.subsets.unit_names) - pd.Series(list(working), dtype="Int64")
 
 
+def _needed(curve: Curve, sizes: Iterable[Any]) -> Column:
+    noun, missing = curve.axis.noun, "no measured size reaches the goal, or beats chance"
+    meaning = f"The fewest {noun} whose mean score reaches the goal."
+    return Column.of(f"{noun} needed", meaning, sizes, is_key=True, missing=missing)
+
+
+_UNSAFE = "no measured size is that sure to reach the goal"
+_safe = partial(
+    Column.of,
+    "to be safe",
+    "With this many, new data reach the goal nine times in ten.",
+    is_key=True,
+    missing=_UNSAFE,
+)
+
+
 def planning_overview(curve: Curve, needs: Sequence[Need]) -> TextTable:
-    noun = curve.axis.noun
-    columns: dict[str, Sequence[object]] = {
-        f"for {curve.metric.label}": [f"{curve.metric.shown(need.goal):.12g}" for need in needs],
-        f"{noun} needed": [need.needed for need in needs],
-    }
-    legend = []
+    noun, unknown = curve.axis.noun, "the data give no interval"
+    goals = [f"{curve.metric.shown(need.goal):.12g}" for need in needs]
+    needed, safe = [need.needed for need in needs], [need.needed_safe for need in needs]
+    columns = [
+        Column.of(f"goal for {curve.metric.label}", "A score to aim at.", goals, is_key=True),
+        _needed(curve, needed),
+    ]
     if any(need.needed_low for need in needs):
-        columns["90% interval"] = [_interval(n.needed_low, n.needed_high) for n in needs]
-        legend.append(f"The interval is for these {noun} on new trials.")
-    if any(need.needed_safe for need in needs):
-        columns["safe"] = [need.needed_safe for need in needs]
-        legend.append("A safe size reaches the goal nine times in ten.")
+        meaning = f"Where the number needed is likely to lie, for the same {noun} on new data."
+        spans = (_interval(need.needed_low, need.needed_high) for need in needs)
+        columns.append(Column.of("90% interval", meaning, spans, missing=unknown))
+    if any(safe):
+        columns.append(_safe(safe))
     if any(need.new_needed_low for need in needs):
-        columns[f"with new {noun}"] = [
-            _interval(need.new_needed_low, need.new_needed_high) for need in needs
+        others = f"for other {noun} of the same kind, not those that were measured."
+        spans = (_interval(need.new_needed_low, need.new_needed_high) for need in needs)
+        sizes = (need.new_needed_safe for need in needs)
+        columns += [
+            Column.of(f"with new {noun}", f"The 90% interval {others}", spans, missing=unknown),
+            Column.of(f"safe with new {noun}", f"The safe number {others}", sizes, missing=_UNSAFE),
         ]
-        columns["safe with new"] = [need.new_needed_safe for need in needs]
     if curve.subsets and not curve.subsets.retrained:
-        columns["may fail"] = list(may_fail(curve, (need.needed for need in needs)))
-        if "safe" in columns:
-            columns["may safely fail"] = list(may_fail(curve, (n.needed_safe for n in needs)))
-    table = TextTable.of(columns, zip(*columns.values(), strict=True))
-    return replace(table, footnote=" ".join(legend))
+        columns[1:] = [replace(column, is_key=False) for column in columns[1:]]
+        meaning = f"How many {noun} may fail at random, with"
+        columns.append(
+            Column.of(
+                "may fail",
+                f"{meaning} the mean score at the goal.",
+                may_fail(curve, needed),
+                is_key=True,
+            )
+        )
+        if any(safe):
+            meaning += " the goal still reached nine times in ten."
+            sizes = may_fail(curve, safe)
+            columns.append(
+                Column.of("may safely fail", meaning, sizes, is_key=True, missing=_UNSAFE)
+            )
+    return TextTable(columns)
 
 
 def _interval(low: int | None, high: int | None) -> str | None:
@@ -175,44 +360,96 @@ def sets_table(curve: Curve, subsets: Subsets) -> pd.DataFrame:
 
 def with_sets(overview: TextTable, sets: pd.DataFrame) -> TextTable:
     """Add each shown size's cost, and the names that have come or gone since the row above."""
-    by_size, rows = {row[0]: row for row in overview.rows}, []
-    pending: dict[str, list[str]] = {key: [] for key in ("adds", "drops") if key in sets}
-    for entry in sets.to_dict("records"):
-        pending = {key: [*names, *entry[key]] for key, names in pending.items()}
-        if row := by_size.get(str(entry["size"])):
-            cost = [f"{entry['cost']:.10g}"] if "cost" in entry else []
-            rows.append((*row, *cost, *map(_first_names, pending.values())))
-            pending = {key: [] for key in pending}
-    header = (*overview.header, *(["cost"] if "cost" in sets else []), *pending)
-    return replace(overview, header=header, rows=tuple(rows))
+    columns = list(overview.columns)
+    shown = np.flatnonzero(sets["size"].astype(str).isin(columns[0].cells))
+    if "cost" in sets:
+        costs = (f"{cost:.10g}" for cost in sets["cost"].iloc[shown])
+        columns.append(Column.of("cost", "What the set of this size costs.", costs))
+    for key, verb in (("adds", "join"), ("drops", "leave")):
+        if key in sets:
+            names = (sets[key].iloc[a:b].sum() for a, b in pairwise([0, *shown + 1]))
+            meaning = f"Those that {verb} the set of the row above, as chosen on all the data."
+            columns.append(Column.of(key, meaning, map(_first_names, names), is_key=True))
+    return replace(overview, columns=columns)
 
 
 def _first_names(names: Sequence[str]) -> str:
-    return ", ".join([*names[:MOST_ADDED_SHOWN], *(["..."] if names[MOST_ADDED_SHOWN:] else [])])
+    more = len(names) - MOST_ADDED_SHOWN
+    return ", ".join(names[:MOST_ADDED_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def loss_column(curve: Curve, losses: Iterable[float], width: float) -> Column:
+    change = "the error rises" if curve.metric.is_error else "the score falls"
+    meaning = f"How much {change} without it. Below zero, the model does better without it."
+    return Column.of("loss", meaning, rounded(losses, width), is_key=True)
 
 
 def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:
-    shown, metric = table.head(MOST_TABLE_ROWS), curve.metric
-    header = [curve.axis.noun, f"{metric.label} alone", "all without it", "loss"]
-    scores = (metric.shown(shown[side]) for side in ("alone", "without"))
-    cells = zip(shown["name"], *scores, shown["loss"], strict=True)
-    every = cell_text(metric.shown(float(curve.primary.mean()[-1])))
-    footnote = f"With all, {metric.label} is {every}."
-    if rest := rest_in("each.csv", len(table)):
-        footnote = f"{rest}. {footnote}"
-    return replace(TextTable.of(header, cells), footnote=footnote)
+    noun, label, text = singular(curve.axis.noun), curve.metric.label, partial(scores_text, curve)
+    alone = score_meaning(curve, f"With this {noun} alone, the score")
+    columns = [
+        Column.of(noun, "Its name. The best alone comes first.", table["name"], is_key=True),
+        Column.of(f"{label} alone", alone, text(table["alone"]), is_key=True),
+        Column.of("all without it", "The score with all the others.", text(table["without"])),
+        loss_column(curve, table["loss"], table["loss_margin"].median() or half_width(curve)),
+    ]
+    shown, (every,) = first_rows(columns, "each.csv"), text(curve.primary.mean()[-1:])
+    notes = filter(None, [shown.footnote, f"With all, {label} is {every}."])
+    return replace(shown, footnote=". ".join(notes))
 
 
-def ranking_overview(ranking: pd.DataFrame, leader: Curve) -> TextTable:
+def ranking_overview(comparison: Ranking) -> TextTable:
     """Return the short ranking. Runs that tie share a rank, which is marked with "="."""
-    shown, ranks = leader.metric.shown, ranking["rank"]
-    columns = {
-        "rank": ranks.astype(str) + np.where(ranks.duplicated(keep=False), "=", ""),
-        "run": ranking["run"],
-        f"best {leader.metric.label}": shown(ranking["best_score"]),
-        f"at {x_header(leader)}": ranking["best_x"].map(x_text) if leader.axis.is_swept else None,
-        "goal": shown(ranking["goal"]),
-        "needed": ranking["needed"],
-        "verdict": ranking["verdict"],
-    }
-    return head_of(pd.DataFrame(columns).dropna(axis=1, how="all"), "ranking.csv")
+    ranking, leader = comparison.ranking, comparison.first
+    is_tied = ranking["rank"].duplicated(keep=False)
+    ranks = ranking["rank"].astype(str) + np.where(is_tied, "=", "")
+    order = "By the best score."
+    if comparison.size:
+        order = f"By the score at {comparison.size} {leader.axis.noun}, the most that all have."
+    if is_tied.any():
+        order += " Runs that tie share a rank, marked with =."
+    found = {verdict.partition(":")[0] for verdict in ranking["verdict"]}
+    verdicts = [f"{capital(word)}: {means}." for word, means in _VERDICTS.items() if word in found]
+    test = "How it fares against the leader." if verdicts else "Its score may be luck."
+    best = scores_text(leader, ranking["best_score"])
+    columns = [
+        Column.of("rank", order, ranks, is_key=True),
+        Column.of("run", "What sets it apart from the others.", ranking["run"], is_key=True),
+        Column.of(f"best {leader.metric.label}", score_meaning(leader, "The best score"), best),
+    ]
+    if leader.axis.is_swept:
+        places = ranking["best_x"].map(x_text)
+        columns.append(Column.of(f"at {x_header(leader)}", "Where it scores best.", places))
+    if comparison.goal is not None:
+        goals = [f"{leader.metric.shown(comparison.goal):.12g}"] * len(ranking)
+        columns.append(Column.of("goal", "The score that all are asked to reach.", goals))
+    if ranking["needed"].notna().any():
+        columns.append(_needed(leader, ranking["needed"]))
+    else:
+        columns[2] = replace(columns[2], is_key=True)
+    if ranking["needed_safe"].notna().any():
+        columns.append(_safe(ranking["needed_safe"]))
+    columns.append(
+        Column.of("verdict", " ".join([test, *verdicts]), ranking["verdict"], is_key=True)
+    )
+    return first_rows(columns, "ranking.csv")
+
+
+def members_overview(pool: MeanCurve) -> TextTable:
+    """Return a row for each curve of a pool."""
+    first, members = pool.first, pool.members
+    columns = [Column.of(pool.by, "Each was analysed on its own.", members["run"], is_key=True)]
+    if first.axis.is_count:
+        meaning = "The most that it was scored with, which gave the score beside it."
+        columns.append(Column.of(first.axis.noun, meaning, map(x_text, members["x"])))
+    scores, baselines = (scores_text(first, members[name]) for name in ("score", "baseline"))
+    verdicts = ({True: "yes", False: "not shown"}.get(each) for each in members["beats_chance"])
+    meaning = "Whether it does better than luck would. If that is not shown, it may yet do so."
+    columns += [
+        Column.of(first.metric.label, score_meaning(first), scores, is_key=True),
+        _baseline(baselines),
+        Column.of("beats chance", meaning, verdicts, is_key=True, missing="it was not tested"),
+    ]
+    if members["needed"].notna().any():
+        columns.append(_needed(first, members["needed"]))
+    return first_rows(columns, "members.csv", MOST_MEMBERS_SHOWN)

@@ -43,7 +43,7 @@ def test_each_row_is_the_answer_for_its_goal(kind, tmp_path):
 
 def test_the_short_form_leaves_out_what_is_unknown():
     assert report_curve(summarize(power_law(by_fold=[0]))).planning.header == (
-        "for accuracy",
+        "goal for accuracy",
         "features needed",
     )
     assert report_curve(summarize(power_law(**SPREAD))).planning.rows[-1][:4] == (

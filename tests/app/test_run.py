@@ -142,7 +142,7 @@ def test_auto_scales_where_the_features_have_their_own_units(finished):
 def test_cv_none_is_called_a_training_score(fdc):
     outcome = fdc("dataset=iris", "sweep=none", "cv=none")
     assert "training score" in outcome.out
-    assert f"{LinearDiscriminantAnalysis().fit(X, Y).score(X, Y):.4f}" in outcome.out
+    assert f"{LinearDiscriminantAnalysis().fit(X, Y).score(X, Y):.3f}" in outcome.out
 
 
 def test_past_fifty_folds_they_are_in_the_table_alone(finished, records):

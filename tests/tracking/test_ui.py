@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from fdc_tracking import compute_curve, load_dataset
-from fdc_tracking.report.tables import TextTable
+from fdc_tracking.report.tables import Column, TextTable
 from fdc_tracking.tracking.runs import LONGEST_VALUE, RunWriter, as_markdown
 from fdc_tracking.tracking.store import PARENT_TAG, Store
 from fdc_tracking.tracking.ui import VIEW_TAG, save_view, view_link
@@ -136,7 +136,8 @@ def test_a_store_that_refuses_views_fails_no_run(fdc, records, folder):
 
 def test_a_long_table_loses_whole_rows_and_its_cells_stay_text():
     name = "<b>|*a*[x](y) http://a.b"
-    text = as_markdown(["The verdict.", TextTable.of(["run", "n"], [[name, 1]] * 500)])
+    columns = [Column.of("run", "", [name] * 500), Column.of("n", "", [1] * 500)]
+    text = as_markdown(["The verdict.", TextTable(columns)])
     verdict, table, ending = text.split("\n\n")
     assert len(text) <= LONGEST_VALUE
     assert (verdict, ending) == ("The verdict.", "The rest is in the artifacts.")
