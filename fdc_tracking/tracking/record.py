@@ -27,7 +27,7 @@ from fdc_tracking.tracking.runs import (
     Point,
     RunWriter,
     error_key,
-    mean_key,
+    leading_section,
     metric_section,
 )
 from fdc_tracking.tracking.store import Store
@@ -194,9 +194,12 @@ def _series_metrics(report: Report) -> Iterator[Point]:
         if "x" in table and all(x == round(x) and abs(x) < 2**53 for x in table["x"]):
             steps = list(map(int, table["x"]))
         series = {f"{metric_section(curve, scorer)}/{name}": table[name] for name in table}
-        series[mean_key(curve, scorer)] = table["valid_mean"]
+        series[f"{leading_section(curve, scorer)}/mean"] = table["valid_mean"]
         if (metric := curve.scores[scorer].metric).is_error:
-            series[mean_key(curve, scorer, as_error=True)] = metric.shown(table["valid_mean"])
+            section = leading_section(curve, scorer, as_error=True)
+            series[f"{section}/mean"] = metric.shown(table["valid_mean"])
+            if "x" in table:  # a chart names its axis by this key
+                series[f"{section}/x"] = table["x"]
         for key, values in series.items():
             yield from (
                 (key, float(value), step) for value, step in zip(values, steps, strict=True)

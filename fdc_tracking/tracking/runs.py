@@ -305,8 +305,8 @@ def metric_section(curve: Curve, scorer: str) -> str:
     return f"{safe_key(scorer)}_by_{safe_key(curve.x_name)}"
 
 
-def mean_key(curve: Curve, scorer: str, *, as_error: bool = False) -> str:
-    """Return the key of a scorer's mean that comes first among the UI's own charts.
+def leading_section(curve: Curve, scorer: str, *, as_error: bool = False) -> str:
+    """Return the prefix that puts a scorer's mean first among the UI's own charts.
 
     The UI sorts their sections by name, and shows a section's name whole but cuts a chart's title.
     An error, which is positive, sorts ahead of its negative score.
@@ -314,9 +314,8 @@ def mean_key(curve: Curve, scorer: str, *, as_error: bool = False) -> str:
     place = list(curve.scores).index(scorer) + 1
     along = f" by {safe_key(curve.x_name, 80)}" if curve.axis.is_swept else ""
     if as_error:
-        error = safe_key(curve.scores[scorer].metric.words)
-        return f"{place} {error}{along} - lower is better/mean"
-    return f"{place}. {safe_key(scorer)}{along}/mean"
+        return f"{place} {safe_key(curve.scores[scorer].metric.words)}{along} - lower is better"
+    return f"{place}. {safe_key(scorer)}{along}"
 
 
 def error_key(curve: Curve, key: str) -> str:

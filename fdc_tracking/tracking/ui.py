@@ -30,7 +30,7 @@ from fdc_tracking.tracking.runs import (
     SHOWN_AS_ERRORS,
     RunWriter,
     error_key,
-    mean_key,
+    leading_section,
     metric_section,
 )
 from fdc_tracking.tracking.store import Store, StoredRun
@@ -43,6 +43,7 @@ VIEW_TAG = "mlflow.sharedViewState."  # on an experiment, followed by the view's
 LONGEST_VIEW = 5000  # what a tag holds on MLflow 3.10, which a server may be running
 MOST_RUNS_NAMED = 60
 MOST_CHARTS = 4
+LETTER_PIXELS = 7  # of a heading in the table
 STANDING = ("rank", "goal", "needed")  # the columns of a ranking that its view shows
 MEAN_METRIC = "mean_score"  # on a run that holds the mean of its children
 MOST_VIEWS = 20  # in an experiment
@@ -135,10 +136,10 @@ def _view(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) 
     sections = {
         metric_section(curve, name): (curve, name) for curve in curves for name in curve.scores
     }
-    charts = [_chart(*each, owner, runs) for each in list(sections.values())[:MOST_CHARTS]]
+    charts = [_chart(*each, runs) for each in list(sections.values())[:MOST_CHARTS]]
     # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
-    best = _key("best_score", curves[0], runs) if curves else "best_score"
-    bars = _bars(best, best if best == "best_score" else f"{best} (lower is better)")
+    bars = _bars(_key("best_score", curves[0], runs) if curves else "best_score")
+    heading = "Curves: the first run is the mean" if MEAN_METRIC in owner.metrics else "Curves"
     order = view_tag("order", owner.id)
     is_tagged = order in runs[0].tags
     if len(runs) <= MOST_RUNS_NAMED:
@@ -152,12 +153,13 @@ def _view(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) 
         "orderByAsc": is_tagged,
         "selectedColumns": columns,
         "columnOrder": columns,
+        "columnWidths": {key: LETTER_PIXELS * len(key) for key in columns if " " in key},
         "runsHiddenMode": "FIRST_20_RUNS",
         "isAccordionReordered": True,
         "compareRunSections": [
             {
                 "uuid": "curves",
-                "name": "Curves",
+                "name": heading,
                 "display": True,
                 "isReordered": True,
                 "columns": 1,
@@ -203,7 +205,7 @@ def _prune(writer: RunWriter) -> None:
 def _shows_error(curve: Curve, scorer: str, runs: Sequence[StoredRun]) -> bool:
     """Return whether the scorer is an error, and no run is too old to have it as one."""
     signed = f"{metric_section(curve, scorer)}/valid_mean"
-    positive = mean_key(curve, scorer, as_error=True)
+    positive = f"{leading_section(curve, scorer, as_error=True)}/mean"
     is_logged = all(positive in run.metrics for run in runs if signed in run.metrics)
     return curve.scores[scorer].metric.is_error and is_logged
 
@@ -228,31 +230,24 @@ def _columns(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve
     return [*tags, *(f"metrics.`{key}`" for key in metrics), "params.`dataset`", "params.`sweep`"]
 
 
-def _bars(metric: str, title: str) -> dict[str, Any]:
+def _bars(metric: str) -> dict[str, Any]:
     return {
         "type": "BAR",
         "uuid": metric,
         "metricSectionId": "curves",
         "isGenerated": False,
         "deleted": False,
-        "displayName": title,
+        "displayName": metric,
         "metricKey": metric,
         "selectedMetricKeys": [metric],
     }
 
 
-def _chart(
-    curve: Curve, scorer: str, owner: StoredRun, runs: Sequence[StoredRun]
-) -> dict[str, Any]:
-    section, metric = metric_section(curve, scorer), curve.scores[scorer].metric
-    key, title = f"{section}/valid_mean", scorer if metric.is_error else metric.words
+def _chart(curve: Curve, scorer: str, runs: Sequence[StoredRun]) -> dict[str, Any]:
+    section, mean = metric_section(curve, scorer), "valid_mean"
     if _shows_error(curve, scorer, runs):
-        key, title = mean_key(curve, scorer, as_error=True), f"{metric.words} (lower is better)"
-    if curve.axis.is_swept:
-        title += f" by {curve.x_name}"
-    if MEAN_METRIC in owner.metrics and key in owner.metrics:
-        title += "; the first run is the mean of the others"
-    chart = _bars(key, title)
+        section, mean = leading_section(curve, scorer, as_error=True), "mean"
+    chart = _bars(f"{section}/{mean}")
     if not curve.axis.is_swept:
         return chart
     numeric = curve.numeric_x is not None

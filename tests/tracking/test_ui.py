@@ -97,7 +97,7 @@ def test_each_comparison_shows_its_own_goal_sizes_and_ranks_with_errors_positive
         assert table["needed"] == [next(iter(sizes), None) for sizes in reach]
         assert (table["rank"], table["goal"]) == (["1", "2"], [str(goal)] * 2)
         assert table[bars["metricKey"]] == [min(curve) for curve in curves]
-        assert line["displayName"].startswith("mean absolute error (lower is better)")
+        assert "mean absolute error by n_features - lower is better" in line["metricKey"]
 
     _, own, _ = view_of(records, runs[0])
     assert (own["goal mean absolute error"], runs[0].data.metrics["goal"]) == ([50], -50)
