@@ -14,6 +14,7 @@ from fdc_tracking.curve import FloatArray, IntArray
 Matrix = Any  # DataFrame, ndarray or CSR
 
 SUBSAMPLE_VALUES, FEWEST_COLUMNS, MOST_COLUMNS = 2**17, 8, 256
+FIRST_ROWS = 100
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -67,6 +68,10 @@ def constant_columns(X: Matrix, *, nan_counts: bool) -> NDArray[np.bool_]:
         return np.asarray(pd.DataFrame(X).nunique(dropna=not nan_counts) <= 1)
     values = np.asarray(X, dtype=float) if isinstance(X, pd.DataFrame) else X
     others = (0, *range(2, values.ndim))
+    if len(values) > FIRST_ROWS:  # in which most columns vary already
+        constant = constant_columns(values[:FIRST_ROWS], nan_counts=nan_counts)
+        if not constant.any():
+            return constant
     low, high = np.fmin.reduce(values, others), np.fmax.reduce(values, others)
     constant = low == high
     if nan_counts:

@@ -57,8 +57,10 @@ class Predictor:
         # A plan that says what varies does not read the columns' names.
         problem = without_column_names(problem) if self.plan.varies else problem
         refitter = _PredictingRefitter(problem, fold)
+        # The last of nested subsets has every column, which need no copy then.
+        point = None if self.plan.varies == "nested columns" else self.point
         return lambda task: TaskResult.of_cells(
-            task, [self.plan.refit_final(refitter, self.point, self.subsets)]
+            task, [self.plan.refit_final(refitter, point, self.subsets)]
         )
 
     def without_fits(self, scored: Sequence[TaskResult]) -> list[TaskResult]:

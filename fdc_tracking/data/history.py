@@ -77,7 +77,8 @@ def with_history(
     rows = np.cumsum(needed)[np.vstack([kept, sources[:, kept]])] - 1
     if past.select_dtypes(
         exclude=float
-    ).empty:  # in one block, or each use as an array would copy it
+    ).empty:
+        # In one block, or each use of it as an array would make a copy.
         values = np.empty((len(rows), past.shape[1], len(kept)))
         for block, own in zip(values, rows, strict=True):
             past.to_numpy().T.take(own, axis=1, out=block, mode="clip")

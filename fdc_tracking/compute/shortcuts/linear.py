@@ -215,13 +215,21 @@ class LeastSquares:
         add_models(metrics, self.data, order, widths, weights, self.biases(len(widths)), margins)
         return metrics.scores()
 
-    def scores_without_rows(self, order: IntArray, weights: FloatArray) -> FloatArray | None:
-        """Return scores from each side's second moments; None where a fit is too good for that."""
+    def scores_without_rows(
+        self, order: IntArray, weights: FloatArray, penalty: float | None = None
+    ) -> FloatArray | None:
+        """Return scores from each side's second moments; None where a fit is too good for that.
+
+        Weights that solve the normal equations with a ``penalty`` need no product for one side.
+        """
         stacked = np.zeros((*weights.shape[:2], len(self.cross)))
         stacked[:, :, order] = weights
         metrics = ErrorMetrics(self.truth, len(weights))
         for side, (gram, cross, target) in enumerate(self.moments):
-            mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
+            if side == 0 and penalty is not None:
+                mapped = cross - penalty * stacked
+            else:
+                mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
             error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
             if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
                 return None

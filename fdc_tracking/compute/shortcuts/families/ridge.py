@@ -105,7 +105,8 @@ class GramRidge:
         if np.count_nonzero(~data.dead) >= data.n_train and not alpha:
             raise Declined("there are more columns than training rows, and no penalty")
         self._fit = fit = LeastSquares(data)
-        penalised = fit.covariance + np.eye(len(fit.cross)) * (alpha / data.n_train)
+        self._penalty = alpha / data.n_train
+        penalised = fit.covariance + np.eye(len(fit.cross)) * self._penalty
         self._covariance = Covariance(data, penalised, standardises=False)
         condition, spread = self._covariance.condition, self._covariance.spread
         if self._covariance.is_singular and alpha:
@@ -122,7 +123,7 @@ class GramRidge:
         fit = self._fit
         models = self._covariance.models(fit.cross, order, widths)
         if fit.has_sufficient_statistics:
-            scores = fit.scores_without_rows(order, models.weights())
+            scores = fit.scores_without_rows(order, models.weights(), self._penalty)
             if scores is not None:
                 return scores
         metrics = fit.new_metrics(order, widths)
