@@ -17,6 +17,7 @@ require_goal: false # exit with code 3 if the goal is missed or chance is not be
 select: auto # the point that is named, held out and saved: auto, best, or a size
 seed: 0
 n_jobs: -1
+max_minutes: null # stop each curve at a whole draw once this time is spent
 shortcuts: true
 resume: false
 refit: false

@@ -1,10 +1,12 @@
 """The engine as one call, for Python."""
 
 import os
+import sys
 import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +21,16 @@ from fdc_tracking.compute.estimators import Estimator, name_of
 from fdc_tracking.compute.fingerprint import fingerprint
 from fdc_tracking.compute.problem.folds import Holdout
 from fdc_tracking.compute.problem.scorers import MAX_FPR
+from fdc_tracking.compute.schedule import Progress
 from fdc_tracking.compute.sweeps import Dropping, Sweep
 from fdc_tracking.compute.tasks import Journal
-from fdc_tracking.compute.workers import Progress, Workers, progress_bar
+from fdc_tracking.compute.workers import Workers
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.data import Dataset
 from fdc_tracking.default_model import AUTO, advice_for, named_model
 from fdc_tracking.errors import ConfigError
-from fdc_tracking.report.caveats import convergence_notes, failure_notes
+from fdc_tracking.progress import Display
+from fdc_tracking.report.caveats import budget_notes, convergence_notes, failure_notes
 
 
 def compute_curve(
@@ -50,6 +54,7 @@ def compute_curve(
     params: Mapping[str, Any] | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Progress = False,
+    max_minutes: float | None = None,
     n_jobs: int | None = None,
     pre_dispatch: int | str = "2 * n_jobs",
     shortcuts: bool = True,
@@ -98,10 +103,13 @@ def compute_curve(
         Passed to ``fit``. A value with an entry for each row is cut to the training rows.
         They do not weight the score; a dataset's ``weights`` do.
     checkpoint : path, optional
-        A folder for finished tasks. The same call goes on from there; any other starts afresh.
+        A folder for finished tasks. The same call goes on from there, with more draws too.
         Delete it when you are done.
     progress : bool or callable, default=False
-        Show a bar, or call ``progress(done, total)`` as cells are finished.
+        Show a bar and how long it will take, or call ``progress(done, total)`` as cells end.
+    max_minutes : float, optional
+        Stop at a whole draw once this time is spent, and after three at the least. The curve is
+        that of a sweep with ``curve.n_draws`` draws.
     n_jobs : int, optional
         The most cores to use; by default all. The scores do not depend on it.
     pre_dispatch : int or str
@@ -150,15 +158,19 @@ def compute_curve(
         selector=Selection(select, goal),
         params=params,
         shortcuts=shortcuts,
+        max_minutes=max_minutes,
     )
     with ExitStack() as stack:
-        journal = None
+        journal, watch = None, None
         if checkpoint is not None:
             journal = stack.enter_context(Journal(Path(checkpoint), fingerprint(study)))
             journal.inherit()
         if progress and not callable(progress):
-            progress = stack.enter_context(progress_bar(label))
-        curve = evaluate(study, workers, journal, progress if callable(progress) else None)
+            display = stack.enter_context(Display(label, lambda text: print(text, file=sys.stderr)))
+            watch = partial(display.watch, dataset=dataset, in_python=True)
+        curve = evaluate(study, workers, journal, progress if callable(progress) else None, watch)
+    for note in budget_notes(curve):
+        warnings.warn(note, stacklevel=2)
     if curve.failures:
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
     for note in convergence_notes(curve):

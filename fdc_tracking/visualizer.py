@@ -37,7 +37,7 @@ class DroppingCurve(BaseEstimator):
         Where to draw. By default on ``fig``, or else on a new figure.
     feature_sizes : iterable, "auto" or "all"
         Fractions or counts of the features.
-    groups, cv, scoring, n_jobs, pre_dispatch
+    groups, cv, scoring, n_jobs, pre_dispatch, max_minutes
         As for :func:`compute_curve`.
     logx : bool, default=False
     random_state : int, RandomState or None
@@ -88,6 +88,7 @@ class DroppingCurve(BaseEstimator):
         random_state: RandomState = None,
         *,
         draws: int = 20,
+        max_minutes: float | None = None,
         units: Sequence[Any] | None = None,
         title: str | None = None,
         size: tuple[float, float] | None = None,
@@ -105,6 +106,7 @@ class DroppingCurve(BaseEstimator):
         self.pre_dispatch = pre_dispatch
         self.random_state = random_state
         self.draws = draws
+        self.max_minutes = max_minutes
         self.units = units
         self.title = title
         self.size = size
@@ -168,6 +170,7 @@ class DroppingCurve(BaseEstimator):
             cv=self.cv,
             groups=self.groups,
             scoring=self.scoring,
+            max_minutes=self.max_minutes,
             n_jobs=self.n_jobs,
             pre_dispatch=self.pre_dispatch,
         )

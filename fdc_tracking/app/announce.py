@@ -1,10 +1,5 @@
 """What a job prints: what it read, and what it is doing."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from fdc_tracking.app.config.study import Parts
@@ -14,13 +9,10 @@ from fdc_tracking.compute.estimators import describe
 from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.tasks import Journal
-from fdc_tracking.compute.workers import Progress, progress_bar
-from fdc_tracking.curve import Curve, Evaluation
+from fdc_tracking.curve import Curve
 from fdc_tracking.data import Dataset
 from fdc_tracking.default_model import IMPUTE_STEP, count_missing
 from fdc_tracking.wording import counted, quoted
-
-LONG_SECONDS, MANY_REFITS = 3.0, 1000  # from which it matters that a curve has no shortcut
 
 
 def study(console: Console, parts: Parts, study: Study) -> None:
@@ -54,40 +46,9 @@ def tags(parts: Parts, study: Study) -> dict[str, str]:
 
 
 def resuming(console: Console, study: Study, journal: Journal) -> None:
-    if done := journal.inherited(study.evaluator.name):
-        tasks = len(study.work.tasks())
-        console.say(f"Resuming: {len(done)} of {tasks} tasks are done.", even_if_brief=True)
-
-
-@dataclass
-class ProgressWatch:
-    """Follows a curve's progress, and says why it is slow once it turns out to be."""
-
-    console: Console
-    study: Study
-    bar: Progress | None
-    started: float = field(default_factory=time.monotonic)
-    has_said: bool = False
-
-    def __call__(self, done: int, total: int) -> None:
-        if self.bar:
-            self.bar(done, total)
-        self._say_why(self.study.declined, total)
-
-    def ended(self, evaluation: Evaluation) -> None:
-        self._say_why(evaluation.declined, evaluation.refits)
-
-    def _say_why(self, declined: str | None, refits: int) -> None:
-        is_long = refits >= MANY_REFITS or time.monotonic() - self.started > LONG_SECONDS
-        if declined and is_long and not self.has_said:
-            self.console.say_once(f"This is slow because cells are refitted: {declined}.")
-            self.has_said = True
-
-
-@contextmanager
-def progress(console: Console, name: str, study: Study, *, bar: bool) -> Iterator[ProgressWatch]:
-    with progress_bar(name, fleeting=True) if bar else nullcontext() as shown:
-        yield ProgressWatch(console, study, shown)
+    tasks = study.work.tasks() if journal.results else []
+    if done := sum(study.work.key(task) in journal.results for task in tasks):
+        console.say(f"Resuming: {done} of {len(tasks)} tasks are done.", even_if_brief=True)
 
 
 def evaluation(console: Console, curve: Curve) -> None:

@@ -25,6 +25,7 @@ from fdc_tracking.data.files import LEAVE_ONE_OUT, names_several, separate_files
 from fdc_tracking.data.load import values_of
 from fdc_tracking.data.settings import FILE, DatasetSettings, FileSettings, as_key
 from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.progress import Turn, Whole
 from fdc_tracking.report.pools import Pool, pool
 from fdc_tracking.tracking.runs import Destination
 from fdc_tracking.tracking.store import StoredRun
@@ -122,6 +123,7 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
         stems = [str(Path(value).with_suffix("")) for value in values]
     else:
         stems = with_short_numbers([f"{by}={value}" for value in values])
+    whole = job.whole or Whole(job.jobs_at_once)
     return [
         replace(
             job,
@@ -130,6 +132,8 @@ def _children(job: Job, config: Config, settings: Settings) -> list[Job]:
             read_config=partial(_keeping, config, values[value]),
             name=name[:LONGEST_NAME],
             parent_name=settings.tracking.run_name,
+            turn=Turn(job.turn.number * len(values) + number, job.turn.jobs * len(values)),
+            whole=whole,
             deserves_run=True,
         )
         for number, (value, name) in enumerate(zip(values, stems, strict=True))

@@ -71,6 +71,7 @@ Common keys:
   plot.style=paper              a figure for print
   refit=true                    log the final model
   seed, n_jobs, resume=true     0; all cores; go on after an interruption
+  max_minutes                   stop at a whole draw once this time is spent
   tracking.uri, .experiment     mlflow.db in this folder; fdc
 
 Options:

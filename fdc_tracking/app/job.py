@@ -31,6 +31,7 @@ from fdc_tracking.app.signals import (
 )
 from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError, cause_of
+from fdc_tracking.progress import Display, Turn, Whole
 from fdc_tracking.redaction import redact_config
 from fdc_tracking.report.report import PAGE_FILE, Report
 from fdc_tracking.sections import read_section
@@ -57,11 +58,18 @@ class Job:
     name: str = ""
     parent_name: str | None = None  # where the user gave the multirun one
     jobs_at_once: int = 1  # on this machine
+    turn: Turn = field(default_factory=Turn)
+    whole: Whole | None = None  # of several jobs
     deserves_run: bool = False  # a typo gets none, unless the run or its parent is already there
 
     def destination_for(self, tracking: TrackingSettings) -> Destination:
         self.destination = self.destination or self.open_destination(tracking)
         return self.destination
+
+    def display(self) -> Display:
+        say = partial(self.console.say, even_if_brief=True)
+        whole = self.whole or Whole(self.jobs_at_once)
+        return Display(self.name, say, self.turn, whole, fleeting=True)
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:

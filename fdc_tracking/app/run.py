@@ -1,6 +1,8 @@
 """One job, from top to bottom: its config, its study, its curve and its record."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 
 from fdc_tracking.app import announce
 from fdc_tracking.app.config.parts import build_look
@@ -24,9 +26,10 @@ from fdc_tracking.curve.storage import write_curve_files
 from fdc_tracking.data.settings import FILE
 from fdc_tracking.default_model import advice_for
 from fdc_tracking.errors import FitError
+from fdc_tracking.progress import Display
 from fdc_tracking.report.curves import Summary, report_curve, summarize
 from fdc_tracking.report.report import Origin
-from fdc_tracking.tracking.curves import read_curve
+from fdc_tracking.tracking.curves import read_bytes, read_curve
 from fdc_tracking.tracking.families import UNMET_TAG, hand_to_parent
 from fdc_tracking.tracking.record import record_model
 from fdc_tracking.tracking.runs import (
@@ -34,10 +37,12 @@ from fdc_tracking.tracking.runs import (
     Destination,
     RunWriter,
     close_dead_runs,
-    finished_run,
+    finished_runs,
 )
 from fdc_tracking.tracking.store import StoredRun
 from fdc_tracking.tracking.ui import save_view
+
+TASKS_FILE = "tasks.jsonl.gz"  # from which a run with more draws goes on
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +94,8 @@ class Setup:
 
 def run_job(job: Job, setup: Setup | None = None) -> Result:
     """Compute one curve and record it. ``setup`` is the job's own, if it has been made."""
-    with job.surroundings():
+    # Among several jobs, the bar stays while each is read and recorded. Alone, it prints results.
+    with job.surroundings(), job.display() if job.whole else nullcontext() as display:
         with job.refusal_recorded():
             setup = setup or set_up(job)
         announce.study(job.console, setup.parts, setup.study)
@@ -97,7 +103,8 @@ def run_job(job: Job, setup: Setup | None = None) -> Result:
         with open_journal(job.folder, setup.work) as journal:
             earlier = _resume(setup, journal) if setup.parts.settings.resume else None
             if earlier and destination.adopted_id is None:  # an adopted run must not end empty
-                journal.discard()
+                if all(task.draw < setup.study.plan.draws for _, task in journal.results):
+                    journal.discard()
                 return _reuse(job, setup, earlier)
             with open_run(
                 destination, journal, job.console, name=job.name, outputs=job.outputs
@@ -106,7 +113,8 @@ def run_job(job: Job, setup: Setup | None = None) -> Result:
                 if earlier and not setup.study.refit:
                     curve = _stored_curve(setup, earlier)
                 else:
-                    curve = _compute(job, setup, record)
+                    curve = _compute(job, setup, record, display)
+                setup = _as_it_ran(job, setup, record, curve)
                 summary = _record_results(job, setup, record, curve)
     record.show_links(job.folder)
     return Result(curve, summary, record.writer.id, _unmet(setup, summary))
@@ -135,33 +143,56 @@ def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
     if destination.parent_id is None:  # or else the parent has
         close_dead_runs(destination.store, journal.dead_attempts())
     journal.inherit()
-    return finished_run(destination.store, destination.experiment_id, setup.work)
+    runs = finished_runs(destination.store, destination.experiment_id, setup.work)
+    same = runs.get(setup.study.plan.draws)
+    if runs and (destination.adopted_id or not same):
+        journal.unpack(read_bytes(destination.store, runs[max(runs)], TASKS_FILE))
+    return same
 
 
 def _record_setup(job: Job, setup: Setup, record: OpenRun) -> None:
     dataset, sample, writer = setup.parts.dataset, setup.study.data, record.writer
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
+    if setup.parts.settings.max_minutes:  # a param cannot change, so these two wait for the end
+        del config["max_minutes"]
+        config["sweep"] = {key: value for key, value in config["sweep"].items() if key != "draws"}
     writer.log_config(config)
     writer.log_choices(setup.choices)
     writer.log_input(dataset.name, sample.digest, dataset.path)
     writer.log_tags(announce.tags(setup.parts, setup.study))
 
 
-def _compute(job: Job, setup: Setup, record: OpenRun) -> Curve:
+def _as_it_ran(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Setup:
+    """Record the number of draws in place of a budget, and keep the tasks for more draws."""
+    if setup.study.plan.has_draws:
+        (record.files / TASKS_FILE).write_bytes(record.journal.packed())
+    if not setup.parts.settings.max_minutes:
+        return setup
+    values = setup.config.values
+    values = values | {"sweep": values["sweep"] | {"draws": curve.n_draws}, "max_minutes": None}
+    setup = replace(setup, config=replace(setup.config, values=values))
+    config = setup.config.for_the_record(job.folder)
+    (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
+    # mlflow run may have logged the draws that were asked for.
+    record.writer.log_config(config | {"sweep.draws_made": curve.n_draws})
+    return setup
+
+
+def _compute(job: Job, setup: Setup, record: OpenRun, display: Display | None) -> Curve:
     settings, study = setup.parts.settings, setup.study
     announce.resuming(job.console, study, record.journal)
     with (
         workers_for(settings, job.jobs_at_once, study.work, job.console) as workers,
-        announce.progress(job.console, job.name, study, bar=job.jobs_at_once == 1) as progress,
+        nullcontext(display) if display else job.display() as shown,
     ):
+        watch = partial(shown.watch, dataset=setup.parts.dataset)
         try:
-            curve = evaluate(study, workers, record.journal, progress)
+            curve = evaluate(study, workers, record.journal, watch=watch)
         except FitError as error:
             if error.curve is not None:  # only the final model has failed
                 write_curve_files(error.curve, record.files)
             raise
-        progress.ended(curve.evaluation)
     source = replace(curve.source, notes=tuple(announce.data_notes(setup.parts, study)))
     advice = advice_for(setup.parts.dataset) if setup.parts.pick else ""
     model = replace(curve.model, label=setup.label, advice=advice)
@@ -183,7 +214,9 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Su
         record.keep_tasks()
         job.console.say("resume=true tries the failed fits again.", even_if_brief=True)
     else:
-        record.writer.log_tags({WORK_TAG: setup.work})
+        record.writer.log_tags({WORK_TAG: f"{setup.work}-{curve.n_draws}"})
+        if curve.evaluation.draws_asked:
+            job.console.say("resume=true goes on from these draws.")
     if setup.destination.parent_id is None:
         save_view(record.writer, [], [curve])
     return summary

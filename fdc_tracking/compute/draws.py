@@ -21,7 +21,7 @@ from fdc_tracking.compute.problem.autocorrelation import (
 from fdc_tracking.compute.problem.folds import Fold
 from fdc_tracking.compute.problem.targets import Target, class_labels
 from fdc_tracking.compute.sweeps.plan import MOST_DRAWS, Plan, check_size
-from fdc_tracking.compute.tasks import Evaluator, Task, TaskResult, TaskScorer
+from fdc_tracking.compute.tasks import Evaluator, Key, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray, IntArray, NullDistribution
 from fdc_tracking.errors import ConfigError, did_you_mean
 
@@ -50,7 +50,24 @@ class ByDraw:
         permutations = range(plan.draws, plan.draws + (self.chance.draws if self.chance else 0))
         folds = range(len(plan.problem.folds))
         extra = [Task(fold, draw, points) for fold in folds for draw in permutations]
-        return sorted([*self.evaluator.tasks(), *extra], key=lambda task: task.fold)
+        own = [task for task in self.evaluator.tasks() if task.draw < plan.draws]
+        return sorted([*own, *extra], key=lambda task: task.fold)
+
+    def with_draws(self, draws: int) -> Self:
+        return replace(self, plan=self.plan.with_draws(draws))
+
+    def key(self, task: Task) -> Key:
+        """Return what a task's result is saved under, whatever the plan's number of draws."""
+        if (shuffle := task.draw - self.plan.draws) < 0:
+            return self.name, task
+        rows = f" of draw {task.draw}" if self.plan.problem.pseudo else ""
+        return f"{self.name} shuffle {shuffle}{rows}", self._in_the_plan(task)
+
+    def _in_the_plan(self, task: Task) -> Task:
+        """Return the task with the draw of the plan whose subsets it takes."""
+        if self.chance and self.chance.method == "shift" and task.draw >= self.plan.draws:
+            return task._replace(draw=0)  # its scores must differ by the shift alone
+        return task._replace(draw=task.draw % self.plan.draws)
 
     def for_fold(self, fold: int) -> TaskScorer:
         plan = self.plan
@@ -60,11 +77,9 @@ class ByDraw:
         def score(task: Task) -> TaskResult:
             if shared and task.draw < plan.draws:
                 return shared(task)
-            problem, own = tested.drawn(task.draw), task._replace(draw=task.draw % plan.draws)
+            problem, own = tested.drawn(task.draw), self._in_the_plan(task)
             if self.chance and task.draw >= plan.draws:
                 problem = self.chance.applied(problem, task.draw - plan.draws, fold)
-                if self.chance.method == "shift":  # its scores must differ by the shift alone
-                    own = task._replace(draw=0)
             result = self.evaluator.on(problem).for_fold(fold)(own)
             keeps_tables = own == task or plan.reports_tables
             return replace(result, task=task, tables=result.tables if keeps_tables else {})

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,14 @@ from fdc_tracking.compute.problem.problem import uses_routing
 from fdc_tracking.compute.problem.scorers import MAX_FPR, SPECIFICITY
 from fdc_tracking.compute.problem.split import holdout_split
 from fdc_tracking.compute.problem.targets import class_labels
+from fdc_tracking.compute.schedule import Progress, Schedule, Watch
 from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
 from fdc_tracking.compute.shortcuts.rows import Declined
 from fdc_tracking.compute.study import Selector, Study, fit_final
 from fdc_tracking.compute.sweeps import Sweep
 from fdc_tracking.compute.sweeps.plan import Plan
-from fdc_tracking.compute.tasks import Evaluator, Fault, Journal, Tables, TaskResult, stacked
-from fdc_tracking.compute.workers import Derivation, Progress, Workers, run_tasks
+from fdc_tracking.compute.tasks import Fault, Journal, Tables, TaskResult, stacked
+from fdc_tracking.compute.workers import Workers
 from fdc_tracking.curve import (
     Curve,
     Evaluation,
@@ -75,6 +77,7 @@ def prepare(
     selector: Selector | None = None,
     params: Mapping[str, Any] | None = None,
     shortcuts: bool = True,
+    max_minutes: float | None = None,
 ) -> Study:
     """Check the parts against each other, and refuse whatever could give no true curve."""
     data = make_split(dataset, estimator, params)
@@ -106,6 +109,8 @@ def prepare(
             max_fpr=max_fpr,
         )
         plan = sweep.plan(problem)
+    if max_minutes is not None:
+        _check_budget(max_minutes, plan)
     if chance:
         chance = chance.laid_out(plan)
     has_final_model = refit or holdout is not None
@@ -119,9 +124,19 @@ def prepare(
     refuse_oversized(problem.estimator, *plan.largest_fit(has_final_model=has_final_model))
     with _fixed_settings(estimator, data):
         evaluator, declined = _evaluator_for(plan, shortcuts)
-    return Study(
-        plan, evaluator, declined, data, split, holdout_data, refit, selector, chance, shortcuts
-    )
+    final = (split, holdout_data, refit, selector)
+    return Study(plan, evaluator, declined, data, *final, chance, shortcuts, max_minutes)
+
+
+def _check_budget(max_minutes: Any, plan: Plan) -> None:
+    is_number = isinstance(max_minutes, Real) and not isinstance(max_minutes, bool)
+    if not (is_number and max_minutes > 0):
+        raise ConfigError(f"max_minutes is {max_minutes!r}. Give a number of minutes above 0.")
+    if not plan.has_draws:
+        raise ConfigError(
+            f"max_minutes lowers sweep.draws, which sweep={plan.kind} does not have. Leave it out, "
+            "or use sweep=dropping, outage or learning."
+        )
 
 
 def _evaluator_for(plan: Plan, shortcuts: bool) -> tuple[PlanEvaluator, str | None]:
@@ -133,7 +148,11 @@ def _evaluator_for(plan: Plan, shortcuts: bool) -> tuple[PlanEvaluator, str | No
 
 
 def evaluate(
-    study: Study, workers: Workers, journal: Journal | None = None, progress: Progress | None = None
+    study: Study,
+    workers: Workers,
+    journal: Journal | None = None,
+    progress: Progress | None = None,
+    watch: Watch | None = None,
 ) -> Curve:
     """Run the tasks that ``journal`` has not inherited; then predict, and fit the final model.
 
@@ -141,20 +160,23 @@ def evaluate(
     """
     if not workers.remote and rests_on_edited_code(study):
         workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
+    schedule, asked = Schedule(study, workers, journal, progress, watch), study.plan.draws
     with _fixed_settings(study.problem.estimator, study.data):
-        results = _results(study.work, workers, journal, progress)
+        study, results = schedule.scores(study)
         unpermuted = [result for result in results if result.task.draw < study.plan.draws]
         if difference := study.evaluator.self_check(unpermuted):
             study = replace(study, evaluator=study.plan, declined=difference)
-            results = _results(study.work, workers, journal, progress)
+            study, results = schedule.scores(study)
         curve = _assemble(study, results)
+        if study.plan.draws < asked:
+            curve = replace(curve, evaluation=replace(curve.evaluation, draws_asked=asked))
         if study.selector:
             curve = study.selector.kept_in(curve)
         point = study.selector.point(curve) if study.selector else curve.primary.best_point()
         predicted = partial(_with_predictions, unpermuted if not difference else [])
         for what, add in (("predictions", predicted), ("further scores", _followed_up)):
             try:
-                curve = add(curve, point, study, workers, journal)
+                curve = add(curve, point, study, schedule)
             except Exception as error:  # whatever it is, the scores stand
                 omitted = (*curve.evaluation.omitted, f"There are no {what}: {_reason(error)}.")
                 curve = replace(curve, evaluation=replace(curve.evaluation, omitted=omitted))
@@ -167,12 +189,7 @@ def _reason(error: Exception) -> str:
 
 
 def _with_predictions(
-    scored: Sequence[TaskResult],
-    curve: Curve,
-    point: int,
-    study: Study,
-    workers: Workers,
-    journal: Journal | None,
+    scored: Sequence[TaskResult], curve: Curve, point: int, study: Study, schedule: Schedule
 ) -> Curve:
     chosen = curve.subsets if curve.subsets and curve.subsets.are_chosen else None
     derive = partial(Predictor.at, point, chosen)
@@ -190,23 +207,21 @@ def _with_predictions(
                     f"a plain fit on {count:,} {side} would cost far more than the whole curve "
                     "did. Set refit=true to get them."
                 )
-    results = _results(study.work, workers, journal, None, derive)
+    results = schedule.predictions(derive)
     return replace(curve, out_of_fold=predictor.joined(results, rows))
 
 
-def _followed_up(
-    curve: Curve, point: int, study: Study, workers: Workers, journal: Journal | None
-) -> Curve:
-    """Add the table of the plan's follow-up. Its tasks are not kept in the journal."""
+def _followed_up(curve: Curve, point: int, study: Study, schedule: Schedule) -> Curve:
+    """Add the table of the plan's follow-up."""
     if (follow_up := study.plan.follow_up(point, curve)) is None:
         return curve
     name, plan, labels = follow_up
     evaluator = _evaluator_for(plan, study.shortcuts)[0]
     if evaluator is not plan:
         evaluator = evaluator.on(without_column_names(plan.problem))
-    results = _results(evaluator, workers, None, None)
+    results = schedule.follow_up(evaluator)
     if evaluator.self_check(results):
-        results = _results(plan, workers, None, None)
+        results = schedule.follow_up(plan)
     means = {
         scorer: scores.valid.mean(axis=1).ravel()
         for scorer, scores in _scores(plan, results, plan.first_draws()).items()
@@ -248,30 +263,6 @@ def _check_pseudo_population(pseudo: PseudoPopulation, data: DataSplit, holdout:
             "X was changed, but each draw of a pseudo-population makes its own. Put the change "
             "into a Pipeline, or set pseudo=None to use this X in every draw."
         )
-
-
-def _results(
-    source: Evaluator,
-    workers: Workers,
-    journal: Journal | None,
-    progress: Progress | None,
-    derive: Derivation | None = None,
-) -> list[TaskResult]:
-    evaluator = derive(source) if derive else source
-    tasks, done = evaluator.tasks(), journal.inherited(evaluator.name) if journal else {}
-    results = [done[task] for task in tasks if task in done]
-    cells = sum(len(task.points) for task in tasks)
-    cells_done = sum(len(result.task.points) for result in results)
-    if progress:
-        progress(cells_done, cells)
-    for result in run_tasks(source, [task for task in tasks if task not in done], workers, derive):
-        if journal:
-            journal.save(evaluator.name, result)
-        results.append(result)
-        cells_done += len(result.task.points)
-        if progress:
-            progress(cells_done, cells)
-    return results
 
 
 def _assemble(study: Study, finished: Iterable[TaskResult]) -> Curve:

@@ -46,7 +46,10 @@ _libraries: dict[str, ModuleType] = {}
 
 
 def fingerprint(study: Study, *also: Any) -> str:
-    """Return a hash of the data, folds, settings and code, and of the files that settings name."""
+    """Return a hash of the data, folds, settings and code, and of the files that settings name.
+
+    The number of draws is left out where more of them would begin with the same ones.
+    """
     problem, data = study.problem, study.data
     holdout = (study.holdout, study.holdout_data and study.holdout_data.weighted_digest)
     rows = (problem.folds, holdout, digest(data.groups), data.params)
@@ -71,7 +74,7 @@ def rests_on_edited_code(study: Study) -> bool:
 
 
 def _layout(study: Study) -> tuple[type, dict[str, Any]]:
-    plan = study.plan
+    plan = study.plan.with_draws(1) if study.plan.has_draws else study.plan
     return type(plan), {f.name: getattr(plan, f.name) for f in fields(plan) if f.name != "problem"}
 
 

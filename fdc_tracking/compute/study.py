@@ -41,11 +41,18 @@ class Study:
     selector: "Selector | None"
     chance: PermutationTest | None = None
     shortcuts: bool = True  # whether they are allowed
+    max_minutes: float | None = None
 
     @cached_property
     def work(self) -> ByDraw:
         """The evaluator of all tasks. It is one object, by which a cluster knows its copy."""
         return ByDraw(self.evaluator, self.plan, self.chance)
+
+    def with_draws(self, draws: int) -> "Study":
+        """Return the study of its first draws."""
+        plan = self.plan.with_draws(draws)
+        evaluator = plan if self.evaluator is self.plan else self.evaluator
+        return replace(self, plan=plan, evaluator=evaluator)
 
     @property
     def problem(self) -> Problem:

@@ -1,16 +1,18 @@
-"""A task and its result: the unit of parallel work, progress and resuming.
+"""A task and its result: the unit of parallel work and of resuming.
 
 Each attempt at a piece of work appends to a file of its own, and holds that file's lock while it
 lives. A free lock is how an attempt that has ended is told from one that still runs.
 """
 
 import base64
+import gzip
 import io
 import json
 import re
 import traceback
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +51,9 @@ class Task(NamedTuple):
     fold: int
     draw: int
     points: tuple[int, ...]
+
+
+Key = tuple[str, Task]  # of a result: the name of what computed it, and its task
 
 
 class Fault(NamedTuple):
@@ -150,13 +155,17 @@ class Journal:
 
     def __init__(self, folder: Path, work: str) -> None:
         self.attempt = f"{work}-{uuid.uuid4().hex}"
-        self.saved = 0
+        self.results: dict[Key, TaskResult] = {}  # those that were inherited
         self._work = work
         self._folder = folder
         self._path = folder / f"{self.attempt}{SUFFIX}"
         self._lock = FileLock(self._path.with_suffix(LOCK))
         self._inherited: list[Path] = []
-        self._done: dict[str, dict[Task, TaskResult]] = {}
+        self._lines: dict[Key, bytes] = {}
+
+    @property
+    def saved(self) -> int:
+        return len(self._lines)
 
     def __enter__(self) -> Self:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -177,18 +186,30 @@ class Journal:
         if not result.deserves_retry:
             line = json.dumps({"evaluator": evaluator, **vars(result)}, default=_as_json)
             self._file.write(f"\n{line}\n".encode())
-            self.saved += 1
+            self._lines[evaluator, result.task] = line.encode()
 
     def inherit(self) -> None:
         """Take over what ended attempts at this very work have finished."""
         self._inherited = self._dead_files(self._work)
         for path in self._inherited:
-            for evaluator, result in _read(path):
-                self._done.setdefault(evaluator, {})[result.task] = result
-                self.saved += 1
+            with suppress(FileNotFoundError):  # another command has just finished this work
+                self._take(path.read_bytes())
 
-    def inherited(self, evaluator: str) -> dict[Task, TaskResult]:
-        return self._done.get(evaluator, {})
+    def packed(self) -> bytes:
+        """Return all its results, for a finished run to keep."""
+        return gzip.compress(b"\n".join(self._lines.values()), compresslevel=1)
+
+    def unpack(self, packed: bytes) -> None:
+        """Take over the results of a finished run. If they are damaged, they are computed again."""
+        with suppress(OSError, EOFError, zlib.error):
+            self._take(gzip.decompress(packed))
+
+    def _take(self, lines: bytes) -> None:
+        for line in lines.splitlines():
+            with suppress(ValueError):  # a line that a kill has cut short
+                evaluator, result = _read(line)
+                key = evaluator, result.task
+                self.results[key], self._lines[key] = result, line
 
     def dead_attempts(self) -> list[str]:
         """Return the ended attempts at any work in this folder."""
@@ -199,7 +220,7 @@ class Journal:
         self._file.close()
         for path in (*self._inherited, self._path):
             path.unlink(missing_ok=True)
-        self.saved = 0
+        self._lines.clear()
 
     def _dead_files(self, work: str = "") -> list[Path]:
         dead = []
@@ -217,19 +238,14 @@ def _as_json(value: Any) -> Any:
     return value.tolist()
 
 
-def _read(path: Path) -> Iterator[tuple[str, TaskResult]]:
-    with suppress(FileNotFoundError):  # another command has just finished this work
-        for line in path.read_bytes().splitlines():
-            try:
-                fields = json.loads(line)
-            except ValueError:
-                continue
-            fold, draw, points = fields["task"]
-            fields["task"] = Task(fold, draw, tuple(points))
-            fields["scores"] = np.array(fields["scores"], dtype=float)
-            fields["failures"] = [(point, Fault(*fault)) for point, fault in fields["failures"]]
-            fields["tables"] = {
-                name: pd.read_parquet(io.BytesIO(base64.b64decode(text)))
-                for name, text in fields["tables"].items()
-            }
-            yield fields.pop("evaluator"), TaskResult(**fields)
+def _read(line: bytes) -> tuple[str, TaskResult]:
+    fields = json.loads(line)
+    fold, draw, points = fields["task"]
+    fields["task"] = Task(fold, draw, tuple(points))
+    fields["scores"] = np.array(fields["scores"], dtype=float)
+    fields["failures"] = [(point, Fault(*fault)) for point, fault in fields["failures"]]
+    fields["tables"] = {
+        name: pd.read_parquet(io.BytesIO(base64.b64decode(text)))
+        for name, text in fields["tables"].items()
+    }
+    return fields.pop("evaluator"), TaskResult(**fields)

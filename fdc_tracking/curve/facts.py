@@ -108,6 +108,7 @@ class Evaluation:
     refits: int = 0  # cells whose scores came from a refit
     warnings: tuple[str, ...] = ()  # what the estimator and scorers warned of, once each
     omitted: tuple[str, ...] = ()  # sentences on what could not be measured after the scores
+    draws_asked: int = 0  # where ``max_minutes`` left fewer
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,13 @@ MOST_FAMILY_WARNINGS = 12
 
 
 def fit_warnings(curve: Curve) -> list[str]:
-    """Return the sentences on fits that failed or did not converge."""
-    return [*failure_notes(curve), *convergence_notes(curve)]
+    """Return the sentences on fits that failed, did not converge or had no time."""
+    return [*failure_notes(curve), *convergence_notes(curve), *budget_notes(curve)]
+
+
+def budget_notes(curve: Curve) -> Iterator[str]:
+    if asked := curve.evaluation.draws_asked:
+        yield f"The answer is from {curve.n_draws} of {asked:,} draws, since max_minutes ran out."
 
 
 def family_warnings(curves: Mapping[str, Curve], failed: Mapping[str, str]) -> list[str]:

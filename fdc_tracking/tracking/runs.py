@@ -43,7 +43,7 @@ EXPERIMENT_ID_VARIABLE = "MLFLOW_EXPERIMENT_ID"  # mlflow.set_experiment sets it
 EXPERIMENT_NAME_VARIABLE = "MLFLOW_EXPERIMENT_NAME"
 
 ATTEMPT_TAG = "fdc.attempt"  # which process wrote the run
-WORK_TAG = "fdc.work"  # the fingerprint of what it computes
+WORK_TAG = "fdc.work"  # the fingerprint of what it computes, a hyphen, and its number of draws
 
 Point = tuple[str, float, int]  # key, value, step
 
@@ -278,12 +278,12 @@ def close_dead_runs(store: Store, dead_attempts: Iterable[str]) -> None:
             writer.abort("KILLED", "its process ended without closing it.")
 
 
-def finished_run(store: Store, experiment_id: str, work: str) -> StoredRun | None:
-    """Return the newest run that holds the results of ``work``."""
-    condition = f"tags.`{WORK_TAG}` = '{work}' AND attributes.status = 'FINISHED'"
+def finished_runs(store: Store, experiment_id: str, work: str) -> dict[int, StoredRun]:
+    """Return the newest run that holds the results of ``work``, for each number of draws."""
+    condition = f"tags.`{WORK_TAG}` LIKE '{work}-%' AND attributes.status = 'FINISHED'"
     # A caller may have finished their own run after the work in it failed.
     runs = [run for run in store.search(condition, experiment_id) if SCORER_TAG in run.tags]
-    return runs[-1] if runs else None
+    return {int(run.tags[WORK_TAG].rpartition("-")[2]): run for run in runs}
 
 
 def safe_key(name: str, longest: int = LONGEST_KEY_PART) -> str:

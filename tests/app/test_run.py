@@ -79,6 +79,7 @@ def test_a_run_records_its_curve_config_and_origin(finished, records):
         "planning.csv",
         "confusion.csv",
         "predictions.png",
+        "tasks.jsonl.gz",
     }
     assert list(pd.read_csv(records.file(run, "curve.csv"))["x"]) == [1, 3, 4]
     assert run.data.params.items() >= {"sweep.draws": "2", "dataset.name": "iris"}.items()

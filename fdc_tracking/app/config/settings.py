@@ -92,6 +92,7 @@ class Settings(ConfigSection):
     select: bool | int | float | str = "auto"
     seed: Seed = 0
     n_jobs: int = -1
+    max_minutes: Annotated[float, Field(gt=0, strict=True)] | None = None
     shortcuts: bool = True
     resume: bool = False
     refit: bool = False

@@ -108,6 +108,7 @@ def build_study(parts: Parts) -> Study:
         refit=settings.refit,
         selector=Selection(settings.select, settings.goal),
         shortcuts=settings.shortcuts,
+        max_minutes=settings.max_minutes,
     )
     is_bundled = parts.dataset.path is None and not isinstance(settings.dataset, dict)
     if is_bundled and study.has_final_model and not needs_column_names(model):
@@ -126,7 +127,9 @@ def _bare(sample: DataSplit) -> DataSplit:
 
 def work_of(parts: Parts, study: Study) -> str:
     """Return the fingerprint of a job: its study, and the settings and code that led to it."""
-    settings = parts.settings.model_dump(exclude={*NO_BEARING_ON_RESULTS, "plot"})
+    settings = parts.settings.model_dump(exclude={*NO_BEARING_ON_RESULTS, "plot", "max_minutes"})
+    if study.plan.has_draws:  # the study leaves them out too
+        settings["sweep"].pop("draws", None)
     code = list(targets_in(settings))
     del settings["holdout"]["path"]
     if not isinstance(parts.settings.dataset, dict):

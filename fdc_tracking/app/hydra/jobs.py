@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from fdc_tracking.app.run import Result, run_job
 from fdc_tracking.app.signals import DiskFull, GoalMissed
 from fdc_tracking.choices import groups, primary, read_choice_file
 from fdc_tracking.errors import ConfigError
+from fdc_tracking.progress import Turn, Whole
 from fdc_tracking.redaction import secrets_unprinted
 from fdc_tracking.tracking.runs import RUN_ID_VARIABLE, Destination
 
@@ -47,6 +48,9 @@ def run_hydra_job(config: DictConfig) -> float:
     job.parent_name, job.jobs_at_once = multirun.run_name, multirun.jobs_at_once
     job.destination = Destination.for_job(multirun.uri, multirun.experiment_id, multirun.parent_id)
     job.deserves_run = True
+    if multirun.jobs:
+        job.turn = Turn(hydra.job.num, multirun.jobs)
+        job.whole = _whole_of(multirun.parent_id, multirun.jobs_at_once)
     try:
         # This may be a launcher's process, whose output is kept.
         with secrets_unprinted(), job.failure_told():
@@ -57,6 +61,11 @@ def run_hydra_job(config: DictConfig) -> float:
         raise Escape(error) from None
     finally:
         blank_secrets(config)  # a launcher may save it with the job's result
+
+
+@cache
+def _whole_of(parent_id: str, jobs_at_once: int) -> Whole:
+    return Whole(jobs_at_once)
 
 
 def run(cfg: Mapping[Any, Any] | None = None) -> Result | PoolResult:

@@ -54,6 +54,7 @@ class Multirun:
     run_name: str | None
     swept_keys: list[str]
     jobs_at_once: int
+    jobs: int | None  # in all, where that and how many run at once are known
 
     @classmethod
     def current(cls) -> "Multirun | None":
@@ -71,7 +72,8 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
     overrides = _overrides_of(config)
     swept = [override for override in overrides if override.is_sweep_override()]
     blank_secrets(config)  # it is saved as multirun.yaml; each job composes its own afresh
-    if "Slurm" in config.hydra.launcher["_target_"] and destination.store.file:
+    is_on_slurm = "Slurm" in config.hydra.launcher["_target_"]
+    if is_on_slurm and destination.store.file:
         console.say("Jobs on other machines need a tracking server. See docs/scaling.md.")
     tie_launchers_workers()
     # Where the goal is swept, no single one holds for the comparison.
@@ -109,6 +111,7 @@ def around_multirun(config: DictConfig) -> Iterator[None]:
             tracking.run_name,
             [override.key_or_group for override in swept],
             jobs_at_once(config.hydra.launcher, swept),
+            None if is_on_slurm else config.hydra.sweeper.get("n_trials", _count_of_jobs(swept)),
         )
         with environment({VARIABLE: json.dumps(asdict(multirun))}):
             yield
@@ -182,11 +185,15 @@ def job_name(overrides: Sequence[str], swept_keys: Sequence[str]) -> str:
     return " ".join(words)[:LONGEST_NAME]
 
 
-def jobs_at_once(launcher: DictConfig, swept: Sequence[Override]) -> int:
-    """Return how many jobs share this machine's cores."""
+def _count_of_jobs(swept: Sequence[Override]) -> int | None:
     # A glob needs Hydra's loader to be counted, and an interval has no count.
     countable = all(o.is_discrete_sweep() and "glob(" not in str(o.input_line) for o in swept)
-    jobs = math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else 2**16
+    return math.prod(len(list(o.sweep_string_iterator())) for o in swept) if countable else None
+
+
+def jobs_at_once(launcher: DictConfig, swept: Sequence[Override]) -> int:
+    """Return how many jobs share this machine's cores."""
+    jobs = _count_of_jobs(swept) or 2**16
     if "Joblib" in launcher["_target_"]:
         return int(min(jobs, effective_n_jobs(launcher.n_jobs)))
     return jobs if "LocalLauncher" in launcher["_target_"] else 1

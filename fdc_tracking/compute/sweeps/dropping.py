@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,8 @@ from fdc_tracking.compute.sweeps.plan import (
     refuse_fixed_columns,
     resolve_sizes,
 )
-from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
-from fdc_tracking.curve import Curve, IntArray, Subsets
+from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskScorer
+from fdc_tracking.curve import Curve, FloatArray, IntArray, Subsets
 from fdc_tracking.curve.scores import FAILURES
 from fdc_tracking.data.names import same_names
 from fdc_tracking.errors import ConfigError, did_you_mean
@@ -51,10 +52,11 @@ class RandomSubsets:
                 f"{MOST_RANKED:,} for draws × {units.noun}. Ask for fewer draws or {units.noun}."
             )
         rng, rankings = np.random.default_rng(self.seed), np.empty((self.draws, total), np.intp)
+        origin = str(rng.bit_generator.state)
         for ranking in rankings:
             ranking[:] = np.argsort(-rng.standard_normal(total))
         subsets = Subsets(units.names, units.of_column, rankings, retrained=retrained)
-        return plan_type(problem, units.axis, sizes, self.draws, subsets)
+        return plan_type(problem, units.axis, sizes, self.draws, subsets, origin=origin)
 
 
 class Dropping(RandomSubsets):
@@ -159,6 +161,13 @@ class SubsetPlan(Plan):
 
     x: tuple[int, ...]
     subsets: Subsets
+    origin: str = field(default="", kw_only=True)  # the random state that all draws follow from
+
+    has_draws = True
+
+    def with_draws(self, draws: int) -> Self:
+        subsets = replace(self.subsets, rankings=self.subsets.rankings[:draws])
+        return replace(self, draws=draws, subsets=subsets)
 
     def columns(self, point: int, draw: int) -> IntArray:
         return self.subsets.columns(self.x[point], draw)
@@ -206,6 +215,14 @@ class OutagePlan(SubsetPlan):
     kind = "outage"
     varies = "working columns"
 
+    @cached_property
+    def cell_costs(self) -> FloatArray:
+        return np.ones(len(self.x))
+
+    @property
+    def follow_up_cost(self) -> float:
+        return len(self.subsets.unit_names) + 1
+
     def columns(self, point: int, draw: int) -> IntArray:
         if self.one_by_one:
             return np.flatnonzero(self.subsets.unit_of_column != draw)
@@ -239,7 +256,7 @@ class OutagePlan(SubsetPlan):
             working = self.columns(point, draw)
             return refitter.score(model, [_with_outage(X, working, fills) for X in refitter.X])
 
-        return lambda task: TaskResult.of_cells(task, [cell(p, task.draw) for p in task.points])
+        return partial(self.paced_result, cell=cell)
 
 
 class GivenOutagePlan(OutagePlan):

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fdc_tracking.compute.fitting import Refitter
+from fdc_tracking.compute.meter import relative_costs
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.sweeps.plan import CellPlan, Units, make_units, refuse_fixed_columns
 from fdc_tracking.compute.tasks import Cell
-from fdc_tracking.curve import Axis, Curve, IntArray
+from fdc_tracking.curve import Axis, Curve, FloatArray, IntArray
 from fdc_tracking.curve.axis import each_points
 from fdc_tracking.errors import ConfigError
 
@@ -53,6 +55,11 @@ class EachPlan(CellPlan):
     @property
     def points_text(self) -> str:
         return f"{len(self.x) // 2} {self.axis.noun} alone and left out"
+
+    @cached_property
+    def cell_costs(self) -> FloatArray:
+        widths = np.bincount(self.units.of_column)
+        return relative_costs([*widths, *(widths.sum() - widths), widths.sum()])
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         return refitter.cell(columns=self._columns(point))

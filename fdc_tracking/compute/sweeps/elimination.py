@@ -15,9 +15,16 @@ from fdc_tracking.boosters import BoosterAdapter
 from fdc_tracking.compute.arrays import Matrix, column_names, column_std, take_columns
 from fdc_tracking.compute.estimators import Estimator, is_search, steps_of
 from fdc_tracking.compute.fitting import TRAIN, Refitter
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.folds import Fold
-from fdc_tracking.compute.sweeps.plan import ChoosingPlan, make_units, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import (
+    MOST_SWAPS,
+    ChoosingPlan,
+    Saving,
+    make_units,
+    refuse_fixed_columns,
+)
 from fdc_tracking.compute.tasks import Cell, Task, TaskResult, TaskScorer
 from fdc_tracking.curve import FloatArray
 from fdc_tracking.errors import ConfigError
@@ -64,6 +71,14 @@ class EliminationPlan(ChoosingPlan):
     kind = "rfe"
     chosen_by = "elimination"
 
+    @property
+    def follow_up_cost(self) -> float:
+        return float(min(self.x[-1], MOST_SWAPS) * self.cell_costs[0])
+
+    @property
+    def saving(self) -> Saving:
+        return Saving("step", 0.1, 11 / len(self.x))
+
     def for_fold(self, fold: int) -> TaskScorer:
         if not self.is_on_all_rows(fold):
             return partial(self._eliminate, Refitter(self.problem, fold))
@@ -74,7 +89,7 @@ class EliminationPlan(ChoosingPlan):
     def _eliminate(self, refitter: Refitter, task: Task) -> TaskResult:
         ranking = np.arange(len(self.units.names))
         cells: list[Cell] = []
-        for size in reversed(self.x):
+        for size in paced(self.x[::-1], self.cell_costs[::-1]):
             selected = np.sort(ranking[:size])
             columns = self.units.columns(selected)
             model, cell = refitter.fit_and_score(columns=columns)

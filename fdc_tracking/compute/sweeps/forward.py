@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
+from fdc_tracking.compute.meter import is_watched, now, paced, timed
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.baseline import dummy_scores, refuse_undefined
 from fdc_tracking.compute.problem.folds import Across, Fold, Scheme, k_folds, make_folds
@@ -21,6 +22,7 @@ from fdc_tracking.compute.problem.targets import class_labels
 from fdc_tracking.compute.sweeps.plan import (
     RANKING,
     ChoosingPlan,
+    Saving,
     Units,
     make_units,
     refuse_fixed_columns,
@@ -30,6 +32,8 @@ from fdc_tracking.curve import FloatArray, IntArray, Subsets
 from fdc_tracking.errors import ConfigError, DataError, FdcError
 
 QUICKEST_FIT_SECONDS = 0.001
+MANY_CANDIDATES = 100  # from which it costs next to nothing to time a few of them beforehand
+CANDIDATES_TIMED, TIMING_SECONDS = 4, 0.2
 FREE = 1e-9  # of the highest price; what a price of 0 divides a gain by
 INNER_FOLDS = 5
 USELESS = 0.05  # of what a unit gained when it came; if it is now missed by less, it goes
@@ -124,6 +128,13 @@ class ForwardPlan(ChoosingPlan):
     def widest(self) -> int:
         return int(np.sort(np.bincount(self.units.of_column))[-self.x[-1] :].sum())
 
+    @property
+    def saving(self) -> Saving:
+        size = max(self.x[0], self.x[-1] // 4, 2)
+        return Saving(
+            "max_size", size, float(np.mean(self.cell_costs * (np.array(self.x) <= size)))
+        )
+
     def for_fold(self, fold: int) -> TaskScorer:
         return lambda task: self.choose_and_score(task, None, partial(self._refit, dropped={}))
 
@@ -181,7 +192,7 @@ class ForwardPlan(ChoosingPlan):
             earlier, last = self.units.columns(rest[:-1]), columns_of[rest[-1]]
             return float(scores.means(earlier, [last], estimates, np.asarray)[0])
 
-        while len(chosen) < self.x[-1]:
+        for _ in self._steps(scores.problem, estimates):
             left = np.setdiff1d(np.arange(len(columns_of)), chosen)
             candidates = [columns_of[unit] for unit in left]
             merit_of = partial(self._merit, so_far=so_far, units=left)
@@ -206,6 +217,32 @@ class ForwardPlan(ChoosingPlan):
                 # It stays for one more step, since it may only help together with the next.
                 idle = {new: len(chosen)} if so_far - score_without(new) <= rounding else {}
         return chosen, dropped | idle, None
+
+    def _steps(self, inner: Problem, estimates: "Estimates | None") -> Iterator[int]:
+        """Yield the size that each step reaches, and report the progress.
+
+        The last step may cost as much as the first or a hundred times more, and they cannot run in
+        another order. So, for a watcher, a few candidates are timed at three sizes.
+        """
+        sizes = np.arange(len(self.fixed), self.x[-1]) + 1
+        counts = len(self.units.names) + 1 - sizes
+        if not is_watched() or counts.sum() < MANY_CANDIDATES:
+            yield from paced(sizes.tolist(), counts)
+            return
+        started, trials = now(), np.unique(np.geomspace(sizes[0], sizes[-1], 3).round()).astype(int)
+        with timed(np.zeros(3), None), warnings.catch_warnings(action="ignore"):
+            seconds = [self._candidate_seconds(inner, estimates, size) for size in trials]
+        each = np.exp(np.interp(np.log(sizes), np.log(trials), np.log(np.add(seconds, 1e-9))))
+        yield from filter(None, paced([0, *sizes.tolist()], [now() - started, *(counts * each)]))
+
+    def _candidate_seconds(self, inner: Problem, estimates: "Estimates | None", size: int) -> float:
+        few = self.units.column_lists()[size - 1 :][: CANDIDATES_TIMED if estimates else 1]
+        scores = CandidateScores(inner if estimates else replace(inner, folds=inner.folds[-1:]))
+        times = [now()]
+        while len(times) < 3 and times[-1] - times[0] < TIMING_SECONDS:  # the first warms up
+            scores.means(self.units.columns(range(size - 1)), few, estimates, np.asarray)
+            times.append(now())
+        return (times[-1] - times[-2]) / len(few) * len(inner.folds) / len(scores.problem.folds)
 
     def _merit(self, scores: FloatArray, so_far: float, units: IntArray) -> FloatArray:
         """Return the gain per cost. A loss is not divided, or the dearest unit would lose least."""
@@ -274,7 +311,7 @@ class CandidateScores:
         error = estimates.error_bound(scores) if estimates and is_estimate.any() else 0.0
 
         def refit_where(mask: NDArray[np.bool_]) -> None:
-            for at, fold in np.argwhere(mask):
+            for at, fold in paced(np.argwhere(mask).tolist()):
                 if self.fault and self.fault.transient:
                     return  # the whole choice will be made again
                 scores[at, fold] = self.refit(np.concatenate([chosen, candidates[at]]), fold)

@@ -56,6 +56,7 @@ class LearningPlan(CellPlan):
     seed: int
 
     kind = "learning"
+    has_draws = True
 
     def refit(self, refitter: Refitter, point: int, draw: int) -> Cell:
         n_rows = len(self.problem.folds[refitter.fold].train)

@@ -4,9 +4,10 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -19,9 +20,10 @@ from sklearn.utils import get_tags
 from fdc_tracking.compute.arrays import column_labels, column_names
 from fdc_tracking.compute.estimators import Estimator, parts_of
 from fdc_tracking.compute.fitting import Refitter
+from fdc_tracking.compute.meter import paced, relative_costs, sampled
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.tasks import Cell, Tables, Task, TaskResult, TaskScorer
-from fdc_tracking.curve import Axis, Curve, IntArray, Scores, Subsets, XValue
+from fdc_tracking.curve import Axis, Curve, FloatArray, IntArray, Scores, Subsets, XValue
 from fdc_tracking.curve.scores import SWAPS, columns_of
 from fdc_tracking.data.names import same_names
 from fdc_tracking.errors import ConfigError, DataError, did_you_mean
@@ -55,6 +57,14 @@ class FollowUp(NamedTuple):
     labels: pd.DataFrame  # a row for each of the plan's points and draws, point by point
 
 
+class Saving(NamedTuple):
+    """A value for one of a sweep's arguments, and the share of the work that it would leave."""
+
+    argument: str
+    value: float
+    share: float
+
+
 @dataclass(frozen=True, eq=False)
 class Plan(ABC):
     """The points and draws of a sweep. It is also the evaluator that refits every cell.
@@ -77,6 +87,7 @@ class Plan(ABC):
     name: ClassVar[str] = "refit"
     reports_tables: ClassVar[bool] = True  # False where they only serve to build the curve
     varies: ClassVar[str | None] = None
+    has_draws: ClassVar[bool] = False  # as an argument, and more would begin with the same ones
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -89,6 +100,21 @@ class Plan(ABC):
     @property
     def least_task_seconds(self) -> float:
         return 0.0
+
+    @cached_property
+    def cell_costs(self) -> FloatArray:
+        """Roughly what a cell at each point costs, beside the others."""
+        return relative_costs(np.array(self.x) if self.axis.is_count else np.ones(len(self.x)))
+
+    @property
+    def follow_up_cost(self) -> float:
+        """Roughly what a fold of the follow-up will cost."""
+        return 0.0
+
+    @property
+    def saving(self) -> Saving | None:
+        """A way to ask for fewer points."""
+        return None
 
     @property
     def fitted_problem(self) -> Problem:
@@ -128,6 +154,16 @@ class Plan(ABC):
         other = copy(self)  # a user's plan may have a constructor of its own
         object.__setattr__(other, "problem", problem)
         return other
+
+    def with_draws(self, draws: int) -> Self:
+        """Return the plan of its first draws, if it ``has_draws``."""
+        return replace(self, draws=draws)
+
+    def paced_result(self, task: Task, cell: Callable[[int, int], Cell]) -> TaskResult:
+        """Return a task's result from ``cell(point, draw)``, and report the progress."""
+        points = sampled(task.points, self.cell_costs.item)
+        cells = {point: cell(point, task.draw) for point in paced(points, self.cell_costs[points])}
+        return TaskResult.of_cells(task, [cells[point] for point in task.points])
 
     def first_draws(self) -> IntArray:
         """Return, as (point, draw), the first draw with the same cell, which alone is computed."""
@@ -219,9 +255,7 @@ class CellPlan(Plan):
 
     def for_fold(self, fold: int) -> TaskScorer:
         refitter = Refitter(self.fitted_problem, fold)
-        return lambda task: TaskResult.of_cells(
-            task, [self.refit(refitter, point, task.draw) for point in task.points]
-        )
+        return partial(self.paced_result, cell=partial(self.refit, refitter))
 
     def tasks(self) -> list[Task]:
         """Return a task per fold and draw or, with just one draw, per fold and point."""

@@ -16,7 +16,7 @@ from fdc_tracking.compute.arrays import column_names, is_numeric, take_columns
 from fdc_tracking.compute.estimators import Estimator
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.problem.problem import ColumnTimes
-from fdc_tracking.compute.sweeps.plan import ColumnsPlan, refuse_fixed_columns
+from fdc_tracking.compute.sweeps.plan import ColumnsPlan, Saving, refuse_fixed_columns
 from fdc_tracking.curve import Axis, Curve, IntArray
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.kept import SummedColumns
@@ -85,6 +85,14 @@ class TimePlan(ColumnsPlan):
     @property
     def widest(self) -> int:
         return max(map(len, self._fitted_columns))
+
+    @property
+    def saving(self) -> Saving | None:
+        if len(self.x) < 4 * FINE_ENOUGH or not self.problem.bins:
+            return None
+        width = self.problem.bins.width
+        step = width * round(4 * float(np.median(np.diff(np.array(self.x)))) / width)
+        return Saving("step", _clean(step), 1 / 4)
 
     @property
     def fitted_problem(self) -> Problem:

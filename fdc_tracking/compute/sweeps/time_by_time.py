@@ -17,6 +17,7 @@ from sklearn.utils import Tags, get_tags
 from fdc_tracking.compute.arrays import Matrix, copy_of, take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, parts_of, steps_of
 from fdc_tracking.compute.fitting import TRAIN, VALID, Refitter, without_column_names
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.problem import DataSplit, Problem
 from fdc_tracking.compute.problem.scorers import Scorer
 from fdc_tracking.compute.problem.targets import CLASS_MEASURES, ConfusionCounts
@@ -136,7 +137,7 @@ class TimeByTimePlan(TimePlan):
             return cell, row
 
         def score(task: Task) -> TaskResult:
-            cells, rows = zip(*map(cell_and_row, task.points), strict=True)
+            cells, rows = zip(*map(cell_and_row, paced(task.points)), strict=True)
             names = [str(at) for at in range(len(problem.scorers))]
             table = pd.DataFrame(np.vstack(rows), columns=names)
             return replace(TaskResult.of_cells(task, cells), tables={MATRIX: table})

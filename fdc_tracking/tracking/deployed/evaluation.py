@@ -43,6 +43,7 @@ class EvaluatorSettings(ConfigSection):
     failed_value: Any = None  # one for all columns, or some by name; None is the mean
     sizes: Any = "auto"
     draws: Count = 20
+    max_minutes: Any = None
     seed: Seed = 0
     scoring: Any = None
     positive_label: Any = None
@@ -95,6 +96,7 @@ def evaluate_outage(
         scoring=settings.scoring,
         positive_label=settings.positive_label,
         goal=settings.goal,
+        max_minutes=settings.max_minutes,
         n_jobs=1,  # a loaded model may not survive the trip to a worker
         shortcuts=False,
     )
