@@ -107,7 +107,7 @@ WORK = {
 }
 
 
-@pytest.mark.parametrize("power", [0, 1])
+@pytest.mark.parametrize("power", [pytest.param(0, marks=pytest.mark.stress), 1])
 @pytest.mark.parametrize("work", WORK)
 def test_the_first_estimate_is_within_a_factor_of_two(work, power, capsys, monkeypatch):
     monkeypatch.setattr("fdc_tracking.compute.sweeps.forward.INNER_FOLDS", 2)
@@ -153,6 +153,7 @@ def test_nothing_is_said_of_a_run_under_a_minute(capsys):
     assert "about" not in capsys.readouterr().err
 
 
+@pytest.mark.stress
 @pytest.mark.parametrize(
     ("first", "change", "second"),
     [
@@ -190,7 +191,13 @@ BUDGETED = {
 }
 
 
-@pytest.mark.parametrize("name", BUDGETED)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "shuffles",
+        *(pytest.param(name, marks=pytest.mark.stress) for name in BUDGETED if name != "shuffles"),
+    ],
+)
 def test_a_budget_gives_the_curve_of_fewer_draws_and_resuming_repeats_no_fit(name, tmp_path):
     sweep, options = BUDGETED[name]
     options = options | {"model": Slow(10, 0)}
@@ -206,6 +213,7 @@ def test_a_budget_gives_the_curve_of_fewer_draws_and_resuming_repeats_no_fit(nam
     assert_same(cut, curve_of(sweep=sweep(cut.n_draws), **options))
 
 
+@pytest.mark.stress
 def test_more_minutes_go_on_after_an_interruption(tmp_path):
     options = {"sweep": Dropping([2, 8]), "checkpoint": tmp_path, "model": Slow(10, 0)}
     Slow.stop_at = 18  # in the fifth draw
@@ -265,6 +273,6 @@ def test_a_budget_is_a_number_above_0(minutes):
 
 @pytest.mark.parametrize("sweep", [Forward(), Each(), NoSweep()])
 def test_a_sweep_without_draws_refuses_a_budget_before_any_fit(sweep):
-    with pytest.raises(ConfigError, match="max_minutes lowers sweep.draws"):
+    with pytest.raises(ConfigError, match=r"max_minutes lowers sweep\.draws"):
         curve_of(sweep=sweep, max_minutes=1)
     assert not Slow.fits
