@@ -60,6 +60,10 @@ class Column:
         """The width that it needs, where its header and its long cells are broken into lines."""
         return min(max(map(len, [*self.header.split(), *self.cells, "0"])), LONGEST_UNBROKEN + 1)
 
+    @property
+    def is_long(self) -> bool:
+        return self.letters > LONGEST_UNBROKEN
+
 
 @dataclass(frozen=True)
 class TextTable:
