@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 from fdc_tracking.compute.estimators import refuse_oversized, role_of, steps_of
 from fdc_tracking.compute.meter import now
-from fdc_tracking.compute.problem.folds import Scheme
+from fdc_tracking.compute.problem.folds import Fold, Scheme
 from fdc_tracking.compute.schedule import FEWEST_DRAWS, Schedule
 from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
 from fdc_tracking.compute.sweeps import Dropping
@@ -29,6 +29,7 @@ LONG_SECONDS = 60  # of a shorter wait, nothing is said
 MEASURED_SECONDS, PATIENT_SECONDS = 4, 8
 REMINDER_SECONDS, REMINDER_SHARE = 30, 0.1  # both lie between two lines, where there is no bar
 TRIAL_SECONDS = 0.5  # for which another model is timed
+TRIAL_VALUES = 20_000_000  # of the features; past these it gets only some of the rows
 WORTHWHILE = 0.6  # of the wait; a change that leaves more is not offered
 FEW_DRAWS, FEW_SHUFFLES = 5, 20
 
@@ -217,35 +218,35 @@ def _less_work(schedule: Schedule) -> Iterator[Change]:
 
 
 class _Timed(BaseException):
-    """The end of a trial, with the seconds that it foretells."""
+    """The end of a trial, which no handler of errors may catch."""
 
 
 def _with_a_shortcut(schedule: Schedule, dataset: Dataset) -> list[Change]:
     """Return the way to a shortcut, timed on its first tasks. Raise if none serves."""
     study = schedule.study
-    plan, problem = study.plan, study.problem
+    problem, model = study.problem, study.problem.estimator
     setting: tuple[str, Any] = ("shortcuts", True)
-    if study.evaluator is not plan:
-        return []
     if study.shortcuts:
-        name, model, _ = named_model(
+        name, usual, _ = named_model(
             AUTO, dataset, Dropping(), cv=problem.cv, scoring=None, holdout=None, seed=0
         )
-        if plan.varies == "parameter" or role_of(model) != problem.role:
+        if study.plan.varies == "parameter" or role_of(usual) != problem.role:
             return []
-        model = make_pipeline(*steps_of(problem.estimator)[:-1], *steps_of(model))
-        refuse_oversized(model, *plan.largest_fit(has_final_model=False))
-        plan, setting = plan.on(replace(problem, estimator=model)), ("estimator", name)
-    trial = replace(study, plan=plan, evaluator=shortcut_for(plan), max_minutes=None)
+        model, setting = make_pipeline(*steps_of(model)[:-1], *steps_of(usual)), ("estimator", name)
+        refuse_oversized(model, *study.plan.largest_fit(has_final_model=False))
+    stride = math.ceil(problem.X.size / TRIAL_VALUES)
+    folds = tuple(Fold(train[::stride], valid[::stride]) for train, valid in problem.folds)
+    plan = study.plan.on(replace(problem, estimator=model, folds=folds))
+    if (shortcut := shortcut_for(plan)).name == study.evaluator.name:
+        return []
 
-    def stop_once_timed(timed: Schedule) -> None:
-        timed.meter.n_workers = schedule.meter.n_workers
-        if timed.meter.measured >= TRIAL_SECONDS:
-            raise _Timed(timed.afresh())
+    def stop_once_timed(trial: Schedule) -> None:
+        trial.meter.n_workers = schedule.meter.n_workers
+        if trial.meter.measured >= TRIAL_SECONDS:
+            raise _Timed
 
-    timed = Schedule(trial, Workers(n_jobs=1), watch=stop_once_timed)
-    try:
-        timed.scores(trial)
-    except _Timed as end:
-        return [Change(*setting, end.args[0])]
-    return [Change(*setting, timed.spent)]
+    study = replace(study, plan=plan, evaluator=shortcut, max_minutes=None)
+    trial = Schedule(study, Workers(n_jobs=1), watch=stop_once_timed)
+    with suppress(_Timed):
+        trial.scores(study)
+    return [Change(*setting, max(trial.spent, stride * trial.afresh()))]

@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -77,8 +77,8 @@ def timed(row: FloatArray, on_move: Callable[[], object] | None) -> Iterator[Non
         reached = now()
         row[SCORING], row[SHARE] = reached - started, max(row[SHARE], min(share, 1 - 1e-9))
         if on_move:
-            on_move()
-        started += now() - reached  # a watcher's time is not the task's
+            Context().run(on_move)  # a watcher's own work, and its time, are not the task's
+        started += now() - reached
 
     token = _report.set(report if on_move else None)
     try:

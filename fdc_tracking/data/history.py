@@ -75,9 +75,7 @@ def with_history(
     table = whole.keeping(needed)
     past = frame_of(table, [read_column(table, p).in_seconds() for p in features.positions])
     rows = np.cumsum(needed)[np.vstack([kept, sources[:, kept]])] - 1
-    if past.select_dtypes(
-        exclude=float
-    ).empty:
+    if past.select_dtypes(exclude=float).empty:
         # In one block, or each use of it as an array would make a copy.
         values = np.empty((len(rows), past.shape[1], len(kept)))
         for block, own in zip(values, rows, strict=True):

@@ -19,6 +19,7 @@ from fdc_tracking.compute.arrays import dtypes_of, take_columns
 from fdc_tracking.compute.draws import ByDraw
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting import VALID, Refitter, without_column_names
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.candidates import Sets
 from fdc_tracking.compute.shortcuts.family import Family, ForGrid, ForSubsets, Predicting
@@ -232,7 +233,7 @@ class ColumnsShortcut(Shortcut):
                     return np.asarray(family.scores(*subset.all_columns(1))[0])
             return unsure
 
-        return Shared(lambda task: np.array([scores(point, task.draw) for point in task.points]))
+        return Shared(lambda task: np.array([scores(at, task.draw) for at in paced(task.points)]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -358,7 +359,7 @@ class SharedEstimates:
         for width in np.unique(widths[is_open]):
             alike = np.flatnonzero(is_open & (widths == width))
             cells = max(fold.cells(len(chosen) + width) for fold in self._folds.values())
-            for batch in slices(len(alike), max(1, BATCH_CELLS // cells)):
+            for batch in paced(slices(len(alike), max(1, BATCH_CELLS // cells))):
                 sets = Sets.of(chosen, np.array([candidates[at] for at in alike[batch]]))
                 for number, fold in self._folds.items():
                     scores[alike[batch], number] = fold.scores(sets)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.shortcuts.metrics import CentredTargets, ClassMetrics, ErrorMetrics
 from fdc_tracking.compute.shortcuts.rows import BLOCK_ROWS, Declined, FoldRows, slices
 from fdc_tracking.curve import FloatArray, IntArray
@@ -55,7 +56,7 @@ def running_products(
 def running_kernels(data: FoldRows, order: IntArray, widths: IntArray) -> Iterator[FloatArray]:
     """Yield the lower triangle of the rows' products for each width, updated in place."""
     kernel = np.zeros((len(data.X),) * 2, order="F")
-    for added in np.split(order[: widths[-1]], widths[:-1]):
+    for added in paced(np.split(order[: widths[-1]], widths[:-1])):
         blas.dsyrk(1.0, data.X.T[added].T, 1.0, kernel, lower=True, overwrite_c=True)
         yield kernel
 

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from fdc_tracking.compute.arrays import take_columns
 from fdc_tracking.compute.estimators import steps_of
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.problem import Problem
 from fdc_tracking.curve import FloatArray, IntArray
 from fdc_tracking.curve.metric import IN_DEGREES, RECALL_AT_FPR
@@ -149,7 +150,7 @@ class FoldRows:
 
     def blocks(self, columns: IntArray, most: int = 0) -> Iterator[tuple[slice, FloatArray]]:
         """Yield some rows at a time, with a copy of their values as (column, row)."""
-        for rows in slices(len(self.X), most or self.block_rows):
+        for rows in paced(slices(len(self.X), most or self.block_rows)):
             yield rows, np.ascontiguousarray(self.X.T[columns, rows])
 
     def _transform(self, low: FloatArray, high: FloatArray) -> FloatArray:

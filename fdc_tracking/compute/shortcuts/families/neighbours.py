@@ -10,6 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from fdc_tracking.compute.arrays import take_columns, take_rows
 from fdc_tracking.compute.estimators import Estimator, steps_of
 from fdc_tracking.compute.fitting import TRAIN, Refitter
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.shortcuts import family
 from fdc_tracking.compute.shortcuts.family import Family
 from fdc_tracking.compute.shortcuts.linear import leading_sums, running_products
@@ -82,7 +83,7 @@ class Neighbours(_Search):
         tied = np.zeros(metrics.predicted.shape, dtype=bool)
         margins = _distance_errors(data, order, widths).tolist()
         distances = Distances(data, order, widths, self._dtype)
-        for rows in self._blocks:
+        for rows in paced(self._blocks):
             for point, block in enumerate(distances.running(rows)):
                 if metrics.unsure[point]:
                     continue
@@ -111,7 +112,7 @@ class NeighbourCounts(_Search):
         tied = np.zeros(metrics.predicted.shape, dtype=bool)
         margin = _distance_errors(data, order, widths).item()
         distances = Distances(data, order, widths, self._dtype)
-        for rows in self._blocks:
+        for rows in paced(self._blocks):
             (block,) = distances.running(rows)
             votes = _Votes(block, _near_enough(block, max(counts), margin), self._codes)
             for point, count in enumerate(counts):

@@ -17,6 +17,7 @@ from sklearn.linear_model import (
 )
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.shortcuts.candidates import (
     JoinedRidge,
     Sets,
@@ -69,7 +70,7 @@ class RidgeAlphas:
         fit, (order, widths) = self._fit, self._fit.data.all_columns(len(grid))
         weights = np.zeros((len(grid), *fit.cross.T.shape))
         margins = np.full(len(grid), np.nan)
-        for point, alpha in enumerate(grid):
+        for point, alpha in enumerate(paced(grid)):
             penalty = alpha / fit.data.n_train
             solution, condition = self._solve(penalty)
             spread = np.sqrt(self._variance + penalty)
@@ -279,7 +280,7 @@ class LeaveOneOut:
         sums = np.zeros((2, len(widths), len(factors)))
         inverses = [lapack.dtrtri(factor, lower=True)[0] for factor in factors]
         averager = (np.arange(len(order)) < widths[:, None]) / n_train
-        for rows in slices(n_train, BLOCK_ROWS // 2):
+        for rows in paced(slices(n_train, BLOCK_ROWS // 2)):
             values, targets = self._data.X.T[order, rows], self._targets[:, rows]
             squares = np.empty((len(widths), values.shape[1]))
             for at, (inverse, model) in enumerate(zip(inverses, models, strict=True)):

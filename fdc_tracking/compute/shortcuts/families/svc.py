@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.svm import SVC
 
 from fdc_tracking.compute.estimators import Estimator
+from fdc_tracking.compute.meter import paced
 from fdc_tracking.compute.shortcuts.families.neighbours import Distances, refuse_rough_means
 from fdc_tracking.compute.shortcuts.family import Family, either, one_of, positive, seed
 from fdc_tracking.compute.shortcuts.linear import leading_sums
@@ -83,7 +84,7 @@ class SupportVectors(_KernelMachine):
     def scores(self, order: IntArray, widths: IntArray) -> FloatArray:
         metrics = ClassMetrics(self._data, order, widths)
         metrics.unsure[:] = True
-        for point in self._kernels(order, widths):
+        for _, point in zip(paced(widths.tolist()), self._kernels(order, widths), strict=False):
             metrics.unsure[point] = False
             self._fit_and_vote(metrics, point)
         return metrics.scores()
@@ -96,7 +97,7 @@ class SupportVectorCosts(_KernelMachine):
         if not list(self._kernels(*self._data.all_columns(1))):
             raise Declined("gamma is too large for a kernel that rounds as libsvm's does")
         metrics = ClassMetrics(self._data, *self._data.all_columns(len(grid)))
-        for point, penalty in enumerate(grid):
+        for point, penalty in enumerate(paced(grid)):
             self._model.C = penalty
             self._fit_and_vote(metrics, point)
         return metrics.scores()
