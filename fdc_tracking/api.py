@@ -173,7 +173,7 @@ def compute_curve(
         warnings.warn(note, stacklevel=2)
     if curve.failures:
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
-    for note in convergence_notes(curve):
+    if note := " ".join(convergence_notes(curve)):
         warnings.warn(note, ConvergenceWarning, stacklevel=2)
     return replace(curve, model=replace(curve.model, label=label, advice=advice))
 

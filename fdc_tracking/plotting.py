@@ -162,5 +162,5 @@ def as_html(result: Curve | Summary | Comparison | Pool) -> str:
     else:
         report = report_curve(summarize(result) if isinstance(result, Curve) else result)
     table = report.planning if isinstance(result, Summary) and report.planning else report.overview
-    paragraphs = [*report.sentences[1:], *report.warnings]
+    paragraphs = [*report.sentences[1:], *report.warnings, *report.advice]
     return replace(report.sections[0], paragraphs=paragraphs, table=table).as_html()

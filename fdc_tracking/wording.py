@@ -28,7 +28,7 @@ def number(value: float, *others: float | None, digits: int = 2, margin: float =
     """
     if not math.isfinite(value):
         return str(value)
-    if value and 0 < margin < math.inf:
+    if 0 < 1e-12 * abs(value) < margin < math.inf:
         digits = _supported_digits(abs(value), margin)
     # Equal scores that were summed in another order must read the same.
     value, *nearby = (float(f"{n:.12g}") for n in (value, 1.0, *others) if n is not None)

@@ -194,8 +194,9 @@ def test_the_error_on_a_real_linear_track(name, pixels, real_data):
 def test_it_is_offered_for_the_default_model_on_a_place(file, target, name, is_offered, real_data):
     data = load_dataset(real_data(file), target=target, bin=2)
     curve = compute_curve(name, data, sweep=NoSweep(), scoring="neg_median_absolute_error")
-    notes = summarize(curve).notes
-    assert any("estimator=poisson_bayes" in note for note in notes) == is_offered
+    summary = summarize(curve)
+    assert any("seldom linear" in note for note in summary.notes) == is_offered
+    assert any("estimator=poisson_bayes" in each for each in summary.advice) == is_offered
 
 
 def test_it_is_not_offered_for_features_that_are_no_counts():

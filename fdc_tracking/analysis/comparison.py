@@ -50,6 +50,21 @@ class Ranking:
         """False if no run is shown to beat chance, which makes their order mere noise."""
         return any(each.beats_chance is not False for each in self.answers.values())
 
+    @property
+    def by_need(self) -> list[str]:
+        """The runs that reach the goal at some size, the smallest first."""
+        needs = {label: each.needed for label, each in self.answers.items() if each.needed}
+        return sorted(needs, key=needs.__getitem__)
+
+    @property
+    def fewest(self) -> list[str]:
+        """The run that needs the fewest features, and those whose need lies in its interval."""
+        if not (labels := self.by_need):
+            return []
+        first = self.answers[labels[0]]
+        most = (first.needed_high if first.needed_low else first.needed) or np.inf
+        return [label for label in labels if (self.answers[label].needed or 0) <= most]
+
 
 def rank(curves: Sequence[Curve] | Mapping[str, Curve], goal: float | None = None) -> Ranking:
     """Rank curves by their best score, and test each against the leader on the same folds."""

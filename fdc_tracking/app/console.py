@@ -62,16 +62,16 @@ class Console:
             _print(text, sys.stdout)
 
     def show(self, report: "Report", name: str = "") -> None:
-        """Print a report or, for the job ``name`` of a multirun, its warnings and its gist."""
+        """Print a report or, for the job ``name`` of a multirun, its warnings and headline."""
         lead = f"{name}: " if self.brief else ""
         for warning in report.warnings:
             self.say(lead + warning, even_if_brief=True)
         for part in report.parts:
             end = [_as_text(part.planning), ""] if part.planning else []
-            self.result("\n".join(["", _as_text(part.overview), "", *part.sentences, "", *end]))
+            said = [*part.sentences, *part.advice]
+            self.result("\n".join(["", _as_text(part.overview), "", *said, "", *end]))
         if self.brief:
-            is_named = report.gist.startswith(f"{name} ")
-            self.say(report.gist if is_named else lead + report.gist, even_if_brief=True)
+            self.say(lead + report.sentences[0], even_if_brief=True)
 
     def transcript(self) -> str:
         return "".join(self._lines)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -19,7 +19,6 @@ from fdc_tracking.choices import groups
 from fdc_tracking.curve import Curve
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import FdcError, StoreError
-from fdc_tracking.report.caveats import family_warnings
 from fdc_tracking.report.comparisons import compare, report_comparison
 from fdc_tracking.report.pools import Pool, report_pool
 from fdc_tracking.report.report import Report
@@ -75,11 +74,8 @@ class RunFamily:
     def compared(self, goal: float | None, title: str, parent: StoredRun | None = None) -> Report:
         """Return the report of their comparison, with a part for each scorer and axis."""
         swept = _swept_values(parent, self.runs) if parent else {}
-        first, *further = (
-            report_comparison(compare(group, goal), title, self.run_ids, swept)
-            for group in comparable_groups(self.curves)
-        )
-        return replace(first, further=further, warnings=family_warnings(self.curves, self.causes))
+        first, *further = (compare(group, goal) for group in comparable_groups(self.curves))
+        return report_comparison(first, title, self.run_ids, swept, self.causes, further)
 
     def pooled(self, mean: Pool, title: str | None, data: str) -> Report:
         """Return the report of their mean."""

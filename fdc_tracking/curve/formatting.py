@@ -1,6 +1,7 @@
 """A curve's scores and points as text, for sentences, tables and plots."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from fdc_tracking.curve.curve import Curve
 from fdc_tracking.wording import counted, number
 
 
-def format_score(curve: Curve, score: float, *others: float | None, digits: int = 2) -> str:
+def format_score(
+    curve: Curve, score: float, *others: float | None, digits: int = 2, margin: float = math.nan
+) -> str:
     """Format a score so that it differs from ``others``. An error is shown as positive."""
     shown = curve.metric.shown
-    return number(shown(score), *map(shown, others), digits=digits)
+    return number(shown(score), *map(shown, others), digits=digits, margin=margin)
 
 
 def format_goal(curve: Curve, goal: float) -> str:
@@ -56,23 +59,34 @@ def with_false_alarms_at(curve: Curve, score: str, x: XValue) -> str:
     return with_false_alarms(curve, score, false_alarms_at(curve, x))
 
 
-def span(curve: Curve, low: float, high: float) -> str:
+def most_false_alarms(places: Iterable[tuple[Curve, XValue]]) -> str:
+    """Return the words on false alarms that follow a score of several curves, each at its x."""
+    shares = {share for at in places if (share := false_alarms_at(*at)) is not None}
+    if not shares:
+        return ""
+    return f" with {'up to ' if len(shares) > 1 else ''}{percent(max(shares))} false alarms"
+
+
+def span(curve: Curve, low: float, high: float, margin: float = math.nan) -> str:
     """Format two scores as a range, such as "0.85 to 0.93", the smaller figure first."""
     low, high = sorted(map(curve.metric.shown, (low, high)))
-    return f"{number(low, high)} to {number(high, low)}"
+    return f"{number(low, high, margin=margin)} to {number(high, low, margin=margin)}"
 
 
 def score_range(curve: Curve, score: float, half_width: float | None) -> str:
     """Format an interval, within the scorer's range. It is empty if its width is unknown."""
     if half_width is None or math.isnan(half_width):
         return ""
-    return span(curve, *curve.metric.interval(score, half_width))
+    return span(curve, *curve.metric.interval(score, half_width), half_width)
 
 
 def gain_text(gain: float, interval: tuple[float, float] | None, opening: str = "") -> str:
-    """Format a gain with its interval, such as "0.029 (0.013 to 0.052)"."""
-    ends = f" ({opening}{' to '.join(map(number, interval))})" if interval else ""
-    return number(gain) + ends
+    """Format a gain with its interval, such as "0.03 (0.01 to 0.06)"."""
+    if interval is None:
+        return number(gain)
+    margin = (interval[1] - interval[0]) / 2
+    middle, low, high = (number(value, margin=margin) for value in (gain, *interval))
+    return f"{middle} ({opening}{low} to {high})"
 
 
 def size_text(curve: Curve, size: object) -> str:

@@ -1,8 +1,8 @@
-"""Sentences on what weakens an answer: failed fits, drift, and no signal."""
+"""Sentences on what weakens an answer, and advice on the settings that would mend it."""
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.intervals import LEVEL
@@ -33,6 +33,31 @@ MOST_MEMBERS_NAMED = 5
 MOST_FAMILY_WARNINGS = 12
 
 
+class Advice(str):
+    """A sentence that names settings, and so is for whoever runs the command again."""
+
+
+def without_advice(notes: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Return the notes that any reader can follow, and then the advice."""
+    notes = list(notes)
+    advice = [str(note) for note in notes if isinstance(note, Advice)]
+    return [note for note in notes if not isinstance(note, Advice)], advice
+
+
+def said_once(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """Return each of the runs' notes once, with the labels of its runs unless all have it."""
+    members: dict[str, dict[str, None]] = {}
+    for label, own in notes.items():
+        for note in own:
+            members.setdefault(note, {})[label] = None
+    return [
+        note
+        if len(labels) == len(notes)
+        else type(note)(f"{listed(list(labels), MOST_MEMBERS_NAMED)}: {note}")
+        for note, labels in members.items()
+    ]
+
+
 def fit_warnings(curve: Curve) -> list[str]:
     """Return the sentences on fits that failed, did not converge or had no time."""
     return [*failure_notes(curve), *convergence_notes(curve), *budget_notes(curve)]
@@ -40,27 +65,28 @@ def fit_warnings(curve: Curve) -> list[str]:
 
 def budget_notes(curve: Curve) -> Iterator[str]:
     if asked := curve.evaluation.draws_asked:
-        yield f"The answer is from {curve.n_draws} of {asked:,} draws, since max_minutes ran out."
+        yield f"The answer is from {curve.n_draws} of {asked:,} draws, since time ran out."
+        yield Advice("For all the draws, raise max_minutes or leave it out.")
 
 
-def family_warnings(curves: Mapping[str, Curve], failed: Mapping[str, str]) -> list[str]:
-    """Return why jobs failed, and then the members' own warnings, each once with its members."""
-    members: dict[str, list[str]] = {}
-    for label, curve in curves.items():
-        advice = [*(next_step(curve) if shows_signal(curve) is False else ()), *sample_notes(curve)]
-        for text in (*fit_warnings(curve), *drift_notes(curve), *advice, *pseudo_notes(curve)):
-            members.setdefault(text, []).append(label)
-    warnings = [
-        f"The job {name} failed, and is left out: {cause}" for name, cause in failed.items()
-    ]
-    for text, labels in members.items():
-        is_shared = len(labels) == len(curves)
-        warnings.append(text if is_shared else f"{listed(labels, MOST_MEMBERS_NAMED)}: {text}")
+def family_warnings(
+    curves: Mapping[str, Curve], failed: Mapping[str, str]
+) -> tuple[list[str], list[str]]:
+    """Return why jobs failed with the members' own warnings, and then the advice on those."""
+
+    def own(curve: Curve) -> list[str]:
+        steps = next_step(curve) if shows_signal(curve) is False else ()
+        return [*fit_warnings(curve), *drift_notes(curve), *steps, *data_caveats(curve)]
+
+    warnings, advice = without_advice(said_once({k: own(curve) for k, curve in curves.items()}))
+    warnings[:0] = (
+        f"The job {name} failed, and is left out: {why}" for name, why in failed.items()
+    )
     if (more := len(warnings) - MOST_FAMILY_WARNINGS) > 0:
         warnings[MOST_FAMILY_WARNINGS:] = [
             f"The runs themselves have {counted(more, 'more warnings')}."
         ]
-    return warnings
+    return warnings, advice[:MOST_FAMILY_WARNINGS]
 
 
 def failure_notes(curve: Curve) -> list[str]:
@@ -82,11 +108,11 @@ def failure_notes(curve: Curve) -> list[str]:
     return notes
 
 
-def convergence_notes(curve: Curve) -> list[str]:
-    """Return the one kind of warning that bears on the scores, said once."""
-    heard = [text for text in curve.evaluation.warnings if is_convergence(text)]
-    causes = (textwrap.shorten(text.partition(": ")[2], 190) for text in heard[:1])
-    return [f"Some fits did not converge. {cause}" for cause in causes]
+def convergence_notes(curve: Curve) -> Iterator[str]:
+    """Yield the one kind of warning that bears on the scores, said once."""
+    if heard := next(filter(is_convergence, curve.evaluation.warnings), None):
+        yield "Some fits did not converge, so their scores may be too low."
+        yield Advice(f"The model warned: {textwrap.shorten(heard.partition(': ')[2], 190)}")
 
 
 def no_signal_claim(answer: Answer) -> str:
@@ -128,8 +154,9 @@ def shuffle_notes(answer: Answer, place: str) -> Iterator[str]:
     if answer.p_value is None:
         yield (
             f"{said}. There is no p: neighbouring rows are much alike, and these {_nulls(curve)} "
-            "part them, so that band is too narrow. For one continuous recording, use chance=shift."
+            "part them, so that band is too narrow."
         )
+        yield Advice("For a p from one continuous recording, use chance=shift.")
         return
     allowed = [f"the best of {len(curve.x)} points"] if len(curve.x) > 1 else []
     if lost_drift(curve) > 1:
@@ -138,20 +165,24 @@ def shuffle_notes(answer: Answer, place: str) -> Iterator[str]:
     yield f"{said}; p = {answer.p_value:.2g}{allowing}."
     if answer.beats_chance is False and (enough := shuffles_to_decide(curve)):
         rows = ", where the rows allow as many shifts" if shuffles.unshifted else ""
-        yield f"About {enough} would decide it: set chance.draws={enough}{rows}."
+        yield f"About {enough} would decide it{rows}."
+        yield Advice(f"To decide whether the model beats chance, set chance.draws={enough}.")
     elif count_of_shuffles(curve) < FEWEST_SHUFFLES:
-        yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide. Raise chance.draws."
+        yield f"Fewer than {FEWEST_SHUFFLES} are too few for p to decide."
+        yield Advice(f"For a p that can decide, raise chance.draws to {FEWEST_SHUFFLES} or more.")
 
 
-def sample_notes(curve: Curve) -> Iterator[str]:
+def data_caveats(curve: Curve) -> Iterator[str]:
+    """Yield where the model may not suit the data, or the rows are not what was recorded."""
+    if curve.model.advice:
+        fault, stop, way_out = curve.model.advice.partition(". ")
+        yield from (f"{fault}.", Advice(way_out)) if stop else [Advice(fault)]
     if curve.source.like_samples and scores_badly(curve):
-        yield (
-            "The rows look like raw samples, of which one alone says little. If they are, give "
-            "their rate in Hz and a window in seconds, as with dataset.rate=200 dataset.bin=0.5."
+        yield "The rows look like raw samples, of which one alone says little."
+        yield Advice(
+            "If the rows are raw samples, give their rate in Hz and a window in seconds, as with "
+            "dataset.rate=200 dataset.bin=0.5."
         )
-
-
-def pseudo_notes(curve: Curve) -> Iterator[str]:
     if curve.rows.drawn_share is not None:
         yield (
             "This is a pseudo-population: correlations between files are lost, so "
@@ -165,25 +196,23 @@ def drift_notes(curve: Curve) -> Iterator[str]:
         return
     if curve.rows.drawn_share is not None:
         cause = "a pseudo-population mixes them across its folds"
-        way_out = "Score each file by itself with by=file."
+        way_out = "score each file by itself with by=file."
     elif curve.rows.order.shuffled and curve.rows.grouped:
         cause = "the folds train on the groups next to their test groups"
-        way_out = "Keep neighbours together with cv=time, or with larger groups."
+        way_out = "keep neighbours together with cv=time, or with larger groups."
     elif curve.rows.order.shuffled:
         cause = "shuffled folds train on the neighbours of their test rows"
-        way_out = "Keep neighbours together with cv=kfold, cv=time or dataset.groups."
+        way_out = "keep neighbours together with cv=kfold, cv=time or dataset.groups."
     else:
         cause = "a class comes in fewer blocks than there are folds"
-        way_out = "Record each class in more blocks, taking turns with the others."
+        way_out = "record each class in more blocks, taking turns with the others."
     effect = "The score would beat chance on independent rows, but not on these."
     if beats_chance(curve, curve.primary.best_point()):
         effect = "The score beats chance all the same, but may be too high."
     elif math.isinf(variance_inflation(curve)):
         effect = "No score on these folds can tell the two apart."
-    yield (
-        f"Neighbouring rows are alike, and {cause}, so drift can pass for signal. "
-        f"{effect} {way_out}"
-    )
+    yield f"Neighbouring rows are alike, and {cause}, so drift can pass for signal. {effect}"
+    yield Advice(f"To tell drift from signal, {way_out}")
 
 
 def next_step(curve: Curve) -> Iterator[str]:
@@ -191,22 +220,20 @@ def next_step(curve: Curve) -> Iterator[str]:
     counts = curve.rows.class_counts
     match likeliest_cause(curve):
         case Cause.TINY_VALUES:
-            yield (
-                "The features' values are tiny, and the model learnt nothing. Try preprocess=scale."
-            )
+            yield "The features' values are tiny, and the model learnt nothing."
+            yield Advice("For features with tiny values, try preprocess=scale.")
         case Cause.RARE_CLASSES:
             scorer = "roc_auc" if len(counts) == 2 else "roc_auc_ovr"
             yield (
                 f"One class has over {RARE_SHARE:.0%} of the rows, and accuracy hardly "
-                f"notices the others. Try scoring=balanced_accuracy or {scorer}."
+                "notices the others."
             )
+            yield Advice(f"To count the rare classes, try scoring=balanced_accuracy or {scorer}.")
         case Cause.GROUP_MEANS:
-            yield (
-                "The model beats the training mean, but not each fold's own. To credit it with the "
-                "differences between groups too, try scoring=pooled_r2."
+            yield "The model beats the training mean, but not each fold's own."
+            yield Advice(
+                "To credit the model with the differences between groups, try scoring=pooled_r2."
             )
         case Cause.SORTED_TARGET:
-            yield (
-                "The rows are ordered by their target, so each fold tests a narrow range of it. "
-                "If they are independent, try cv=shuffled."
-            )
+            yield "The rows are ordered by their target, so each fold tests a narrow range of it."
+            yield Advice("If the rows are independent of each other, try cv=shuffled.")

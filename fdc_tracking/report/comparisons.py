@@ -1,7 +1,7 @@
 """The comparison of several curves: its sentences, which stay few, and its report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
@@ -21,20 +21,21 @@ from fdc_tracking.analysis.sizes import Profile
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.formatting import (
     format_goal,
-    format_score,
+    gain_text,
+    most_false_alarms,
     score_text,
-    size_range,
     size_text,
     with_false_alarms_at,
 )
 from fdc_tracking.plots.figures import comparison_figure, heat_map_figure
 from fdc_tracking.plots.frame import XAxis
 from fdc_tracking.report.caveats import family_warnings
-from fdc_tracking.report.curves import advice, reporter_of, summarize
+from fdc_tracking.report.curves import NOTHING_TO_PLAN_ON, plans, reporter_of, summarize
 from fdc_tracking.report.methods import comparison_methods
 from fdc_tracking.report.report import Drawing, Picture, Report, Section
+from fdc_tracking.report.subsets import MOST_KEPT_NAMED, SubsetReporter, needed_text
 from fdc_tracking.report.tables import ranking_overview
-from fdc_tracking.wording import Displayed, capital, counted, listed, number
+from fdc_tracking.wording import Displayed, capital, counted, listed
 
 MOST_NAMED = 3
 _OF_SEVERAL = {
@@ -114,8 +115,36 @@ def report_comparison(
     title: str = "",
     run_ids: Mapping[str, str] | None = None,
     swept: Mapping[str, Mapping[str, str]] | None = None,
+    failed: Mapping[str, str] | None = None,
+    further: Sequence[Comparison] = (),
 ) -> Report:
-    """Return a comparison's report. ``run_ids`` is by label; ``swept`` by key, then by label."""
+    """Return a comparison's report, with a part for each of those that cannot share its chart.
+
+    ``run_ids`` is by label; ``swept`` by key, then by label; and ``failed`` has why jobs failed.
+    """
+    parts = [comparison, *further]
+    first, *rest = (_report_of_one_chart(part, title, run_ids, swept) for part in parts)
+    curves = {label: curve for part in parts for label, curve in part.curves.items()}
+    return replace(with_warnings(first, curves, failed or {}), further=rest)
+
+
+def with_warnings(report: Report, curves: Mapping[str, Curve], failed: Mapping[str, str]) -> Report:
+    """Add a family's warnings and advice. Jobs that failed are also named in the page's opening."""
+    warnings, advice = family_warnings(curves, failed)
+    opening, *sections = report.sections
+    if failed:
+        names = listed(list(failed), MOST_NAMED)
+        said = f"This leaves out {counted(len(failed), 'jobs')} that failed: {names}."
+        opening = replace(opening, paragraphs=[said, *opening.paragraphs])
+    return replace(report, warnings=warnings, advice=advice, sections=[opening, *sections])
+
+
+def _report_of_one_chart(
+    comparison: Comparison,
+    title: str,
+    run_ids: Mapping[str, str] | None,
+    swept: Mapping[str, Mapping[str, str]] | None,
+) -> Report:
     headline, *notes = comparison.verdicts
     ranking = comparison.ranking.assign(run_id=comparison.ranking["run"].map(run_ids or {}))
     tables = {"ranking": ranking, "differences": comparison.differences}
@@ -134,16 +163,17 @@ def report_comparison(
     overview, leader = ranking_overview(comparison), comparison.leader
     named = leader if comparison.has_signal else None
     own_goal = None if comparison.goal_is_default else comparison.goal
+    planned = [leader] if own_goal is None else comparison.fewest[:MOST_NAMED] or [leader]
+    summaries = {label: summarize(comparison.curves[label], own_goal) for label in planned}
     return Report(
         title=title,
         curves=[comparison.curves[label] for label in ranking["run"]],
         sentences=comparison.verdicts,
-        warnings=family_warnings(comparison.curves, {}),
         overview=overview,
         description=(headline, overview),
         sections=[
             Section("", headline, pictures, notes, table=overview),
-            *advice(summarize(comparison.first, own_goal), f", for {leader}"),
+            *(part for label, each in summaries.items() for part in plans(each, f", for {label}")),
         ],
         methods=comparison_methods(comparison, reporter_of(comparison.first)),
         tables=tables,
@@ -189,17 +219,23 @@ def _verdicts(ranking: Ranking) -> Iterator[str]:
     if not ranking.has_signal:
         best = reporter_of(ranking.first).against_chance()
         yield f"No run is shown to beat chance: the best score, of {ranking.leader}, is {best}"
+        yield NOTHING_TO_PLAN_ON
         yield from positive_classes(ranked)
         return
     contrasts = list(islice(_contrasts(ranking.answers), MOST_NAMED))
-    tests, needs = list(_test_sentences(ranking)), list(_needs(ranking.answers))
+    tests, on_goal = list(_test_sentences(ranking)), list(_goal_sentences(ranking))
     # Two sweeps of one model meet at the largest size, so there the contrast is the news.
     is_tied = all(test.is_tie for test in ranking.tests.values())
     said = [*contrasts, *tests] if is_tied or len(ranked) == 2 else [*tests, *contrasts]
     if blind := [label for label, found in ranking.answers.items() if found.beats_chance is False]:
         said.append(f"Not shown to beat chance: {_labels(blind)}.")
     yield from map(_trade_off, islice(trade_offs(ranked.values()), MOST_NAMED))
-    yield from [*said, *needs] if ranking.goal_is_default or contrasts else [*needs, *said]
+    if ranking.goal_is_default:
+        yield from [*said, *on_goal]
+    elif contrasts or not ranking.first.subsets:
+        yield from [*said[:1], *on_goal, *said[1:]]
+    else:
+        yield from [*on_goal, *said]
     if ranking.size:
         noun = ranking.first.axis.noun
         yield (
@@ -236,21 +272,27 @@ def _who_leads(ranking: Ranking) -> str:
     if ranking.size:
         score = float(value_at(first, first.primary.mean(), ranking.size))
         place = reporter_of(first).place(ranking.size)
-    best = score_text(first, format_score(first, score, digits=3)) + place
-    beaten = outcomes.count("worse")
-    if len(leaders) == 1 and not ranking.size:  # runs that tie need not tie in their false alarms
-        best = with_false_alarms_at(ranking.first, best, ranking.answers[ranking.leader].best_x)
+    best = score_text(first, reporter_of(first).figure(score))
+    best += most_false_alarms(
+        (ranking.curves[label], ranking.size or ranking.answers[label].best_x) for label in leaders
+    )
+    best, beaten = best + place, outcomes.count("worse")
     if len(leaders) > 1:
         opening = f"{listed(leaders, MOST_NAMED)} tie for the lead with {best}"
         rest = len(outcomes) + 1 - len(leaders)
         share = f"{beaten} of the {rest} runs behind them" if beaten < rest else "the rest"
         return f"{opening}; {leaders[0]} clearly beats {share}." if beaten else f"{opening}."
+    if close := [
+        label for label, said in ranking.outcomes.items() if said == "no clear difference"
+    ]:
+        return (
+            f"There is no clear winner: {leaders[0]} has the highest score, {best}, but "
+            f"{listed(close, MOST_NAMED)} {'is' if len(close) == 1 else 'are'} not clearly behind."
+        )
     opening = f"{leaders[0]} leads with {best}"
     if beaten:
         share = "all" if beaten == len(outcomes) else f"{beaten} of the"
         return f"{opening}, and clearly beats {share} {len(outcomes)} other runs."
-    if "no clear difference" in outcomes:
-        return f"{opening}, but clearly beats no other run."
     return f"{opening}."
 
 
@@ -261,8 +303,9 @@ def _duel(label: str, ranking: Ranking) -> str:
     sides = list(zip(curves, test.place, strict=True))
     places = [reporter_of(curve).place(x) for curve, x in sides]
     ahead, behind, sign = (0, 1, 1) if test.mean > 0 else (1, 0, -1)
+    apart = () if test.verdict == "no clear difference" else scores
     figures = [
-        with_false_alarms_at(curve, format_score(first, score, *scores, digits=3), x)
+        with_false_alarms_at(curve, reporter_of(curve).figure(score, *apart), x)
         for score, (curve, x) in zip(scores, sides, strict=True)
     ]
     own_place = places[ahead] if places[0] != places[1] else ""
@@ -272,8 +315,8 @@ def _duel(label: str, ranking: Ranking) -> str:
         why = "one fold gives" if first.has_one_fold else "these scores give"
         return f"{names[ahead]} scores {facts} for {names[behind]}; {why} no interval."
     low, high = sorted([sign * test.low, sign * test.high])
-    interval = f"difference {number(abs(test.mean))}, 95% interval {number(low)} to {number(high)}"
-    facts += " (equal in every fold)" if test.is_tie else f" ({interval})"
+    difference = gain_text(abs(test.mean), (low, high), "95% interval: ")
+    facts += " (equal in every fold)" if test.is_tie else f", a difference of {difference}"
     if test.verdict != "no clear difference":
         return f"{names[ahead]} is better than {names[behind]}: {facts}."
     if test.mean == 0:
@@ -281,23 +324,85 @@ def _duel(label: str, ranking: Ranking) -> str:
     return f"No clear difference between {names[ahead]} and {names[behind]}: {facts}."
 
 
-def _needs(answers: Mapping[str, Answer]) -> Iterator[str]:
-    """Yield the runs that need the fewest features for the common goal."""
-    needs = {label: found.needed for label, found in answers.items() if found.needed}
-    if not needs:
+def _goal_sentences(ranking: Ranking) -> Iterator[str]:
+    """Yield what to plan on, what each run needs for the goal, and which runs miss it."""
+    if ranking.goal is None:
         return
-    first, *others = sorted(needs, key=needs.__getitem__)
-    found, curve = answers[first], answers[first].curve
-    assert found.goal is not None
-    goal = score_text(curve, format_goal(curve, found.goal))
-    sentence = f"For {goal}, {first} needs {size_text(curve, found.needed)}"
-    if found.needed_low:
-        sizes = size_range(found.needed_low, found.needed_high)
-        sentence += f" (90% interval on new trials: {sizes})"
+    answers, first = ranking.answers, ranking.first
+    goal = score_text(first, format_goal(first, ranking.goal))
+    reaching = [label for label, each in answers.items() if each.goal_reached]
+    missing = [label for label in answers if label not in reaching]
+    bests = [
+        f"{label} has {reporter_of(answers[label].curve).best_text(ranking.goal)}"
+        for label in missing
+    ]
+    if not reaching:
+        yield f"No run reaches the goal of {goal}: at best, {bests[0]}."
+        return
+    if ranking.goal_is_default:
+        yield (
+            f"No goal was given, so the default goal is {goal}: the highest round score that all "
+            f"runs reach{', of those that beat chance' if missing else ''}."
+        )
+    else:
+        miss = f"; {listed(missing, MOST_NAMED)} {'misses' if len(missing) == 1 else 'miss'} it"
+        yield f"{_plan(ranking, reaching, goal)}{miss if missing else ''}."
+    # Runs that tie are told alike: all in full, or else all in brief.
+    full = ranking.fewest if len(ranking.fewest) <= MOST_NAMED else []
+    if full:
+        yield " ".join(_need(label, answers[label]) for label in full)
+    if brief := [
+        with_false_alarms_at(each.curve, f"{label} needs {each.needed}", each.needed)
+        for label in ranking.by_need
+        if label not in full and (each := answers[label])
+    ]:
+        yield f"{'Of the others' if full else 'For the goal'}, {_labels(brief)}."
+    if missing and not ranking.goal_is_default:
+        yield f"Short of the goal, at their best: {_labels(bests)}."
+
+
+def _plan(ranking: Ranking, reaching: Sequence[str], goal: str) -> str:
+    """Return the one size that serves each of the runs that need the fewest, if any has a size."""
+    answers = {label: ranking.answers[label] for label in ranking.fewest}
+    curve = ranking.first
+    if sizes := {label: size for label, each in answers.items() if (size := _set_size(each))}:
+        kept = max(len(_reporter(answers[k]).subsets.selected(size)) for k, size in sizes.items())
+        most = "at most " if len(set(sizes.values())) > 1 else ""
+        claim = f"Keep {most}{counted(kept, f'chosen {curve.axis.noun}', commas=False)}"
+    elif sizes := {label: each.needed_safe for label, each in answers.items() if each.needed_safe}:
+        sizes = dict.fromkeys(sizes, max(sizes.values()))
+        claim = f"Plan on {size_text(curve, max(sizes.values()))}"
+    elif sizes := {label: each.needed for label, each in answers.items() if each.needed}:
+        claim = f"On average it takes {size_text(curve, max(sizes.values()))}"
+    places = sizes or {label: ranking.answers[label].best_x for label in reaching}
+    goal += most_false_alarms((ranking.curves[label], x) for label, x in places.items())
+    if not sizes:
+        verb = "reaches" if len(reaching) == 1 else "reach"
+        return f"{listed(reaching, MOST_NAMED)} {verb} the goal of {goal}"
+    runs = " or ".join(list(sizes)[:MOST_NAMED])
+    if len(sizes) > MOST_NAMED:
+        runs += f" or {len(sizes) - MOST_NAMED} more"
+    return f"{claim}, with {runs}, to reach the goal of {goal}"
+
+
+def _reporter(found: Answer) -> SubsetReporter:
+    return SubsetReporter(found.curve)
+
+
+def _set_size(found: Answer) -> int | None:
+    """Return the size of the chosen set that reaches the goal, where sets are chosen."""
+    is_chosen = found.curve.subsets and found.curve.subsets.are_chosen
+    return _reporter(found).measured(found.needed) if is_chosen and found.needed else None
+
+
+def _need(label: str, found: Answer) -> str:
+    if size := _set_size(found):
+        some = _reporter(found).set_text(size, MOST_KEPT_NAMED)
+        return f"{label} needs {with_false_alarms_at(found.curve, some, size)}."
+    said = f"On average {label} needs {needed_text(found)}"
     if found.needed_safe:
-        sentence += f", or {found.needed_safe} to be safe"
-    rest = [f"{label} needs {needs[label]}" for label in others]
-    yield f"{sentence}; {_labels(rest)}." if rest else f"{sentence}."
+        return f"{said}, and with {found.needed_safe} it reaches the goal nine times in ten."
+    return f"{said}, and no size is shown to be safe."
 
 
 def _contrasts(answers: Mapping[str, Answer]) -> Iterator[str]:
@@ -325,11 +430,12 @@ def _chosen_against_random(label: str, curve: Curve, name: str, random: Answer) 
     if random.goal is None or random.needed is None:
         return
     chosen = Profile.of(curve).needed(random.goal)
+    alarms = most_false_alarms([(random.curve, random.needed), (curve, chosen or curve.x[-1])])
     subject = counted(chosen or "No", f"chosen {curve.axis.noun}", commas=False)
     yield (
         f"{subject} ({label}) {'matches' if chosen == 1 else 'match'} the "
         f"{counted(random.needed, 'random ones', commas=False)} ({name}) needed for "
-        f"{score_text(curve, format_goal(curve, random.goal))}."
+        f"the goal of {score_text(curve, format_goal(curve, random.goal))}{alarms}."
     )
 
 
@@ -340,8 +446,8 @@ def _outage_against_retraining(label: str, outage: Curve, name: str, refit: Curv
         without, retrained = outage.primary.mean()[ours], refit.primary.mean()[theirs]
         yield (
             f"With {size_text(outage, outage.x[ours])} left, retraining ({name}) gives "
-            f"{score_text(refit, format_score(refit, retrained, without))}, against "
-            f"{format_score(refit, without, retrained)} without it ({label})."
+            f"{reporter_of(refit).score_at(theirs, without)}, against "
+            f"{reporter_of(outage).score_at(ours, retrained)} without it ({label})."
         )
 
 
@@ -356,9 +462,10 @@ def _trade_off(found: TradeOff) -> str:
     }[found.buys_more]
     part = {0.5: "half", 0.25: "a quarter of"}.get(found.share, f"{found.share:.0%} of")
     scores = float(curve.primary.mean()[-1]), found.with_fewer_features, found.with_fewer_trials
-    top, features, trials = (format_score(curve, score, *scores) for score in scores)
+    top, features, trials = (reporter_of(curve).figure(score, *scores) for score in scores)
+    top = with_false_alarms_at(curve, score_text(curve, top), curve.x[-1])
     sentence = (
-        f"{claim}: {score_text(curve, top)} becomes {features} with {part} the {noun}, and "
+        f"{claim}: {top} becomes {features} with {part} the {noun}, and "
         f"{trials} with {part} the training trials."
     )
     return capital(sentence) if found.is_only_model else f"For {curve.model.label}, {sentence}"

@@ -13,13 +13,13 @@ from fdc_tracking.curve.axis import AxisRole
 from fdc_tracking.curve.formatting import percent
 from fdc_tracking.plots.figures import Panel, figure_of, plain_panel
 from fdc_tracking.report.caveats import (
+    data_caveats,
     drift_notes,
     fit_warnings,
     next_step,
     no_signal_claim,
-    pseudo_notes,
-    sample_notes,
     shuffle_notes,
+    without_advice,
 )
 from fdc_tracking.report.methods import curve_methods
 from fdc_tracking.report.outages import OutageReporter
@@ -34,7 +34,7 @@ from fdc_tracking.report.reporters import (
     TimeReporter,
 )
 from fdc_tracking.report.subsets import SubsetReporter
-from fdc_tracking.report.tables import all_points, cell_text, own_table, planning_overview
+from fdc_tracking.report.tables import all_points, own_table, planning_overview
 from fdc_tracking.report.time_by_time import TimeByTimeReporter
 from fdc_tracking.wording import Displayed, capital, counted
 
@@ -48,6 +48,9 @@ REPORTERS: dict[AxisRole, type[Reporter]] = {
     "none": FoldsReporter,
 }
 MOST_FOLDS_AS_METRICS = 50
+NOTHING_TO_PLAN_ON = (
+    "Do not plan on this result. There may be a signal that these rows or this model cannot show."
+)
 METRICS = (
     "best_score",
     "best_x",
@@ -93,6 +96,8 @@ class Summary(Answer, Displayed):
         The answer.
     naming, notes : tuple of str
         The sentences that say which features, and those that qualify the answer.
+    advice : tuple of str
+        The settings to change, where a note has a remedy.
     curve, scorer, goal
         What it answers for. Without a goal of yours, ``goal`` is the default one if that gave
         ``needed``.
@@ -138,6 +143,7 @@ class Summary(Answer, Displayed):
     sentence: str = ""
     naming: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
 
 
 def reporter_of(curve: Curve) -> Reporter:
@@ -180,33 +186,21 @@ def summarize(curve: Curve, goal: float | None = None, select: XValue = "auto") 
     """
     reporter = reporter_of(curve)
     found = reporter.summarize(answer(curve, goal, select))
-    notes = [*shuffle_notes(found, reporter.place(found.best_x)), *_incomplete_notes(curve)]
+    tests = [*shuffle_notes(found, reporter.place(found.best_x)), *_incomplete_notes(curve)]
     if found.beats_chance is False:
-        headlines = [f"{no_signal_claim(found)}: its best score is {reporter.against_chance()}"]
-        notes += [*drift_notes(curve), *next_step(curve)]
+        said = [f"{no_signal_claim(found)}: its best score is {reporter.against_chance()}"]
+        said += [NOTHING_TO_PLAN_ON, *tests, *drift_notes(curve), *next_step(curve)]
     else:
-        headlines = _headlines(reporter, found)
-        notes += [*reporter.notes(found), *(drift_notes(curve) if found.beats_chance else ())]
-    if curve.model.advice:
-        notes.append(curve.model.advice)
+        said = [*reporter.headlines(found), *reporter.notes(found), *tests]
+        said += drift_notes(curve) if found.beats_chance else ()
+    (sentence, *notes), advice = without_advice([*said, *data_caveats(curve)])
     return Summary(
         **vars(found),
-        sentence=headlines[0],
+        sentence=sentence,
         naming=tuple(reporter.naming(found)),
-        notes=(*headlines[1:], *notes, *pseudo_notes(curve), *sample_notes(curve)),
+        notes=tuple(notes),
+        advice=tuple(advice),
     )
-
-
-def _headlines(reporter: Reporter, found: Answer) -> list[str]:
-    """Return the finding and the selected point's score, whichever was asked for first."""
-    finding, point = reporter.finding(found), found.selected_point
-    if point is None:
-        return [finding or reporter.best_sentence()]
-    if finding and found.selected_x == found.needed and found.select_is_auto:
-        return [finding, reporter.procedure_sentence(point)]
-    if finding is None and found.selected_x == found.best_x:
-        return [reporter.selected_sentence(point)]
-    return [reporter.selected_sentence(point), finding or reporter.best_sentence()]
 
 
 def _incomplete_notes(curve: Curve) -> Iterator[str]:
@@ -226,13 +220,14 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
         summarize(curve.for_scorer(name), None, same_point) for name in list(curve.scores)[1:]
     ]
     plot = partial(figure_of, [curve_panel(each) for each in (summary, *others)])
-    sentences = (summary.sentence, *summary.naming, *summary.notes, *_final_sentences(summary))
+    opening, rest = [*summary.notes[:1], *_final_sentences(summary, reporter)], summary.notes[1:]
+    sentences = (summary.sentence, *opening, *summary.naming, *rest)
     # A named set has a section of its own.
-    notes = sentences[1 + len(summary.naming) :] if summary.selected else sentences[1:]
+    notes = [*opening, *rest] if summary.selected else sentences[1:]
+    warnings, on_fits = without_advice(fit_warnings(curve))
     overview = reporter.overview(summary)
-    details = {
-        name: getattr(summary, name) for name in ("goal", "scorer", "sentence", "naming", "notes")
-    }
+    told = ("goal", "scorer", "sentence", "naming", "notes", "advice")
+    details = {name: getattr(summary, name) for name in told}
     if summary.selected:
         details["selected"] = summary.selected
     if title is None:
@@ -243,13 +238,14 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
         title=title,
         curves=[curve],
         sentences=sentences,
-        warnings=[*fit_warnings(curve), *curve.evaluation.omitted],
+        warnings=[*warnings, *curve.evaluation.omitted],
+        advice=[*summary.advice, *on_fits],
         overview=overview,
         planning=planning_overview(curve, summary.planning) if summary.planning else None,
-        description=(summary.sentence, *summary.naming),
+        description=(summary.sentence, *opening, *summary.naming),
         sections=[
             Section("", summary.sentence, [Picture(plot, f"Plot. {summary.sentence}")], notes),
-            *advice(summary),
+            *plans(summary),
             *reporter.sections(),
             Section("Scores", table=overview),
         ],
@@ -265,7 +261,7 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
     return with_predictions(_with_own_results(report, reporter), reporter)
 
 
-def advice(summary: Summary, whose: str = "") -> Iterator[Section]:
+def plans(summary: Summary, whose: str = "") -> Iterator[Section]:
     """Yield the sections on which features to keep, and how many each goal needs."""
     noun = summary.curve.axis.noun
     if summary.selected:
@@ -332,23 +328,29 @@ def _operating_point(summary: Summary) -> dict[str, float | None]:
     }
 
 
-def _final_sentences(summary: Summary) -> Iterator[str]:
+def _final_sentences(summary: Summary, reporter: Reporter) -> Iterator[str]:
     metric, point = summary.curve.metric, _operating_point(summary)
     on_holdout, on_training = (
         "" if share is None else f", with {percent(share)} false alarms"
         for share in map(point.get, ("holdout_false_alarms", "refit_false_alarms"))
     )
-    if (threshold := point.get("threshold")) is not None and metric.max_fpr:
+    max_fpr = metric.max_fpr
+    if max_fpr is not None:  # the final scores are what its threshold really gives
+        metric = replace(metric, name="recall", measure="recall", max_fpr=None)
+    if (held := summary.holdout_score) is not None:
+        score = reporter.figure(held, reporter.against(summary.goal, held)) + metric.unit
+        yield (
+            f"On the held-out rows, a separate test that had no part in the score above, "
+            f"{metric.label} is {score}{on_holdout}."
+        )
+    if (threshold := point.get("threshold")) is not None and max_fpr:
         yield (
             f"The final model says {metric.positive_class} from a score of {threshold:.4g}, "
-            f"which gives at most {100 * metric.max_fpr:g}% false alarms out of fold."
+            f"which gives at most {100 * max_fpr:g}% false alarms out of fold."
         )
-    if metric.max_fpr is not None:  # the final scores are what that threshold really gives
-        metric = replace(metric, name="recall", measure="recall", max_fpr=None)
-    if summary.holdout_score is not None:
-        score = cell_text(metric.shown(summary.holdout_score))
-        yield f"On the held-out rows, {metric.label} is {score}{metric.unit}{on_holdout}."
     if summary.refit_score is not None:
-        score = cell_text(metric.shown(summary.refit_score))
-        score = f"{metric.label} {score}" if metric.positive_class else score
-        yield f"The final model's training score is {score}{metric.unit}{on_training}."
+        score = reporter.figure(summary.refit_score) + metric.unit
+        yield (
+            f"On the rows that it was trained on, which flatter it, the final model has "
+            f"{metric.label} {score}{on_training}."
+        )

@@ -7,10 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer
-from fdc_tracking.curve.formatting import format_score, score_text, size_text, with_false_alarms
+from fdc_tracking.curve.formatting import score_text, size_text, with_false_alarms
 from fdc_tracking.curve.scores import FAILURES
 from fdc_tracking.report.report import Section
-from fdc_tracking.report.subsets import SubsetReporter
+from fdc_tracking.report.subsets import SubsetReporter, needed_text
 from fdc_tracking.report.tables import (
     Column,
     TextTable,
@@ -44,28 +44,35 @@ class OutageReporter(SubsetReporter):
         return {name: table for name, table in super().tables().items() if name != FAILURES}
 
     def finding(self, answer: Answer) -> str | None:
-        if (finding := super().finding(answer)) is None:
-            return None
-        total = len(self.subsets.unit_names)
-        if answer.needed is not None and answer.needed < total:
-            claim = f"Up to {total - answer.needed} of {size_text(self.curve, total)} may fail"
-            if answer.needed_safe is not None:
-                claim += f" ({total - answer.needed_safe or 'none'} to be safe)"
-            finding = f"{claim}. {finding}"
-        elif self.curve.x[-1] == total:
-            finding = f"None may fail. {finding}"
-        return " ".join([finding, *self._worst()])
+        finding = super().finding(answer)
+        if finding and answer.needed is None and self.curve.x[-1] == len(self.subsets.unit_names):
+            return f"None may fail. {finding}"
+        return finding
 
     def notes(self, answer: Answer) -> Iterator[str]:
-        table = self.failures
-        if table is not None and answer.needed is not None:
+        said, table = [*self._worst()], self.failures
+        if table is not None and answer.needed is not None and answer.needed < len(table):
             names = list(table["name"][~(table["score"] >= answer.goal)])
-            if names and answer.needed < len(table):
-                yield (
-                    "That count is for failures at random. The goal is missed if just one of "
-                    f"these fails: {listed(names, MOST_NAMED, 'more in failures.csv')}."
-                )
+            if critical := listed(names, MOST_NAMED, "more in failures.csv"):
+                said.insert(0, f"The goal is missed if just one of these fails: {critical}.")
+        if said:
+            yield " ".join(said)
         yield from super().notes(answer)
+
+    def _reached(self, answer: Answer) -> str:
+        assert answer.needed is not None
+        size, total = answer.needed_safe or answer.needed, len(self.subsets.unit_names)
+        some = f"Up to {total - size}" if size < total else "None"
+        often = "nine times in ten" if answer.needed_safe else self._on_average
+        return (
+            f"{some} of the {size_text(self.curve, total)} may fail at random if the model, "
+            f"without retraining, is to reach {self.goal_text(answer, size)} {often}."
+        )
+
+    def _safe_against_average(self, answer: Answer, safe: int) -> str:
+        assert answer.needed is not None
+        spare = len(self.subsets.unit_names) - answer.needed or "none"
+        return f"On average {spare} may fail, since the model needs {needed_text(answer)}."
 
     def overview(self, answer: Answer) -> TextTable:
         table = super().overview(answer)
@@ -107,7 +114,7 @@ class OutageReporter(SubsetReporter):
         if pd.isna(worst["score"]):
             yield f"If {worst['name']} fails, the model has no score."
         elif worst["loss"] > 0:
-            score = format_score(curve, worst["score"], worst["score"] + worst["loss"], digits=3)
+            score = self.figure(worst["score"], worst["score"] + worst["loss"])
             score = with_false_alarms(curve, score_text(curve, score), worst.get("false_alarms"))
             yield f"The worst to fail is {worst['name']}, whose loss alone leaves {score}."
         else:

@@ -1,5 +1,6 @@
 """The mean of several curves: its sentences and its report."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +15,7 @@ from fdc_tracking.curve.formatting import (
     false_alarms_at,
     format_goal,
     format_score,
+    most_false_alarms,
     score_text,
     size_text,
     span,
@@ -22,18 +24,18 @@ from fdc_tracking.curve.formatting import (
     with_false_alarms_at,
 )
 from fdc_tracking.plots.figures import Panel, figure_of, pool_panel
-from fdc_tracking.report.caveats import family_warnings
+from fdc_tracking.report.caveats import Advice, without_advice
 from fdc_tracking.report.comparisons import (
     Comparison,
     compare,
     positive_classes,
     report_comparison,
     shared_axis,
+    with_warnings,
 )
-from fdc_tracking.report.curves import advice, reporter_of, summarize
+from fdc_tracking.report.curves import plans, reporter_of, summarize
 from fdc_tracking.report.methods import pool_methods
 from fdc_tracking.report.report import Picture, Report, Section
-from fdc_tracking.report.reporters import MOST_STRETCHES_NAMED, TimeReporter
 from fdc_tracking.report.subsets import choice_counts
 from fdc_tracking.report.tables import (
     MOST_MEMBERS_SHOWN,
@@ -119,14 +121,10 @@ def pool(
     mean = average(curves, goal, by)
     comparison = compare(mean.curves, mean.goal) if mean.shares_trials else None
     if comparison:
-        said = [*comparison.verdicts, *_size_notes(mean)]
+        said = [*comparison.verdicts, *without_advice(_size_notes(mean))[0]]
     else:
-        said = [
-            *_headlines(mean),
-            *_notes(mean),
-            *positive_classes(mean.curves),
-            *_goal_notes(mean),
-        ]
+        headline, *test = _headlines(mean)
+        said = [headline, *_goal_notes(mean), *test, *_notes(mean), *positive_classes(mean.curves)]
     if (chosen := choice_counts(mean.curves.values(), mean.goal)) is not None:
         rows = chosen[chosen["chosen"] > 0].to_numpy()
         votes = [f"{name} ({times} of {offered})" for name, times, offered in rows]
@@ -154,16 +152,17 @@ def report_pool(
     reporter = reporter_of(pool.first)
     tables = {"members": members, **reporter.pool_tables(pool)}
     if pool.comparison:
-        report = report_comparison(pool.comparison, title, run_ids)
-        figures, sections = dict(report.figures), [*_advice(pool)]
+        report = report_comparison(pool.comparison, title, run_ids, failed=failed)
+        opening, more = report.sections[0], pool.sentences[len(report.sentences) :]
+        figures, sections = dict(report.figures), [*_plans(pool)]
         if own := reporter.pool_panel(pool):
             figures["mean"] = partial(figure_of, [own])
             sections.append(Section("Mean", pictures=[Picture(figures["mean"], "Plot. Mean")]))
         return replace(
             report,
             sentences=pool.sentences,
-            warnings=family_warnings(pool.curves, failed or {}),
-            sections=[replace(report.sections[0], paragraphs=pool.sentences[1:]), *sections],
+            advice=[*report.advice, *without_advice(_size_notes(pool))[1]],
+            sections=[replace(opening, paragraphs=[*opening.paragraphs, *more]), *sections],
             tables={**report.tables, **tables},
             figures=figures,
             metrics={**report.metrics, "best_score": float(members["score"].max())},
@@ -178,7 +177,7 @@ def report_pool(
     for table in chosen.values():
         heading = f"How many {plural(pool.by)} chose each of the {first.axis.noun}"
         sections.append(Section(heading, table=_choices(table, plural(pool.by))))
-    sections += _advice(pool)
+    sections += _plans(pool)
     metrics = {
         "best_score": pool.mean,  # by which runs are sorted
         "best_x": pool.x,
@@ -195,11 +194,10 @@ def report_pool(
     keys = {"mean": "valid_mean", "low": "mean_low", "high": "mean_high"}
     if first.numeric_x is not None:
         keys["x"] = "x"
-    return Report(
+    report = Report(
         title=title,
         curves=list(pool.curves.values()),
         sentences=pool.sentences,
-        warnings=family_warnings(pool.curves, failed or {}),
         overview=overview,
         description=(headline, overview, *notes),
         sections=sections,
@@ -212,12 +210,13 @@ def report_pool(
         series={first.scorer: pool.points[list(keys)].rename(columns=keys)},
         ranked_as=pool.as_curve(),
     )
+    return with_warnings(report, pool.curves, failed or {})
 
 
-def _advice(pool: Pool) -> Iterator[Section]:
+def _plans(pool: Pool) -> Iterator[Section]:
     """Yield each curve's own set and plan, since each has features of its own."""
     for label, curve in islice(pool.curves.items(), MOST_MEMBERS_SHOWN):
-        yield from advice(summarize(curve, pool.goal), f", for {label}")
+        yield from plans(summarize(curve, pool.goal), f", for {label}")
 
 
 def _headlines(pool: MeanCurve) -> Iterator[str]:
@@ -227,7 +226,10 @@ def _headlines(pool: MeanCurve) -> Iterator[str]:
     where = reporter.place_of_mean(x.tolist()[0])
     if first.axis.is_count and x.nunique() > 1:
         where = f", each at its largest size of {x.min()} to {x.max()} {first.axis.noun}"
-    score = score_text(first, format_score(first, pool.mean, digits=3))
+    margin = _margin(pool)
+    score = score_text(first, format_score(first, pool.mean, pool.goal, margin=margin))
+    if pool.beats_chance is not False and pool.low is not None and pool.high is not None:
+        score += f" (90% interval across {members}: {span(first, pool.low, pool.high, margin)})"
     shares = [
         false_alarms_at(pool.curves[run], at)
         for run, at in zip(pool.members["run"], x, strict=True)
@@ -238,18 +240,21 @@ def _headlines(pool: MeanCurve) -> Iterator[str]:
     p = "" if pool.p_value is None else f" (p = {pool.p_value:.2g})"
     if pool.beats_chance is False:
         yield f"{claim}, and is not shown to beat chance{p}."
-    elif pool.low is None or pool.high is None:
-        yield f"{claim}."
     else:
-        yield f"{claim} (90% interval across {members}: {span(first, pool.low, pool.high)})."
+        yield f"{claim}."
     if pool.p_value is None and pool.beats_chance is not None and count > 1:
         yield f"There is no p: a test across {members} needs {FEWEST_TO_FLIP} or more."
-    elif pool.clear_times and isinstance(reporter, TimeReporter):
-        windows = "for windows that start " if first.axis.width else ""
-        times = listed(reporter.stretches(pool.clear_times), MOST_STRETCHES_NAMED)
-        yield f"Across {members}, it beats chance {windows}{times}, allowing for all times{p}."
+    elif pool.clear_times:
+        times = reporter.places(pool.clear_times)
+        yield f"Across {members}, it beats chance{times}, allowing for all times{p}."
     elif pool.beats_chance and p:
         yield f"Across {members}, it beats chance{p}."
+
+
+def _margin(pool: MeanCurve) -> float:
+    if pool.low is None or pool.high is None:
+        return math.nan
+    return max(pool.mean - pool.low, pool.high - pool.mean)
 
 
 def _size_notes(pool: MeanCurve) -> Iterator[str]:
@@ -259,8 +264,9 @@ def _size_notes(pool: MeanCurve) -> Iterator[str]:
     if len(sizes) > 1 and not common_size(list(pool.curves.values())):
         yield (
             f"They have {min(sizes)} to {max(sizes)} {sources[0].noun or 'features'}, and more "
-            "tend to score better. To test them at one size, use sweep=dropping."
+            "tend to score better."
         )
+        yield Advice("To test them at one size, use sweep=dropping.")
 
 
 def _notes(pool: MeanCurve) -> Iterator[str]:
@@ -284,15 +290,22 @@ def _notes(pool: MeanCurve) -> Iterator[str]:
 def _goal_notes(pool: MeanCurve) -> Iterator[str]:
     if pool.goal is None:
         return
-    first, sizes = pool.first, pool.members["needed"].dropna()
-    count = len(sizes) if first.subsets else int((pool.members["score"] >= pool.goal).sum())
+    first, members = pool.first, pool.members
+    column = "needed" if first.subsets else "x"
+    is_enough = members["needed"].notna() if first.subsets else members["score"] >= pool.goal
+    places = dict(zip(members["run"][is_enough], members[column][is_enough], strict=True))
     goal = score_text(first, format_goal(first, pool.goal))
-    claim = f"{count} of the {len(pool.members)} {'reaches' if count == 1 else 'reach'} {goal}"
-    if sizes.empty:
-        yield f"{claim}."
-    else:
+    goal += most_false_alarms((pool.curves[run], x) for run, x in places.items())
+    verb = "reaches" if len(places) == 1 else "reach"
+    claim = f"{len(places)} of the {len(members)} {verb} the goal of {goal}"
+    if not (sizes := members["needed"].dropna()).empty:
         fewest = f"{sizes.min()} to " if sizes.nunique() > 1 else ""
-        yield f"{claim}, with {fewest}{size_text(first, sizes.max())}."
+        claim += f", with {fewest}{size_text(first, sizes.max())}"
+    if places and (missing := list(members["run"][~is_enough])):
+        claim += (
+            f"; {listed(missing, MOST_CHOICES_NAMED)} {'does' if len(missing) == 1 else 'do'} not"
+        )
+    yield f"{claim}."
 
 
 def _choices(counts: pd.DataFrame, members: str) -> TextTable:

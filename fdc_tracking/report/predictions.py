@@ -128,10 +128,10 @@ def _outputs_overview(table: pd.DataFrame, errors: pd.DataFrame, file: str) -> T
 
 def _confusion_sentence(counts: pd.DataFrame, recalls: pd.Series, threshold: float | None) -> str:
     if len(counts) == 2 and recalls.notna().all():
-        lead = "Over" if threshold is None else f"At a threshold of {threshold:.4g}, and over"
+        lead = "Counted" if threshold is None else f"At a threshold of {threshold:.4g}, and counted"
         return (
-            f"{lead} all these rows, the recall of class {counts.index[1]} is "
-            f"{number(recalls[1], digits=3)}, with {percent(1 - recalls[0])} false alarms."
+            f"{lead} over all these rows at once, the recall of class {counts.index[1]} is "
+            f"{number(recalls[1])}, with {percent(1 - recalls[0])} false alarms."
         )
     errors = np.where(np.eye(*counts.shape), 0, counts)
     if not errors.any():

@@ -94,7 +94,8 @@ class Report:
     title: str
     curves: Sequence[Curve]  # the first has the scorer and the axis of all
     sentences: Sequence[str]  # the headline first
-    warnings: Sequence[str]  # on failed jobs and fits, and whatever else weakens the answer
+    warnings: Sequence[str] = ()  # on failed jobs and fits, and whatever else weakens the answer
+    advice: Sequence[str] = ()  # on settings, for whoever runs it again
     overview: TextTable
     planning: TextTable | None = None
     description: Sequence[str | TextTable]  # the short form, for a run's page
@@ -114,11 +115,6 @@ class Report:
     @property
     def parts(self) -> list["Report"]:
         return [self, *self.further]
-
-    @property
-    def gist(self) -> str:
-        """The headline and, if the description goes on in words, its next sentence."""
-        return " ".join(block for block in self.description[:2] if isinstance(block, str))
 
     def save(self, folder: Path, look: Look = USUAL, origin: Origin | None = None) -> None:
         """Write the tables, ``summary.json``, the figures and the page."""
@@ -144,7 +140,7 @@ class Report:
         sections += [
             _data_section([curve for part in self.parts for curve in part.curves]),
             Section("Methods", paragraphs=methods),
-            Section("To run it again", paragraphs=rerun, command=origin.command),
+            Section("To run it again", paragraphs=[*rerun, *self.advice], command=origin.command),
         ]
         page = _templates().get_template("page.html")
         return page.render(

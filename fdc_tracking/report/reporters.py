@@ -13,7 +13,8 @@ from fdc_tracking.analysis.answer import Answer, each_table
 from fdc_tracking.analysis.intervals import HalfWidths
 from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.analysis.significance import ChanceLevel, points_above_chance, score_to_beat
-from fdc_tracking.curve import Curve, XValue
+from fdc_tracking.analysis.sizes import SHARE_OF_GAIN, Profile, final_fall, is_rising
+from fdc_tracking.curve import Curve, FloatArray, XValue
 from fdc_tracking.curve.formatting import (
     format_goal,
     format_score,
@@ -21,7 +22,6 @@ from fdc_tracking.curve.formatting import (
     score_text,
     size_text,
     time_text,
-    with_class,
     with_false_alarms_at,
     x_text,
 )
@@ -83,6 +83,13 @@ class Reporter:
         """Return the headline of a curve with signal, if it is to say more than the best point."""
         return None
 
+    def headlines(self, answer: Answer) -> Iterator[str]:
+        """Yield the score of a point that was asked for, and then the finding."""
+        finding, point = self.finding(answer), answer.selected_point
+        if point is not None and (finding or answer.selected_x != answer.best_x):
+            yield f"The score{self.place(answer.selected_x)} is {self.with_interval(point)}."
+        yield finding or self.best_sentence(answer.goal)
+
     def notes(self, answer: Answer) -> Iterator[str]:
         """Yield the sentences that follow the headline of a curve with signal."""
         yield from self._goal_notes(answer)
@@ -101,6 +108,10 @@ class Reporter:
     def place(self, x: XValue) -> str:
         """Return a point in words that follow a score, such as " at C=0.1"."""
         return f" at {self.curve.x_name}={x_text(x)}"
+
+    def places(self, points: Sequence[XValue]) -> str:
+        """Return several points likewise."""
+        return ",".join(map(self.place, points))
 
     def place_of_mean(self, x: XValue) -> str:
         """Return the point at which a pool's mean is taken, likewise."""
@@ -140,22 +151,61 @@ class Reporter:
         """Return a pool's further tables, by the stem of their files."""
         return {}
 
-    def best_text(self, *apart_from: float) -> str:
-        """Return the best score and its place, such as "accuracy 0.951 at C=0.1"."""
+    def figure(self, score: float, *apart_from: float | None) -> str:
+        """Return a score with the digits that the interval of the most alike point supports."""
+        with np.errstate(invalid="ignore"):
+            distances = np.nan_to_num(np.abs(self.curve.primary.mean() - score), nan=np.inf)
+        margin = self._margins[distances.argmin()]
+        return format_score(self.curve, score, *apart_from, margin=margin)
+
+    def against(self, goal: float | None, score: float) -> float | None:
+        """Return the goal, unless the score reaches it and still does when it is rounded."""
+        rounded = self.curve.metric.shown(float(self.figure(score)))
+        return None if goal is None or min(score, rounded) >= goal else goal
+
+    def score_at(self, point: int, *apart_from: float | None, interval: str = "") -> str:
+        """Return a point's score under its name, with any false alarms that it came at."""
+        curve = self.curve
+        text = score_text(curve, self.figure(curve.primary.mean()[point], *apart_from))
+        return with_false_alarms_at(curve, text + interval, curve.x[point])
+
+    def with_interval(self, point: int, goal: float | None = None) -> str:
+        """Return a point's score with its interval beside it."""
+        curve, interval, score = self.curve, "", self.curve.primary.mean()[point]
+        if ends := score_range(curve, score, self._margins[point]):
+            interval = f" (90% interval on new trials: {ends})"
+        elif curve.has_one_fold and not curve.rows.in_sample:
+            interval = " (one split gives no interval)"
+        return self.score_at(point, self.against(goal, score), interval=interval)
+
+    def best_text(self, *apart_from: float | None) -> str:
+        """Return the best score and its place, such as "accuracy 0.95 at C=0.1"."""
         point = self.curve.primary.best_point()
-        return self._score_at(point, *apart_from) + self.place(self.curve.x[point])
+        return self.score_at(point, *apart_from) + self.place(self.curve.x[point])
 
-    def best_sentence(self) -> str:
-        return (
-            f"The best score is {self.best_text()}{self._ending(self.curve.primary.best_point())}"
-        )
+    def best_sentence(self, goal: float | None) -> str:
+        point = self.curve.primary.best_point()
+        score, place = self.with_interval(point, goal), self.place(self.curve.x[point])
+        return f"The best score is {score}{place}."
 
-    def selected_sentence(self, point: int) -> str:
-        place = self.place(self.curve.x[point])
-        return f"The score{place} is {self._score_at(point)}{self._ending(point)}"
+    def goal_text(self, answer: Answer, x: XValue = None) -> str:
+        """Return "the goal of accuracy 0.8", with the false alarms at ``x`` where that is given."""
+        assert answer.goal is not None
+        curve, kind, goal = self.curve, "goal", format_goal(self.curve, answer.goal)
+        if answer.goal_is_default:
+            kind = "default goal"
+            goal = self.figure(answer.goal, answer.best_score, answer.baseline_score)
+        text = f"the {kind} of {score_text(curve, goal)}"
+        return text if x is None else with_false_alarms_at(curve, text, x)
 
-    def procedure_sentence(self, point: int) -> str:
-        return f"A set chosen this way scores {self._score_at(point)}{self._ending(point)}"
+    def default_goal_notes(self, answer: Answer) -> Iterator[str]:
+        chance = score_to_beat(self.curve)
+        if answer.goal_is_default and answer.goal is not None and chance is not None:
+            yield (
+                f"No goal was given, so the default is {SHARE_OF_GAIN:.0%} of the way from "
+                f"guessing ({format_score(self.curve, chance)}) to the best score "
+                f"({self.best_text(answer.goal)})."
+            )
 
     def against_chance(self) -> str:
         """Return the best score against the chance level that it does not clearly beat."""
@@ -164,29 +214,19 @@ class Reporter:
         source = (
             chance.source if curve.rows.trained else chance.source.removesuffix(" of each fold")
         )
-        level = format_score(curve, chance.score, digits=3)
+        level = self.figure(chance.score, curve.primary.mean()[curve.primary.best_point()])
         return f"{self.best_text(chance.score)}, against {level} for {source}."
 
-    def _score_at(self, point: int, *apart_from: float) -> str:
-        score = self.curve.primary.mean()[point]
-        text = score_text(self.curve, format_score(self.curve, score, *apart_from, digits=3))
-        return with_false_alarms_at(self.curve, text, self.curve.x[point])
-
-    def _ending(self, point: int) -> str:
-        curve = self.curve
-        if curve.rows.in_sample:
-            return "."
-        if curve.n_folds == 1:
-            return " on one split, which gives no interval."
-        width = HalfWidths.on_new_trials(curve).interval[point]
-        ends = score_range(curve, curve.primary.mean()[point], width)
-        return f" (90% interval on new trials: {ends})." if ends else "."
+    @cached_property
+    def _margins(self) -> FloatArray:
+        return HalfWidths.on_new_trials(self.curve).interval
 
     def _goal_notes(self, answer: Answer) -> Iterator[str]:
         if answer.goal is not None:
-            verb = "reaches" if answer.best_score >= answer.goal else "falls short of"
-            goal = with_class(self.curve, format_goal(self.curve, answer.goal))
-            yield f"That {verb} the goal of {goal}."
+            subject = "The best score" if self.curve.axis.is_swept else "That"
+            verb = "reaches" if answer.goal_reached else "falls short of"
+            goal, x = self.goal_text(answer), answer.best_x
+            yield with_false_alarms_at(self.curve, f"{subject} {verb} {goal}", x) + "."
 
 
 class FoldsReporter(Reporter):
@@ -207,8 +247,8 @@ class FoldsReporter(Reporter):
     def panel(self, answer: Answer) -> Panel:
         return Panel(lambda ax, look: draw_folds(ax, answer, look))
 
-    def best_sentence(self) -> str:
-        return f"{self.curve.model.label} scores {self.best_text()}{self._ending(0)}"
+    def best_sentence(self, goal: float | None) -> str:
+        return f"The model scores {self.with_interval(0, goal)}."
 
 
 class CountReporter(Reporter):
@@ -220,7 +260,7 @@ class CountReporter(Reporter):
         if len(scored := np.flatnonzero(curve.primary.complete())) >= 3:
             before, last = scored[-2:]
             first, second = (
-                with_false_alarms_at(curve, format_score(curve, mean[at], mean[other]), curve.x[at])
+                with_false_alarms_at(curve, self.figure(mean[at], mean[other]), curve.x[at])
                 for at, other in ((before, last), (last, before))
             )
             yield (
@@ -239,6 +279,17 @@ class CountReporter(Reporter):
         label = "Number of working" if are_outages else "Number of"
         return XAxis.of(curves, f"{label} {self.curve.axis.noun}", LOG_SPAN_OF_COUNTS)
 
+    def _trend(self, answer: Answer, profile: Profile, size: str) -> str:
+        """Return whether more would help, and the score at the largest ``size``."""
+        curve, largest = self.curve, int(profile.sizes[-1])
+        trend = "error is still falling" if curve.metric.is_error else "score is still rising"
+        if final_fall(profile, score_to_beat(curve)):
+            trend = "score has not levelled off"
+        elif not is_rising(curve, profile):
+            trend = "score is not shown to improve further"
+        score = self.with_interval(curve.x.index(largest), answer.goal)
+        return f"The {trend}: {size} {'gives' if largest == 1 else 'give'} {score}."
+
     def _sizes(self, exact: bool) -> str:
         x = self.curve.x
         return f" at {len(x)} sizes from {x[0]} to {x[-1]}" if exact and len(x) > 1 else ""
@@ -246,6 +297,21 @@ class CountReporter(Reporter):
 
 class LearningReporter(CountReporter):
     """For a number of training rows."""
+
+    def finding(self, answer: Answer) -> str | None:
+        profile = Profile.of(self.curve)
+        if len(profile.sizes) < 2 or profile.sizes[-2] < profile.sizes[-1] / 2:
+            return None
+        if answer.goal is not None and (needed := profile.needed(answer.goal)):
+            size, goal = size_text(self.curve, needed), self.goal_text(answer, needed)
+            return f"On average, {size} reach {goal}."
+        return self._trend(answer, profile, size_text(self.curve, int(profile.sizes[-1])))
+
+    def _goal_notes(self, answer: Answer) -> Iterator[str]:
+        if answer.goal_reached and self.finding(answer):
+            yield self.best_sentence(answer.goal)
+        else:
+            yield from super()._goal_notes(answer)
 
     def method(self, *, exact: bool) -> str:
         drawn = counted(self.curve.n_draws, "random subsets", commas=False)
@@ -261,22 +327,25 @@ class TimeReporter(Reporter):
         return replace(answer, clear_times=points_above_chance(self.curve))
 
     def notes(self, answer: Answer) -> Iterator[str]:
+        yield from self._goal_notes(answer)
         count = len(self.curve.x)
         if count > 1 and answer.clear_times:
-            windows = "for windows that start " if self.curve.axis.width else ""
-            stretches = listed(self.stretches(answer.clear_times), MOST_STRETCHES_NAMED)
             yield (
-                f"The score beats chance {windows}{stretches}, allowing for the {count} times "
-                "that were tried."
+                f"The score beats chance{self.places(answer.clear_times)}, allowing for the "
+                f"{count} times that were tried."
             )
         if count > 1:
             yield f"The best of {count} scores had some luck, so new trials may do a little worse."
-        yield from self._goal_notes(answer)
+
+    def places(self, points: Sequence[XValue]) -> str:
+        windows = " for windows that start" if self.curve.axis.width else ""
+        return f"{windows} {listed(self.stretches(points), MOST_STRETCHES_NAMED)}"
 
     def place(self, x: XValue) -> str:
         curve, axis = self.curve, self.curve.axis
         if axis.width:
-            return f" from {x} to {time_text(curve, float(str(x)) + axis.width)}"
+            start = x if axis.unit else f"time {x}"
+            return f" from {start} to {time_text(curve, float(str(x)) + axis.width)}"
         return f" at {time_text(curve, x)}" if axis.unit else f" at time {time_text(curve, x)}"
 
     def method(self, *, exact: bool) -> str:
@@ -319,22 +388,21 @@ class EachReporter(Reporter):
         return replace(answer, each=self.table)
 
     def finding(self, answer: Answer) -> str:
-        curve, table, every = self.curve, self.table, float(self.curve.primary.mean()[-1])
-        name, alone = table["name"].iloc[0], float(table["alone"].iloc[0])
-        best = score_text(curve, format_score(curve, alone, every, digits=3))
-        best = with_false_alarms_at(curve, best, f"only {name}")
-        whole, size = format_score(curve, every, alone, digits=3), size_text(curve, len(table))
-        sentence = f"Alone, {name} scores best: {best}, against {whole} with all {size}."
-        if not (table["loss"] > 0).any():
-            return sentence
-        missed = table.iloc[int(np.nanargmax(table["loss"]))]
-        without = format_score(curve, missed["without"], every, digits=3)
-        without = with_false_alarms_at(curve, without, f"without {missed['name']}")
-        change = "error rises" if curve.metric.is_error else "score falls"
-        return f"{sentence} Without {missed['name']} the {change} most, to {without}."
+        name = self.table["name"].iloc[0]
+        alone = self.with_interval(self.curve.x.index(f"only {name}"))
+        return f"Alone, {name} scores best: {alone}."
 
     def notes(self, answer: Answer) -> Iterator[str]:
-        yield from ()
+        curve, table, every = self.curve, self.table, self.curve.primary.mean()[-1]
+        missed = table.iloc[int(np.argmax(table["loss"].fillna(0)))]
+        whole = self.score_at(-1, missed["without"])
+        said = f"With all {size_text(curve, len(table))} the score is {whole}."
+        if missed["loss"] > 0:
+            score = self.score_at(curve.x.index(f"without {missed['name']}"), every)
+            change = "error rises" if curve.metric.is_error else "score falls"
+            said += f" Without {missed['name']} the {change} most, to {score}."
+        yield said
+        yield from self._goal_notes(answer)
 
     def naming(self, answer: Answer) -> Iterator[str]:
         if not answer.beats_chance:

@@ -1,5 +1,6 @@
 """The reporter of subsets of features: how many are needed, which, and what more would buy."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer
 from fdc_tracking.analysis.answer import answer as answer_of
+from fdc_tracking.analysis.intervals import least_reaching
 from fdc_tracking.analysis.significance import score_to_beat, shows_signal
 from fdc_tracking.analysis.sizes import (
     FURTHEST,
@@ -16,16 +18,13 @@ from fdc_tracking.analysis.sizes import (
     Profile,
     deepest_dip,
     final_fall,
-    is_rising,
 )
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.formatting import (
     false_alarms_at,
-    format_goal,
     format_score,
     gain_text,
     percent,
-    score_range,
     score_text,
     size_range,
     size_text,
@@ -35,25 +34,29 @@ from fdc_tracking.curve.formatting import (
 )
 from fdc_tracking.curve.scores import SWAPS
 from fdc_tracking.plots.frame import XAxis
+from fdc_tracking.report.caveats import Advice
 from fdc_tracking.report.reporters import CountReporter
 from fdc_tracking.report.tables import TextTable, planning_table, sets_table, with_sets
-from fdc_tracking.wording import counted, listed
+from fdc_tracking.wording import capital, counted, listed
 
 FEWEST_SOUND_DRAWS = 10
-MOST_KEPT_NAMED, MOST_OTHERS_NAMED = 20, 8
+MOST_KEPT_NAMED, MOST_OTHERS_NAMED, MOST_IN_A_HEADLINE = 20, 8, 6
 MOST_SWAPS_NAMED, MOST_PLACES_NAMED = 3, 2
 AS_WELL = 0.025  # of the named set's gain over the baseline, which a swap may lose
 _OBSTACLES = {
     Obstacle.NO_CEILING: "{scorer} has no known ceiling.",
     Obstacle.COLLAPSE: (
-        "an unregularised model collapses once its columns pass half its training rows. Use "
-        "shrinkage (for LDA, solver=lsqr and shrinkage=auto) or ridge."
+        "an unregularised model collapses once its columns pass half its training rows."
     ),
     Obstacle.FAILED_FITS: "fits fail at the largest size.",
     Obstacle.FALLS: "the curve falls.",
-    Obstacle.FEW_SIZES: "too few sizes lie above half of the {noun}. Use sweep.sizes=auto.",
+    Obstacle.FEW_SIZES: "too few sizes lie above half of the {noun}.",
     Obstacle.PERFECT: "the score is already perfect.",
     Obstacle.FALLS_AT_THE_END: "the curve falls over its largest sizes.",
+}
+_WAYS_ROUND = {
+    Obstacle.COLLAPSE: "shrinkage (for LDA, solver=lsqr and shrinkage=auto) or ridge",
+    Obstacle.FEW_SIZES: "sweep.sizes=auto",
 }
 
 
@@ -76,16 +79,39 @@ class SubsetReporter(CountReporter):
             return None
         return table[table["scorer"] == self.curve.scorer].drop(columns="scorer")
 
+    def headlines(self, answer: Answer) -> Iterator[str]:
+        """Yield any named set with its score first, and then how it stands to the goal."""
+        if not answer.selected or answer.selected_point is None:
+            yield from super().headlines(answer)
+            return
+        some, is_one = self.set_text(answer.selected_x), len(answer.selected) == 1
+        score = self.with_interval(answer.selected_point, answer.goal)
+        standing = []
+        if answer.selected_cost is not None:
+            costing = "It costs" if is_one else "Together they cost"
+            standing.append(f"{costing} {answer.selected_cost:.10g}.")
+        if answer.goal is not None and answer.needed is None:
+            goal = capital(self.goal_text(answer))
+            yield f"{goal} is not reached: a set of {some} scores {score}."
+            is_best = answer.selected_x == answer.best_x
+            standing.append("No other size does better." if is_best else self.best_sentence(None))
+        else:
+            verb = "it scores" if is_one else "they score"
+            how = "chosen by"
+            if len(answer.selected) != answer.selected_x:
+                how = f"left after {answer.selected_x} steps of"
+            yield f"Keep {some}: {how} {self.subsets.chosen_by}, {verb} {score}."
+            standing += [*self._against_goal(answer), *self.default_goal_notes(answer)]
+        if standing:
+            yield " ".join(standing)
+
     def finding(self, answer: Answer) -> str | None:
         assert answer.profile is not None
         if answer.needed is not None:
             return self._reached(answer)
         if answer.goal is not None:
-            goal = format_goal(self.curve, answer.goal)
-            return (
-                f"The goal of {goal} is not reached: the best score is "
-                f"{self.best_text(answer.goal)}."
-            )
+            best = self.best_sentence(answer.goal).removeprefix("The ")
+            return f"{capital(self.goal_text(answer))} is not reached: the {best}"
         return self._not_levelled(answer, answer.profile) if answer.levelled is False else None
 
     def notes(self, answer: Answer) -> Iterator[str]:
@@ -94,18 +120,33 @@ class SubsetReporter(CountReporter):
         if answer.needed is not None:
             yield from self._need_notes(answer, answer.profile)
         yield from self._falls(answer.profile)
-        yield from self._forecast_notes(answer, answer.profile)
+        ahead, half = [*self._forecast_notes(answer, answer.profile)], [*self._with_half(answer)]
+        yield from [*ahead, *half] if answer.forecast else [*half, *ahead]
         if answer.goal is None and answer.levelled is not False:
             has_none = curve.primary.baseline is None
-            why = "there is no baseline" if has_none else "a dummy is already perfect"
-            yield f"A goal is needed to say how many {self.noun} suffice, since {why}. Set goal."
+            why = "there is no baseline" if has_none else "guessing is already perfect"
+            yield f"A goal is needed to say how many {self.noun} suffice, since {why}."
+            yield Advice(f"To learn how many {self.noun} suffice, set goal.")
         if not subsets.are_chosen and curve.n_draws < FEWEST_SOUND_DRAWS:
-            yield f"With {counted(curve.n_draws, 'draws')} the answer is rough. Use 20 or more."
+            yield f"With {counted(curve.n_draws, 'random sets')} of each size the answer is rough."
+            yield Advice("For a firmer answer, use 20 or more draws.")
         if subsets.are_chosen and answer.best_x == subsets.depth != len(subsets.unit_names):
             yield (
                 f"The best set is the largest that was tried, so more than {curve.x[-1]} may score "
-                "better. Raise sweep.max_size to see."
+                "better."
             )
+            yield Advice("To try larger sets, raise sweep.max_size.")
+
+    def set_text(self, size: XValue, most: int = MOST_IN_A_HEADLINE) -> str:
+        """Return the set of a size with its names, such as "2 of the 9 sensors (a and b)"."""
+        names, total = self._names(size), len(self.subsets.unit_names)
+        some = self._some(len(names))
+        return some if len(names) == total > 1 else f"{some} ({listed(names, most)})"
+
+    def measured(self, size: int) -> int:
+        """Return the smallest size from this one up that has a score, and so a set."""
+        sizes = np.array(self.curve.x)[self.curve.primary.eligible()]
+        return int(sizes[sizes >= size].min())
 
     def naming(self, answer: Answer) -> Iterator[str]:
         """Yield the set in the data's order, in which a model takes a bare array."""
@@ -114,15 +155,14 @@ class SubsetReporter(CountReporter):
         if not answer.selected:
             yield f"No set of {self.noun} is recommended."
             return
-        size, rest = len(answer.selected), "more in ranking.csv"
-        steps = int(str(answer.selected_x))
-        table = self.subsets.consensus(steps)
+        table, rest = self.subsets.consensus(int(str(answer.selected_x))), "more in ranking.csv"
         names = listed(self._with_votes(table[table["keep"]].sort_index()), MOST_KEPT_NAMED, rest)
-        sentence = f"Keep all {size} {self.noun}." if size == len(table) > 1 else f"Keep {names}."
-        if answer.selected_cost is not None:
-            costing = "It costs" if size == 1 else "Together they cost"
-            sentence += f" {costing} {answer.selected_cost:.10g}."
-        yield sentence
+        if table["keep"].all() and len(table) > 1:
+            yield f"The set is all {len(table)} {self.noun}."
+        elif self.curve.n_folds > 1:
+            yield f"The set, with how often each was chosen: {names}."
+        else:
+            yield f"The set is {names}."
         if others := self._with_votes(table[~table["keep"] & (table["folds_kept"] > 0)]):
             yield f"Some folds chose other {self.noun}: {listed(others, MOST_OTHERS_NAMED, rest)}."
         if (swaps := self._swaps(answer)) is not None:
@@ -145,15 +185,22 @@ class SubsetReporter(CountReporter):
 
     def _swaps_sentence(self, swaps: pd.DataFrame) -> str:
         curve, best = self.curve, swaps.iloc[0]
+        scored = self.further_scores(SWAPS)
+        alarms = None if scored is None else scored.iloc[0].get("false_alarms")
 
         def places(rows: pd.DataFrame) -> str:
             return " or ".join(
                 f"{row['in_place_of']} ({with_false_alarms(curve, score, row.get('false_alarms'))})"
                 for row in rows.head(MOST_PLACES_NAMED).to_dict("records")
-                for score in [format_score(curve, row["score"], digits=3)]
+                for score in [self.figure(row["score"])]
             )
 
-        own = score_text(curve, format_score(curve, best["score"] + best["loss"], digits=3))
+        own = score_text(curve, self.figure(best["score"] + best["loss"]))
+        own = with_false_alarms(curve, own, alarms)
+        opening = (
+            "The score above is that of each fold's own set. This very set has "
+            f"{own} on those folds, which may flatter it, since all rows helped to choose it."
+        )
         claims = []
         for name, rows in swaps.groupby("name", sort=False):
             if good := places(rows[rows["as_well"]]):
@@ -161,11 +208,11 @@ class SubsetReporter(CountReporter):
                 claims.append(f"{name} in place of {good}" + (f", but not of {bad}" if bad else ""))
         if not claims:
             return (
-                f"No swap that was scored does as well as the named set's {own} on the same "
-                f"folds. The best is {best['name']} in place of {places(swaps.head(1))}."
+                f"{opening} No swap that was scored does as well. The best is {best['name']} in "
+                f"place of {places(swaps.head(1))}."
             )
         named = listed(claims, MOST_SWAPS_NAMED, "more in swaps.csv", separator="; ")
-        return f"On the same folds the named set has {own}, and others would do as well: {named}."
+        return f"{opening} By that measure, others would do as well: {named}."
 
     def method(self, *, exact: bool) -> str:
         subsets, noun, sizes = self.subsets, self.noun, self._sizes(exact)
@@ -212,11 +259,6 @@ class SubsetReporter(CountReporter):
             tables[SWAPS] = swaps
         return tables
 
-    def selected_sentence(self, point: int) -> str:
-        size = self.curve.x[point]
-        verb = "scores" if self._kept(size) == 1 else "score"
-        return f"{self._some(size)} {verb} {self._score_at(point)}{self._ending(point)}"
-
     def _sets(self, answer: Answer) -> pd.DataFrame | None:
         has_sets = answer.selected and self.subsets.overall is not None
         return sets_table(self.curve, self.subsets) if has_sets else None
@@ -226,14 +268,39 @@ class SubsetReporter(CountReporter):
         has_drops = self.subsets.dropped_at is not None
         return len(self.subsets.selected(int(str(size)))) if has_drops else size
 
-    def _some(self, size: XValue) -> str:
-        """Return a subset as a sentence's subject, such as "7 of 30 features"."""
-        subject = f"{self._kept(size)} of {size_text(self.curve, len(self.subsets.unit_names))}"
-        if self._kept(size) != size:
-            subject += f", left after {size} steps of {self.subsets.chosen_by},"
-        elif self.subsets.are_chosen:
-            subject += f", chosen by {self.subsets.chosen_by},"
-        return subject if self.subsets.retrained else f"Without retraining, {subject}"
+    def _some(self, count: int | None) -> str:
+        total = len(self.subsets.unit_names)
+        share = "all" if count == total > 1 else f"{count} of the"
+        return f"{share} {size_text(self.curve, total)}"
+
+    def _names(self, size: XValue) -> list[str]:
+        units = sorted(self.subsets.selected(int(str(size))))
+        return [self.subsets.unit_names[unit] for unit in units]
+
+    def _other_set(self, size: int, answer: Answer) -> str:
+        """Return the set of another size, by what it adds to the named one if it holds that."""
+        names, total = self._names(size), len(self.subsets.unit_names)
+        if not set(answer.selected) < set(names) or len(names) == total:
+            return self.set_text(size, MOST_KEPT_NAMED)
+        added = [name for name in names if name not in answer.selected]
+        more = listed(added, MOST_KEPT_NAMED, "more in sets.csv")
+        return f"{size_text(self.curve, len(names))} (the named set with {more})"
+
+    def _against_goal(self, answer: Answer) -> Iterator[str]:
+        if answer.needed is None or answer.goal is None or answer.selected_score is None:
+            return
+        size = self.measured(answer.needed)
+        first = "first set, by gain per cost," if self.subsets.costs else "smallest set"
+        if size != answer.needed:
+            first += " that was scored"
+        goal = self.goal_text(answer, answer.selected_x)
+        if size == answer.selected_x:
+            yield f"That is the {first} to reach {goal}."
+            return
+        is_enough = answer.selected_score >= least_reaching(answer.goal)
+        yield f"That {'reaches' if is_enough else 'falls short of'} {goal}."
+        other = with_false_alarms_at(self.curve, self._other_set(size, answer), size)
+        yield f"The {first} to reach it is {other}."
 
     def _with_votes(self, rows: pd.DataFrame) -> list[str]:
         fixed, n_folds = self.subsets.rankings[0, : self.subsets.n_fixed], self.curve.n_folds
@@ -246,67 +313,81 @@ class SubsetReporter(CountReporter):
         return names
 
     def _reached(self, answer: Answer) -> str:
-        assert answer.goal is not None
-        curve, subsets = self.curve, self.subsets
-        goal = format_goal(curve, answer.goal)
-        if answer.goal_is_default:
-            goal = format_score(curve, answer.goal, curve.primary.baseline, digits=3)
-        verb = "reaches" if self._kept(answer.needed) == 1 else "reach"
-        claim = f"{self._some(answer.needed)} {verb} {score_text(curve, goal)}"
-        claim = with_false_alarms_at(curve, claim, answer.needed)
-        if answer.goal_is_default and subsets.are_samples:
-            claim = f"The score has levelled off: {claim}"
-        if curve.n_draws == 1 and not subsets.are_chosen:
-            claim += " in one random draw"
-        if answer.needed_low is None:
-            return claim + ("; one fold gives no interval." if curve.has_one_fold else ".")
-        sizes = size_range(answer.needed_low, answer.needed_high)
-        unit, safe = "" if subsets.dropped_at is None else " steps", answer.needed_safe
-        claim += f" (90% interval for these {self.noun} on new trials: {sizes}{unit})"
-        return claim + (f"; to be safe, plan on {safe}{unit}." if safe else ".")
+        """Return the one size to act on: the safe one, where there is any."""
+        size = answer.needed_safe or answer.needed
+        some, goal = self._some(size), self.goal_text(answer, size)
+        if answer.needed_safe:
+            claim = f"plan on {some} to reach {goal}."
+        else:
+            claim = f"{self._on_average}, {some} {'reaches' if size == 1 else 'reach'} {goal}."
+        return f"The score has levelled off: {claim}" if answer.goal_is_default else capital(claim)
+
+    @property
+    def _on_average(self) -> str:
+        return "on average" if self.curve.n_draws > 1 else "in one random draw"
 
     def _need_notes(self, answer: Answer, profile: Profile) -> Iterator[str]:
-        if answer.needed_safe is None and not np.isnan(profile.same.safe).all():
-            yield "No measured size is safe: none reaches that score nine times in ten."
+        assert answer.needed is not None
+        curve, safe = self.curve, answer.needed_safe
+        if not answer.selected:
+            yield from self.default_goal_notes(answer)
+        if safe is None and not np.isnan(profile.same.safe).all():
+            yield "No measured size is safe: none reaches the goal nine times in ten."
+        if safe and not answer.selected:
+            yield self._safe_against_average(answer, safe)
+        elif safe and (size := self.measured(safe)) > int(str(answer.selected_x)):
+            some = with_false_alarms_at(curve, self._other_set(size, answer), size)
+            yield f"To reach the goal nine times in ten on new trials, keep {some}."
+        elif safe:
+            yield "The set has a margin: it reaches the goal nine times in ten on new trials."
+        if answer.needed_low and (answer.selected or not safe):
+            unit = self.noun if self.subsets.dropped_at is None else "steps of choosing"
+            sizes = size_range(answer.needed_low, answer.needed_high)
+            yield f"On new trials, the number of {unit} needed may be {sizes} (90% interval)."
+        elif curve.has_one_fold and not answer.selected:
+            yield "One split gives no interval, and no size that is safe."
         if answer.new_needed_low is not None:
             sizes = size_range(answer.new_needed_low, answer.new_needed_high)
-            safe = answer.new_needed_safe
-            advice = f"to be safe, plan on {safe}" if safe else "no measured size is safe"
-            yield f"With new {self.noun} of the same kind, the interval is {sizes}; {advice}."
+            plan = "no measured size is safe"
+            if new := answer.new_needed_safe:
+                plan = with_false_alarms_at(curve, f"plan on {new}", new)
+            yield (
+                f"With new {self.noun} of the same kind, {plan}. An average set of those needs "
+                f"{sizes} (90% interval)."
+            )
         if answer.needed == profile.sizes[0] > 1 and not self.subsets.n_fixed:
             yield f"Fewer may do: {answer.needed} is the smallest size that was measured."
 
+    def _safe_against_average(self, answer: Answer, safe: int) -> str:
+        claim = f"Nine in ten random sets of {safe} reach the goal."
+        if safe == len(self.subsets.unit_names):
+            claim = "They reach it nine times in ten on new trials."
+        return f"{claim} An average set needs {needed_text(answer)}."
+
     def _not_levelled(self, answer: Answer, profile: Profile) -> str:
-        curve, ahead = self.curve, answer.forecast
-        largest, top = int(profile.sizes[-1]), profile.mean[-1]
-        half = largest // 2
-        at_half = float(np.interp(half, profile.sizes, profile.mean))
-        size = size_text(curve, largest)
+        largest = int(profile.sizes[-1])
+        size = size_text(self.curve, largest)
         if largest == len(self.subsets.unit_names) > 1:
             size = f"all {size}"
-        facts = f"{score_text(curve, format_score(curve, top, at_half))} with {size}"
-        if (share := false_alarms_at(curve, largest)) is not None:
-            facts += f", at {percent(share)} false alarms"
-        if ends := score_range(curve, top, profile.same.interval[-1]):
-            facts += f" (90% interval on new trials: {ends})"
-        elif curve.has_one_fold:
-            facts += " (one fold gives no interval)"
-        if half < profile.sizes[0]:
-            return f"Too few sizes were measured to tell whether the score levels off: {facts}."
-        facts += f" and {format_score(curve, at_half, top)} with {half}"
-        if ahead:
-            verb = "take off" if curve.metric.is_error else "add"
-            facts += f"; {ahead.size} would {verb} {gain_text(ahead.gain, ahead.gain_interval)}"
-        rising = "error is still falling" if curve.metric.is_error else "score is still rising"
-        if final_fall(profile, score_to_beat(curve)):
-            rising = "score has not levelled off"
-        elif not is_rising(curve, profile):
-            rising = "score is not shown to improve further"
-        return f"The {rising}: {facts}."
+        if largest // 2 >= profile.sizes[0]:
+            return self._trend(answer, profile, size)
+        return (
+            f"Too few sizes were measured to tell whether the score levels off: with {size} it is "
+            f"{self.with_interval(self.curve.x.index(largest))}."
+        )
+
+    def _with_half(self, answer: Answer) -> Iterator[str]:
+        curve, profile = self.curve, answer.profile
+        if answer.goal is not None or answer.levelled is not False or profile is None:
+            return
+        if (half := int(profile.sizes[-1]) // 2) >= profile.sizes[0]:
+            score = self.figure(np.interp(half, profile.sizes, profile.mean), profile.mean[-1])
+            score = with_false_alarms_at(curve, score_text(curve, score), half)
+            yield f"With {size_text(curve, half)}, the score is {score}."
 
     def _falls(self, profile: Profile) -> Iterator[str]:
         def at(point: int, other: int) -> str:
-            score = format_score(curve, profile.mean[point], profile.mean[other])
+            score = self.figure(profile.mean[point], profile.mean[other])
             size = int(profile.sizes[point])
             return with_false_alarms_at(curve, score, size) + self.place(size)
 
@@ -322,19 +403,35 @@ class SubsetReporter(CountReporter):
 
     def _forecast_notes(self, answer: Answer, profile: Profile) -> Iterator[str]:
         curve, noun, ahead = self.curve, self.noun, answer.forecast
-        if ahead:
-            score = score_text(curve, format_score(curve, ahead.score))
-            gain = gain_text(ahead.gain, ahead.gain_interval, f"90% interval for new {noun}: ")
-            gain = f", a {'fall' if curve.metric.is_error else 'gain'} of {gain}"
-            yield f"Forecast: {ahead.size} {noun} would give {score}{gain}."
+        largest, alarms = int(profile.sizes[-1]), ""
+        if (share := false_alarms_at(curve, largest)) is not None:
+            alarms = f" False alarms are not forecast: they are {percent(share)} with {largest}."
         if answer.obstacle:
             why = _OBSTACLES[answer.obstacle].format(scorer=curve.metric.label, noun=noun)
             yield f"The goal is out of sight: {why}" if ahead else f"No forecast: {why}"
+            if answer.obstacle in _WAYS_ROUND:
+                yield Advice(f"For a forecast, use {_WAYS_ROUND[answer.obstacle]}.")
         elif answer.forecast_needed is not None:
-            yield f"About {answer.forecast_needed} {noun} would reach the goal."
+            size = f"{answer.forecast_needed} {noun}"
+            yield f"About {size} would reach the goal, if the curve goes on as it has.{alarms}"
         elif ahead and answer.goal is not None and answer.needed is None:
-            furthest = f"{FURTHEST * profile.sizes[-1]:.0f} {noun}"
-            yield f"The goal is out of sight: even {furthest} would not reach it."
+            yield f"The goal is out of sight: even {FURTHEST * largest} {noun} would not reach it."
+        if ahead:
+            score = format_score(curve, ahead.score, margin=ahead.error or math.nan)
+            gain = gain_text(ahead.gain, ahead.gain_interval, f"90% interval for new {noun}: ")
+            yield (
+                f"Forecast: {ahead.size} {noun} would give {score_text(curve, score)}, a "
+                f"{'fall' if curve.metric.is_error else 'gain'} of {gain}.{alarms}"
+            )
+
+
+def needed_text(answer: Answer) -> str:
+    """Return the size that reaches the goal, with its interval and any false alarms."""
+    text = size_text(answer.curve, answer.needed)
+    if answer.needed_low:
+        sizes = size_range(answer.needed_low, answer.needed_high)
+        text += f" (90% interval on new trials: {sizes})"
+    return with_false_alarms_at(answer.curve, text, answer.needed)
 
 
 def choice_counts(curves: Iterable[Curve], goal: float | None) -> pd.DataFrame | None:

@@ -77,9 +77,10 @@ class TimeByTimeReporter(TimeReporter):
             table = table.assign(**{f"{name}/score": other["score"]})
         return {MATRIX: table}
 
-    def finding(self, answer: Answer) -> str | None:
+    def _lasting(self, answer: Answer) -> Iterator[str]:
+        """Yield for how long the best time's decoder works."""
         if not answer.beats_chance or len(self.curve.x) < 2 or (works := self._works()) is None:
-            return None
+            return
         curve, x, best = self.curve, self.curve.x, self.curve.primary.best_point()
         works[best] = True
         stretch = np.cumsum(~works)
@@ -95,7 +96,7 @@ class TimeByTimeReporter(TimeReporter):
             said = f"is not shown to work just before or after, but works {starts}{elsewhere}"
         else:
             said = "is not shown to work at any other time"
-        return f"{self.best_sentence()} That time's decoder {said}."
+        yield f"The decoder of the best time {said}."
 
     def _works(self) -> Mask | None:
         """Return at which times the best time's model beats chance, if that can be told."""
@@ -109,6 +110,7 @@ class TimeByTimeReporter(TimeReporter):
         return np.isin(np.array(curve.x), np.array(points_above_chance(tested)))
 
     def notes(self, answer: Answer) -> Iterator[str]:
+        yield from self._lasting(answer)
         yield from super().notes(answer)
         if self.clear is not None:
             count, total = int(self.clear.sum()), self.clear.size

@@ -32,8 +32,8 @@ def test_differences_follow_the_corrected_resampled_t():
     np.testing.assert_allclose(table["low"], table["difference"] - MARGIN)
     np.testing.assert_allclose(table["high"], table["difference"] + MARGIN)
     assert comparison.verdicts[0] == (
-        "a is better than b: accuracy 0.800 against 0.750 at 4 features "
-        "(difference 0.050, 95% interval 0.021 to 0.079)."
+        "a is better than b: accuracy 0.80 against 0.75 at 4 features, "
+        "a difference of 0.05 (95% interval: 0.02 to 0.08)."
     )
     assert comparison.ranking["run"].tolist() == ["a", "b"]
     assert comparison.ranking["verdict"].tolist() == ["leader", "worse"]
@@ -48,7 +48,7 @@ def test_the_verdict_is_reached_at_the_largest_size_alone():
 def test_a_leader_that_falls_can_lose_at_the_largest_size():
     comparison = compare(pair(np.array([0, -0.3, 0.2])))
     assert comparison.leader == "b"
-    assert comparison.verdicts[0].startswith("a is better than b: accuracy 0.800 against 0.600")
+    assert comparison.verdicts[0].startswith("a is better than b: accuracy 0.80 against 0.60 ")
     assert comparison.ranking["verdict"].tolist() == ["leader", "better"]
 
 
@@ -56,7 +56,7 @@ def test_parameter_sweeps_are_tested_at_each_best_point():
     a = make_curve([None, 1], [0.9, 0.5], kind="validation", by_fold=SHARED)
     b = make_curve([1, 5], [0.5, 0.8], kind="validation", by_fold=SHARED + OWN)
     comparison = compare({"a": a, "b": b})
-    assert "0.900 at C=None against 0.800 at C=5" in comparison.verdicts[0]
+    assert "0.90 at C=None against 0.80 at C=5" in comparison.verdicts[0]
     assert comparison.ranking["high"][1] == pytest.approx(-0.1 + MARGIN)
     assert comparison.ranking["best_x"].tolist() == [None, 5]
     assert comparison.differences["x"].tolist() == [1]
@@ -135,7 +135,7 @@ def test_chosen_features_are_held_against_the_random_runs_goal():
     chosen = make_curve([1, 5, 20], [0.59, 0.95, 0.9], kind="rfe")  # 0.9 at 4.4
     assert compare([random, chosen]).verdicts[0] == (
         "5 chosen features (Model rfe) match the 20 random ones (Model dropping) needed for "
-        "accuracy 0.9."
+        "the goal of accuracy 0.9."
     )
 
 
@@ -144,7 +144,7 @@ def test_an_outage_is_held_against_retraining_at_half_the_features():
     comparison = compare({"outage": outage, "refit": make_curve([1, 10, 20], [0.3, 0.8, 0.9])})
     assert comparison.leader == "refit"
     assert (
-        "10 features left, retraining (refit) gives accuracy 0.80, against 0.60"
+        "10 features left, retraining (refit) gives accuracy 0.80, against accuracy 0.60"
         in comparison.verdicts[0]
     )
 
@@ -158,7 +158,7 @@ def test_labels_are_unique_and_telling():
 def test_one_curve_alone_and_none():
     comparison = compare([power_law()], goal=0.8)
     assert (comparison.leader, comparison.ranking["needed"][0]) == ("Model", 16)
-    assert comparison.verdicts[0].startswith("16 of 64 features")
+    assert comparison.verdicts[0].startswith("In one random draw, 16 of the 64 features")
     with pytest.raises(ConfigError, match="no curves"):
         compare([])
 
@@ -168,8 +168,9 @@ def test_a_hundred_runs_get_a_few_sentences():
     verdicts = compare(runs).verdicts
     # With 4,950 pairs and 396 degrees of freedom, nine runs lie within the margin.
     assert 0.045 < stats.t.ppf(1 - 0.025 / 4950, 396) * np.sqrt(OWN_VARIANCE) < 0.05
-    assert (
-        verdicts[0] == "{0} leads with accuracy 0.900, and clearly beats 90 of the 99 other runs."
+    assert verdicts[0] == (
+        "There is no clear winner: {0} has the highest score, accuracy 0.90, but {1}, {2}, {3} "
+        "and 6 more are not clearly behind."
     )
     assert verdicts[-1] == "Clearly worse than {0}: {10}; {11}; {12}; and 87 more."
     assert len(verdicts) == 4
@@ -198,7 +199,7 @@ def test_other_features_on_the_same_rows_are_paired_whole():
     b = make_curve([1, 50], [0.3, 0.8], by_fold=SHARED + OWN, data_digest="b", **facts)
     comparison = compare({"a": a, "b": b})
     assert comparison.ranking["high"][1] == pytest.approx(-0.1 + MARGIN)
-    assert "0.900 at 30 features against 0.800 at 50 features" in comparison.verdicts[0]
+    assert "0.90 at 30 features against 0.80 at 50 features" in comparison.verdicts[0]
 
 
 def test_one_goal_serves_all_and_a_run_without_signal_does_not_lower_it():
@@ -208,9 +209,35 @@ def test_one_goal_serves_all_and_a_run_without_signal_does_not_lower_it():
     comparison = compare(curves)
     assert comparison.goal == 0.6
     assert comparison.ranking["needed"].fillna(0).tolist() == [9, 11, 0]
-    assert comparison.verdicts[-1].startswith("For accuracy 0.6, good needs 9 features")
-    assert comparison.verdicts[-1].endswith("; poor needs 11.")
-    assert compare(curves, goal=0.7).verdicts[0].startswith("For accuracy 0.7, good needs 11 ")
+    default, good, poor = comparison.verdicts[-3:]
+    assert "the default goal is accuracy 0.6: the highest round score" in default
+    assert good.startswith("On average good needs 9 features")
+    assert poor == "Of the others, poor needs 11."
+    assert compare(curves, goal=0.7).verdicts[0] == (
+        "On average it takes 11 features, with good, to reach the goal of accuracy 0.7; poor and "
+        "none miss it."
+    )
+
+
+def test_runs_that_tie_are_told_alike_and_one_that_misses_the_goal_is_named():
+    tops = {"a": 0.9, "b": 0.89, "slow": 0.75, "weak": 0.6}
+    options = {"by_fold": SHARED / 4, "by_draw": [-0.01, 0.01] * 10}
+    curves = {name: make_curve([1, 100], [0.2, top], **options) for name, top in tops.items()}
+    comparison = compare(curves, goal=0.7)
+    table = comparison.ranking.set_index("run")
+    assert table["needed"].tolist()[:3] == [72, 73, 91]  # 1 + 99 * 0.5 / (top - 0.2)
+    headline, tied, others, short = comparison.verdicts[:4]
+    assert headline == (
+        f"Plan on {table['needed_safe'][['a', 'b']].max()} features, with a or b, to reach the "
+        "goal of accuracy 0.7; weak misses it."
+    )
+    for run in "ab":
+        sizes = table.loc[run, ["needed", "needed_low", "needed_high", "needed_safe"]]
+        assert (
+            "On average {} needs {} features (90% interval on new trials: {} to {}), and with {} it"
+        ).format(run, *sizes) in tied
+    assert others == "Of the others, slow needs 91."
+    assert "weak has accuracy 0.60 at 100 features" in short
 
 
 def test_equal_scores_share_a_rank():

@@ -44,4 +44,4 @@ def test_runs_that_tie_are_said_to():
     curves = {
         name: make_curve([8], [score]) for name, score in zip("abc", (0.9, 0.9, 0.5), strict=True)
     }
-    assert compare(curves).verdicts[0].startswith("a and b tie for the lead with accuracy 0.900")
+    assert compare(curves).verdicts[0].startswith("a and b tie for the lead with accuracy 0.90")

@@ -32,7 +32,7 @@ def test_a_goal_is_forecast_up_to_four_times_the_size(goal, size):
     summary = summarize(power_law(), goal)  # (0.8 / (1 - goal))²
     assert (summary.needed, summary.forecast_needed) == (None, size)
     assert "is not reached" in summary.sentence
-    assert ("out of sight" in summary.notes[1]) == (size is None)
+    assert ("out of sight" in summary.notes[0]) == (size is None)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def test_a_goal_is_forecast_up_to_four_times_the_size(goal, size):
         (power_law(scorer="mutual_info_score"), "no known ceiling"),
         (make_curve(SIZES.tolist(), (SIZES / 30).clip(max=1)), "already perfect"),
         (make_curve(SIZES.tolist(), [*SIZES[:-1] / 64, np.nan]), "fits fail"),
-        (power_law(model=PLAIN, rows=315), "shrinkage"),  # 128 columns, 252 training rows
-        (power_law(model=PLAIN, columns_per_unit=4), "shrinkage"),  # 512 and 800
+        (power_law(model=PLAIN, rows=315), "collapses"),  # 128 columns, 252 training rows
+        (power_law(model=PLAIN, columns_per_unit=4), "collapses"),  # 512 and 800
     ],
 )
 def test_no_forecast_says_why(curve, reason):
@@ -58,7 +58,8 @@ def test_a_goal_beyond_the_collapse_is_not_promised():
     summary = summarize(power_law(model=PLAIN, rows=320), goal=0.93)  # 131 columns, 256 rows
     assert summary.forecast_score == pytest.approx(1 - 0.8 / np.sqrt(128))
     assert summary.forecast_needed is None
-    assert "shrinkage" in summary.notes[1]
+    assert "out of sight: an unregularised model collapses" in summary.notes[0]
+    assert "shrinkage" in summary.advice[0]
 
 
 @pytest.mark.parametrize("kind", ["outage", "rfe", "learning"])

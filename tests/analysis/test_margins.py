@@ -50,13 +50,13 @@ def test_sizes_are_read_off_where_the_shifted_means_reach_the_goal():
         *(summary.new_needed_low, summary.new_needed_high, summary.new_needed_safe),
     ]
     assert summary.forecast_error == pytest.approx(h_new[-1])
-    assert summary.sentence == (
-        "80 of 100 features reach accuracy 0.7 (90% interval for these features on new trials: "
-        "{} to {}); to be safe, plan on {}.".format(*expected)
-    )
-    assert summary.notes[0] == (
-        "With new features of the same kind, the interval is {} to {}; "
-        "to be safe, plan on {}.".format(*expected[3:])
+    low, high, safe, new_low, new_high, new_safe = expected
+    assert (summary.sentence, *summary.notes[:2]) == (
+        f"Plan on {safe} of the 100 features to reach the goal of accuracy 0.7.",
+        f"Nine in ten random sets of {safe} reach the goal. An average set needs 80 features "
+        f"(90% interval on new trials: {low} to {high}).",
+        f"With new features of the same kind, plan on {new_safe}. An average set of those needs "
+        f"{new_low} to {new_high} (90% interval).",
     )
 
 
@@ -82,7 +82,7 @@ def test_an_outage_says_nothing_of_new_features():
 @pytest.mark.parametrize("goal", [None, 0.7])
 def test_one_fold_gives_no_interval_and_says_so(goal):
     summary = summarize(line(by_fold=[0]), goal)
-    assert "one fold gives no interval" in summary.sentence
+    assert "one split gives no interval" in f"{summary.sentence} {summary.notes[0]}".lower()
     assert (summary.needed_low, summary.needed_safe, summary.forecast_error) == (None, None, None)
 
 

@@ -23,6 +23,7 @@ from fdc_tracking import (
 from fdc_tracking.analysis.answer import each_table
 from fdc_tracking.errors import ConfigError, DataError
 from fdc_tracking.report.curves import report_curve
+from fdc_tracking.wording import listed
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.standard_normal((300, 6)), columns=["idle", "b", "a", "twin", "faint", "off"])
@@ -37,7 +38,7 @@ def test_sentence_set_holdout_and_model_describe_one_point(sweep, options, size)
     summary = summarize(curve, **options)
     kept = list(summary.selected)
     assert (summary.selected_x, len(kept), "a" in kept) == (size, size, True)
-    assert summary.sentence.startswith(f"{size} of 6 features, chosen by")
+    assert summary.sentence.startswith(f"Keep {size} of the 6 features ({listed(kept, 6)}): ")
     assert summary.selected_score == curve.primary.mean()[size - 1]
     model = Ridge().fit(X[kept][:250], Y[:250])
     assert summary.holdout_score == pytest.approx(model.score(X[kept][250:], Y[250:]))
@@ -69,10 +70,25 @@ def test_by_default_the_set_is_the_needed_one_and_its_rivals_are_named():
     assert summarize(curve, select="best").selected_x == summary.best_x > 2
 
 
+def test_every_size_that_is_recommended_has_its_names():
+    rows = X[:60], Y[:60] + np.random.default_rng(1).standard_normal(60)
+    curve = compute_curve(Ridge(), *rows, sweep=Forward())
+    scores, order = curve.primary.mean(), X.columns[curve.subsets.overall]
+    summary = summarize(curve, goal=scores[0] - 0.001)
+    assert summary.sentence.startswith(f"Keep 1 of the 6 features ({order[0]}): ")
+    assert f"it scores R² {scores[0]:.2f} (90% interval on new trials: " in summary.sentence
+    assert summary.needed_safe == 2
+    assert summary.notes[1].endswith(f"keep 2 features (the named set with {order[1]}).")
+    larger = summarize(curve, goal=scores[0] - 0.001, select=3)
+    assert f"The smallest set to reach it is 1 of the 6 features ({order[0]})." in larger.notes[0]
+    assert "default goal" in summarize(curve).notes[0]
+    assert "95% of the way from guessing (0) to the best score" in summarize(curve).notes[0]
+
+
 def test_between_measured_sizes_the_next_one_is_selected():
     summary = summarize(compute_curve(Ridge(), X, Y, sweep=Elimination(step=5)), goal=0.85)
     assert 1 < summary.needed < summary.selected_x == len(summary.selected) == 6
-    assert summary.sentence.startswith("6 of 6 features")
+    assert summary.sentence.startswith("Keep all 6 features")
 
 
 @pytest.mark.parametrize("estimator", [LinearDiscriminantAnalysis(), Ridge()])

@@ -22,7 +22,11 @@ def test_a_curve_that_has_levelled_off_gets_the_size_for_the_default_goal():
     assert summary.goal == pytest.approx(0.86)  # 0.1 + 0.95 * 0.8
     assert (summary.levelled, summary.needed) == (True, 19)  # 10 + 10 * 0.16 / 0.18 = 18.9
     assert (summary.best_x, summary.baseline_score) == (64, 0.1)
-    assert summary.sentence.startswith("The score has levelled off: 19 of 64 features reach")
+    assert summary.sentence.startswith("The score has levelled off: ")
+    assert "19 of the 64 features reach the default goal of accuracy 0.86." in summary.sentence
+    assert (
+        "95% of the way from guessing (0.10) to the best score (accuracy 0.90" in summary.notes[0]
+    )
 
 
 @pytest.mark.parametrize(("size", "levelled"), [(32, True), (33, False)])
@@ -35,9 +39,12 @@ def test_a_rising_curve_gives_scores_and_no_size():
     folds = np.array([-2, -1, 0, 1, 2]) / 100  # t is 2.132, and the standard error 0.00707
     summary = summarize(power_law(by_fold=folds, by_draw=[0, 0]))
     assert (summary.levelled, summary.goal, summary.needed) == (False, None, None)
-    assert summary.sentence == (
-        "The score is still rising: accuracy 0.90 with all 64 features (90% interval on new "
-        "trials: 0.88 to 0.92) and 0.86 with 32; 128 would add 0.029 (0.013 to 0.052)."
+    assert (summary.sentence, *summary.notes[:2]) == (
+        "The score is still rising: all 64 features give accuracy 0.900 (90% interval on new "
+        "trials: 0.885 to 0.915).",
+        "Forecast: 128 features would give accuracy 0.929, a gain of 0.029 (90% interval for new "
+        "features: 0.013 to 0.052).",
+        "With 32 features, the score is accuracy 0.859.",
     )
 
 
@@ -57,7 +64,7 @@ def test_a_curve_that_stops_early_has_not_levelled_off_for_that():
     whole = make_curve([2, 4, 8, 64], [0.3, 0.5, 0.7, 0.9])
     early = replace(make_curve([2, 4, 8], [0.3, 0.5, 0.7]), subsets=whole.subsets)
     assert summarize(early).levelled is False
-    assert "0.70 with 8 features" in summarize(early).sentence
+    assert ": 8 features give accuracy 0.70" in summarize(early).sentence
 
 
 @pytest.mark.parametrize(
@@ -70,20 +77,20 @@ def test_given_goal(goal, needed):
 def test_bounds_beyond_the_measured_sizes_are_not_made_up():
     summary = summarize(make_curve([1, 64], [0.3, 0.8], by_draw=[-0.1, 0.1] * 10), goal=0.79)
     assert (summary.needed, summary.needed_high, summary.needed_safe) == (63, None, None)
-    assert summary.sentence.endswith("or more).")
+    assert summary.notes[1].endswith("or more (90% interval).")
     assert summary.notes[0].startswith("No measured size is safe")
 
 
 def test_mean_must_stay_at_the_goal_up_to_the_peak():
     summary = summarize(make_curve(SIZES, [0.2, 0.85, 0.4, 0.9, 0.9]), goal=0.8)
     assert summary.needed == 36  # 20 + 20 * 0.8, not 10
-    assert "dips from 0.85 at 10 features to 0.40 at 20 features" in summary.notes[0]
+    assert "dips from 0.85 at 10 features to 0.40 at 20 features" in summary.notes[1]
 
 
 def test_a_curve_that_peaks_and_falls_says_so():
     summary = summarize(make_curve(SIZES, [0.2, 0.5, 0.9, 0.8, 0.5]))
     assert (summary.needed, summary.best_x) == (19, 20)
-    assert "peaks and falls: from 0.90 at 20 features to 0.50 at 64 features" in summary.notes[0]
+    assert "peaks and falls: from 0.90 at 20 features to 0.50 at 64 features" in summary.notes[2]
 
 
 def test_a_wobble_is_no_fall():
@@ -102,7 +109,7 @@ def test_errors_keep_their_sign_in_figures_and_lose_it_in_sentences(goal, aim, n
     errors = make_curve(SIZES, [-9, -6, -4, -3, -2], **options)
     summary = summarize(errors, goal)
     assert (summary.goal, summary.needed, summary.best_x) == (pytest.approx(aim), needed, 64)
-    assert f"reach mean absolute error {-aim}" in summary.sentence
+    assert f"goal of mean absolute error {-aim}" in summary.sentence
 
 
 @pytest.mark.parametrize(("scorer", "baseline"), [("recall", 1.0), ("silhouette", None)])
@@ -120,7 +127,7 @@ def test_points_that_lack_a_fold_are_left_out():
     curve = replace(make_curve(SIZES, RISING, by_fold=by_fold), failures=(Failure(2, "why", 4),))
     summary = summarize(curve, goal=0.7)
     assert (summary.best_x, summary.needed, summary.failed_fits) == (64, 30, 4)
-    assert "leaves out 1 point" in summary.notes[0]
+    assert "leaves out 1 point" in summary.notes[-1]
 
 
 def test_an_infinitely_bad_point_is_simply_short_of_the_goal():
@@ -137,24 +144,21 @@ def test_a_goal_met_at_the_smallest_measured_size_says_fewer_may_do():
 @pytest.mark.parametrize(
     ("options", "claim"),
     [
-        ({"kind": "rfe"}, "55 of 64 features, chosen by elimination, reach accuracy 0.860 ("),
-        (
-            {"kind": "outage", "columns_per_unit": 4},
-            "Up to 9 of 64 units may fail. "
-            "Without retraining, 55 of 64 units reach accuracy 0.860 in one random draw (",
-        ),
+        ({"kind": "rfe"}, "That is the smallest set that was scored to reach the default goal"),
+        ({"kind": "outage", "columns_per_unit": 4}, "Up to 9 of the 64 units may fail at random"),
     ],
 )
 def test_chosen_subsets_and_outages_keep_their_size_while_rising(options, claim):
     summary = summarize(make_curve(SIZES, RISING, **options))
     # No set of 55 was chosen, so there the sentence is about the next size that was.
     assert (summary.notes[0] if summary.selected else summary.sentence).startswith(claim)
+    assert "the default goal of accuracy 0.86" in f"{summary.sentence} {summary.notes[0]}"
     assert (summary.needed, summary.levelled) == (55, None)  # 40 + 24 * 0.6 = 54.4
 
 
 def test_a_goal_near_one_is_not_shown_as_one():
     curve = make_curve([1, 2], [1.0, 1.0], baseline=0.994, rows=10_000)
-    assert "accuracy 0.9997 " in summarize(curve).sentence
+    assert "accuracy 0.9997." in summarize(curve).sentence
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)

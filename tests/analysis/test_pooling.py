@@ -55,7 +55,9 @@ def test_a_goal_counts_the_curves_that_reach_it():
     goal = round(float(np.median(PLAIN)), 3)
     pooled = pool(curves_of(Dropping(draws=2)), goal)
     assert pooled.members["needed"].notna().tolist() == [score > goal for score in PLAIN]
-    assert pooled.sentences[-1].startswith("2 of the 4 reach")
+    assert pooled.sentences[1].startswith(f"2 of the 4 reach the goal of accuracy {goal}")
+    missing = pooled.members["run"][pooled.members["needed"].isna()]
+    assert pooled.sentences[1].endswith(f"; {' and '.join(missing)} do not.")
 
 
 def test_pools_are_compared_by_a_paired_t_test_across_their_curves():

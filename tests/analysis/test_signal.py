@@ -62,9 +62,10 @@ def test_no_score_on_shuffled_folds_of_a_strong_drift_shows_signal():
 
 @pytest.mark.parametrize(("cv", "way_out"), [("auto", "more blocks"), ("shuffled", "cv=kfold")])
 def test_drift_is_named_with_its_way_out(cv, way_out):
-    (note,) = summarize(blocks(0, cv=cv)).notes
+    summary = summarize(blocks(0, cv=cv))
+    (_, note), (advice,) = summary.notes, summary.advice
     assert "drift can pass for signal" in note
-    assert way_out in note
+    assert (way_out in note, way_out in advice) == (False, True)
 
 
 def test_an_error_must_beat_the_best_constant_of_each_fold():
@@ -72,29 +73,29 @@ def test_an_error_must_beat_the_best_constant_of_each_fold():
     rows = replace(curve.rows, constants={curve.scorer: (-4.0,) * 5})
     assert summarize(curve).beats_chance
     assert summarize(replace(curve, rows=rows)).sentence == (
-        "The model is not shown to beat chance: its best score is mean absolute error 5.000, "
-        "against 4.000 for the best constant of each fold."
+        "The model is not shown to beat chance: its best score is mean absolute error 5.00, "
+        "against 4.00 for the best constant of each fold."
     )
 
 
 def test_rare_classes_are_sent_to_another_scorer():
     y = X[:, 0] + 1.5 * NOISE > 3
-    assert "scoring=balanced_accuracy" in summary_of(LogisticRegression(), X, y).notes[0]
+    assert "scoring=balanced_accuracy" in summary_of(LogisticRegression(), X, y).advice[0]
     assert summary_of(LogisticRegression(), X, y, scoring="roc_auc").beats_chance
 
 
 def test_sorted_but_independent_rows_are_sent_to_shuffling():
     y = X[:, 0] + 0.5 * NOISE
     rows = X[y.argsort()], np.sort(y)
-    assert "cv=shuffled" in summary_of(Ridge(), *rows, cv="kfold").notes[0]
+    assert "cv=shuffled" in summary_of(Ridge(), *rows, cv="kfold").advice[0]
     assert summary_of(Ridge(), *rows, cv="shuffled").beats_chance
     iris = summary_of(LinearDiscriminantAnalysis(), *load_iris(return_X_y=True), cv=KFold(3))
-    assert "cv=shuffled" in iris.notes[0]
+    assert "cv=shuffled" in iris.advice[0]
 
 
 def test_tiny_values_are_sent_to_scaling():
     rows = X * 1e-12, X[:, 0] + NOISE
-    assert "preprocess=scale" in summary_of(Ridge(), *rows).notes[0]
+    assert "preprocess=scale" in summary_of(Ridge(), *rows).advice[0]
     assert summary_of(make_pipeline(StandardScaler(), Ridge()), *rows).beats_chance
 
 
@@ -102,10 +103,12 @@ def test_groups_that_differ_are_sent_to_pooling():
     groups = np.arange(400) // 40
     y = 10 * RNG.standard_normal(10)[groups] + NOISE
     rows, options = (X + y[:, None] / 4, y), {"groups": groups, "cv": 10}
-    assert "scoring=pooled_r2" in summary_of(Ridge(), *rows, **options).notes[0]
+    assert "scoring=pooled_r2" in summary_of(Ridge(), *rows, **options).advice[0]
     assert summary_of(Ridge(), *rows, scoring="pooled_r2", **options).beats_chance
 
 
 def test_plain_noise_gets_no_advice():
-    assert summary_of(Ridge(), X, NOISE).notes == ()
-    assert summary_of(LinearDiscriminantAnalysis(), X, NOISE > 0).notes == ()
+    for model, y in ((Ridge(), NOISE), (LinearDiscriminantAnalysis(), NOISE > 0)):
+        summary = summary_of(model, X, y)
+        (note,) = summary.notes
+        assert (note.startswith("Do not plan on this result."), summary.advice) == (True, ())

@@ -65,17 +65,23 @@ def test_a_negative_r2_is_no_signal_even_above_the_dummy():
         (
             unswept(0.8, by_fold=FOLDS),
             None,
-            "Model scores accuracy 0.800 (90% interval on new trials: 0.72 to 0.88).",
+            "The model scores accuracy 0.80 (90% interval on new trials: 0.72 to 0.88).",
         ),
         (
             make_curve([0.1, "scale", None], [0.5, 0.7, 0.7], kind="validation", by_fold=[0]),
             "scale",
-            "The best score is accuracy 0.700 at C=scale on one split, which gives no interval.",
+            "The best score is accuracy 0.70 (one split gives no interval) at C=scale.",
         ),
         (
             make_curve([10, 80], [0.5, 0.7], kind="learning", by_fold=FOLDS),
             80,
-            "The best score is accuracy 0.700 at 80 training rows "
+            "The best score is accuracy 0.70 (90% interval on new trials: 0.62 to 0.78) "
+            "at 80 training rows.",
+        ),
+        (
+            make_curve([10, 40, 80], [0.5, 0.6, 0.7], kind="learning", by_fold=FOLDS),
+            80,
+            "The score is still rising: 80 training rows give accuracy 0.70 "
             "(90% interval on new trials: 0.62 to 0.78).",
         ),
     ],

@@ -50,7 +50,7 @@ def with_shuffles(curve, scores, **options):
 def test_subjects_that_are_left_out_must_beat_a_blind_guess_and_count_once():
     curve = left_out(0, chance=None)
     assert curve.primary.baseline == 0
-    assert summarize(curve).sentence.endswith("against 0.500 for a blind guess.")
+    assert summarize(curve).sentence.endswith("against 0.50 for a blind guess.")
 
     def beats(score):
         scores = replace(curve.primary, valid=np.full_like(curve.primary.valid, score))
@@ -89,7 +89,7 @@ def test_few_shuffles_with_a_lucky_one_decide_nothing(lucky, is_open):
     scores = [0.9] * lucky + [0.5] * (20 - lucky)
     summary = summarize(with_shuffles(unswept(0.7, baseline=0.5), scores))
     assert summary.sentence.startswith("20 shuffles are too few to decide") == is_open
-    assert ("chance.draws=200" in " ".join(summary.notes)) == is_open
+    assert ("chance.draws=200" in " ".join(summary.advice)) == is_open
 
 
 @pytest.mark.parametrize(("drift", "p"), [(1, 0.01), (2, 0.21), (5, None)])
@@ -140,7 +140,7 @@ def test_no_interval_leaves_the_scorers_range():
     runs = [unswept(score, folds_digest=str(score), **TWO_CLASSES) for score in (0.3, 0.9)]
     assert (pool(runs).low, pool(runs).high) == (0, 1)
     wild = unswept(0.5, by_fold=[-0.45, 0.45], baseline=None)
-    assert "0 to 1.00" in summarize(wild).sentence
+    assert "0 to 1.0)" in summarize(wild).sentence
 
 
 class Nervous(DummyClassifier):
@@ -214,8 +214,9 @@ def test_drift_is_told_where_it_changes_the_verdict_or_flatters(score, shuffled,
 
 def test_advice_that_the_members_share_is_given_once():
     members = {str(n): unswept(0.9, baseline=0.9, class_counts=(n, 1000 - n)) for n in (900, 950)}
-    (warning,) = family_warnings(members, {})
-    assert "scoring=balanced_accuracy" in warning
+    (warning,), (advice,) = family_warnings(members, {})
+    assert warning.startswith("One class has over")
+    assert "scoring=balanced_accuracy" in advice
 
 
 def test_the_gain_of_a_power_law_without_noise():

@@ -74,7 +74,7 @@ def test_a_stored_run_is_answered_again_with_no_fit_and_no_change(
     monkeypatch.delattr(LinearDiscriminantAnalysis, "fit")
 
     same = fdc("report", run.info.run_id)
-    assert run.data.tags["mlflow.note.content"] in same.out
+    assert run.data.tags["mlflow.note.content"].replace("\n\n", "\n") in same.out
     keys = ["goal=0.97", "plot.style=paper", "dataset.noun=petals", "out=for print"]
     assert fdc("report", "C=1", *keys).printed("Report") == "for print/report.html"
     summary = json.loads((folder / "for print/summary.json").read_text())

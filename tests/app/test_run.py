@@ -32,8 +32,8 @@ def test_a_bare_command_in_an_empty_folder_says_only_what_matters(tmp_path):
     (only,) = records.runs()
     records.assert_whole(only)
     assert only.info.run_name == "shrunk_lda-digits-dropping"
-    assert "still rising: accuracy " in only.data.tags["mlflow.note.content"]
-    assert only.data.tags["mlflow.note.content"] in outcome.out.splitlines()
+    assert "still rising: all " in only.data.tags["mlflow.note.content"]
+    assert set(only.data.tags["mlflow.note.content"].split("\n\n")) < set(outcome.out.splitlines())
     assert {path.name for path in tmp_path.iterdir()} == {
         ".fdc",
         "mlartifacts",

@@ -108,7 +108,8 @@ def test_three_stations_stand_in_for_a_fourth(fdc, records, real_data):
     assert records.history(run, "r2_by_n_features/valid_mean") == pytest.approx(
         {1: 0.656850, 2: 0.752896, 3: 0.807139}, abs=5e-7
     )
-    named = "Keep DEBY047 (4 of 5 folds), DENW065 (1 of 5 folds) and DEHE043 (5 of 5 folds)."
+    assert "Keep 3 of the 34 features (DEBY047, DENW065 and DEHE043): " in outcome.out
+    named = "chosen: DEBY047 (4 of 5 folds), DENW065 (1 of 5 folds) and DEHE043 (5 of 5 folds)."
     assert named in outcome.out
     assert named in run.data.tags["mlflow.note.content"]
     kept = pd.read_csv(records.file(run, "ranking.csv")).query("keep")

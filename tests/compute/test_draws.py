@@ -116,7 +116,7 @@ def test_shuffles_give_no_p_on_rows_that_drift():
     summary = summarize(curve)
     assert summary.p_value is None
     assert summary.beats_chance is False
-    assert "use chance=shift" in " ".join(summary.notes)
+    assert "use chance=shift" in " ".join(summary.advice)
 
 
 def test_the_shift_test_is_harriss_on_the_middle_rows():

@@ -75,7 +75,7 @@ def test_sentences_on_recall_give_the_false_alarms():
     for sweep in (Dropping(draws=2), Outage(draws=2), Forward(2), Each()):
         report = report_of(GaussianNB(), X, y, sweep=sweep, scoring="precision", holdout=0.2)
         assert "% false alarms" in report.sentences[0]
-        assert re.match(r"On the held-out rows, precision .*% false alarms", report.sentences[-1])
+        assert re.match(r"On the held-out rows, .* precision .*% false alarms", report.sentences[2])
     other = compute_curve(LinearDiscriminantAnalysis(), X, y, sweep=NoSweep(), scoring="recall")
     assert said[0] in " ".join(compare([plain, other]).verdicts)
     other = compute_curve(GaussianNB(), X[:200], y[:200], sweep=NoSweep(), scoring="recall")
@@ -99,7 +99,7 @@ def test_single_failures_equal_a_plain_loop(failed_value, shortcuts):
     report = report_of(LinearDiscriminantAnalysis(), X, y, sweep=sweep, cv=3, shortcuts=shortcuts)
     table = report.tables["failures"]
     assert dict(zip(table["name"], table["score"], strict=True)) == pytest.approx(expected)
-    assert f"The worst to fail is {min(expected, key=expected.get)}," in report.sentences[0]
+    assert f"The worst to fail is {min(expected, key=expected.get)}," in report.sentences[1]
 
 
 @pytest.mark.parametrize(
@@ -115,9 +115,8 @@ def test_an_outage_says_how_many_may_fail():
     curve = compute_curve(LinearDiscriminantAnalysis(), load_dataset("wine"), sweep=Outage())
     summary = summarize(curve.called("sensors"), goal=0.85)
     spare, safely = 13 - summary.needed, 13 - summary.needed_safe
-    assert summary.sentence.startswith(
-        f"Up to {spare} of 13 sensors may fail ({safely} to be safe)"
-    )
+    assert summary.sentence.startswith(f"Up to {safely} of the 13 sensors may fail at random")
+    assert summary.notes[1].startswith(f"On average {spare} may fail")
     report = report_curve(summary)
     planning = report.tables["planning"]
     assert (planning["may_fail"] + planning["needed"] == 13).all()
@@ -136,6 +135,29 @@ def test_only_swaps_that_were_scored_are_named(real_data):
         assert score == pytest.approx(cross_val_score(Ridge(), data.X[columns], data.y).mean())
     assert re.search(r"DEUB029 in place of DENW065 \S+, but not of DEHE043", summary.naming[-1])
     assert "as well" not in " ".join(summarize(curve, select=4).naming)
+    own = cross_val_score(Ridge(), data.X[list(summary.selected)], data.y).mean()
+    assert f"each fold's own set. This very set has R² {own:.2f} " in summary.naming[-1]
+
+
+def test_a_recall_that_is_forecast_or_held_against_a_goal_has_its_false_alarms():
+    data, options = load_dataset("breast_cancer"), {"scoring": "recall", "positive_label": 0}
+    curves = [
+        compute_curve(GaussianNB(), data, sweep=Dropping(draws=3, sizes=[1, 2, 3, 4, 6]), **options)
+    ]
+    curves.append(
+        compute_curve(
+            LinearDiscriminantAnalysis(),
+            data,
+            sweep=Dropping(draws=3, sizes=[1, 2, 3, 4, 6]),
+            **options,
+        )
+    )
+    said = [*compare(curves, 0.7).verdicts, *compare(curves).verdicts, *pool(curves, 0.7).sentences]
+    for goal in (None, 0.7, 0.9):
+        said += report_curve(summarize(curves[1], goal)).sentences
+    on_recall = [each for each in said if "recall" in each]
+    assert any(each.startswith("Forecast") for each in on_recall)
+    assert [each for each in on_recall if "false alarms" not in each.lower()] == []
 
 
 def test_a_pool_counts_how_many_chose_each_feature():

@@ -39,7 +39,9 @@ def test_a_real_notebook_shows_each_once(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     nbformat.write(notebook, tmp_path / "shown.ipynb")
-    for cell, words in zip(notebook.cells, ["16 neurons", "reach accuracy 0.4", "NB"], strict=True):
+    for cell, words in zip(
+        notebook.cells, ["16 neurons", "goal of accuracy 0.4", "NB"], strict=True
+    ):
         (output,) = cell.outputs
         html = output["data"]["text/html"]
         assert all(part in html for part in (words, "<img", "<table>"))

@@ -28,7 +28,7 @@ from fdc_tracking.curve import Metric
 from fdc_tracking.report.comparisons import report_comparison
 from fdc_tracking.report.curves import report_curve, summarize
 from fdc_tracking.report.pools import report_pool
-from fdc_tracking.wording import counted
+from fdc_tracking.wording import counted, number
 from tests.analysis.curves import make_curve
 from tests.plots.reading import legend
 
@@ -83,7 +83,7 @@ def test_so_it_is_among_several_runs(sweep, ax):
         (report_pool(pooled), lambda: plot_pool(pooled, ax)),
     ):
         ax.clear()
-        scores = [sentence.partition("(difference")[0] for sentence in report.sentences]
+        scores = [sentence.partition("a difference of")[0] for sentence in report.sentences]
         assert_positive(draw(), *scores, *cells(report.overview))
 
 
@@ -123,6 +123,22 @@ def test_one_of_a_kind(noun, one):
 )
 def test_a_scorer_is_named_in_words_unless_the_user_named_it(name, measure, label):
     assert Metric.of(name, measure).label == label
+
+
+@pytest.mark.parametrize(
+    ("score", "margin", "text"),
+    [
+        (0.80721, 0.068, "0.81"),
+        (0.80721, 0.004, "0.807"),
+        (0.80721, 0.4, "0.81"),
+        (0.0312, 0.1, "0.03"),
+        (0.9961, 0.05, "0.996"),  # it is not perfect
+        (44.27, 3.1, "44"),
+        (44.27, 0.5, "44.3"),
+    ],
+)
+def test_a_score_has_the_digits_that_its_interval_supports(score, margin, text):
+    assert number(score, margin=margin) == text
 
 
 def test_every_scorer_has_words_of_its_own():

@@ -293,7 +293,7 @@ def test_each_unit_fails_alone_and_a_pattern_names_the_units(folder, failed_valu
         expected[unit] = metrics.r2_score(y, X.assign(**failed) @ weights)
     table = result.artifacts["failures"].content
     assert dict(zip(table["name"], table["score"], strict=True)) == pytest.approx(expected)
-    assert "The worst to fail is b," in result.artifacts["summary"].content["sentence"]
+    assert "The worst to fail is b," in result.artifacts["summary"].content["notes"][0]
 
 
 @pytest.mark.stress

@@ -130,7 +130,8 @@ def test_with_costs_what_a_later_feature_makes_useless_is_dropped(shortcuts, tmp
     write_curve_files(curve, tmp_path)
     summary = summarize(read_curve_files(tmp_path))
     assert (summary.selected, summary.selected_cost) == (("dear", "own"), 901)
-    assert summary.sentence.startswith("2 of 4 features, left after 4 steps")
+    assert summary.sentence.startswith("Keep 2 of the 4 features (")
+    assert "left after 4 steps" in summary.sentence
     assert summarize(replace(curve, final=None), goal=0.4).selected == ("a", "own")
 
 

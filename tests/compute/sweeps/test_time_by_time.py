@@ -172,7 +172,7 @@ def test_a_pseudo_population_averages_its_draws(tmp_path):
     ],
 )
 def test_the_sentence_says_for_how_long_the_best_decoder_works(code, said):
-    assert summarize(curve_of(recording(code)[1], scoring="roc_auc")).sentence.endswith(said)
+    assert summarize(curve_of(recording(code)[1], scoring="roc_auc")).notes[0].endswith(said)
 
 
 def test_the_heat_map_has_training_time_upward_and_chance_in_the_middle(ax):
