@@ -169,7 +169,7 @@ def compute_curve(
             display = stack.enter_context(Display(label, lambda text: print(text, file=sys.stderr)))
             watch = partial(display.watch, dataset=dataset, in_python=True)
         curve = evaluate(study, workers, journal, progress if callable(progress) else None, watch)
-    for note in budget_notes(curve):
+    if note := " ".join(budget_notes(curve)):
         warnings.warn(note, stacklevel=2)
     if curve.failures:
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)

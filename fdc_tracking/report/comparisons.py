@@ -340,6 +340,7 @@ def _goal_sentences(ranking: Ranking) -> Iterator[str]:
         yield f"No run reaches the goal of {goal}: at best, {bests[0]}."
         return
     if ranking.goal_is_default:
+        goal += most_false_alarms((answers[k].curve, answers[k].needed) for k in ranking.by_need)
         yield (
             f"No goal was given, so the default goal is {goal}: the highest round score that all "
             f"runs reach{', of those that beat chance' if missing else ''}."

@@ -237,7 +237,7 @@ def test_runs_that_tie_are_told_alike_and_one_that_misses_the_goal_is_named():
             "On average {} needs {} features (90% interval on new trials: {} to {}), and with {} it"
         ).format(run, *sizes) in tied
     assert others == "Of the others, slow needs 91."
-    assert "weak has accuracy 0.60 at 100 features" in short
+    assert "weak has accuracy 0.600 at 100 features" in short
 
 
 def test_equal_scores_share_a_rank():

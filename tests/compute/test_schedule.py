@@ -39,7 +39,7 @@ X = RNG.standard_normal((60, 16)) + Y[:, None]
 DATA = Dataset(X, Y)
 BINS = Dataset(X, Y, units=np.arange(16) % 2, times=np.arange(16) // 2)
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
-CUT = partial(pytest.warns, UserWarning, match="draws, since max_minutes ran out")
+CUT = partial(pytest.warns, UserWarning, match="draws, since time ran out.*max_minutes")
 
 
 class Slow(ClassifierMixin, BaseEstimator):
