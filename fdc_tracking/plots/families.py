@@ -300,7 +300,7 @@ def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
     ]
     if look.train and frame.has_training(pool.first):
         train = shown(pool.members["train"].to_numpy(float))
-        entries.append(frame.training(ax, train, rows, frame.LONE_SQUARES, ORANGE))
+        entries.append(frame.training(ax, train, rows.astype(float), frame.LONE_SQUARES, ORANGE))
     if pool.low is not None and pool.high is not None and len(rows) >= FEWEST_FOR_A_BAND:
         band = ax.axvspan(shown(pool.low), shown(pool.high), color=BLUE, alpha=0.17, linewidth=0)
         entries.append((band, _interval_label(pool, look)))

@@ -169,7 +169,8 @@ def as_bytes(figure: Figure, suffix: str, style: Style) -> bytes:
 
 def lay_out(figure: Figure, style: Style) -> None:
     """Lay out a figure of our own, with no text too small and no tick labels on one another."""
-    engine, axes = figure.get_layout_engine(), figure.findobj(Axes)
+    engine = figure.get_layout_engine()
+    axes = [each for ax in figure.axes for each in (ax, *ax.child_axes)]
     assert engine is not None
     sides = [side for ax in axes for side in (ax.xaxis, ax.yaxis)]
     if style.smallest_text:
@@ -181,6 +182,8 @@ def lay_out(figure: Figure, style: Style) -> None:
         for text in figure.findobj(Text):
             text.set_fontsize(max(float(text.get_fontsize()), style.smallest_text))
     engine.execute(figure)
+    if any(ax.get_aspect() != "auto" for ax in axes):  # whose margins settle a pass later
+        engine.execute(figure)
     for _ in range(2):
         if not sum(map(_part_labels, sides)):
             break

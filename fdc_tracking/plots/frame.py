@@ -147,7 +147,7 @@ def has_training(curve: Curve) -> bool:
 
 def training(ax: Axes, x: FloatArray, y: FloatArray, marks: dict[str, Any], colour: str) -> Entry:
     """Draw training scores, fainter than the validation scores that they go with."""
-    style = {"linewidth": 0.8, "fillstyle": "none", "markeredgewidth": 0.7, "zorder": 2} | marks
+    style: dict[str, Any] = {"lw": 0.8, "fillstyle": "none", "mew": 0.7, "zorder": 2, **marks}
     return ax.plot(finite(x), finite(y), color=colour, label="training", **style)[0], "training"
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from fdc_tracking.curve import FloatArray, Predictions
 from fdc_tracking.plots.figures import finish
-from fdc_tracking.plots.frame import BLACK, GREY, VERMILION
-from fdc_tracking.plots.style import SMALL, Look, literal, name_rows, set_labels
+from fdc_tracking.plots.frame import BLACK, GREY, MOST_TALL_ROWS, VERMILION
+from fdc_tracking.plots.style import SMALL, Look, literal, name_rows, set_labels, shortened
 
 MOST_CLASSES_NAMED = 60
 MOST_OUTPUTS_DRAWN = 4
@@ -30,18 +30,21 @@ def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
         set_labels(ax, "Predicted class, by its place in confusion.csv", "True class")
     else:
         set_labels(ax, "Predicted", "True")
-        name_rows(ax, range(len(counts.columns)), map(str, counts.columns), lines=1)
-        names = [label.get_text() for label in ax.get_yticklabels()]
-        ax.set_yticks(range(count))
-        ax.set_ylim(count - 0.5, -0.5)
-        longest = letter * max(map(len, names))
-        cell = (width - BESIDE_CELLS - longest) / len(names)
-        ax.set_xticks(range(len(names)), names, rotation=90 if longest > cell else 0)
+        lines = 2 if count <= MOST_TALL_ROWS else 1
+        name_rows(ax, range(count), map(str, counts.index), lines)
+        longest = max(
+            len(line) for each in ax.get_yticklabels() for line in each.get_text().split("\n")
+        )
+        cell = (width - BESIDE_CELLS - letter * longest) / len(counts.columns)
+        is_upright = cell / letter < min(longest, 8)
+        room = longest if is_upright else max(int(cell / letter), 1)
+        names = shortened(map(str, counts.columns), room, lines)
+        ax.set_xticks(range(len(names)), names, rotation=90 if is_upright else 0)
         ax.tick_params(labelsize=SMALL)
         for label in ax.get_xticklabels():
             literal(label)
-        row_height = max(min(cell, 0.14 * width), 2.1 * letter)
-        figure.set_figheight(0.6 + count * row_height + (longest if longest > cell else letter))
+        row_height = max(min(cell, 0.14 * width), 2.1 * letter * lines)
+        figure.set_figheight(0.6 + count * row_height + letter * (longest if is_upright else 3))
         _write_cells(ax, counts, shares, cell / letter)
     finish(ax, style)
     ax.grid(visible=False)

@@ -117,6 +117,8 @@ def wrapped(text: str, width: int = LABEL_WIDTH, lines: int = 2) -> str:
     """Wrap text into at most ``lines`` lines, cutting the middle, since names differ at the end."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     rows = textwrap.wrap(text, width, break_on_hyphens=False)
+    if any(len(word) > width for word in text.split()):  # a long name is best broken at a "_"
+        rows = re.findall(rf"\S.{{0,{width - 1}}}(?:$|(?<=_)|(?= ))|\S{{{width}}}", text.strip())
     if len(rows) > lines:
         rows = [text[at : at + width] for at in range(0, len(text), width)]
     if len(rows) > lines:
@@ -177,8 +179,9 @@ def _in_clauses(sentence: str, width: int) -> str:
 
 def set_labels(ax: Axes, x: str, y: str) -> None:
     across = max(int(0.8 * letters_across(ax)), 24)
+    upward = max(int(0.9 * letters_across(ax) * ax.bbox.height / ax.bbox.width), 18)
     literal(ax.set_xlabel(wrapped(x, min(across, 60)), wrap=True))
-    literal(ax.set_ylabel(wrapped(y, min(across, 40)), wrap=True))
+    literal(ax.set_ylabel(wrapped(y, min(upward, 40), lines=3)))
 
 
 def set_legend(ax: Axes, entries: Sequence[Entry], style: Style, *, may_grow: bool = True) -> None:

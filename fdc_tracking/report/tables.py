@@ -163,7 +163,7 @@ def score_meaning(curve: Curve, what: str = "The score") -> str:
     return f"{what} of the model on {rows}. {better} is better."
 
 
-def false_alarms(shares: Iterable[float | None]) -> Column:
+def false_alarms(shares: Iterable[Any]) -> Column:
     cells = (None if pd.isna(share) else percent(share) for share in shares)
     meaning = "The share of the other class that is wrongly called positive."
     return Column.of("false alarms", meaning, cells, missing="they are not counted for this score")

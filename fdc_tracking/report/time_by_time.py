@@ -189,7 +189,7 @@ def _draw(
     cells = ax.pcolormesh(
         edges, edges, metric.shown(scores), cmap=colours, norm=norm, rasterized=True
     )
-    label = wrapped(score_label(curve), 40)
+    label = wrapped(score_label(curve), 30)
     if chance is not None:
         label += f"\nchance {format_score(curve, chance)}"
     if clear is not None and clear.any():
