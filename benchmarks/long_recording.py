@@ -16,8 +16,11 @@ from pathlib import Path
 
 import numpy as np
 from scipy.signal import lfilter
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from fdc_tracking import Dropping, compute_curve, load_dataset
+from fdc_tracking.decoders import ridge_cv
 
 N_UNITS, BIN, FOLDS, DRAWS = 1000, 0.02, 5, 20
 HERE = Path(__file__).resolve().parents[1]
@@ -52,8 +55,8 @@ def write(path: Path, minutes: float) -> None:
 def measure(path: str, *, projects: bool) -> None:
     """Print the processor time of loading and the curve, the peak memory, and the data's size.
 
-    A projection stops after the first fold's second draw, and takes the rest to cost the same. It
-    leaves out whatever follows the scores.
+    A projection is of ``ridge_cv``. It stops after two draws of one fold, takes the rest to cost
+    as these, and leaves out whatever follows the scores.
     """
     stamps = []
 
@@ -64,7 +67,8 @@ def measure(path: str, *, projects: bool) -> None:
 
     data = load_dataset(path, target="speed", bin=BIN)
     try:
-        compute_curve("auto", data, n_jobs=1, progress=projects and stop_early)
+        model = make_pipeline(StandardScaler(), ridge_cv()) if projects else "auto"
+        compute_curve(model, data, n_jobs=1, progress=projects and stop_early)
         seconds = time.process_time()
     except KeyboardInterrupt:
         first, later = np.diff(stamps)
@@ -74,9 +78,8 @@ def measure(path: str, *, projects: bool) -> None:
     print(json.dumps([seconds, peak, 8 * int(data.X.size)]))
 
 
-def measured(path: Path, label: str, checkout: Path = HERE) -> float:
+def measured(path: Path, label: str, mode: str, checkout: Path) -> float:
     """Measure in a fresh process on one thread, print the line, and return the seconds."""
-    mode = "--measure" if checkout == HERE else "--project"
     settings = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
     printed = subprocess.check_output([sys.executable, __file__, mode, path], env=settings)
     seconds, peak, size = json.loads(printed)
@@ -84,14 +87,14 @@ def measured(path: Path, label: str, checkout: Path = HERE) -> float:
     return seconds
 
 
-def speed(minutes: list[float], beside: Path | None) -> None:
+def speed(minutes: list[float], beside: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "session.nwb")
         for length in minutes:
             write(path, length)
-            ours = measured(path, f"{length:g} minutes")
-        if beside:
-            print(f"Ratio: {measured(path, 'Beside it, projected', beside.resolve()) / ours:.0f}×")
+            ours = measured(path, f"{length:g} minutes", "--measure", HERE)
+        theirs = measured(path, "ridge_cv, projected", "--project", beside.resolve())
+        print(f"Ratio: {theirs / ours:.0f}×")
 
 
 def agreement(seed: int) -> None:
@@ -128,7 +131,7 @@ def agreement(seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, nargs="+", default=[15, 30, 60])
-    parser.add_argument("--beside", type=Path, help="another checkout, to project the last with")
+    parser.add_argument("--beside", type=Path, default=HERE, help="the checkout for ridge_cv")
     parser.add_argument("--scores", type=int, metavar="SEED", help="compare scores, not times")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     parser.add_argument("--project", help=argparse.SUPPRESS)

@@ -23,7 +23,7 @@ from fdc_tracking import (
     PoissonNB,
     Validation,
 )
-from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, shrunk_lda
+from fdc_tracking.decoders import ridge_classifier_cv, ridge_cv, ridge_gcv, shrunk_lda
 
 
 class Row(NamedTuple):
@@ -54,7 +54,7 @@ MEDIAN = ["neg_median_absolute_error"]
 THREE_SCORERS = ["accuracy", "balanced_accuracy", "f1_macro"]
 
 BARE = [
-    Row("ridge", "C", Ridge(), 100),
+    Row("ridge", "C", Ridge(), 120),
     Row("linear", "C", LinearRegression(), 100),
     Row("ridge", "wide", Ridge(), 8),
     *(Row(label, data, model, target) for label, model, target in CLASSIFIERS for data in "AB"),
@@ -109,6 +109,7 @@ BARE_OR_SCALED = [
     Row("shrunk_lda", "A", shrunk_lda(), 25),
     Row("shrunk_lda", "B", shrunk_lda(), 25),
     Row("ridge_cv", "D", ridge_cv(), 7),
+    Row("ridge_gcv", "C", ridge_gcv()),
     Row("ridge_classifier_cv", "D8", ridge_classifier_cv(), 7),
     *(
         Row("max_correlation", data, MaxCorrelationClassifier(), 15)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
 from sklearn import config_context
 
 from fdc_tracking.compute.arrays import digest
@@ -52,6 +53,7 @@ from fdc_tracking.curve import (
 from fdc_tracking.curve.curve import is_convergence
 from fdc_tracking.curve.scores import columns_of
 from fdc_tracking.data import Dataset
+from fdc_tracking.data.limits import most_cells
 from fdc_tracking.data.pseudo import PseudoPopulation
 from fdc_tracking.errors import ConfigError, FdcError, FitError, cause_of
 from fdc_tracking.redaction import learn_secrets, redact
@@ -160,6 +162,9 @@ def evaluate(
     """
     if not workers.remote and rests_on_edited_code(study):
         workers = replace(workers, n_jobs=1)  # no other process could import the code that runs
+    room = max(1, most_cells() // (study.problem.X.size or 1))  # each worker copies a fold's rows
+    if not workers.remote and room < effective_n_jobs(workers.n_jobs):
+        workers = replace(workers, n_jobs=room)
     schedule, asked = Schedule(study, workers, journal, progress, watch), study.plan.draws
     with _fixed_settings(study.problem.estimator, study.data):
         study, results = schedule.scores(study)

@@ -79,6 +79,8 @@ class Refitter:
     ['fold', 'draw', 'point', 'mean']
     """
 
+    _fits_once = False  # and reads its training rows no more, so that a fit needs no copy of them
+
     def __init__(
         self,
         problem: Problem,
@@ -138,7 +140,7 @@ class Refitter:
         train = train if rows is None else train.take(rows)
         try:
             model = self.clone_for(columns).set_params(**clone(params or {}, safe=False))
-            model = _fit(model, train)
+            model = _fit(model, train if self._fits_once else train.copy())
         except (MemoryError, FitError):
             raise
         except Exception as error:
@@ -217,17 +219,17 @@ def score_apart(model: Estimator, data: DataSplit, scorer: Scorer) -> Callable[.
 
 
 def _fit(model: Estimator, data: DataSplit) -> Estimator:
-    """Fit a fresh clone on copies of the data, which a step with ``copy=False`` would change."""
+    """Fit a fresh clone. A step with ``copy=False`` may change the data."""
     params = dict(data.params)
     if data.weights is not None:
-        params[weights_param(model)] = data.weights.copy()
+        params[weights_param(model)] = data.weights
     if needs_adapter(model, data.X, data.y):
         model = _wrapped(model, BoosterAdapter)
     if data.angle and not get_tags(steps_of(model)[-1]).target_tags.multi_output:
         model = _wrapped(model, MultiOutputRegressor)
     try:
         with _inner_folds_by(model, data.groups):
-            model.fit(copy_of(data.X), copy_of(data.y), **params)
+            model.fit(data.X, data.y, **params)
     except SystemExit as error:
         raise FitError(f"{name_of(model)}.fit called sys.exit({error.code!r}).") from error
     return model

@@ -56,7 +56,7 @@ class Predictor:
         problem = self.plan.fitted_problem
         # A plan that says what varies does not read the columns' names.
         problem = without_column_names(problem) if self.plan.varies else problem
-        refitter = _PredictingRefitter(problem, fold)
+        refitter = _PredictingRefitter(problem, fold, fits_once=bool(self.plan.varies))
         # The last of nested subsets has every column, which need no copy then.
         point = None if self.plan.varies == "nested columns" else self.point
         return lambda task: TaskResult.of_cells(
@@ -100,6 +100,10 @@ class Predictor:
 
 class _PredictingRefitter(Refitter):
     """A refitter whose cells hold a model's predictions in place of its scores."""
+
+    def __init__(self, problem: Problem, fold: int, *, fits_once: bool) -> None:
+        super().__init__(problem, fold)
+        self._fits_once = fits_once
 
     def _score(self, model: Estimator, sides: Sequence[DataSplit], rows: IntArray | None) -> Cell:
         problem, valid = self.problem, sides[VALID]

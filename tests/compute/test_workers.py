@@ -48,6 +48,13 @@ def test_one_job_stays_in_this_process():
     assert set(curve.primary.valid.flat) == {os.getpid()}
 
 
+def test_no_more_workers_start_than_the_memory_holds(monkeypatch):
+    monkeypatch.setattr("fdc_tracking.compute.engine.most_cells", lambda: 2 * X.size - 1)
+    monkeypatch.setattr("fdc_tracking.compute.workers.WORKER_START_SECONDS", -1)
+    options = {"sweep": NoSweep(), "scoring": process_id, "n_jobs": 2}
+    assert set(compute_curve(GaussianNB(), X, Y, **options).primary.valid.flat) == {os.getpid()}
+
+
 def test_a_repeated_subset_is_fitted_once():
     curve = compute_curve(KNeighborsClassifier(), X, Y, sweep=Dropping([1, 4]), shortcuts=False)
     assert curve.evaluation.refits == 5 * (4 + 1)

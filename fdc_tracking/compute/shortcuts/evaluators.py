@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from fdc_tracking.compute.problem import Problem
 from fdc_tracking.compute.shortcuts.candidates import Sets
 from fdc_tracking.compute.shortcuts.family import Family, ForGrid, ForSubsets, Predicting
 from fdc_tracking.compute.shortcuts.ranking import with_quick_ranks
-from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows, slices
+from fdc_tracking.compute.shortcuts.rows import Declined, FoldRows, scatter_matrix, slices
 from fdc_tracking.compute.sweeps.dropping import DroppingPlan, SubsetPlan
 from fdc_tracking.compute.sweeps.forward import CandidateScores, ForwardPlan
 from fdc_tracking.compute.sweeps.plan import RANKING, ColumnsPlan, Plan
@@ -76,12 +76,18 @@ class Shortcut(ABC):
     def _fitted_problem(self) -> Problem:
         return self.plan.fitted_problem
 
+    @cached_property
+    def _scatter(self) -> FloatArray:
+        return scatter_matrix(np.asarray(self._fitted_problem.X))
+
     def shared(self, fold: int) -> Shared:
         """Return the shortcut with no refits. It may raise ``Declined``, now or for a task."""
         problem = self._fitted_problem
         # A division by zero leaves NaN, and so ends in a refit.
         with np.errstate(all="ignore"):
             data = FoldRows(problem, fold)
+            if self.predicts and data.can_share_scatter:
+                data.scatter = lambda: self._scatter
             shared = self._prepare(data, steps_of(problem.estimator)[-1])
         return shared._replace(scores=np.errstate(all="ignore")(shared.scores))
 

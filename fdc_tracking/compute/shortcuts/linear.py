@@ -154,7 +154,26 @@ class LeastSquares:
 
     @cached_property
     def covariance(self) -> FloatArray:
-        return self.data.train.T @ self.data.train / self.data.n_train
+        """The training rows' own: where folds share that of all rows, it less the others'."""
+        data, train, n_train = self.data, self.data.train, self.data.n_train
+        if data.scatter:
+            sums = data.X[n_train:].sum(axis=0)  # the training rows' are 0
+            whole = data.scatter() * np.outer(data.stretch, data.stretch)
+            whole += np.outer(sums, sums / len(data.X))
+            gram = whole - self._valid_gram
+            # A column loses digits if it is mostly in the validation rows, or far from zero.
+            least = np.maximum(np.diag(whole) / 2, n_train * (self._offsets / 10) ** 2)
+            rough = data.constant | ~(np.diag(gram) > least)
+            if rough.mean() < 0.5:
+                gram[rough] = train[:, rough].T @ train
+                gram[:, rough] = gram[rough].T
+                return np.asarray(gram / n_train)
+        return train.T @ train / n_train
+
+    @cached_property
+    def _valid_gram(self) -> FloatArray:
+        valid = self.data.X[self.data.n_train :]
+        return valid.T @ valid
 
     def offset(self) -> float:
         """Return the most of its own deviations that a column's or target's mean is from zero."""
@@ -225,14 +244,14 @@ class LeastSquares:
         """
         stacked = np.zeros((*weights.shape[:2], len(self.cross)))
         stacked[:, :, order] = weights
-        metrics = ErrorMetrics(self.truth, len(weights))
+        metrics, squares = ErrorMetrics(self.truth, len(weights)), np.square(stacked)
         for side, (gram, cross, target) in enumerate(self.moments):
             if side == 0 and penalty is not None:
                 mapped = cross - penalty * stacked
             else:
-                mapped = (stacked.reshape(-1, len(gram)) @ gram).reshape(stacked.shape)
+                mapped = (gram @ stacked.reshape(-1, len(gram)).T).T.reshape(stacked.shape)
             error = target + np.einsum("poc,poc->po", stacked, mapped - 2 * cross)
-            if np.any(error < LEAST_ERROR_SHARE * (target + stacked**2 @ np.diag(gram))):
+            if np.any(error < LEAST_ERROR_SHARE * (target + squares @ np.diag(gram))):
                 return None
             metrics.squared[:, :, side] = error
         return metrics.scores()
@@ -243,7 +262,7 @@ class LeastSquares:
         valid, targets = self.data.X[self.data.n_train :], self.truth.sides[1]
         return [
             (self.covariance, self.cross.T.copy(), self.truth.variance[0]),
-            (valid.T @ valid / len(valid), targets @ valid / len(valid), np.mean(targets**2, 1)),
+            (self._valid_gram / len(valid), targets @ valid / len(valid), np.mean(targets**2, 1)),
         ]
 
 

@@ -1,6 +1,6 @@
 """One fold's rows as the last step of the pipeline sees them, and how a shortcut declines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -60,6 +60,10 @@ class FoldRows:
         # Constant columns whose mean is exact: centring leaves zeros, and not rounding noise.
         self.dead = self.constant & self._sums_exactly(low)
         self.imputed = np.zeros_like(self.constant)
+        self.stretch = np.ones(len(low))  # by which the steps have multiplied each column
+        self.scatter: Callable[[], FloatArray] | None = (
+            None  # ``scatter_matrix``, if folds share it
+        )
         if len(steps_of(problem.estimator)) > 1:
             train_size = self._transform(low, high)
         else:
@@ -75,6 +79,16 @@ class FoldRows:
     @property
     def train(self) -> FloatArray:
         return self.X[: self.n_train]
+
+    @property
+    def can_share_scatter(self) -> bool:
+        """Whether it has each row once, only moved and stretched, and the folds overlap enough."""
+        n_rows, folds = len(self.problem.data), self.problem.folds
+        return (
+            not (self.is_float32 or self.imputed.any())
+            and sum(len(fold.train) for fold in folds) > 1.25 * n_rows
+            and bool(np.all(np.bincount(self.positions, minlength=n_rows) == 1))
+        )
 
     @cached_property
     def valid_columns(self) -> FloatArray:
@@ -115,7 +129,7 @@ class FoldRows:
         other = copy(self)
         other.problem = self.problem.with_features(take_columns(self.problem.X, columns))
         other.X, other._given = self.X[:, columns], self._given[:, columns]
-        other.y, other.positions = self.y.copy(), self.positions.copy()
+        other.y, other.positions, other.scatter = self.y.copy(), self.positions.copy(), None
         if self.has_classes:
             other.classes, other.codes = self.classes, self.codes.copy()
         for name in ("constant", "dead", "imputed", "magnitude", "_given_magnitude"):
@@ -170,8 +184,8 @@ class FoldRows:
         train = self.train
         self.dead |= self.constant & ~self.imputed & self._sums_exactly(train[0])
         self.dead |= np.isnan(low)
-        stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
-        self._given_magnitude = np.maximum(-low, high) * stretch
+        self.stretch = np.where(self.constant, 1, np.ptp(train, axis=0) / (high - low))
+        self._given_magnitude = np.maximum(-low, high) * self.stretch
         averaged = np.where(self.imputed, self._given_magnitude, 0)
         return np.asarray(np.fmax(_size_of(train), averaged))
 
@@ -196,6 +210,13 @@ def slices(length: int, most: int) -> list[slice]:
     """Return even pieces of ``range(length)``, none longer than ``most``."""
     count = -(-length // most)
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def scatter_matrix(X: NDArray[Any]) -> FloatArray:
+    """Return the products of the columns' deviations from their means, summed over all rows."""
+    means = X.mean(axis=0, dtype=float)
+    deviations = (X[rows] - means for rows in slices(len(X), BLOCK_ROWS))
+    return np.asarray(sum(block.T @ block for block in deviations))
 
 
 def _take_rows(X: NDArray[Any], rows: IntArray, *, by_column: bool) -> FloatArray:

@@ -133,6 +133,14 @@ def test_channels_that_fire_in_the_same_lone_trial_are_served(name):
     assert_served(curve, name)
 
 
+@pytest.mark.parametrize("scaled", [False, True])
+def test_folds_that_share_their_products_lose_no_digits_to_a_spike_or_an_offset(scaled):
+    X, y = population(np.random.default_rng(0), ESTIMATORS["ridge"])
+    X[-1, 0], X[:, 1], X[:60, 2] = 1e7, X[:, 1] + 1000, 0
+    model = cases.behind_preprocessing(ESTIMATORS["ridge"]) if scaled else ESTIMATORS["ridge"]
+    checked_curve(model, X, y, [3, 12], n_folds=3)
+
+
 @pytest.mark.parametrize("noise", [0, 0.01, 30])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_many_rows_with_silent_and_copied_units_need_no_refit(noise, dtype):

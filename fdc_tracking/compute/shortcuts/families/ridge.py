@@ -435,7 +435,7 @@ class GramGCV(_Criterion):
         """Return weights as (point, output, column), and margins; NaN for a refit."""
         fit, live, found = self._fit, ~self._data.dead[order], []
         covariance, cross = reordered(fit.covariance, order), fit.cross[order]
-        for penalty in self._penalties:
+        for penalty in paced(self._penalties.tolist()):
             factor, spread = factorise(covariance, penalty), np.sqrt(self._most + penalty)
             models = NestedModels(factor, cross, order, widths)
             # The inverse of a leading block of the factor is the leading block of its inverse.
