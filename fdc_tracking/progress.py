@@ -30,6 +30,7 @@ MEASURED_SECONDS, PATIENT_SECONDS = 4, 8
 REMINDER_SECONDS, REMINDER_SHARE = 30, 0.1  # both lie between two lines, where there is no bar
 TRIAL_SECONDS = 0.5  # for which another model is timed
 TRIAL_VALUES = 20_000_000  # of the features; past these it gets only some of the rows
+SHORTEST_SECONDS = 5  # that any command takes
 WORTHWHILE = 0.6  # of the wait; a change that leaves more is not offered
 FEW_DRAWS, FEW_SHUFFLES = 5, 20
 
@@ -48,6 +49,7 @@ class Whole:
     at_once: int = 1
     began: float = field(default_factory=now)
     job_seconds: list[float] = field(default_factory=list)  # of those that were computed
+    recording: float = 0.0  # the seconds that the last of them took beyond its estimate
     share: float = 0.0
     moved_at: float = field(default_factory=now)
     said: tuple[float, float] | None = None  # the time and the share at the last line
@@ -68,7 +70,8 @@ class Display:
     ) -> None:
         self._say, self._turn, self._whole = say, turn or Turn(), whole or Whole()
         self._began, self._has_said, self._fleeting = now(), False, fleeting
-        self._inherited: float | None = None  # the seconds that resuming saves, if it computes
+        self._inherited = 0.0  # the seconds that resuming saves
+        self._due: float | None = None  # when its curve should be whole, if it computes one
         self._job = f"Job {self._turn.number + 1} of {self._turn.jobs}"
         self._label = redact(f"{self._job}: {label}" if self._turn.jobs > 1 else label)
         self._stack = ExitStack()
@@ -103,7 +106,8 @@ class Display:
         with self._stack:
             if kind is not None:
                 return
-            if self._inherited is not None:
+            if self._due is not None:
+                self._whole.recording = max(0, now() - self._due)
                 self._whole.job_seconds.append(now() - self._began + self._inherited)
             if self._turn.number + 1 == self._turn.jobs:
                 self._bar.update(self._task, total=1, completed=1, left="")
@@ -117,8 +121,8 @@ class Display:
         meter, own = schedule.meter, schedule.left
         if schedule.is_scoring and not schedule.study.max_minutes:
             self._inherited = meter.pace * float(meter.costs @ meter.inherited) / meter.n_workers
-        self._inherited = self._inherited or 0.0
-        left, total = self._show(own), schedule.spent + own
+        self._due = now() + own
+        left, total = self._show(own + self._whole.recording), schedule.spent + own
         if meter.measured < MEASURED_SECONDS and schedule.spent < PATIENT_SECONDS:
             return
         if self._has_said or total <= LONG_SECONDS:
@@ -133,13 +137,14 @@ class Display:
             typed = change.in_python if in_python else change.typed
             if typed not in self._whole.offered:
                 self._whole.offered.add(typed)
-                self._say(f"With {typed} it would take about {duration(change.seconds)}.")
+                seconds = max(change.seconds, SHORTEST_SECONDS)
+                self._say(f"With {typed} it would take about {duration(seconds)}.")
 
     def _show(self, own: float, *, is_over: bool = False) -> float:
         """Move the bar, given the seconds left of this job. Return those left of all."""
         whole, (number, jobs) = self._whole, self._turn
-        is_known = not is_over and self._inherited is not None
-        this = [now() - self._began + own + (self._inherited or 0)] if is_known else []
+        is_known = not is_over and self._due is not None
+        this = [now() - self._began + own + self._inherited] if is_known else []
         left = own + fmean(whole.job_seconds + this) * ((jobs - number - 1) // whole.at_once)
         # Of what was left, the part that has passed. So it never runs back if the estimate grows.
         passed, whole.moved_at = now() - whole.moved_at, now()

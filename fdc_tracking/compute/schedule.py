@@ -38,6 +38,11 @@ class Schedule:
         self._workers, self._journal = workers, journal
         self._progress, self._watch = progress, watch
         self._done = dict(journal.results) if journal else {}
+        for task in study.work.tasks() if self._done and study.plan.has_draws else ():
+            keys = [study.work.key(task._replace(points=(point,))) for point in task.points]
+            if len(keys) > 1 and all(key in self._done for key in keys):  # from a run of one draw
+                parts = [self._done[key] for key in keys]
+                self._done[study.work.key(task)] = TaskResult.of_parts(task, parts)
         self._started = now()
         self._cells = [0, 0]  # done, and in all
         self._due: Mask | None = None  # under a budget, the tasks that run whatever it is

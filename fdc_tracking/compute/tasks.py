@@ -115,6 +115,17 @@ class TaskResult:
             tables=stacked(({"point": point}, cell.tables) for point, cell in by_point.items()),
         )
 
+    @classmethod
+    def of_parts(cls, task: Task, parts: Sequence["TaskResult"]) -> "TaskResult":
+        """Return a task's result from those of its points, which have no tables."""
+        return cls(
+            task,
+            np.concatenate([part.scores for part in parts]),
+            [failure for part in parts for failure in part.failures],
+            refits=sum(part.refits for part in parts),
+            warnings=[text for part in parts for text in part.warnings],
+        )
+
     @property
     def deserves_retry(self) -> bool:
         return any(fault.transient for _, fault in self.failures)

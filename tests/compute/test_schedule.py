@@ -226,6 +226,13 @@ def test_more_minutes_go_on_after_an_interruption(tmp_path):
     assert Slow.fits.total() == 2 * (whole.evaluation.refits + 2)
 
 
+def test_more_draws_go_on_from_a_single_one(tmp_path):
+    curve_of(sweep=Dropping([2, 8], 1), checkpoint=tmp_path)
+    more = curve_of(sweep=Dropping([2, 8], 3), checkpoint=tmp_path)
+    assert Slow.fits.total() == 2 * (2 * 3 + 1)
+    assert_same(more, curve_of(sweep=Dropping([2, 8], 3)))
+
+
 def test_another_seed_with_the_same_first_draw_reuses_nothing(tmp_path):
     narrow = Dataset(X[:, :2], Y)
     one, other = (curve_of(narrow, sweep=Dropping([1], 6, seed)) for seed in (0, 2))
