@@ -59,6 +59,12 @@ class HalfWidths:
         )
 
 
+def usual_half_width(curve: Curve) -> float:
+    """Return the median over a curve's intervals, which sets the digits of its scores, or NaN."""
+    widths = HalfWidths.on_new_trials(curve).interval
+    return float(np.median(widths[widths > 0])) if (widths > 0).any() else math.nan
+
+
 def least_reaching(goal: float) -> float:
     """Return the lowest score that reaches a goal, allowing for rounding."""
     return goal - SCORE_TOLERANCE * abs(goal)

@@ -193,9 +193,7 @@ def draw_each(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
         at = np.r_[rows - 0.15, rows + 0.15]
         entries.append(frame.training(ax, train, at, frame.LONE_SQUARES, ORANGE))
     line = ax.axvline(shown(every), color=BLACK, linewidth=0.8)
-    entries.append(
-        (line, f"all {len(whole)} {curve.axis.noun}, {format_score(curve, every, digits=3)}")
-    )
+    entries.append((line, f"all {len(whole)} {curve.axis.noun}, {frame.figure_text(curve, every)}"))
     entries += frame.chance_span(ax, curve, slice(len(whole)), look.style, upright=True)
     marks_at = answer.baseline_score, answer.goal
     entries += frame.reference_lines(ax, curve, *marks_at, look.style, close_up=False, upright=True)
@@ -229,7 +227,7 @@ def draw_folds(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     if curve.n_folds > 1 and np.isfinite(mean):
         line = ax.axhline(shown(mean), color=BLUE, linewidth=1.2, label="mean")
         band = ax.axhspan(shown(low[0]), shown(high[0]), color=BLUE, alpha=0.15, linewidth=0)
-        entries.append((line, f"mean, {format_score(curve, mean, digits=3)}"))
+        entries.append((line, f"mean, {frame.figure_text(curve, mean)}"))
         entries.append((band, frame.interval_label(look.style)))
     entries += frame.chance_line(ax, curve, answer)
     entries += frame.chance_span(ax, curve, slice(None), look.style)

@@ -282,7 +282,7 @@ def _mean(ax: Axes, pool: MeanCurve, axis: XAxis, colour: str, look: Look) -> li
         entries.append(
             (
                 bars.lines[0],
-                f"mean at their largest sizes, {format_score(pool.first, pool.mean, digits=3)}",
+                f"mean at their largest sizes, {frame.figure_text(pool.as_curve(), pool.mean)}",
             )
         )
     return entries
@@ -296,7 +296,7 @@ def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
     line = ax.axvline(shown(pool.mean), color=BLUE, linewidth=1.6, label="mean")
     entries: list[Entry] = [
         (dots, f"each {pool.by}"),
-        (line, f"mean, {format_score(pool.first, pool.mean, digits=3)}"),
+        (line, f"mean, {frame.figure_text(pool.as_curve(), pool.mean)}"),
     ]
     if look.train and frame.has_training(pool.first):
         train = shown(pool.members["train"].to_numpy(float))

@@ -110,6 +110,9 @@ def figure_of(panels: Sequence[Panel], title: str, look: Look) -> Figure:
         axes = list(figure.subplots(count, squeeze=False)[:, 0])
     for ax, panel in zip(axes, panels, strict=True):
         set_legend(ax, panel.on(ax, title if ax is axes[0] else "", look), style)
+        if slanted := [label for label in ax.get_xticklabels() if label.get_rotation()]:
+            tallest = max(label.get_window_extent().height for label in slanted)
+            figure.set_figheight(figure.get_figheight() + tallest / figure.dpi)
     return figure
 
 
@@ -191,7 +194,7 @@ def lay_out(figure: Figure, style: Style) -> None:
 
 
 def _part_labels(side: Axis) -> bool:
-    """Turn or thin out tick labels that touch, and return whether any did."""
+    """Turn or thin out tick labels that touch, and return whether the layout must be redone."""
     low, high = sorted(side.get_view_interval())
     ticks = zip(side.get_majorticklocs(), side.get_majorticklabels(), strict=False)
     labels = {at: label for at, label in ticks if low <= at <= high and label.get_text()}
@@ -203,8 +206,8 @@ def _part_labels(side: Axis) -> bool:
     step = 1
     while any(starmap(Bbox.overlaps, pairwise(boxes[::step]))):
         step += 1
-    if step == 1:
-        return False
+    if step == 1:  # a layout may bring a new tick, whose label it has left no room for
+        return any(not 0 <= x <= side.figure.bbox.x1 for box in boxes for x in box.intervalx)
     is_numeric = (
         isinstance(side.get_major_formatter(), ScalarFormatter) or side.get_scale() != "linear"
     )

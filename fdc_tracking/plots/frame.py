@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from fdc_tracking.analysis.answer import Answer
-from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.analysis.intervals import HalfWidths, usual_half_width
 from fdc_tracking.analysis.significance import ChanceLevel, score_to_beat
 from fdc_tracking.curve import Curve, FloatArray, IntArray, NullDistribution, XValue
 from fdc_tracking.curve.axis import x_key
-from fdc_tracking.curve.formatting import format_score, x_text
+from fdc_tracking.curve.formatting import format_goal, format_score, x_text
 from fdc_tracking.curve.scores import BAND
 from fdc_tracking.plots.style import Entry, Style, letters_across, literal, shortened
 from fdc_tracking.wording import capital
@@ -134,6 +134,11 @@ def interval(curve: Curve) -> tuple[FloatArray, FloatArray]:
     )
     low, high = np.transpose(list(starmap(curve.metric.interval, points)))
     return low, high
+
+
+def figure_text(curve: Curve, score: float, *others: float | None) -> str:
+    """Return a score for a legend, with the digits that the curve's intervals support."""
+    return format_score(curve, score, *others, margin=usual_half_width(curve))
 
 
 def interval_label(style: Style, of: str = "on new trials") -> str:
@@ -287,14 +292,15 @@ def reference_lines(
 
     furthest = FAR_IN_PRINT if style.is_for_print else np.inf
     if goal is not None:
-        text = f"{float(format_score(curve, goal, baseline, digits=3)):g}"
+        is_round = float(f"{goal:.4g}") == goal  # as one that was typed
+        text = format_goal(curve, goal) if is_round else figure_text(curve, goal, baseline)
         add("goal", goal, text, furthest, color=BLACK, linestyle="-.", linewidth=0.8)
     if baseline is not None:
         if baseline >= min(shown(low), shown(high)):  # that the scores fall short is the news
             furthest = np.inf
         elif close_up:
             furthest = min(furthest, FAR)
-        text = format_score(curve, baseline, goal)
+        text = format_score(curve, round(baseline, 12), goal)
         add("baseline", baseline, text, furthest, color=GREY, linestyle=":", linewidth=1.3)
     return entries
 

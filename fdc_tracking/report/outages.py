@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer
+from fdc_tracking.analysis.intervals import usual_half_width
 from fdc_tracking.curve.formatting import score_text, size_text, with_false_alarms
 from fdc_tracking.curve.scores import FAILURES
 from fdc_tracking.report.report import Section
@@ -16,7 +17,6 @@ from fdc_tracking.report.tables import (
     TextTable,
     false_alarms,
     first_rows,
-    half_width,
     loss_column,
     may_fail,
     score_meaning,
@@ -102,7 +102,7 @@ class OutageReporter(SubsetReporter):
         columns = [
             Column.of(noun, "The one that fails. The worst is first.", table["name"], is_key=True),
             Column.of(curve.metric.label, meaning, scores, is_key=True),
-            loss_column(curve, table["loss"], half_width(curve)),
+            loss_column(curve, table["loss"], usual_half_width(curve)),
             *([false_alarms(table["false_alarms"])] if "false_alarms" in table else []),
         ]
         yield Section(f"When one {noun} fails", table=first_rows(columns, "failures.csv"))

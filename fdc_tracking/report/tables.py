@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.comparison import Ranking
-from fdc_tracking.analysis.intervals import HalfWidths
+from fdc_tracking.analysis.intervals import usual_half_width
 from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.analysis.sizes import Need
 from fdc_tracking.curve import Curve, IntArray, Subsets, XValue
@@ -22,7 +22,8 @@ MOST_TABLE_ROWS = 16
 MOST_MEMBERS_SHOWN = 40
 MOST_FOLDS_NAMED = 8
 MOST_ADDED_SHOWN = 3
-LONGEST_UNBROKEN = 16  # letters
+LONGEST_UNBROKEN, LEAST_WHEN_BROKEN = 16, 13  # letters of a cell
+LETTER, PADDING, PHONE = 9.4, 16, 328  # pixels: of a wide letter, of a cell, of a phone's table
 NONE = "-"
 NO_SCORE = "there is no score"
 _VERDICTS = {
@@ -57,12 +58,17 @@ class Column:
 
     @property
     def letters(self) -> int:
-        """The width that it needs, where its header and its long cells are broken into lines."""
-        return min(max(map(len, [*self.header.split(), *self.cells, "0"])), LONGEST_UNBROKEN + 1)
+        """The length of its longest cell, or word of its header."""
+        return max(map(len, [*self.header.split(), *self.cells, NONE]))
 
     @property
     def is_long(self) -> bool:
         return self.letters > LONGEST_UNBROKEN
+
+    @property
+    def width(self) -> int:
+        """The pixels that it needs, with its header and long cells broken into lines."""
+        return round(PADDING + LETTER * (LEAST_WHEN_BROKEN if self.is_long else self.letters))
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,15 @@ class TextTable:
     @property
     def rows(self) -> tuple[tuple[str, ...], ...]:
         return tuple(zip(*(column.cells for column in self.columns), strict=True))
+
+    @property
+    def on_a_phone(self) -> list[Column]:
+        """The key columns that fit side by side there; or else, as far as the first long one."""
+        keys = [column for column in self.columns if column.is_key]
+        fitting = sum(end <= PHONE for end in accumulate(column.width for column in keys))
+        if fitting < len(keys):
+            fitting = min([fitting, *(at + 1 for at, each in enumerate(keys) if each.is_long)])
+        return keys[:fitting]
 
     @property
     def legend(self) -> dict[str, list[str]]:
@@ -135,12 +150,6 @@ def cell_text(value: Any) -> str:
     return NONE if str(value) in ("nan", "None", "<NA>") and type(value) is not str else str(value)
 
 
-def half_width(curve: Curve) -> float:
-    """Return that of a curve's usual interval, which sets the digits of its scores, or else NaN."""
-    widths = HalfWidths.on_new_trials(curve).interval
-    return float(np.median(widths[widths > 0])) if (widths > 0).any() else math.nan
-
-
 def rounded(values: Iterable[float], width: float) -> list[str]:
     """Return numbers with the digits that an interval of that half-width supports."""
     if not width > 0:
@@ -151,7 +160,7 @@ def rounded(values: Iterable[float], width: float) -> list[str]:
 
 def scores_text(curve: Curve, scores: Iterable[Any]) -> list[str]:
     """Return scores as people read them, with the digits that the curve supports."""
-    return rounded(curve.metric.shown(np.array(list(scores), dtype=float)), half_width(curve))
+    return rounded(curve.metric.shown(np.array(list(scores), dtype=float)), usual_half_width(curve))
 
 
 def score_meaning(curve: Curve, what: str = "The score") -> str:
@@ -169,11 +178,16 @@ def false_alarms(shares: Iterable[Any]) -> Column:
     return Column.of("false alarms", meaning, cells, missing="they are not counted for this score")
 
 
+def _has_drops(curve: Curve) -> bool:
+    return curve.subsets is not None and curve.subsets.dropped_at is not None
+
+
 def _x_column(curve: Curve) -> Column:
     axis, meaning = curve.axis, "The value at which the model was scored."
     if axis.is_count:
-        has_drops = curve.subsets is not None and curve.subsets.dropped_at is not None
-        meaning = "How many were added in all." if has_drops else "How many the model was given."
+        meaning = (
+            "How many were added in all." if _has_drops(curve) else "How many the model was given."
+        )
     elif axis.unit and not axis.is_setting:
         meaning = "When the window starts" if axis.width else "When the data were recorded"
         meaning += f", in {axis.unit}."
@@ -218,12 +232,12 @@ def _by_point(curve: Curve) -> Iterator[Column]:
     header = f"training {label}" if curve.rows.in_sample else label
     yield Column.of(header, score_meaning(curve), text(points["valid_mean"]), is_key=True)
     if curve.n_folds > 1:
-        yield _spread(rounded(points["valid_std"], half_width(curve)))
+        yield _spread(rounded(points["valid_std"], usual_half_width(curve)))
     if shares := curve.primary.false_alarms:
         yield false_alarms(shares)
     if curve.n_draws > 1:
         draws = "subsets" if curve.axis.is_count and not curve.rows.drawn_share else "draws"
-        meaning = f"Eight in ten of the {curve.n_draws} random {draws} score within this range."
+        meaning = f"Where the middle 80% of the scores of {curve.n_draws} random {draws} lie."
         yield Column.of(f"range of {draws}", meaning, spans("valid_p10", "valid_p90"))
     if curve.primary.shuffles:
         meaning = "With the target put out of order, nine in ten scores lie within this range."
@@ -260,7 +274,9 @@ def fold_overview(curve: Curve) -> TextTable:
         Column.of(header, f"The score of the model on {rows}.", text(means), is_key=True),
     ]
     if curve.n_folds > 1:
-        columns.append(_spread(rounded(own.primary.std(), half_width(own))[0] for own in curves))
+        columns.append(
+            _spread(rounded(own.primary.std(), usual_half_width(own))[0] for own in curves)
+        )
     if curve.rows.trained and not in_sample:
         columns.append(_training(text(each.mean("train")[0] for each in scores)))
     columns.append(_baseline(text(each.baseline for each in scores)))
@@ -286,8 +302,10 @@ def may_fail(curve: Curve, working: Iterable[int | None]) -> pd.Series:
 
 
 def _needed(curve: Curve, sizes: Iterable[Any]) -> Column:
-    noun, missing = curve.axis.noun, "no measured size reaches the goal, or beats chance"
+    noun, missing = curve.axis.noun, "no measured size is shown to reach the goal"
     meaning = f"The fewest {noun} whose mean score reaches the goal."
+    if _has_drops(curve):
+        meaning += " Those that were added and then dropped count too."
     return Column.of(f"{noun} needed", meaning, sizes, is_key=True, missing=missing)
 
 
@@ -295,7 +313,7 @@ _UNSAFE = "no measured size is that sure to reach the goal"
 _safe = partial(
     Column.of,
     "to be safe",
-    "With this many, new data reach the goal nine times in ten.",
+    "The number with which the goal is reached nine times in ten, on new data.",
     is_key=True,
     missing=_UNSAFE,
 )
@@ -395,7 +413,7 @@ def each_overview(curve: Curve, table: pd.DataFrame) -> TextTable:
         Column.of(noun, "Its name. The best alone comes first.", table["name"], is_key=True),
         Column.of(f"{label} alone", alone, text(table["alone"]), is_key=True),
         Column.of("all without it", "The score with all the others.", text(table["without"])),
-        loss_column(curve, table["loss"], table["loss_margin"].median() or half_width(curve)),
+        loss_column(curve, table["loss"], table["loss_margin"].median() or usual_half_width(curve)),
     ]
     shown, (every,) = first_rows(columns, "each.csv"), text(curve.primary.mean()[-1:])
     notes = filter(None, [shown.footnote, f"With all, {label} is {every}."])

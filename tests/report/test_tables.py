@@ -40,7 +40,10 @@ def test_marks_are_explained_in_the_columns_that_have_them():
     marked = columns(report_comparison(compare(curves, 0.8)).overview)
     assert (marked["rank"].cells, marked["features needed"].cells[2]) == (("1=", "1=", "3"), "-")
     assert "marked with =" in marked["rank"].explanation
-    assert "dash means that no measured size reaches" in marked["features needed"].explanation
+    assert (
+        "dash means that no measured size is shown to reach"
+        in marked["features needed"].explanation
+    )
     assert "Worse: " in marked["verdict"].explanation
     del curves["b"]
     plain = report_comparison(compare(curves, 0.4)).overview
