@@ -200,7 +200,7 @@ def draw_each(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     values = np.array([*table["alone"], *table["without"], every, *marks_at], dtype=float)
     if limits := limits_without_outliers(values, lowest_shown(curve)):
         ax.set_xlim(frame.shown_limits(curve, limits))
-    name_rows(ax, rows, table["name"], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1)
+    name_rows(ax, rows, table["name"], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1, look.style)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     part = f"{len(table)} of {len(whole)} {curve.axis.noun}" if len(table) < len(whole) else ""
     set_labels(ax, frame.score_label(curve), part)

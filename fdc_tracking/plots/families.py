@@ -188,7 +188,7 @@ def draw_ranking(ax: Axes, comparison: Ranking, look: Look) -> list[Entry]:
     if limits := limits_without_outliers(values, lowest_shown(leader)):
         ax.set_xlim(frame.shown_limits(leader, limits))
         _name_outliers(ax, leader, means, limits[0])
-    name_rows(ax, rows, labels[:MOST_RUNS_RANKED], lines=2)
+    name_rows(ax, rows, labels[:MOST_RUNS_RANKED], 2, look.style)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     selection = f"The best {len(curves)} of {len(labels)} runs" if len(labels) > len(curves) else ""
     set_labels(ax, frame.score_label(curves[0]), selection)
@@ -309,7 +309,13 @@ def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
         ax, pool.first, baseline, pool.goal, look.style, close_up=False, upright=True
     )
     named = rows[:: -(-len(rows) // MOST_MEMBERS_NAMED)]
-    name_rows(ax, named, pool.members["run"][named], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1)
+    name_rows(
+        ax,
+        named,
+        pool.members["run"][named],
+        2 if len(rows) <= frame.MOST_TALL_ROWS else 1,
+        look.style,
+    )
     ax.set_ylim(len(rows) - 0.4, -0.6)
     set_labels(ax, frame.score_label(pool.first), "")
     return entries
@@ -343,7 +349,7 @@ def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
         corner = (column - 0.5, row - 0.5)
         ax.add_patch(Rectangle(corner, 1, 1, label="best", clip_on=False, **outline))  # type: ignore[arg-type]
     named = range(0, len(grid.rows), -(-len(grid.rows) // MOST_GRID_ROWS_NAMED))
-    name_rows(ax, named, [grid.rows[at] for at in named], lines=2)
+    name_rows(ax, named, [grid.rows[at] for at in named], 2, style)
     names = "\n".join(label.get_text() for label in ax.get_yticklabels()).splitlines()
     figures = [number(score, digits=3) for score in shown.ravel()]
     letters = max(map(len, names)) + len(grid.columns) * (max(map(len, figures)) + 0.5)

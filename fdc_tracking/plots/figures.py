@@ -184,8 +184,8 @@ def lay_out(figure: Figure, style: Style) -> None:
                     side.set_minor_formatter(LogFormatter())
         for text in figure.findobj(Text):
             text.set_fontsize(max(float(text.get_fontsize()), style.smallest_text))
-    engine.execute(figure)
-    if any(ax.get_aspect() != "auto" for ax in axes):  # whose margins settle a pass later
+    # The margins of axes with a fixed shape take several passes to settle.
+    for _ in range(1 if all(ax.get_aspect() == "auto" for ax in axes) else 4):
         engine.execute(figure)
     for _ in range(2):
         if not sum(map(_part_labels, sides)):
@@ -206,16 +206,15 @@ def _part_labels(side: Axis) -> bool:
     step = 1
     while any(starmap(Bbox.overlaps, pairwise(boxes[::step]))):
         step += 1
-    if step == 1:  # a layout may bring a new tick, whose label it has left no room for
-        return any(not 0 <= x <= side.figure.bbox.x1 for box in boxes for x in box.intervalx)
-    is_numeric = (
-        isinstance(side.get_major_formatter(), ScalarFormatter) or side.get_scale() != "linear"
+    # A layout may bring a new tick at the edge, and the next would take it away again.
+    is_cut = any(not 0 <= x <= side.figure.bbox.x1 for box in boxes for x in box.intervalx)
+    if step == 1 and not is_cut:
+        return False
+    are_names = side.get_scale() == "linear" and not isinstance(
+        side.get_major_formatter(), ScalarFormatter
     )
-    if (
-        side is side.axes.xaxis
-        and not is_numeric
-        and not side.get_majorticklabels()[0].get_rotation()
-    ):
+    is_level = side is side.axes.xaxis and not any(each.get_rotation() for each in labels.values())
+    if step > 1 and are_names and is_level:
         side.set_tick_params(labelrotation=90)
     else:
         side.set_ticks(list(labels)[::step])

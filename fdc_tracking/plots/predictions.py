@@ -31,7 +31,7 @@ def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
     else:
         set_labels(ax, "Predicted", "True")
         lines = 2 if count <= MOST_TALL_ROWS else 1
-        name_rows(ax, range(count), map(str, counts.index), lines)
+        name_rows(ax, range(count), map(str, counts.index), lines, style)
         longest = max(
             len(line) for each in ax.get_yticklabels() for line in each.get_text().split("\n")
         )

@@ -143,9 +143,11 @@ def letters_across(ax: Axes) -> int:
     return int(ax.bbox.width * 72 / ax.figure.dpi / (SMALL * _LETTER_WIDTH))
 
 
-def name_rows(ax: Axes, rows: Iterable[int], names: Iterable[str], lines: int) -> None:
+def name_rows(
+    ax: Axes, rows: Iterable[int], names: Iterable[str], lines: int, style: Style
+) -> None:
     """Name rows along the y-axis, in less than half of the width."""
-    width = min(LABEL_WIDTH, max(int(0.43 * letters_across(ax)), 12))
+    width = min(LABEL_WIDTH, max(int(0.43 * letters_across(ax) * SMALL / style.small_text), 12))
     ax.set_yticks(list(rows), shortened(names, width, lines))
     ax.tick_params("y", labelsize=SMALL)
     for tick in ax.get_yticklabels():

@@ -197,8 +197,7 @@ def _x_column(curve: Curve) -> Column:
 _spread = partial(
     Column.of,
     "spread of folds",
-    "How much the score differs between the folds, the parts of the data that were tested in turn "
-    "(standard deviation).",
+    "The standard deviation between the parts of the data that were tested in turn.",
 )
 _training = partial(
     Column.of, "training score", "The score on the rows that the model learnt from, which flatters."
@@ -309,7 +308,7 @@ def _needed(curve: Curve, sizes: Iterable[Any]) -> Column:
     return Column.of(f"{noun} needed", meaning, sizes, is_key=True, missing=missing)
 
 
-_UNSAFE = "no measured size is that sure to reach the goal"
+_UNSAFE = "no measured size is safe"
 _safe = partial(
     Column.of,
     "to be safe",
