@@ -25,6 +25,7 @@ from fdc_tracking.analysis.significance import gains_over_chance
 from fdc_tracking.analysis.sizes import check_goal
 from fdc_tracking.curve import NO_AXIS, Curve, FloatArray, Rows, Scores, XValue
 from fdc_tracking.curve.axis import x_key
+from fdc_tracking.curve.facts import Source
 from fdc_tracking.errors import ConfigError
 
 FEWEST_TO_FLIP = 5  # members, with which p can reach 0.05
@@ -94,7 +95,11 @@ class MeanCurve:
             pooled_by=self.by,
             pool_beats_chance=self.beats_chance,
         )
-        return Curve("none", NO_AXIS, (None,), {first.scorer: scores}, first.model, rows)
+        told = first.source
+        source = Source(noun=told.noun, targets=told.targets, bundled=told.bundled)
+        return Curve(
+            "none", NO_AXIS, (None,), {first.scorer: scores}, first.model, rows, source=source
+        )
 
 
 def average(

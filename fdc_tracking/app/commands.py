@@ -16,7 +16,13 @@ from fdc_tracking.app.config.record import command_for, parent_name, with_keys
 from fdc_tracking.app.config.settings import PlotSettings, TrackingSettings
 from fdc_tracking.app.config.values import from_yaml, typed_value
 from fdc_tracking.app.console import Console
-from fdc_tracking.app.family import RunFamily, charted_curve, data_of, record_comparison
+from fdc_tracking.app.family import (
+    RunFamily,
+    charted_curve,
+    data_of,
+    record_comparison,
+    reported_curve,
+)
 from fdc_tracking.app.job import new_outputs, open_destination, open_journal, open_run, show_files
 from fdc_tracking.app.signals import INTERRUPTS
 from fdc_tracking.curve.storage import DESCRIPTION_FILE, SUMMARY_FILE
@@ -174,7 +180,7 @@ def _report_of_curve(
 ) -> Report:
     # A goal that is asked for, even goal=null, replaces the curve's own.
     asked = question.model_dump(exclude_unset=True)
-    curve = replace(read_curve(store, run).called(noun), **asked)
+    curve = replace(reported_curve(store, run).called(noun), **asked)
     stored = json.loads(read_text(store, run, SUMMARY_FILE) or "{}")
     goal = question.goal
     if "goal" not in asked and stored.get("goal") not in (None, goal_or_default(curve, None)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -17,6 +17,7 @@ from fdc_tracking.app.job import OpenRun, open_journal, open_run
 from fdc_tracking.app.signals import INTERRUPTS, Reported, explain, is_resumable, mark_resumable
 from fdc_tracking.choices import groups
 from fdc_tracking.curve import Curve
+from fdc_tracking.data.bundled import TARGETS
 from fdc_tracking.data.settings import from_key
 from fdc_tracking.errors import FdcError, StoreError
 from fdc_tracking.report.comparisons import compare, report_comparison
@@ -83,10 +84,18 @@ class RunFamily:
         return report_pool(mean, title, self.run_ids, self.causes)
 
 
+def reported_curve(store: Store, run: StoredRun) -> Curve:
+    """Return a run's curve with its bundled set, which earlier formats left to the params."""
+    curve, name = read_curve(store, run), run.params.get("dataset.name")
+    if curve.source.left_out is not None or name not in TARGETS:
+        return curve
+    return replace(curve, source=replace(curve.source, name=name, bundled=name))
+
+
 def _curve_of(store: Store, run: StoredRun) -> Curve:
     """Return a run's curve. A job of a multirun may hold a pool, which then is one curve."""
     if BY_TAG not in run.tags:
-        return read_curve(store, run)
+        return reported_curve(store, run)
     members = RunFamily.read(store, sorted(runs_meant(store, run.id), key=attrgetter("name")))
     return average(members.curves, None, run.tags[BY_TAG]).as_curve()
 

@@ -81,6 +81,8 @@ class Source:
     kept: tuple[str, ...] = ()  # such as "location is adn"
     steps: tuple[str, ...] = ()  # sentences on how the rows were made
     like_samples: bool = False  # the rows look like raw samples, which no window has gathered
+    bundled: str = ""  # the name of the bundled set that it is, if any
+    left_out: tuple[str, ...] | None = None  # on request; None where that was not recorded
 
     @property
     def is_named(self) -> bool:

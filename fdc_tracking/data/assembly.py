@@ -35,6 +35,7 @@ from fdc_tracking.data.where import (
     values_in,
 )
 from fdc_tracking.errors import ConfigError, DataError
+from fdc_tracking.wording import counted, quoted
 
 
 class _Parts(NamedTuple):
@@ -116,6 +117,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
     timed = not np.isnan(times).all()
     notes += [*group_notes, *features.left_out, *features.missing, *unit_notes]
     notes += overlap_notes(table, groups, y)
+    unasked = f"{counted(len(features.unasked), 'columns')} on request: {quoted(features.unasked)}"
     return Dataset(
         X,
         y,
@@ -135,6 +137,7 @@ def assemble(whole: Table, settings: DatasetSettings) -> Dataset:
         target_names=tuple(table.names[position] for position in target),
         shared_scale=settings.name in SHARED_SCALE,
         notes=(*table.notes, *notes),
+        left_out=(f"Left out {unasked}.",) if features.unasked else (),
         measures=table.measures,
         like_samples=not (table.measured or timed) and looks_like_samples(features.frame, y),
         sums=sums,

@@ -11,7 +11,16 @@ from fdc_tracking.data.settings import BUNDLED_TARGET, SpikesSettings
 from fdc_tracking.data.table import Table
 from fdc_tracking.errors import DataError
 
-SHARED_SCALE = ("digits", "iris", "spikes")
+SIMULATED = "spikes"
+SHARED_SCALE = ("digits", "iris", SIMULATED)
+TARGETS = {
+    "digits": "the digit",
+    "iris": "the species",
+    "wine": "the cultivar",
+    "breast_cancer": "the diagnosis",
+    "diabetes": "the progress of the disease",
+    SIMULATED: "direction",
+}
 
 
 def bundled_table(name: str) -> Table:

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fdc_tracking.data.settings import DatasetSettings, FileSettings, as_range
 from fdc_tracking.errors import DataError
+from fdc_tracking.wording import listed, quoted
 
 if TYPE_CHECKING:
     from fdc_tracking.data.pseudo import PseudoPopulation
 
 RECIPE = "fdc_recipe"  # the key in a frame's ``attrs``
+_MEASURES = {
+    "mean": "mean",
+    "log_std": "log standard deviation",
+    "log_length": "log mean absolute difference between samples",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +80,16 @@ class Dataset:
         Whether all features are in one unit, so that scaling them would only add noise.
     notes : tuple of str, optional
         Sentences on what was left out, which are printed and recorded.
-    kept, steps : tuple of str, optional
-        For the report: the conditions of ``where``, and sentences on how the rows were made.
+    kept, left_out, steps : tuple of str, optional
+        For the report: the conditions of ``where``, sentences on what else was left out on
+        request, and sentences on how the rows were made.
     measures : tuple of str, optional
         For the report: what was measured in each window of samples.
     like_samples : bool, default=False
         Whether the rows look like raw samples, so that a bad score comes with advice.
-    readings, pseudo, sums : optional
-        Set by `load_dataset`: for `target`, for the further draws of a pseudo-population, and
-        the file's columns that were summed into each time bin.
+    readings, pseudo, sums, bundled : optional
+        Set by `load_dataset`: for `target`, for the further draws of a pseudo-population, the
+        file's columns that were summed into each time bin, and the name of a bundled set.
 
     Examples
     --------
@@ -114,12 +121,14 @@ class Dataset:
     shared_scale: bool = False
     notes: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()
     measures: tuple[str, ...] = ()
     like_samples: bool = False
     readings: Readings | None = field(default=None, repr=False)
     pseudo: "PseudoPopulation | None" = field(default=None, repr=False)
     sums: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    bundled: str = field(default="", repr=False)
 
     def target(self, as_classes: bool) -> Any:
         """Return the target as one kind of estimator needs it.
@@ -153,7 +162,32 @@ def with_recipe(dataset: Dataset, settings: DatasetSettings) -> Dataset:
         # On the frame, it reaches a model that was given only X and y. As text, since pandas
         # copies attrs at every step.
         dataset.X.attrs[RECIPE] = json.dumps({"sums": dataset.sums, "missing": missing or ()})
-    return replace(dataset, kept=tuple(kept), steps=tuple(steps))
+    return replace(
+        dataset,
+        kept=tuple(kept),
+        left_out=tuple(_left_out(dataset, settings)),
+        steps=tuple(steps),
+        bundled="" if isinstance(settings, FileSettings) else settings.name,
+    )
+
+
+def _left_out(dataset: Dataset, settings: DatasetSettings) -> Iterator[str]:
+    """Yield what the settings leave out; by their own patterns where its names are not known."""
+    yield from dataset.left_out
+    if settings.features is not None and not dataset.left_out:
+        yield f"Took only these as features: {quoted(settings.features)}."
+    if settings.exclude and not dataset.left_out:
+        yield f"Left out on request: {quoted(settings.exclude)}."
+    if not isinstance(settings, FileSettings):
+        return
+    for part in ("sheet", "signal"):
+        if name := getattr(settings, part):
+            yield f"Read only the {part} {name!r}."
+    if settings.window:
+        start, end = settings.window
+        unit = " s" if dataset.continuous else f" {dataset.time_unit}".rstrip()
+        origin = f", counted from its {settings.align}" if settings.align else ""
+        yield f"Left out all of each trial but the time from {start:g} to {end:g}{unit}{origin}."
 
 
 def _in_words(value: str) -> str:
@@ -166,11 +200,13 @@ def _in_words(value: str) -> str:
 def _steps(dataset: Dataset, settings: FileSettings) -> Iterator[str]:
     if settings.combine == "rows":
         yield "The rows of all files were stacked into one table."
+    bands = settings.bands or ()
     if dataset.measures:
-        measures = ", ".join(dataset.measures)
-        yield f"Each channel's samples were measured in each window by: {measures}."
-    if settings.bands:
-        yield "A band stood for the logarithm of its mean power, by Welch's method."
+        measures = [_MEASURES.get(name, name) for name in dataset.measures]
+        measures[len(measures) - len(bands) :] = (f"log power at {a:g}–{b:g} Hz" for a, b in bands)
+        yield f"In each window we took each channel's {listed(measures, len(measures))}."
+    if bands:
+        yield "Power was the mean over a band, by Welch's method (Welch, 1967)."
     if dataset.continuous and settings.bin:
         if settings.rate and dataset.measures and not settings.events:
             yield (

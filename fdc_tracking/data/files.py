@@ -47,7 +47,7 @@ def read_files(settings: FileSettings, folder: Path) -> Dataset:
     if len(sources) > 1 and (where := next(iter(sources.values())).where):
         kept = values_kept(sources, where)
         if others := [label for label in sources if label not in kept]:
-            notes = [f"Left out files with nothing that dataset.where keeps: {quoted(others)}."]
+            notes = [f"Left out files with none of the data that was asked for: {quoted(others)}."]
         sources = {k: sources[k].model_copy(update={"where": own}) for k, (own, _) in kept.items()}
     files: Files = {label: source.file for label, source in sources.items()}
     if len(files) > 1 and settings.combine is None:
@@ -356,6 +356,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         for position, found in enumerate(columns)
         if position not in excluded and (kind := _place_in_a_file(found))
     }
+    odd = [name for name, found in zip(names, columns, strict=True) if len(found) < len(tables)]
     decimals = {table.decimal for table in tables} - {None}
     sums = {n: parts for n, found in zip(names, columns, strict=True) if (parts := _parts(found))}
     return replace(
@@ -376,7 +377,7 @@ def stacked(tables: Sequence[Table], name: str, settings: FileSettings) -> Table
         after_pause=_of_all([table.after_pause for table in tables]),
         spans=_of_all([table.spans for table in tables]),
         runs=_of_all([table.runs for table in tables]),
-        notes=(),
+        notes=(f"Left out columns that not every file has: {quoted(odd)}.",) if odd else (),
     )
 
 

@@ -182,5 +182,5 @@ def units_of(names: Sequence[str], pattern: str) -> tuple[tuple[str, ...], list[
     if not units:
         raise DataError(f"dataset.units={pattern!r} matches none of {quoted(names)}.")
     missed = [name for name in dict.fromkeys(names) if name not in units]
-    notes = [f"dataset.units does not match {quoted(missed)}; each is a unit."] if missed else []
+    notes = [f"Found no unit in the names {quoted(missed)}; each is a unit."] if missed else []
     return tuple(units.get(name, name) for name in names), notes

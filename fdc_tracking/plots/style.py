@@ -62,6 +62,7 @@ class Look:
     style: Style = SCREEN
     logx: bool | None = None
     train: bool | None = None
+    title: str | None = None  # which is then the page's too
 
     @property
     def shows_training(self) -> bool:

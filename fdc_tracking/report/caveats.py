@@ -25,6 +25,7 @@ from fdc_tracking.analysis.significance import (
 )
 from fdc_tracking.curve import Curve, Failure
 from fdc_tracking.curve.curve import is_convergence
+from fdc_tracking.curve.facts import Source
 from fdc_tracking.curve.formatting import span, with_class
 from fdc_tracking.wording import counted, listed
 
@@ -55,6 +56,23 @@ def said_once(notes: Mapping[str, Iterable[str]]) -> list[str]:
         if len(labels) == len(notes)
         else type(note)(f"{listed(list(labels), MOST_MEMBERS_NAMED)}: {note}")
         for note, labels in members.items()
+    ]
+
+
+def data_notes(curves: Mapping[str, Curve], by: str = "") -> list[str]:
+    """Return what was left out of the runs' data. Under ``by``, they have all its values."""
+
+    def own(source: Source) -> Iterator[str]:
+        kept = (each for each in source.kept if not each.startswith(f"{by} is "))
+        yield from (f"Kept only the data where {condition}." for condition in kept)
+        yield from source.left_out or ()
+        for note in source.notes:  # which are stored with any advice as their last sentence
+            fact, advice, _ = note.partition(" Set dataset.")
+            yield from (fact, Advice(note)) if advice else (fact,)
+
+    is_known = all(curve.source.left_out is not None for curve in curves.values())
+    return said_once({label: own(curve.source) for label, curve in curves.items()}) or [
+        "Nothing was left out." if is_known else "This run did not record what it left out."
     ]
 
 

@@ -29,9 +29,9 @@ from fdc_tracking.curve.formatting import (
 )
 from fdc_tracking.plots.figures import comparison_figure, heat_map_figure
 from fdc_tracking.plots.frame import XAxis
-from fdc_tracking.report.caveats import family_warnings
+from fdc_tracking.report.caveats import data_notes, family_warnings
 from fdc_tracking.report.curves import NOTHING_TO_PLAN_ON, plans, reporter_of, summarize
-from fdc_tracking.report.methods import comparison_methods
+from fdc_tracking.report.methods import comparison_methods, title_of
 from fdc_tracking.report.report import Drawing, Picture, Report, Section
 from fdc_tracking.report.subsets import MOST_KEPT_NAMED, SubsetReporter, needed_text
 from fdc_tracking.report.tables import ranking_overview
@@ -117,26 +117,38 @@ def report_comparison(
     swept: Mapping[str, Mapping[str, str]] | None = None,
     failed: Mapping[str, str] | None = None,
     further: Sequence[Comparison] = (),
+    by: str = "",
 ) -> Report:
     """Return a comparison's report, with a part for each of those that cannot share its chart.
 
     ``run_ids`` is by label; ``swept`` by key, then by label; and ``failed`` has why jobs failed.
+    The runs may be the values of ``by``.
     """
     parts = [comparison, *further]
     first, *rest = (_report_of_one_chart(part, title, run_ids, swept) for part in parts)
     curves = {label: curve for part in parts for label, curve in part.curves.items()}
-    return replace(with_warnings(first, curves, failed or {}), further=rest)
+    return replace(as_family(first, curves, failed or {}, by), further=rest)
 
 
-def with_warnings(report: Report, curves: Mapping[str, Curve], failed: Mapping[str, str]) -> Report:
-    """Add a family's warnings and advice. Jobs that failed are also named in the page's opening."""
+def as_family(
+    report: Report, curves: Mapping[str, Curve], failed: Mapping[str, str], by: str
+) -> Report:
+    """Add what is said of all the runs: the title, warnings, advice and notes on their data."""
     warnings, advice = family_warnings(curves, failed)
     opening, *sections = report.sections
     if failed:
         names = listed(list(failed), MOST_NAMED)
         said = f"This leaves out {counted(len(failed), 'jobs')} that failed: {names}."
         opening = replace(opening, paragraphs=[said, *opening.paragraphs])
-    return replace(report, warnings=warnings, advice=advice, sections=[opening, *sections])
+    ending = f", by {by}" if by else f": {counted(len(curves), 'runs')} compared"
+    return replace(
+        report,
+        title=report.title + ending,
+        warnings=warnings,
+        advice=advice,
+        sections=[opening, *sections],
+        data_notes=data_notes(curves, by),
+    )
 
 
 def _report_of_one_chart(
@@ -166,7 +178,8 @@ def _report_of_one_chart(
     planned = [leader] if own_goal is None else comparison.fewest[:MOST_NAMED] or [leader]
     summaries = {label: summarize(comparison.curves[label], own_goal) for label in planned}
     return Report(
-        title=title,
+        title=title_of(list(comparison.curves.values())),
+        plot_title=title,
         curves=[comparison.curves[label] for label in ranking["run"]],
         sentences=comparison.verdicts,
         overview=overview,
@@ -175,7 +188,9 @@ def _report_of_one_chart(
             Section("", headline, pictures, notes, table=overview),
             *(part for label, each in summaries.items() for part in plans(each, f", for {label}")),
         ],
-        methods=comparison_methods(comparison, reporter_of(comparison.first)),
+        methods=comparison_methods(
+            comparison, {label: reporter_of(curve) for label, curve in comparison.curves.items()}
+        ),
         tables=tables,
         figures=figures,
         metrics=metrics,

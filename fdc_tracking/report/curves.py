@@ -14,6 +14,7 @@ from fdc_tracking.curve.formatting import percent
 from fdc_tracking.plots.figures import Panel, figure_of, plain_panel
 from fdc_tracking.report.caveats import (
     data_caveats,
+    data_notes,
     drift_notes,
     fit_warnings,
     next_step,
@@ -21,7 +22,7 @@ from fdc_tracking.report.caveats import (
     shuffle_notes,
     without_advice,
 )
-from fdc_tracking.report.methods import curve_methods
+from fdc_tracking.report.methods import curve_methods, title_of
 from fdc_tracking.report.outages import OutageReporter
 from fdc_tracking.report.predictions import with_predictions
 from fdc_tracking.report.report import Picture, Report, Section, file_stem
@@ -213,7 +214,7 @@ def curve_panel(summary: Summary) -> Panel:
 
 
 def report_curve(summary: Summary, title: str | None = None) -> Report:
-    """Return the report of a summary's curve, with a panel for each of its scorers."""
+    """Return the report of a summary's curve, with a panel for each scorer under ``title``."""
     curve, reporter = summary.curve, reporter_of(summary.curve)
     same_point = "auto" if summary.selected_score is None else summary.selected_x
     others = [
@@ -235,7 +236,8 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
         title = f"{label} on {source.name}" if source.is_named else label
     figures = {name: getattr(summary, name) for name in METRICS} | _operating_point(summary)
     report = Report(
-        title=title,
+        title=title_of([curve]),
+        plot_title=title,
         curves=[curve],
         sentences=sentences,
         warnings=[*warnings, *curve.evaluation.omitted],
@@ -249,7 +251,8 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
             *reporter.sections(),
             Section("Scores", table=overview),
         ],
-        methods=curve_methods(reporter),
+        data_notes=data_notes({"": curve}),
+        methods=curve_methods(reporter, summary),
         tables={"curve": all_points(curve), **reporter.answer_tables(summary)},
         figures={"curve": plot},
         metrics={name: value for name, value in figures.items() if value is not None},

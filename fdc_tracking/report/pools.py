@@ -27,14 +27,14 @@ from fdc_tracking.plots.figures import Panel, figure_of, pool_panel
 from fdc_tracking.report.caveats import Advice, without_advice
 from fdc_tracking.report.comparisons import (
     Comparison,
+    as_family,
     compare,
     positive_classes,
     report_comparison,
     shared_axis,
-    with_warnings,
 )
 from fdc_tracking.report.curves import plans, reporter_of, summarize
-from fdc_tracking.report.methods import pool_methods
+from fdc_tracking.report.methods import pool_methods, title_of
 from fdc_tracking.report.report import Picture, Report, Section
 from fdc_tracking.report.subsets import choice_counts
 from fdc_tracking.report.tables import (
@@ -152,7 +152,7 @@ def report_pool(
     reporter = reporter_of(pool.first)
     tables = {"members": members, **reporter.pool_tables(pool)}
     if pool.comparison:
-        report = report_comparison(pool.comparison, title, run_ids, failed=failed)
+        report = report_comparison(pool.comparison, title, run_ids, failed=failed, by=pool.by)
         opening, more = report.sections[0], pool.sentences[len(report.sentences) :]
         figures, sections = dict(report.figures), [*_plans(pool)]
         if own := reporter.pool_panel(pool):
@@ -195,13 +195,14 @@ def report_pool(
     if first.numeric_x is not None:
         keys["x"] = "x"
     report = Report(
-        title=title,
+        title=title_of(list(pool.curves.values())),
+        plot_title=title,
         curves=list(pool.curves.values()),
         sentences=pool.sentences,
         overview=overview,
         description=(headline, overview, *notes),
         sections=sections,
-        methods=pool_methods(pool, reporter),
+        methods=pool_methods(pool, reporter, summarize(first, pool.goal)),
         tables={**tables, "curve": pool.points, **chosen},
         figures={"curve": plot},
         metrics={name: value for name, value in metrics.items() if value is not None},
@@ -210,7 +211,7 @@ def report_pool(
         series={first.scorer: pool.points[list(keys)].rename(columns=keys)},
         ranked_as=pool.as_curve(),
     )
-    return with_warnings(report, pool.curves, failed or {})
+    return as_family(report, pool.curves, failed or {}, pool.by)
 
 
 def _plans(pool: Pool) -> Iterator[Section]:

@@ -19,11 +19,11 @@ from fdc_tracking.curve import Curve
 from fdc_tracking.plots.figures import as_bytes, save_figure
 from fdc_tracking.plots.style import PAGE, PHONE, USUAL, Look
 from fdc_tracking.redaction import redact
+from fdc_tracking.report.caveats import without_advice
+from fdc_tracking.report.models import works_cited
 from fdc_tracking.report.tables import TextTable
-from fdc_tracking.wording import listed
 
 PAGE_FILE = "report.html"
-MOST_DATASETS_NAMED = 5
 LONGEST_STEM = 60
 SMALLEST_TEXT = 11.2  # px
 _MEDIA = {"svg": "image/svg+xml", "png": "image/png"}
@@ -91,7 +91,8 @@ class Report:
     The console, the page, a notebook and MLflow only show it.
     """
 
-    title: str
+    title: str  # what was predicted from what
+    plot_title: str
     curves: Sequence[Curve]  # the first has the scorer and the axis of all
     sentences: Sequence[str]  # the headline first
     warnings: Sequence[str] = ()  # on failed jobs and fits, and whatever else weakens the answer
@@ -100,7 +101,8 @@ class Report:
     planning: TextTable | None = None
     description: Sequence[str | TextTable]  # the short form, for a run's page
     sections: Sequence[Section]  # the page's opening, and what follows it
-    methods: str
+    data_notes: Sequence[str] = ()  # on what was left out, with any advice on that
+    methods: Sequence[str]
     tables: Mapping[str, pd.DataFrame]  # by the stem of their files
     figures: Mapping[str, Drawing]  # likewise
     stills: Collection[str] = ()  # those of the figures that are saved as PNG alone, but for print
@@ -127,7 +129,7 @@ class Report:
             for stem, draw in part.figures.items():
                 is_still = stem in part.stills and not look.style.is_for_print
                 style = replace(look.style, suffixes=("png",)) if is_still else look.style
-                save_figure(draw(self.title, look), folder, stem + ending, style)
+                save_figure(draw(self.plot_title, look), folder, stem + ending, style)
         page = self._page(look, origin or Origin())
         (folder / PAGE_FILE).write_text(page, encoding="utf-8", errors="backslashreplace")
 
@@ -135,42 +137,32 @@ class Report:
         sections = [section for part in self.parts for section in part.sections]
         if self.warnings:
             sections.insert(1, Section("Warnings", paragraphs=self.warnings))
-        methods = [f"{part.methods} {_software(origin.versions)}" for part in self.parts]
-        rerun = [] if origin.command else ["This was computed in Python, with no command."]
-        sections += [
-            _data_section([curve for part in self.parts for curve in part.curves]),
-            Section("Methods", paragraphs=methods),
-            Section("To run it again", paragraphs=[*rerun, *self.advice], command=origin.command),
+        methods = [
+            *(text for part in self.parts for text in part.methods),
+            _software(origin.versions),
         ]
-        page = _templates().get_template("page.html")
+        left_out, on_loading = without_advice(self.data_notes)
+        rerun = [] if origin.command else ["This was computed in Python, with no command."]
+        rerun += [*self.advice, *on_loading]
+        sections += [
+            Section("What was left out of the data", paragraphs=left_out),
+            Section("Methods", paragraphs=methods),
+            Section("References", paragraphs=works_cited(" ".join(methods))),
+            Section("To run it again", paragraphs=rerun, command=origin.command),
+        ]
+        page, title = _templates().get_template("page.html"), look.title or self.title
         return page.render(
-            title=self.title, sections=sections, run_id=origin.run_id, look=look, suffix="svg"
+            title=title, sections=sections, run_id=origin.run_id, look=look, suffix="svg"
         )
-
-
-def _data_section(curves: Sequence[Curve]) -> Section:
-    """Say what was left out of the data, and of which dataset where they differ."""
-    notes: dict[str, dict[str, None]] = {}
-    for curve in curves:
-        for note in curve.source.notes:
-            notes.setdefault(note, {})[curve.source.name] = None
-    count = len({curve.source.name for curve in curves})
-    said = [
-        note if len(names) == count else f"{listed(list(names), MOST_DATASETS_NAMED)}: {note}"
-        for note, names in notes.items()
-    ]
-    shared = (kept for kept in curves[0].source.kept if all(kept in c.source.kept for c in curves))
-    said[:0] = (f"Kept only the data where {kept}." for kept in shared)
-    if not said:
-        is_known = all(curve.source.name for curve in curves)
-        said = ["Nothing was left out." if is_known else "Nothing is recorded as left out."]
-    return Section("What was left out of the data", paragraphs=said)
 
 
 def _software(versions: Mapping[str, str]) -> str:
     libraries = ("fdc-tracking", "scikit-learn")
     named = (f"{name} {versions.get(name, '')}".strip() for name in libraries)
-    return f"The analysis used {' and '.join(named)}."
+    return (
+        f"The analysis used {' and '.join(named)} (Pedregosa et al., 2011). Settings that are not "
+        "given here had their default values."
+    )
 
 
 def file_stem(name: str, taken: Collection[str] = ()) -> str:

@@ -120,7 +120,7 @@ class Reporter:
     def method(self, *, exact: bool) -> str:
         """Return the sweep in a paper's words; unless ``exact``, without its own sizes."""
         values = listed(list(map(x_text, self.curve.x)), MOST_NAMED, "more values")
-        return f"We repeated this with {self.curve.x_name} at {values}."
+        return f"We repeated this with the setting {self.curve.x_name} at {values}."
 
     def overview(self, answer: Answer) -> TextTable:
         """Return the short table of scores."""

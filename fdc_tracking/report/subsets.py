@@ -54,6 +54,12 @@ _OBSTACLES = {
     Obstacle.PERFECT: "the score is already perfect.",
     Obstacle.FALLS_AT_THE_END: "the curve falls over its largest sizes.",
 }
+_CHOICES = {
+    "forward selection": (
+        "forward selection, adding at each step the one that did best in an inner cross-validation"
+    ),
+    "elimination": "recursive feature elimination (Guyon et al., 2002)",
+}
 _WAYS_ROUND = {
     Obstacle.COLLAPSE: "shrinkage (for LDA, solver=lsqr and shrinkage=auto) or ridge",
     Obstacle.FEW_SIZES: "sweep.sizes=auto",
@@ -217,10 +223,13 @@ class SubsetReporter(CountReporter):
     def method(self, *, exact: bool) -> str:
         subsets, noun, sizes = self.subsets, self.noun, self._sizes(exact)
         if subsets.are_chosen:
+            how = _CHOICES.get(str(subsets.chosen_by), subsets.chosen_by)
             text = (
-                f"Within each fold's training rows we chose {noun} by {subsets.chosen_by}, and "
+                f"Within each fold's training rows we chose {noun} by {how}, and "
                 f"scored the sets on its test rows{sizes}."
             )
+            if subsets.costs:
+                text += " A gain counted per unit of cost."
             if subsets.dropped_at is not None:
                 text += " After each step we dropped those that it had made useless."
             if subsets.overall is not None and shows_signal(self.curve) is not False:

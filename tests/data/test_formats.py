@@ -97,7 +97,7 @@ def test_a_column_of_mostly_missing_values_is_left_out_unless_named(load, save):
     path = save(trials(feature_5=np.r_[X[:5, 0], [np.nan] * 85]))
     data = load(path)
     assert score(data) == SCORE
-    assert "dataset.max_gaps allows: 'feature_5'" in data.notes[0]
+    assert "too many missing values: 'feature_5'" in data.notes[0]
     assert (
         "85 missing values in 450 cells" in load(path, features=[*FEATURES, "feature_5"]).notes[0]
     )

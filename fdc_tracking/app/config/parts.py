@@ -180,7 +180,7 @@ def build_chance(settings: Settings) -> PermutationTest | None:
 
 
 def build_look(plot: PlotSettings) -> Look:
-    return Look(STYLES[plot.style], plot.logx, plot.train)
+    return Look(STYLES[plot.style], plot.logx, plot.train, plot.title)
 
 
 def build_scoring(settings: Settings) -> dict[str, Any] | None:

@@ -297,7 +297,9 @@ def make_problem(
         folds_digest=digest(*(side for fold in whole for side in fold)),
         fold_names=tuple(named),
         train_share=float(train_share),
-        source=_describe_source(dataset, data, bins, _folds_in_words(data, scheme, whole, labels)),
+        source=_describe_source(
+            dataset, data, bins, whole, _folds_in_words(data, scheme, whole, labels)
+        ),
     )
 
 
@@ -383,21 +385,36 @@ def _takes_weights(function: Callable[..., Any]) -> bool:
 
 
 def _describe_source(
-    dataset: Dataset, data: DataSplit, bins: ColumnTimes | None, folds: str
+    dataset: Dataset,
+    data: DataSplit,
+    bins: ColumnTimes | None,
+    folds: tuple[Fold, ...],
+    scheme: str,
 ) -> Source:
+    is_used = np.zeros(len(data), dtype=bool)
+    for fold in folds:
+        is_used[fold.train] = is_used[fold.valid] = True
+    left_out = list(dataset.left_out)
+    if unused := int(np.sum(~is_used)):
+        left_out.append(f"Left out {counted(unused, 'rows')} that no fold trains or tests on.")
+    own_names = getattr(dataset.y, "columns", [getattr(dataset.y, "name", None)])
     return Source(
         name=dataset.name,
         n_rows=len(data),
         n_columns=data.X.shape[1] if data.X.ndim > 1 else 1,
         n_units=0 if dataset.units is None else len(set(dataset.units)),
         noun=dataset.noun or "",
-        targets=tuple(map(str, dataset.target_names)),
+        targets=tuple(
+            map(str, dataset.target_names or [n for n in own_names if isinstance(n, str)])
+        ),
         bins=bins.describe() if bins else "",
-        folds=folds,
+        folds=scheme,
         notes=tuple(dataset.notes),
         kept=tuple(dataset.kept),
         steps=tuple(dataset.steps),
         like_samples=dataset.like_samples,
+        bundled=dataset.bundled,
+        left_out=tuple(left_out),
     )
 
 

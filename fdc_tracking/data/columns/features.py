@@ -23,7 +23,7 @@ from fdc_tracking.errors import DataError
 from fdc_tracking.wording import counted, quoted
 
 EMPTY = "empty columns"
-MOSTLY_MISSING = "columns with more missing values than dataset.max_gaps allows"
+MOSTLY_MISSING = "columns with too many missing values"
 STEADY = "columns that advance like a clock"
 RECODED = "the target in another coding"
 MOST_CLOCKS = 5
@@ -35,6 +35,7 @@ class Features:
     positions: Sequence[int]
     left_out: Sequence[str]  # notes, as the next are
     missing: Sequence[str]
+    unasked: Sequence[str]  # the names of those that ``features`` or ``exclude`` leave out
 
 
 def choose_features(
@@ -73,7 +74,9 @@ def choose_features(
     positions = sorted(chosen)
     check_distinct(table, [*positions, *labels])
     kept = [chosen[p] for p in positions]
-    return Features(frame_of(table, kept), positions, notes, _missing_notes(table, kept))
+    told = {*labels, *conditions, *table.excluded, *chosen, *reasons}
+    others = [name for position, name in enumerate(table.names) if position not in told]
+    return Features(frame_of(table, kept), positions, notes, _missing_notes(table, kept), others)
 
 
 def _reasons_to_omit(

@@ -107,7 +107,7 @@ def _choose_signal(
     if not (others := [other for other in (*tables, *neural) if other != path]):
         return parts[path], ()
     what = "units" if path in tables else "traces"
-    note = f"Took the {what} in {path!r}, and not {quoted(others)}. dataset.signal chooses."
+    note = f"Took the {what} in {path!r}, and not {quoted(others)}. Set dataset.signal for another."
     return parts[path], (note,)
 
 

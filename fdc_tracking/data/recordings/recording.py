@@ -134,7 +134,7 @@ def rebin(times: Floats, source: FileSettings, *, samples: bool) -> Rebinning:
     if not samples and step:
         taken = times[inside[0]], times[inside[-1]] + own
         if not np.allclose(taken, (start, stop), rtol=0, atol=slack):
-            notes = [f"Took the whole bins in dataset.window: from {taken[0]:g} to {taken[1]:g}."]
+            notes = [f"Took the whole bins in the window: from {taken[0]:g} to {taken[1]:g}."]
         start, stop = taken
     if source.bin is None or not step:
         return Rebinning(times[inside], own or None, list(inside[:, None]), notes)

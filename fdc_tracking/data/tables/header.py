@@ -113,7 +113,7 @@ def _given_header(rows: Sequence[Row], lines: Sequence[str], source: FileSetting
             f"{source.file.name} has {width - margin} columns, but dataset.names has "
             f"{len(names)}. Give one name for each."
         )
-    note = f"Took the names from dataset.names, and left out all above {lines[start]}."
+    note = f"Took the names that were given, and left out all above {lines[start]}."
     return Header(names, start, (note,) if start else ())
 
 
