@@ -23,15 +23,18 @@ def format_goal(curve: Curve, goal: float) -> str:
     return f"{curve.metric.shown(goal):g}"
 
 
-def score_text(curve: Curve, score: str) -> str:
+def score_text(curve: Curve, score: str, interval: str = "") -> str:
     """Put the scorer's name to a formatted score, and a warning if no rows were held out."""
-    text = f"{curve.metric.label} {score}{curve.metric.unit}"
+    metric, alarms = curve.metric, ""
+    if metric.max_fpr is not None:
+        metric, alarms = metric.as_recall(), f" at {100 * metric.max_fpr:g}% false alarms"
+    text = f"{metric.label} {score}{metric.unit}{interval}{alarms}"
     return f"{text} (a training score)" if curve.rows.in_sample else text
 
 
 def with_class(curve: Curve, score: str) -> str:
     """Put the scorer's name to a formatted score only if it depends on a positive class."""
-    return f"{curve.metric.label} {score}" if curve.metric.positive_class else score
+    return score_text(curve, score) if curve.metric.positive_class else score
 
 
 def percent(share: float) -> str:

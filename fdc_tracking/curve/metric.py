@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 _AVERAGES = {
@@ -94,6 +94,10 @@ class Metric:
                 return f"recall at {100 * self.max_fpr:g}% false alarms"
             return in_words(measure)
         return self.name.removeprefix("neg_") if self.is_error else self.name
+
+    def as_recall(self) -> Self:
+        """Return a recall at a share of false alarms as the plain recall that it is."""
+        return replace(self, name="recall", measure="recall", max_fpr=None)
 
     @property
     def unit(self) -> str:

@@ -1,6 +1,7 @@
 """Sentences on what weakens an answer, and advice on the settings that would mend it."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -67,7 +68,7 @@ def data_notes(curves: Mapping[str, Curve], by: str = "") -> list[str]:
         yield from (f"Kept only the data where {condition}." for condition in kept)
         yield from source.left_out or ()
         for note in source.notes:  # which are stored with any advice as their last sentence
-            fact, advice, _ = note.partition(" Set dataset.")
+            fact, *advice = re.split(r"(?<=\.) Set (?:dataset|evaluator_config)\.", note)
             yield from (fact, Advice(note)) if advice else (fact,)
 
     is_known = all(curve.source.left_out is not None for curve in curves.values())

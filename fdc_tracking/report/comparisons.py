@@ -372,7 +372,7 @@ def _goal_sentences(ranking: Ranking) -> Iterator[str]:
         for label in ranking.by_need
         if label not in full and (each := answers[label])
     ]:
-        yield f"{'Of the others' if full else 'For the goal'}, {_labels(brief)}."
+        yield f"{'Of the others' if full else 'For the goal'}, on average, {_labels(brief)}."
     if missing and not ranking.goal_is_default:
         yield f"Short of the goal, at their best: {_labels(bests)}."
 

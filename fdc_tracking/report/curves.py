@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fdc_tracking.analysis.answer import Answer, answer
+from fdc_tracking.analysis.intervals import least_reaching
 from fdc_tracking.curve import Curve, XValue
 from fdc_tracking.curve.axis import AxisRole
 from fdc_tracking.curve.formatting import percent
@@ -222,6 +223,8 @@ def report_curve(summary: Summary, title: str | None = None) -> Report:
     ]
     plot = partial(figure_of, [curve_panel(each) for each in (summary, *others)])
     opening, rest = [*summary.notes[:1], *_final_sentences(summary, reporter)], summary.notes[1:]
+    if _misses_on_holdout(summary) and summary.notes:  # that bears most on the decision
+        opening[:2] = opening[1::-1]
     sentences = (summary.sentence, *opening, *summary.naming, *rest)
     # A named set has a section of its own.
     notes = [*opening, *rest] if summary.selected else sentences[1:]
@@ -331,6 +334,11 @@ def _operating_point(summary: Summary) -> dict[str, float | None]:
     }
 
 
+def _misses_on_holdout(summary: Summary) -> bool:
+    score, goal = summary.holdout_score, summary.goal
+    return score is not None and goal is not None and score < least_reaching(goal)
+
+
 def _final_sentences(summary: Summary, reporter: Reporter) -> Iterator[str]:
     metric, point = summary.curve.metric, _operating_point(summary)
     on_holdout, on_training = (
@@ -339,16 +347,17 @@ def _final_sentences(summary: Summary, reporter: Reporter) -> Iterator[str]:
     )
     max_fpr = metric.max_fpr
     if max_fpr is not None:  # the final scores are what its threshold really gives
-        metric = replace(metric, name="recall", measure="recall", max_fpr=None)
+        metric = metric.as_recall()
     if (held := summary.holdout_score) is not None:
         score = reporter.figure(held, reporter.against(summary.goal, held)) + metric.unit
+        short = ", which falls short of the goal" if _misses_on_holdout(summary) else ""
         yield (
             f"On the held-out rows, a separate test that had no part in the score above, "
-            f"{metric.label} is {score}{on_holdout}."
+            f"{metric.label} is {score}{on_holdout}{short}."
         )
     if (threshold := point.get("threshold")) is not None and max_fpr:
         yield (
-            f"The final model says {metric.positive_class} from a score of {threshold:.4g}, "
+            f"The final model says class {metric.positive_class} from a threshold of {threshold:.4g}, "
             f"which gives at most {100 * max_fpr:g}% false alarms out of fold."
         )
     if summary.refit_score is not None:

@@ -53,7 +53,8 @@ def curve_methods(reporter: Reporter, answer: Answer) -> list[str]:
     return _paragraphs(
         [_data(curve), *_loading(curve)],
         [_model(curve), *_scoring(curve), reporter.method(exact=True), *_holdout(curve)],
-        [*_goal(answer), *_intervals(curve), *_sizes(answer), *_test(curve)],
+        [*_goal(answer), *_intervals(curve), *_sizes(answer)],
+        _test(curve),
     )
 
 
@@ -73,8 +74,8 @@ def comparison_methods(comparison: Ranking, reporters: Mapping[str, Reporter]) -
     return _paragraphs(
         [*each(lambda curve: [_data(curve)]), *each(_loading)],
         [*models, *each(_scoring), *sweeps, *each(_holdout)],
-        [*goal, *_intervals(first), *_needed(found), *each(_test)],
-        _ranking(comparison),
+        [*goal, *_intervals(first), *_needed(found)],
+        [*each(_test), *_ranking(comparison)],
     )
 
 
@@ -96,9 +97,13 @@ def pool_methods(pool: MeanCurve, member: Reporter, answer: Answer) -> list[str]
     return _paragraphs(
         [data, *_simulation(first), *_loading(first)],
         [*models, *_scoring(first), member.method(exact=False), *_holdout(first)],
-        [f"We first analysed each {pool.by} alone.", *_goal(answer), *_intervals(first)],
-        [*_needed(answer), *_test(first)],
-        said,
+        [
+            f"We first analysed each {pool.by} alone.",
+            *_goal(answer),
+            *_intervals(first),
+            *_needed(answer),
+        ],
+        [*_test(first), *said],
     )
 
 
@@ -174,6 +179,8 @@ def _data(curve: Curve) -> str:
         inputs += f" ({source.n_columns:,} columns)"
     if source.bundled == SIMULATED:
         data += " of simulated data"
+    elif source.bundled:
+        data += f" of scikit-learn's {source.bundled.replace('_', ' ')} data"
     elif source.is_named:
         data += f" of {source.name}"
     if source.kept:
@@ -324,11 +331,14 @@ def _test(curve: Curve) -> Iterator[str]:
         count = shuffles.scores.shape[1]
         yield f"For chance, we repeated the analysis {count} times with the target {how}."
     if not has_p and score_to_beat(curve) is not None:
-        tests = [f"passed a one-sided t-test across folds at 5%, {CORRECTED}"]
-        if curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error:
-            tests = [*tests[: curve.n_folds - 1], f"exceeded {PLAIN_GAIN:g} standard errors"]
-        claim = f"The best score beat chance if its gain over guessing {', or '.join(tests)}."
-        if curve.metric.ceiling is not None and curve.n_folds > 1:
+        tests, has_ceiling = [], curve.metric.ceiling is not None
+        if curve.n_folds > 1:
+            tests.append(f"passed a one-sided t-test across folds at 5%, {CORRECTED}")
+        if has_ceiling and (curve.n_folds < FEWEST_FOLDS_TO_TEST or curve.metric.is_error):
+            tests.append(f"exceeded {PLAIN_GAIN:g} standard errors of chance")
+        test = ", or ".join(tests) or "was positive"
+        claim = f"The best score counted as above chance if its gain over guessing {test}."
+        if has_ceiling and curve.n_folds > 1:
             more = ", or more for many points" if curve.axis.has_separate_points else ""
             claim += f" It also had to exceed {LEAST_GAIN:g} standard errors of chance{more}."
         yield claim
@@ -343,7 +353,7 @@ def _ranking(comparison: Ranking) -> Iterator[str]:
     first = comparison.first
     merit = f"best {first.metric.label}"
     if comparison.size:
-        merit = f"mean {first.metric.label} with {counted(comparison.size, first.axis.noun)}"
+        merit = f"{first.metric.label} with {counted(comparison.size, first.axis.noun)}"
     yield f"We ranked {counted(len(comparison.curves), 'runs')} by their {merit}."
     if comparison.tests:
         test = f"a paired t-test across folds, {CORRECTED}"

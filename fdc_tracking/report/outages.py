@@ -50,7 +50,7 @@ class OutageReporter(SubsetReporter):
         return finding
 
     def notes(self, answer: Answer) -> Iterator[str]:
-        said, table = [*self._worst()], self.failures
+        said, table = [*self._worst(answer.goal)], self.failures
         if table is not None and answer.needed is not None and answer.needed < len(table):
             names = list(table["name"][~(table["score"] >= answer.goal)])
             if critical := listed(names, MOST_NAMED, "more in failures.csv"):
@@ -62,11 +62,13 @@ class OutageReporter(SubsetReporter):
     def _reached(self, answer: Answer) -> str:
         assert answer.needed is not None
         size, total = answer.needed_safe or answer.needed, len(self.subsets.unit_names)
-        some = f"Up to {total - size}" if size < total else "None"
         often = "nine times in ten" if answer.needed_safe else self._on_average
+        some, goal = size_text(self.curve, total), f"{self.goal_text(answer, size)} {often}"
+        if size == total:
+            return f"None of the {some} may fail: the model needs them all to reach {goal}."
         return (
-            f"{some} of the {size_text(self.curve, total)} may fail at random if the model, "
-            f"without retraining, is to reach {self.goal_text(answer, size)} {often}."
+            f"Up to {total - size} of the {some} may fail at random: without retraining, the model "
+            f"still reaches {goal}."
         )
 
     def _safe_against_average(self, answer: Answer, safe: int) -> str:
@@ -107,14 +109,16 @@ class OutageReporter(SubsetReporter):
         ]
         yield Section(f"When one {noun} fails", table=first_rows(columns, "failures.csv"))
 
-    def _worst(self) -> Iterator[str]:
+    def _worst(self, goal: float | None) -> Iterator[str]:
         if self.failures is None:
             return
         curve, worst = self.curve, self.failures.iloc[0]
         if pd.isna(worst["score"]):
             yield f"If {worst['name']} fails, the model has no score."
         elif worst["loss"] > 0:
-            score = self.figure(worst["score"], worst["score"] + worst["loss"])
+            score = self.figure(
+                worst["score"], worst["score"] + worst["loss"], self.against(goal, worst["score"])
+            )
             score = with_false_alarms(curve, score_text(curve, score), worst.get("false_alarms"))
             yield f"The worst to fail is {worst['name']}, whose loss alone leaves {score}."
         else:

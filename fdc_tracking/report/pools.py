@@ -301,7 +301,7 @@ def _goal_notes(pool: MeanCurve) -> Iterator[str]:
     claim = f"{len(places)} of the {len(members)} {verb} the goal of {goal}"
     if not (sizes := members["needed"].dropna()).empty:
         fewest = f"{sizes.min()} to " if sizes.nunique() > 1 else ""
-        claim += f", with {fewest}{size_text(first, sizes.max())}"
+        claim += f", on average with {fewest}{size_text(first, sizes.max())}"
     if places and (missing := list(members["run"][~is_enough])):
         claim += (
             f"; {listed(missing, MOST_CHOICES_NAMED)} {'does' if len(missing) == 1 else 'do'} not"

@@ -44,6 +44,8 @@ def with_predictions(report: Report, reporter: Reporter) -> Report:
         draw, what = partial(confusion_figure, counts), "Confusion matrix"
         stem, table = file_stem("confusion", report.tables), _confusion_table(counts)
         said.append(_confusion_sentence(counts, table["recall"], predictions.threshold))
+        if predictions.threshold is not None:
+            said.append("The score above may differ, since each fold has a threshold of its own.")
         if len(counts) > MOST_CLASSES_NAMED:
             shown = _lowest_recalls(table.sort_values("recall"), f"{stem}.csv")
     else:

@@ -150,9 +150,9 @@ class Report:
             Section("References", paragraphs=works_cited(" ".join(methods))),
             Section("To run it again", paragraphs=rerun, command=origin.command),
         ]
-        page, title = _templates().get_template("page.html"), look.title or self.title
+        page = _templates().get_template("page.html")
         return page.render(
-            title=title, sections=sections, run_id=origin.run_id, look=look, suffix="svg"
+            title=self.title, sections=sections, run_id=origin.run_id, look=look, suffix="svg"
         )
 
 

@@ -166,8 +166,8 @@ class Reporter:
     def score_at(self, point: int, *apart_from: float | None, interval: str = "") -> str:
         """Return a point's score under its name, with any false alarms that it came at."""
         curve = self.curve
-        text = score_text(curve, self.figure(curve.primary.mean()[point], *apart_from))
-        return with_false_alarms_at(curve, text + interval, curve.x[point])
+        text = score_text(curve, self.figure(curve.primary.mean()[point], *apart_from), interval)
+        return with_false_alarms_at(curve, text, curve.x[point])
 
     def with_interval(self, point: int, goal: float | None = None) -> str:
         """Return a point's score with its interval beside it."""
@@ -418,10 +418,12 @@ class EachReporter(Reporter):
             yield "No single one is clearly missed, though several at once may be."
 
     def place(self, x: XValue) -> str:
+        if x == self.curve.axis.reference_x:
+            return f" with all {self.curve.axis.noun}"
         return f" {x}" if str(x).startswith("without ") else f" with {x}"
 
     def place_of_mean(self, x: XValue) -> str:
-        return f"{self.place(x)} {self.curve.axis.noun}"
+        return self.place(x)
 
     def method(self, *, exact: bool) -> str:
         noun = self.curve.axis.noun

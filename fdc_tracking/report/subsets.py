@@ -346,7 +346,7 @@ class SubsetReporter(CountReporter):
             yield self._safe_against_average(answer, safe)
         elif safe and (size := self.measured(safe)) > int(str(answer.selected_x)):
             some = with_false_alarms_at(curve, self._other_set(size, answer), size)
-            yield f"To reach the goal nine times in ten on new trials, keep {some}."
+            yield f"For a margin of safety, keep {some}: that reaches the goal nine times in ten."
         elif safe:
             yield "The set has a margin: it reaches the goal nine times in ten on new trials."
         if answer.needed_low and (answer.selected or not safe):

@@ -212,7 +212,7 @@ def test_one_goal_serves_all_and_a_run_without_signal_does_not_lower_it():
     default, good, poor = comparison.verdicts[-3:]
     assert "the default goal is accuracy 0.6: the highest round score" in default
     assert good.startswith("On average good needs 9 features")
-    assert poor == "Of the others, poor needs 11."
+    assert poor == "Of the others, on average, poor needs 11."
     assert compare(curves, goal=0.7).verdicts[0] == (
         "On average it takes 11 features, with good, to reach the goal of accuracy 0.7; poor and "
         "none miss it."
@@ -236,7 +236,7 @@ def test_runs_that_tie_are_told_alike_and_one_that_misses_the_goal_is_named():
         assert (
             "On average {} needs {} features (90% interval on new trials: {} to {}), and with {} it"
         ).format(run, *sizes) in tied
-    assert others == "Of the others, slow needs 91."
+    assert others == "Of the others, on average, slow needs 91."
     assert "weak has accuracy 0.600 at 100 features" in short
 
 

@@ -78,7 +78,7 @@ def test_every_size_that_is_recommended_has_its_names():
     assert summary.sentence.startswith(f"Keep 1 of the 6 features ({order[0]}): ")
     assert f"it scores R² {scores[0]:.2f} (90% interval on new trials: " in summary.sentence
     assert summary.needed_safe == 2
-    assert summary.notes[1].endswith(f"keep 2 features (the named set with {order[1]}).")
+    assert f"keep 2 features (the named set with {order[1]}): " in summary.notes[1]
     larger = summarize(curve, goal=scores[0] - 0.001, select=3)
     assert f"The smallest set to reach it is 1 of the 6 features ({order[0]})." in larger.notes[0]
     assert "default goal" in summarize(curve).notes[0]

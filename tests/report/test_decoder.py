@@ -75,7 +75,8 @@ def test_sentences_on_recall_give_the_false_alarms():
     for sweep in (Dropping(draws=2), Outage(draws=2), Forward(2), Each()):
         report = report_of(GaussianNB(), X, y, sweep=sweep, scoring="precision", holdout=0.2)
         assert "% false alarms" in report.sentences[0]
-        assert re.match(r"On the held-out rows, .* precision .*% false alarms", report.sentences[2])
+        held_out = r"On the held-out rows, .* precision .*% false alarms"
+        assert any(re.match(held_out, each) for each in report.sentences[1:3])
     other = compute_curve(LinearDiscriminantAnalysis(), X, y, sweep=NoSweep(), scoring="recall")
     assert said[0] in " ".join(compare([plain, other]).verdicts)
     other = compute_curve(GaussianNB(), X[:200], y[:200], sweep=NoSweep(), scoring="recall")

@@ -35,4 +35,4 @@ def test_the_installed_command_writes_its_report(source, repository, folder):
     outcome = run([site / "bin/fdc", *QUICK], folder, PYTHONPATH=str(site))
     assert outcome.code == 0, outcome.err
     page = Page(folder / outcome.printed("Report"))
-    assert "from 4 features in 150 rows of iris" in page.sections["Methods"]
+    assert "from 4 features in 150 rows of scikit-learn's iris data" in page.sections["Methods"]

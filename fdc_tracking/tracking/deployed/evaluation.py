@@ -105,7 +105,9 @@ def evaluate_outage(
     notes = tuple(_notes(columns, record))
     for note in notes:
         warnings.warn(note, stacklevel=1)
-    curve = replace(as_untrained(curve, model.label), source=replace(curve.source, notes=notes))
+    targets = (str(dataset.targets_name),) if dataset.targets_name else ()
+    source = replace(curve.source, notes=notes, targets=targets)
+    curve = replace(as_untrained(curve, model.label), source=source)
     report = report_curve(summarize(curve, settings.goal))
     report = replace(report, tables={**report.tables, FAILED_VALUES: record})
     return _record(destination.start(model.label), report, notes)
@@ -120,7 +122,8 @@ def _notes(columns: Columns, record: pd.DataFrame) -> Iterator[str]:
         some = quoted(rounded, MOST_NAMED)
         yield (
             f"The model's signature takes no fractions for {some}, so a failed one reads "
-            f"as its rounded mean. {FAILED_VALUES}.csv has the values; failed_value sets others."
+            f"as its rounded mean. {FAILED_VALUES}.csv has the values. "
+            "Set evaluator_config.failed_value for others."
         )
 
 
