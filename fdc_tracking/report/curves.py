@@ -357,8 +357,8 @@ def _final_sentences(summary: Summary, reporter: Reporter) -> Iterator[str]:
         )
     if (threshold := point.get("threshold")) is not None and max_fpr:
         yield (
-            f"The final model says class {metric.positive_class} from a threshold of {threshold:.4g}, "
-            f"which gives at most {100 * max_fpr:g}% false alarms out of fold."
+            f"The final model says class {metric.positive_class} from a threshold of "
+            f"{threshold:.4g}, which gives at most {100 * max_fpr:g}% false alarms out of fold."
         )
     if summary.refit_score is not None:
         score = reporter.figure(summary.refit_score) + metric.unit

@@ -160,8 +160,8 @@ def test_a_binary_file_is_not_taken_for_text_in_another_encoding(refusal, name, 
 def test_raw_samples_that_score_badly_are_offered_a_rate(load, spread, shift, labels, is_offered):
     noise = np.random.default_rng(1).normal(size=(2, 2000)) * (1 + spread * labels)
     data = load(text(a=noise[0] + shift * labels, b=noise[1], label=labels))
-    notes = summarize(compute_curve("auto", data, sweep=NoSweep())).notes
-    assert any("dataset.rate=" in note for note in notes) == is_offered
+    advice = summarize(compute_curve("auto", data, sweep=NoSweep())).advice
+    assert any("dataset.rate=" in each for each in advice) == is_offered
 
 
 def test_emg_with_labels_shuffled_by_whole_runs_stays_at_chance(real_data, tmp_path):

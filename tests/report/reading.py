@@ -8,7 +8,7 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.pictures, self.sections, self._heading = set(), [], {"": ""}, ""
-        self._in = None
+        self._in, self._code = None, ""
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -21,6 +21,8 @@ class Page(HTMLParser):
         self._in = None
 
     def handle_data(self, text):
+        if self._in == "code":
+            self._code = text
         if self._in == "h2":
             self._heading = text
             self.sections[text] = ""
@@ -33,4 +35,4 @@ class Page(HTMLParser):
 
     @property
     def command(self):
-        return self.sections["To run it again"].strip()
+        return self._code or self.sections["To run it again"].strip()

@@ -150,7 +150,7 @@ def test_the_methods_of_a_comparison_tell_each_model_and_cite_what_they_use():
         power_law(model=Model("LDA", unregularised=True), rows=300),
         make_curve([1, 64], [0.2, 0.9], baseline=None),
         unswept(0.9, baseline=0.9, class_counts=(900, 100)),
-        unswept(0.1, tiny_values=True),
+        power_law(sizes=(1, 64)),
     ],
 )
 def test_advice_on_settings_is_apart_from_the_notes(curve):
