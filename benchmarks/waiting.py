@@ -61,6 +61,11 @@ ROWS: dict[str, tuple[Callable[[], list[pd.DataFrame]], list[str]]] = {
         ["sweep=forward", UNITS],
     ),
     "each, 5,000 × 60": (lambda: [table(5000, 60)], ["sweep=each"]),
+    "chance=permute, 2,000 × 100": (lambda: [table(2000, 100)], ["chance=permute"]),
+    "outage, logistic, 5,000 × 150": (
+        lambda: [table(5000, 150)],
+        ["sweep=outage", "estimator=logistic", "sweep.draws=5"],
+    ),
     "by=file, 20 files": (
         lambda: [table(300 + size, 30) for size in range(20)],
         ["by=file"],

@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
 
 from fdc_tracking.compute.draws import ByDraw
 from fdc_tracking.compute.meter import Mask, Meter, now, relative_costs, sampled
@@ -14,7 +15,6 @@ from fdc_tracking.compute.study import Study
 from fdc_tracking.compute.sweeps.plan import Plan
 from fdc_tracking.compute.tasks import Evaluator, Journal, Key, Task, TaskResult
 from fdc_tracking.compute.workers import Derivation, Workers, run_tasks
-from fdc_tracking.curve import FloatArray
 
 FEWEST_DRAWS = 3
 ROUND_SHARE = 0.75  # of the draws that seem to fit into the budget, in case they are slower
@@ -66,9 +66,9 @@ class Schedule:
     def is_scoring(self) -> bool:
         return self._after is None
 
-    def afresh(self, shares: FloatArray | Mask | float = 1) -> float:
+    def afresh(self, shares: ArrayLike = 1) -> float:
         """Return the seconds of a run from the start, with only this share of each task."""
-        meter, costs = self.meter, self.meter.costs * shares
+        meter, costs = self.meter, self.meter.costs * np.asarray(shares)
         n_folds = len(np.unique(meter.folds[costs > 0]))
         later = self._later() * min(1, n_folds / len(self.study.problem.folds))
         return meter.seconds(costs.sum(), int(np.sum(costs > 0)), n_folds) + later
