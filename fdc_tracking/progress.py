@@ -114,7 +114,7 @@ class Display:
             elif self._whole.job_seconds:
                 left = self._show(0, is_over=True)
                 if now() - self._whole.began >= MEASURED_SECONDS:
-                    self._remind(left)
+                    self._remind(left, "is done")
 
     def watch(self, schedule: Schedule, dataset: Dataset, *, in_python: bool = False) -> None:
         """Move the bar, and say how long it will take once that is known to be long."""
@@ -153,9 +153,9 @@ class Display:
         self._bar.update(self._task, total=1, completed=min(whole.share, 0.99), left=text)
         return left
 
-    def _remind(self, left: float) -> None:
+    def _remind(self, left: float, state: str = "is running") -> None:
         """Say what is left of a long wait: once, and now and then where no bar shows it."""
-        whole, number = self._whole, self._turn.number
+        whole = self._whole
         if whole.said is None:
             is_due = self._turn.jobs > 1 and now() - whole.began + left > LONG_SECONDS
         else:
@@ -167,7 +167,7 @@ class Display:
         if self._turn.jobs == 1:
             self._say(f"{whole.share:.0%} done, with about {duration(left)} left.")
         else:
-            self._say(f"This is job {number + 1} of {self._turn.jobs}. {_all_done(left)}")
+            self._say(f"{self._job} {state}. {_all_done(left)}")
 
 
 def _all_done(seconds: float) -> str:
