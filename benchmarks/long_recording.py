@@ -103,7 +103,7 @@ def agreement(seed: int) -> None:
     The rows are the fewest for which ``auto`` picks it, where the two differ most.
     """
     print("| Features | Columns | R² 0 | R² 0.01 | R² 0.1 | R² 0.8 |\n|---|--:|--:|--:|--:|--:|")
-    rng, n_rows = np.random.default_rng(seed), 10_000
+    rng, n_rows = np.random.default_rng(seed), 20_000
     kinds = {
         "independent": lambda n: rng.standard_normal((n_rows, n)),
         "heavy tails": lambda n: rng.lognormal(0, 2, (n_rows, n)),

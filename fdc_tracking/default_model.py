@@ -39,8 +39,8 @@ from fdc_tracking.sections import as_list
 AUTO = "auto"
 MOST_COLUMNS_FOR_LDA = 1000
 MOST_CATEGORIES = 1000
-# From both on, generalised cross-validation scores within 0.002 of leaving one row out.
-FEWEST_ROWS_FOR_GCV, ROWS_PER_COLUMN_FOR_GCV = 10_000, 50
+# Generalised cross-validation overlooks a rare spike's leverage, which on fewer rows shows in R².
+FEWEST_ROWS_FOR_GCV, ROWS_PER_COLUMN_FOR_GCV = 20_000, 50
 
 ESTIMATOR_STEP, IMPUTE_STEP = "estimator", "fill_gaps"
 PREPROCESS_STEPS = OWN_STEP, PCA_STEP = "preprocess", "pca"

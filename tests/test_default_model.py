@@ -117,23 +117,23 @@ def rows_of(n_rows, n_columns, **options):
 
 def with_text(levels):
     return Dataset(
-        pd.DataFrame({"id": (np.arange(10_000) % levels).astype(str)}), rows_of(10_000, 1).y
+        pd.DataFrame({"id": (np.arange(20_000) % levels).astype(str)}), rows_of(20_000, 1).y
     )
 
 
 @pytest.mark.parametrize(
     ("dataset", "options", "decoder"),
     [
-        (rows_of(10_000, 200), {}, "ridge_gcv"),
-        (rows_of(10_000, 201), {}, "ridge_cv"),
-        (rows_of(9999, 2), {}, "ridge_cv"),
-        (rows_of(10_000, 2, circular="radians"), {}, "ridge_gcv"),
-        (rows_of(10_000, 2, weights=np.ones(10_000)), {}, "ridge_cv"),
-        (with_text(200), {}, "ridge_gcv"),
-        (with_text(201), {}, "ridge_cv"),
-        (rows_of(10_000, 2), {"sweep": Learning([20])}, "ridge_cv"),
-        (rows_of(10_000, 2), {"settings": ["alphas"]}, "ridge_gcv"),
-        (rows_of(10_000, 2), {"settings": ["alpha_per_target"]}, "ridge_cv"),
+        (rows_of(20_000, 400), {}, "ridge_gcv"),
+        (rows_of(20_000, 401), {}, "ridge_cv"),
+        (rows_of(19_999, 2), {}, "ridge_cv"),
+        (rows_of(20_000, 2, circular="radians"), {}, "ridge_gcv"),
+        (rows_of(20_000, 2, weights=np.ones(20_000)), {}, "ridge_cv"),
+        (with_text(400), {}, "ridge_gcv"),
+        (with_text(401), {}, "ridge_cv"),
+        (rows_of(20_000, 2), {"sweep": Learning([20])}, "ridge_cv"),
+        (rows_of(20_000, 2), {"settings": ["alphas"]}, "ridge_gcv"),
+        (rows_of(20_000, 2), {"settings": ["alpha_per_target"]}, "ridge_cv"),
         (rows_of(60_000, 1000, y=np.arange(60_000) % 3), {}, "shrunk_lda"),
         (rows_of(60_000, 1001, y=np.arange(60_000) % 3), {}, "ridge_classifier_gcv"),
     ],
@@ -144,7 +144,7 @@ def test_many_rows_get_generalised_cross_validation(dataset, options, decoder):
 
 @pytest.mark.stress
 def test_the_model_of_many_rows_is_saved_and_predicts_as_plain_ridge(finished, records):
-    X, y = make_regression(10_000, 3, noise=500, random_state=0)
+    X, y = make_regression(20_000, 3, noise=500, random_state=0)
     table = pd.DataFrame(X, columns=list("abc"))
     table.assign(y=y).to_csv("t.csv", index=False)
     run = finished("dataset=file", "dataset.path=t.csv", "dataset.target=y", "refit=true")
