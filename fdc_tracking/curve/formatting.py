@@ -27,7 +27,8 @@ def score_text(curve: Curve, score: str, interval: str = "") -> str:
     """Put the scorer's name to a formatted score, and a warning if no rows were held out."""
     metric, alarms = curve.metric, ""
     if metric.max_fpr is not None:
-        metric, alarms = metric.as_recall(), f" at {100 * metric.max_fpr:g}% false alarms"
+        alarms = f" at {100 * metric.max_fpr:g}% false alarms"
+        metric = metric.as_recall()
     text = f"{metric.label} {score}{metric.unit}{interval}{alarms}"
     return f"{text} (a training score)" if curve.rows.in_sample else text
 

@@ -390,8 +390,10 @@ def _plan(ranking: Ranking, reaching: Sequence[str], goal: str) -> str:
         claim = f"Plan on {size_text(curve, max(sizes.values()))}"
     elif sizes := {label: each.needed for label, each in answers.items() if each.needed}:
         claim = f"On average it takes {size_text(curve, max(sizes.values()))}"
-    places = sizes or {label: ranking.answers[label].best_x for label in reaching}
-    goal += most_false_alarms((ranking.curves[label], x) for label, x in places.items())
+    goal += most_false_alarms(
+        (ranking.curves[label], sizes.get(label, ranking.answers[label].best_x))
+        for label in sizes or reaching
+    )
     if not sizes:
         verb = "reaches" if len(reaching) == 1 else "reach"
         return f"{listed(reaching, MOST_NAMED)} {verb} the goal of {goal}"
