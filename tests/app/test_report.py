@@ -81,6 +81,9 @@ def test_a_stored_run_is_answered_again_with_no_fit_and_no_change(
     assert summary["needed"] == asked.metrics["needed"] > run.data.metrics["needed"]
     assert "Number of petals" in svg_texts(folder / "for print/curve.svg")
     assert (folder / "for print/curve.pdf").exists()
+    assert "training" not in svg_texts(folder / "for print/curve.svg")
+    fdc("report", "C=1", "plot.style=paper", "plot.train=true", "out=trained")
+    assert "training" in svg_texts(folder / "trained/curve.svg")
     rerun = shlex.split(Page(folder / "for print/report.html").command)
     assert (rerun[-3:], "goal=0.7" in rerun) == (keys[:3], False)
     assert state_of(folder) == before
