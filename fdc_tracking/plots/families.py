@@ -10,6 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 
 from fdc_tracking.analysis.comparison import Grid, Ranking
+from fdc_tracking.analysis.intervals import usual_half_width
 from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.curve import Curve
 from fdc_tracking.curve.formatting import format_score
@@ -351,7 +352,8 @@ def draw_heat_map(ax: Axes, grid: Grid, style: Style) -> Axes:
     named = range(0, len(grid.rows), -(-len(grid.rows) // MOST_GRID_ROWS_NAMED))
     name_rows(ax, named, [grid.rows[at] for at in named], 2, style)
     names = "\n".join(label.get_text() for label in ax.get_yticklabels()).splitlines()
-    figures = [number(score, digits=3) for score in shown.ravel()]
+    margin = usual_half_width(grid.leader)
+    figures = [number(score, digits=3, margin=margin) for score in shown.ravel()]
     letters = max(map(len, names)) + len(grid.columns) * (max(map(len, figures)) + 0.5)
     has_room = len(named) == len(grid.rows)
     has_room &= letters * 0.64 * style.small_text / 72 < style.width - BESIDE_CELLS

@@ -99,7 +99,7 @@ def test_a_heat_map_has_numbers_in_order_a_hole_for_a_failed_job_and_the_best_ma
     (outline,) = ax.patches
     assert outline.get_center().tolist() == [0, 1]
     assert (ax.get_ylabel(), ax.get_xlabel()) == ("C", "gamma")
-    assert "C=10 with gamma=0.1: accuracy 0.900" in grid_sentence(found)
+    assert "C=10 with gamma=0.1: accuracy 0.90." in grid_sentence(found)
 
 
 def test_cells_that_tie_are_all_marked():
