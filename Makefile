@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo ui test stress lowest lint bench
+.PHONY: demo ui test stress lowest lint docs figures bench
 
 demo: .venv/.installed
 	$(BIN)/fdc -m dataset=spikes dataset.noun=neurons estimator=lda,gaussian_nb,knn goal=0.8
@@ -33,6 +33,12 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed-docs
+	$(BIN)/mkdocs build --strict
+
+figures: .venv/.installed-docs
+	$(BIN)/python docs/figures.py
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.speed

@@ -1,40 +1,64 @@
-"""Draw the figures of panels.md from simulated neurons: ``python docs/figures.py``."""
+"""Draw the manual's pictures by running the commands that its pages show: ``make figures``.
 
+A picture in ``figures/`` stands right under the block with its command. ``NAME.png`` is that
+command's ``curve.png``, and ``NAME.FILE.png`` its ``FILE.png``. Give names to draw only those.
+"""
+
+import os
+import re
+import runpy
+import shlex
+import sys
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-from matplotlib.axes import Axes
+from PIL import Image, ImageOps
 
-from fdc_tracking import Dataset, TimeByTime, compare, compute_curve, plot_comparison, plot_curve
+from fdc_tracking.app.cli import main as fdc
 
-
-def time_by_time() -> Axes:
-    """Thirty neurons whose code changes quickly after the stimulus, and holds from 400 ms."""
-    rng, times = np.random.default_rng(0), np.arange(-200, 800, 50)
-    y, stage = rng.permutation(160) % 2, np.minimum(times, 400)
-    fields = np.exp(-(((stage - np.linspace(50, 400, 30)[:, None]) / 60) ** 2)) * (times > 0)
-    signs = rng.choice([-1, 1], (30, 1)) * (2 * y[:, None, None] - 1)
-    counts = rng.poisson(4 * np.exp(0.2 * signs * fields)).reshape(160, -1)
-    columns = {"units": np.arange(30).repeat(len(times)), "times": np.tile(times, 30)}
-    data = Dataset(counts, y, time_unit="ms", **columns)
-    chance = {"name": "permute", "draws": 19}
-    curve = compute_curve("lda", data, sweep=TimeByTime(), scoring="roc_auc", chance=chance)
-    return plot_curve(curve, style="paper")
+DOCS = Path(__file__).resolve().parent
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+SHOWN = re.compile(
+    r"^```(?:sh|console)\n(?:\$ )?fdc\b(?P<command>(?:.*\\\n)*.*)\n(?:(?!```).*\n)*```\n"
+    r"\n!\[.*\]\((?:docs/)?figures/(?P<picture>.*)\)",
+    re.MULTILINE,
+)
+SCREEN_DPI, PAPER_DPI = 110, 140
 
 
-def position() -> Axes:
-    """Forty place cells on a track of 200 cm."""
-    rng = np.random.default_rng(0)
-    places, fields = rng.uniform(0, 200, (1000, 1)), rng.uniform(0, 200, 40)
-    counts = rng.poisson(0.1 + 3 * np.exp(-(((places - fields) / 10) ** 2)))
-    data = Dataset(counts, places, noun="neurons")
-    curves = {
-        name: compute_curve(name, data, scoring="neg_median_absolute_error")
-        for name in ("poisson_bayes", "ridge_cv")
-    }
-    return plot_comparison(compare(curves), style="paper")
+def commands() -> dict[str, list[str]]:
+    """Return the arguments of each picture's command, by the picture's name."""
+    found: dict[str, list[str]] = {}
+    for page in PAGES:
+        for shown in SHOWN.finditer(page.read_text()):
+            arguments = shlex.split(shown["command"].replace("\\\n", " "))
+            if found.setdefault(shown["picture"], arguments) != arguments:
+                raise ValueError(f"{page.name} has another command for {shown['picture']}.")
+    return found
+
+
+def draw(picture: str, arguments: list[str], into: Path) -> None:
+    """Run a command in the current folder, and save its figure small."""
+    if fdc(arguments):
+        raise RuntimeError(f"The command for {picture} failed.")
+    newest = max(Path("outputs").glob("*/*"))
+    file = picture.partition(".")[2] if picture.count(".") > 1 else "curve.png"
+    with Image.open(newest / file) as image:
+        dpi = PAPER_DPI if "plot.style=paper" in arguments else SCREEN_DPI
+        small = ImageOps.scale(image.convert("RGB"), dpi / image.info["dpi"][0])
+    small.quantize(256, Image.Quantize.MAXCOVERAGE).save(into / picture, optimize=True)
+
+
+def main(names: list[str]) -> None:
+    for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
+        del os.environ[name]  # so that nothing is logged to a store of yours
+    with TemporaryDirectory() as folder, chdir(folder):
+        runpy.run_path(str(DOCS / "simulate.py"), run_name="__main__")
+        for picture, arguments in commands().items():
+            if not names or picture.partition(".")[0] in names:
+                draw(picture, arguments, DOCS / "figures")
 
 
 if __name__ == "__main__":
-    for draw in (time_by_time, position):
-        draw().figure.savefig(Path(__file__).with_name(f"{draw.__name__}.png"), dpi=150)
+    main(sys.argv[1:])

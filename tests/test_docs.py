@@ -4,22 +4,26 @@ import re
 import runpy
 import shlex
 import sys
+from html import unescape
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection
+from PIL import Image
 from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import recall_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
+from fdc_tracking import TimeByTime, compute_curve, load_dataset, plot_curve
 from tests.data.recorders import session, with_trials, written
 from tests.harness import ROOT, run
 from tests.reader import python_in
 from tests.report.reading import Page
+from tests.test_docstrings import PUBLIC
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -29,6 +33,18 @@ WITH_EXAMPLES = [
     for page in PAGES
     if EXAMPLE.search(page.read_text())
 ]
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated")
+    runpy.run_path(ROOT / "docs/simulate.py")["write_all"](folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def figures():
+    return runpy.run_path(ROOT / "docs/figures.py")
 
 
 def link_recordings(page, folder, real_data):
@@ -49,9 +65,11 @@ def type_in(fdc, console):
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_examples_run_and_print_what_is_shown(page, fdc, folder, real_data, pytestconfig):
+def test_examples_run_and_print_what_is_shown(page, fdc, folder, real_data, request):
     link_recordings(page, folder, real_data)
-    with python_in(folder, pytestconfig.getini("filterwarnings")) as execute:
+    if "simulated/" in page.read_text():
+        (folder / "simulated").symlink_to(request.getfixturevalue("simulated"))
+    with python_in(folder, request.config.getini("filterwarnings")) as execute:
         for language, text in EXAMPLE.findall(page.read_text()):
             if language == "python":
                 execute(text)
@@ -75,15 +93,57 @@ def test_the_readmes_commands_for_your_own_files_run(finished, records, folder):
     )
 
 
+def test_each_picture_has_one_command_and_is_small(figures):
+    pictures = {file.name: file.stat().st_size for file in (ROOT / "docs/figures").iterdir()}
+    commands = figures["commands"]()
+    assert commands.keys() == pictures.keys()
+    assert max(pictures.values()) < 80_000
+    assert commands_of(ROOT / "docs/gallery.md") == [
+        commands[name]
+        for name in re.findall(r"\(figures/(.*)\)", (ROOT / "docs/gallery.md").read_text())
+    ]
+    for page in ("panels.md", "signals.md"):  # so these run when the pictures are drawn
+        assert all(command in commands.values() for command in commands_of(ROOT / "docs" / page))
+
+
 @pytest.mark.stress
-def test_the_slower_panels_run(finished, records, folder, real_data):
-    page = ROOT / "docs/panels.md"
-    link_recordings(page, folder, real_data)
-    commands = commands_of(page)
-    assert len(commands) == page.read_text().count("```sh") > 0
-    for command in commands:
-        panel = finished(*command, "n_jobs=1")
-        assert records.artifacts(panel) >= {"curve.png", "curve.svg", "curve.csv"}
+def test_the_gallerys_commands_draw_its_pictures(figures, folder, simulated):
+    (folder / "simulated").symlink_to(simulated)
+    for picture, arguments in figures["commands"]().items():
+        figures["draw"](picture, [*arguments, "n_jobs=1"], folder)
+        with Image.open(folder / picture) as image:
+            assert 400 < image.width < 1200
+            assert len(image.getcolors()) > 20
+
+
+@pytest.mark.stress
+def test_the_simulated_day_outlines_no_model_of_noise(simulated, ax):
+    day = load_dataset(simulated / "day1.csv", target="object", units="(.*)__t(.*)")
+    chance = {"name": "permute", "draws": 19}
+    curve = compute_curve(
+        "nearest_centroid", day, sweep=TimeByTime(step=100), chance=chance, n_jobs=1
+    )
+    (outline,) = (c for c in plot_curve(curve, ax).collections if isinstance(c, LineCollection))
+    assert np.array(outline.get_segments())[..., 1].min() > 0  # the stimulus comes at time zero
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(PUBLIC)
+
+
+@pytest.mark.stress
+def test_the_site_shows_the_docstrings_and_needs_no_other_host(tmp_path):
+    outcome = run([sys.executable, "-m", "mkdocs", "build", "--strict", "-d", str(tmp_path)], ROOT)
+    assert outcome.code == 0, outcome.err
+    reference = unescape(re.sub(r"<[^>]*>", "", (tmp_path / "reference.html").read_text()))
+    for name, thing in PUBLIC.items():
+        assert max(re.findall(r"[\w ,]+", thing.__doc__.splitlines()[0]), key=len) in reference, (
+            name
+        )
+    assert not re.search(r":(attr|class|data|func|meth|mod|obj):", reference)
+    for page in tmp_path.glob("*.html"):
+        assert not re.search(r'<(script|link|img)[^>]*="(https?:)?//', page.read_text()), page.name
 
 
 def anchors_of(page):
@@ -169,12 +229,3 @@ def test_the_architecture_names_files_that_exist():
     assert len(named) > 14
     for name in named:
         assert (ROOT / "fdc_tracking" / name).exists() or (ROOT / name).exists(), name
-
-
-@pytest.mark.stress
-def test_the_figures_of_the_manual_are_drawn_and_outline_no_model_of_noise():
-    script = runpy.run_path(ROOT / "docs/figures.py")
-    assert "neurons" in script["position"]().get_xlabel()
-    drawn = script["time_by_time"]().collections
-    (outline,) = (each for each in drawn if isinstance(each, LineCollection))
-    assert np.array(outline.get_segments())[..., 1].min() > 0  # the stimulus comes at time zero
