@@ -29,6 +29,7 @@ from fdc_tracking.analysis.sizes import (
     check_goal,
     forecast,
     goal_or_default,
+    has_levelled,
     planning,
     would_collapse,
 )
@@ -118,14 +119,12 @@ def answer(curve: Curve, goal: float | None = None, select: XValue = "auto") -> 
 def _with_sizes(found: Answer, subsets: Subsets) -> Answer:
     curve, goal, profile = found.curve, found.goal, Profile.of(found.curve)
     found = replace(found, profile=profile, planning=planning(profile, score_to_beat(curve)))
-    default_goal = goal_or_default(curve, None)
-    default = None if default_goal is None else profile.need(default_goal)
     if subsets.are_samples:
-        levelled = bool(default.needed <= profile.sizes[-1] / 2) if default else None
-        found = _with_forecast(replace(found, levelled=levelled), profile)
+        found = _with_forecast(replace(found, levelled=has_levelled(curve, profile)), profile)
     if goal is None and found.levelled is False:
         return found  # the default goal would only repeat how many were recorded
-    need = default if goal is None else profile.need(goal)
+    goal = goal_or_default(curve, goal)
+    need = None if goal is None else profile.need(goal)
     return replace(found, **asdict(need)) if need else found
 
 

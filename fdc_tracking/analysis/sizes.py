@@ -300,6 +300,13 @@ def _margin_of_gain(curve: Curve, sizes: FloatArray, ceiling: float) -> float:
     return math.sqrt(squares)
 
 
+def has_levelled(curve: Curve, profile: Profile) -> bool | None:
+    """Return whether half of the largest size reaches the default goal; None without one."""
+    goal = goal_or_default(curve, None)
+    needed = None if goal is None else profile.needed(goal)
+    return bool(needed <= profile.sizes[-1] / 2) if needed else None
+
+
 def is_rising(curve: Curve, profile: Profile) -> bool:
     """Return whether the score rises over the last sizes, by a paired t-test across the folds."""
     last, valid = profile.sizes[-1], curve.primary.valid.clip(-_HUGE, _HUGE)

@@ -286,7 +286,7 @@ def _sizes(answer: Answer) -> Iterator[str]:
     noun = answer.curve.axis.noun
     if any(need.new_needed_low for need in answer.planning):
         yield f"For new {noun}, we added the variance of sampling them."
-    if answer.levelled is not None and answer.goal_is_default:
+    if (answer.levelled is not None and answer.goal_is_default) or _is_over_rows(answer.curve):
         yield (
             f"The curve counted as level if half the {noun} gave {SHARE_OF_GAIN:.0%} of the best "
             "gain over guessing."

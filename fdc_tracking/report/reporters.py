@@ -13,7 +13,7 @@ from fdc_tracking.analysis.answer import Answer, each_table
 from fdc_tracking.analysis.intervals import HalfWidths
 from fdc_tracking.analysis.pooling import MeanCurve
 from fdc_tracking.analysis.significance import ChanceLevel, points_above_chance, score_to_beat
-from fdc_tracking.analysis.sizes import SHARE_OF_GAIN, Profile, final_fall, is_rising
+from fdc_tracking.analysis.sizes import SHARE_OF_GAIN, Profile, final_fall, has_levelled, is_rising
 from fdc_tracking.curve import Curve, FloatArray, XValue
 from fdc_tracking.curve.formatting import (
     format_goal,
@@ -194,7 +194,8 @@ class Reporter:
         curve, kind, goal = self.curve, "goal", format_goal(self.curve, answer.goal)
         if answer.goal_is_default:
             kind = "default goal"
-            goal = self.figure(answer.goal, answer.best_score, answer.baseline_score)
+            planned = (need.goal for need in answer.planning)
+            goal = self.figure(answer.goal, answer.best_score, answer.baseline_score, *planned)
         text = f"the {kind} of {score_text(curve, goal)}"
         return text if x is None else with_false_alarms_at(curve, text, x)
 
@@ -285,6 +286,8 @@ class CountReporter(Reporter):
         trend = "error is still falling" if curve.metric.is_error else "score is still rising"
         if final_fall(profile, score_to_beat(curve)):
             trend = "score has not levelled off"
+        elif has_levelled(curve, profile):
+            trend = "score has levelled off"
         elif not is_rising(curve, profile):
             trend = "score is not shown to improve further"
         score = self.with_interval(curve.x.index(largest), answer.goal)

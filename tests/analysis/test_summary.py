@@ -84,6 +84,12 @@ def test_a_negative_r2_is_no_signal_even_above_the_dummy():
             "The score is still rising: 80 training rows give accuracy 0.70 "
             "(90% interval on new trials: 0.62 to 0.78).",
         ),
+        (  # a steady rise, but half the rows give over 95% of the gain
+            make_curve([10, 40, 80], [0.5, 0.69, 0.7], kind="learning", by_fold=FOLDS),
+            80,
+            "The score has levelled off: 80 training rows give accuracy 0.70 "
+            "(90% interval on new trials: 0.62 to 0.78).",
+        ),
     ],
 )
 def test_other_sweeps_give_their_best_point(curve, best_x, sentence):
