@@ -169,8 +169,8 @@ def compute_curve(
             display = stack.enter_context(Display(label, lambda text: print(text, file=sys.stderr)))
             watch = partial(display.watch, dataset=dataset, in_python=True)
         curve = evaluate(study, workers, journal, progress if callable(progress) else None, watch)
-    if note := " ".join(budget_notes(curve)):
-        warnings.warn(note, stacklevel=2)
+    if note := next(budget_notes(curve), None):  # its advice is for the command
+        warnings.warn(f"{note} For more, raise max_minutes.", stacklevel=2)
     if curve.failures:
         warnings.warn("\n".join(failure_notes(curve)), FitFailedWarning, stacklevel=2)
     if note := " ".join(convergence_notes(curve)):

@@ -1,5 +1,7 @@
 """The default model."""
 
+import re
+
 import mlflow
 import numpy as np
 import pandas as pd
@@ -160,10 +162,12 @@ def test_several_targets_are_regressed():
 
 
 @pytest.mark.stress
-def test_a_long_curve_says_why_it_has_no_shortcut(fdc):
+def test_a_short_wait_is_not_remarked_on_and_the_run_says_why_it_had_no_shortcut(fdc, records):
     dummy = "estimator._target_=sklearn.dummy.DummyClassifier"
     outcome = fdc("dataset=wine", dummy, "sweep.sizes=[5,6,7,8]", "sweep.draws=60", "n_jobs=1")
-    assert outcome.err.count("no shortcut serves DummyClassifier") == 1
+    assert not re.search("slow|shortcut|will take", outcome.err)
+    tags = records.client.get_run(outcome.printed("Run")).data.tags
+    assert tags["fdc.shortcut_declined"] == "no shortcut serves DummyClassifier"
 
 
 @pytest.mark.parametrize(

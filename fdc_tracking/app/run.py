@@ -215,8 +215,6 @@ def _record_results(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Su
         job.console.say("resume=true tries the failed fits again.", even_if_brief=True)
     else:
         record.writer.log_tags({WORK_TAG: f"{setup.work}-{curve.n_draws}"})
-        if curve.evaluation.draws_asked:
-            job.console.say("For more draws, add resume=true to the same command.")
     if setup.destination.parent_id is None:
         save_view(record.writer, [], [curve])
     return summary

@@ -39,7 +39,7 @@ def with_class(curve: Curve, score: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{number(100 * share, 100)}%" if share < 1 else "100%"
+    return f"{float(number(100 * share, 100)):g}%"
 
 
 def false_alarms_at(curve: Curve, x: XValue) -> float | None:
@@ -99,7 +99,9 @@ def size_text(curve: Curve, size: object) -> str:
 
 
 def size_range(low: int, high: int | None) -> str:
-    return f"{low} to {high}" if high else f"{low} or more"
+    if not high:
+        return f"{low} or more"
+    return str(low) if low == high else f"{low} to {high}"
 
 
 def x_text(value: XValue) -> str:

@@ -85,7 +85,7 @@ def fit_warnings(curve: Curve) -> list[str]:
 def budget_notes(curve: Curve) -> Iterator[str]:
     if asked := curve.evaluation.draws_asked:
         yield f"The answer is from {curve.n_draws} of {asked:,} draws, since time ran out."
-        yield Advice("For all the draws, raise max_minutes or leave it out.")
+        yield Advice(f"To go on from these draws, set sweep.draws={asked} and resume=true.")
 
 
 def family_warnings(
@@ -166,14 +166,14 @@ def shuffle_notes(answer: Answer, place: str) -> Iterator[str]:
         yield f"No fit has a score with {how}, so there is no chance band."
         return
     if null_is_the_data(curve):
-        yield f"There is no p: all {_nulls(curve)} score just as the real target does."
+        yield f"There is no p-value: all {_nulls(curve)} score just as the real target does."
         return
     band = with_class(curve, span(curve, answer.chance_low, answer.chance_high))
     said = f"With {how}, the 5th to 95th percentile of {count} scores{place} is {band}"
     if answer.p_value is None:
         yield (
-            f"{said}. There is no p: neighbouring rows are much alike, and these {_nulls(curve)} "
-            "part them, so that band is too narrow."
+            f"{said}. There is no p-value: neighbouring rows are much alike, and these "
+            f"{_nulls(curve)} part them, so that band is too narrow."
         )
         yield Advice("For a p from one continuous recording, use chance=shift.")
         return

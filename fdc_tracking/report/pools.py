@@ -244,7 +244,7 @@ def _headlines(pool: MeanCurve) -> Iterator[str]:
     else:
         yield f"{claim}."
     if pool.p_value is None and pool.beats_chance is not None and count > 1:
-        yield f"There is no p: a test across {members} needs {FEWEST_TO_FLIP} or more."
+        yield f"There is no p-value: a test across {members} needs {FEWEST_TO_FLIP} or more."
     elif pool.clear_times:
         times = reporter.places(pool.clear_times)
         yield f"Across {members}, it beats chance{times}, allowing for all times{p}."

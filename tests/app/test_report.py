@@ -112,7 +112,7 @@ def test_two_swept_keys_give_the_parent_a_heat_map_and_a_page(finished, fdc, rec
         (score,) = cells[(cells.iloc[:, :2] == at).all(axis=1)]["best_score"]
         assert score == pytest.approx(child.data.metrics["best_score"])
     texts = svg_texts(records.file(parent, "heatmap.svg"))
-    assert f"{cells['best_score'].max():.3f}" == texts[texts.index("★") + 1]
+    assert f"{cells['best_score'].max():.2f}" == texts[texts.index("★") + 1]
     page = Page(records.file(parent, "report.html"))
     assert (page.command, len(page.pictures)) == (shlex.join(["fdc", *command]), 2)
 
