@@ -130,7 +130,7 @@ def agreement(seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[15, 30, 60])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[20, 40, 60])
     parser.add_argument("--beside", type=Path, default=HERE, help="the checkout for ridge_cv")
     parser.add_argument("--scores", type=int, metavar="SEED", help="compare scores, not times")
     parser.add_argument("--measure", help=argparse.SUPPRESS)

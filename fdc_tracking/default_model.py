@@ -91,9 +91,15 @@ def pick_decoder(
     pick = _pick_by_target(dataset, cv, sweep, scoring)
     # A learning curve has few rows too, and other settings may be scikit-learn's alone.
     is_free = not isinstance(sweep, Learning | Validation) and {*settings} <= {TARGET, "alphas"}
-    if is_free and pick.decoder.endswith("_cv") and _is_long(dataset, sweep):
-        return Pick(pick.decoder.replace("_cv", "_gcv"), f"{pick.reason}, and the rows are many")
+    faster = for_many_rows(pick.decoder)
+    if is_free and faster != pick.decoder and _is_long(dataset, sweep):
+        return Pick(faster, f"{pick.reason}, and the rows are many")
     return pick
+
+
+def for_many_rows(decoder: str) -> str:
+    """Return a decoder's form with generalised cross-validation, or itself if it has none."""
+    return decoder.replace("_cv", "_gcv")
 
 
 def _is_long(dataset: Dataset, sweep: Sweep | None) -> bool:

@@ -20,7 +20,7 @@ from fdc_tracking.compute.shortcuts.catalogue import shortcut_for
 from fdc_tracking.compute.sweeps import Dropping
 from fdc_tracking.compute.workers import Workers
 from fdc_tracking.data import Dataset
-from fdc_tracking.default_model import AUTO, named_model
+from fdc_tracking.default_model import for_many_rows, named_model, pick_decoder
 from fdc_tracking.redaction import redact
 from fdc_tracking.wording import counted
 
@@ -232,8 +232,11 @@ def _with_a_shortcut(schedule: Schedule, dataset: Dataset) -> list[Change]:
     problem, model = study.problem, study.problem.estimator
     setting: tuple[str, Any] = ("shortcuts", True)
     if study.shortcuts:
-        name, usual, _ = named_model(
-            AUTO, dataset, Dropping(), cv=problem.cv, scoring=None, holdout=None, seed=0
+        name = pick_decoder(dataset, problem.cv).decoder
+        if name == study.evaluator.name:
+            name = for_many_rows(name)
+        _, usual, _ = named_model(
+            name, dataset, Dropping(), cv=problem.cv, scoring=None, holdout=None, seed=0
         )
         if study.plan.varies == "parameter" or role_of(usual) != problem.role:
             return []

@@ -29,6 +29,7 @@ from fdc_tracking import (
 from fdc_tracking.compute import meter, workers
 from fdc_tracking.compute.engine import evaluate, prepare
 from fdc_tracking.compute.schedule import Schedule
+from fdc_tracking.compute.shortcuts.families.ridge import LeaveOneOut
 from fdc_tracking.compute.workers import Workers
 from fdc_tracking.data.pseudo import pseudo_population
 from fdc_tracking.errors import ConfigError
@@ -176,6 +177,18 @@ def test_the_change_that_is_offered_takes_as_long_as_it_says(first, change, seco
 def test_a_model_with_a_shortcut_is_offered_where_one_serves(capsys):
     curve_of(model=Slow(100), sweep=Dropping([2, 8], 4), scoring="accuracy", progress=True)
     assert "With estimator='shrunk_lda' it would take" in capsys.readouterr().err
+
+
+def test_the_default_ridge_is_offered_its_form_for_many_rows(capsys, monkeypatch):
+    leave_one_out = LeaveOneOut.scores
+
+    def slowly(*arguments):
+        Slow.time += 100
+        return leave_one_out(*arguments)
+
+    monkeypatch.setattr(LeaveOneOut, "scores", slowly)
+    compute_curve("auto", X, X[:, 0] + RNG.random(60), cv=2, n_jobs=1, progress=True)
+    assert "With estimator='ridge_gcv' it would take" in capsys.readouterr().err
 
 
 def pseudo():
