@@ -1,9 +1,12 @@
-"""Temporary changes to the process: its environment variables and standard streams."""
+"""Temporary changes to the process: its environment variables, standard streams and interrupts."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
+
+_this_thread = threading.local()
 
 
 @contextmanager
@@ -23,6 +26,26 @@ def _set(settings: Mapping[str, str | None]) -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """Hold back whatever this thread passes to ``unless_deferred``, until the block ends."""
+    outer = getattr(_this_thread, "waiting", None)
+    _this_thread.waiting = waiting = list[Callable[[], object]]()
+    try:
+        yield
+    finally:
+        _this_thread.waiting = outer
+        for interrupt in waiting:
+            unless_deferred(interrupt)
+
+
+def unless_deferred(interrupt: Callable[[], object]) -> None:
+    if (waiting := getattr(_this_thread, "waiting", None)) is None:
+        interrupt()
+    else:
+        waiting.append(interrupt)
 
 
 class EditedStream:

@@ -31,6 +31,7 @@ from fdc_tracking.app.signals import (
 )
 from fdc_tracking.compute.tasks import Journal
 from fdc_tracking.errors import ConfigError, FdcError, FitError, StoreError, cause_of
+from fdc_tracking.process import interrupts_deferred
 from fdc_tracking.progress import Display, Turn, Whole
 from fdc_tracking.redaction import redact_config
 from fdc_tracking.report.report import PAGE_FILE, Report
@@ -215,8 +216,9 @@ def open_run(
         files = Path(private, "files")  # whose mode, unlike its parent's, suits a shared copy
         files.mkdir()
         try:
-            writer = destination.start(name, journal.attempt)
-            record = OpenRun(name, writer, journal, files, console, outputs)
+            with interrupts_deferred():  # so that a run which was started is also closed
+                writer = destination.start(name, journal.attempt)
+                record = OpenRun(name, writer, journal, files, console, outputs)
             with if_stuck(partial(_close, record)):
                 writer.log_versions()
                 yield record

@@ -14,10 +14,12 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import IO, NoReturn, Self
 
 from fdc_tracking.app import watchdog
 from fdc_tracking.errors import DISK_FULL, FdcError, cause_of
+from fdc_tracking.process import unless_deferred
 
 _RESUMABLE = "fdc-tracking saved the finished tasks; resume=true goes on from there."
 
@@ -141,7 +143,11 @@ def signals_as_interrupts() -> Iterator[None]:
         yield
 
 
-def _interrupt(number: int, _: object) -> NoReturn:
+def _interrupt(number: int, _: object) -> None:
+    unless_deferred(partial(_heed, number))
+
+
+def _heed(number: int) -> NoReturn:
     _heeded.set()
     raise Interrupted(number)
 

@@ -16,6 +16,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from fdc_tracking.errors import DISK_FULL, StoreError, cause_of, did_you_mean
+from fdc_tracking.process import interrupts_deferred
 from fdc_tracking.redaction import redact
 from fdc_tracking.tracking.connections import (
     DATABASE_PORTS,
@@ -151,8 +152,11 @@ class Store:
     @contextmanager
     def explained(self) -> Iterator[None]:
         """Turn whatever goes wrong with the store into one line."""
+        # An interrupt within a transaction leaves SQLite locked, so that no run can be closed.
+        # Opening a store can take seconds, and has no run to close.
+        whole = interrupts_deferred if self.file and hasattr(self, "client") else nullcontext
         try:
-            with unlogged("database error"):  # a traceback of what it is about to raise
+            with whole(), unlogged("database error"):  # a traceback of what it is about to raise
                 yield
         except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
             raise StoreError(f"the store {self} {meaning_of(error)}") from error

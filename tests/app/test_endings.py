@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from sqlalchemy import Engine, event
 
 from tests.harness import FDC, QUICK, finish, run, start, wait_for
 
@@ -158,3 +159,20 @@ def test_a_signal_ends_a_fit_that_never_returns(
     assert (finish(process, seconds=60).code, records.statuses()) == (code, [status])
     assert "Resuming: 2 of 3 tasks are done" in fdc(*command, "resume=true").err
     assert records.statuses() == ["KILLED", "FINISHED"]
+
+
+@pytest.mark.parametrize("table", ["runs", "metrics"])
+def test_ctrl_c_within_a_write_to_the_store_still_closes_the_run(fdc, records, table):
+    statements = []
+
+    def press_once(connection, cursor, statement, *_):
+        if statement.startswith(f"INSERT INTO {table} ") and not statements:
+            statements.append(statement)
+            signal.raise_signal(signal.SIGINT)
+
+    event.listen(Engine, "after_cursor_execute", press_once)
+    try:
+        outcome = fdc(*QUICK)
+    finally:
+        event.remove(Engine, "after_cursor_execute", press_once)
+    assert (outcome.code, records.statuses()) == (130, ["KILLED"])
