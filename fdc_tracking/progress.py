@@ -125,7 +125,7 @@ class Display:
         left, total = self._show(own + self._whole.recording), schedule.spent + own
         if meter.measured < MEASURED_SECONDS and schedule.spent < PATIENT_SECONDS:
             return
-        if self._has_said or total <= LONG_SECONDS:
+        if self._has_said or total <= LONG_SECONDS or own < LONG_SECONDS / 2:
             self._remind(left)
             return
         self._has_said, self._whole.said = True, (now(), self._whole.share)

@@ -26,6 +26,7 @@ from fdc_tracking.app.signals import (
     explain,
     has_more_to_tell,
     if_stuck,
+    interrupts_kept,
     is_disk_full,
     mark_resumable,
 )
@@ -220,8 +221,9 @@ def open_run(
                 writer = destination.start(name, journal.attempt)
                 record = OpenRun(name, writer, journal, files, console, outputs)
             with if_stuck(partial(_close, record)):
-                writer.log_versions()
-                yield record
+                with interrupts_kept():
+                    writer.log_versions()
+                    yield record
                 writer.finish()
         except BaseException as error:
             if writer is not None:

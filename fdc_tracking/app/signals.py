@@ -27,6 +27,7 @@ GRACE_SECONDS = 1.0
 
 _closers: list[Callable[[BaseException], object]] = []
 _heeded = threading.Event()
+_raised: list[int] = []  # the signals that this command has raised as interrupts
 
 
 class Interrupted(BaseException):
@@ -135,6 +136,7 @@ def if_stuck(close: Callable[[BaseException], object]) -> Iterator[None]:
 def signals_as_interrupts() -> Iterator[None]:
     _heeded.clear()
     with ExitStack() as stack:
+        stack.callback(_raised.clear)
         for number in (signal.SIGINT, signal.SIGTERM):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as in a shell's background job
                 stack.callback(signal.signal, number, signal.signal(number, _interrupt))
@@ -149,7 +151,19 @@ def _interrupt(number: int, _: object) -> None:
 
 def _heed(number: int) -> NoReturn:
     _heeded.set()
+    _raised.append(number)
     raise Interrupted(number)
+
+
+@contextmanager
+def interrupts_kept() -> Iterator[None]:
+    """Raise an interrupt again that a finaliser swallowed, or compiled code made an error of."""
+    try:
+        if not _raised:
+            yield
+    finally:
+        if _raised:
+            raise Interrupted(_raised[0])
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from sqlalchemy import Engine, event
 from tests.harness import FDC, QUICK, finish, run, start, wait_for
 
 UNRULY = """
-    import ctypes, errno, os, pathlib, sys, time
+    import ctypes, errno, os, pathlib, signal, sys, time
     from sklearn.naive_bayes import GaussianNB
 
     class Unruly(GaussianNB):
@@ -51,6 +51,12 @@ UNRULY = """
                     time.sleep(600)
                 except KeyboardInterrupt:  # as scikit-learn's MLP does
                     pass
+            if self.how in ("swallow", "convert") and number == 2:
+                try:
+                    signal.raise_signal(signal.SIGINT)
+                except BaseException:
+                    if self.how == "convert":
+                        sys.exit("as compiled code may")
             return super().fit(X, y)
 """
 
@@ -176,3 +182,9 @@ def test_ctrl_c_within_a_write_to_the_store_still_closes_the_run(fdc, records, t
     finally:
         event.remove(Engine, "after_cursor_execute", press_once)
     assert (outcome.code, records.statuses()) == (130, ["KILLED"])
+
+
+@pytest.mark.parametrize("how", ["swallow", "convert"])
+def test_an_interrupt_that_other_code_hides_still_ends_every_job(fdc, records, unruly, how):
+    outcome = fdc("-m", *unruly(how), "seed=0,1", "n_jobs=1")
+    assert (outcome.code, records.statuses()) == (130, ["KILLED", "KILLED"])
