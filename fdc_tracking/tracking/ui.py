@@ -139,7 +139,11 @@ def _view(owner: StoredRun, runs: Sequence[StoredRun], curves: Sequence[Curve]) 
     charts = [_chart(*each, runs) for each in list(sections.values())[:MOST_CHARTS]]
     # Beside charts, MLflow's table shows names alone, so the best scores get a chart too.
     bars = _bars(_key("best_score", curves[0], runs) if curves else "best_score")
-    heading = "Curves: the first run is the mean" if MEAN_METRIC in owner.metrics else "Curves"
+    heading = "Curves"  # a narrow window cuts this after about 20 letters, and a chart's title too
+    if MEAN_METRIC in owner.metrics:
+        heading = "First is the mean"
+    elif curves and all(_shows_error(*each, runs) for each in sections.values()):
+        heading = "Lower is better"
     order = view_tag("order", owner.id)
     is_tagged = order in runs[0].tags
     if len(runs) <= MOST_RUNS_NAMED:
