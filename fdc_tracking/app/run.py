@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from fdc_tracking.app import announce
 from fdc_tracking.app.config.parts import build_look
@@ -150,10 +151,15 @@ def _resume(setup: Setup, journal: Journal) -> StoredRun | None:
     return same
 
 
-def _record_setup(job: Job, setup: Setup, record: OpenRun) -> None:
-    dataset, sample, writer = setup.parts.dataset, setup.study.data, record.writer
+def _write_config(job: Job, setup: Setup, record: OpenRun) -> dict[str, Any]:
     config = setup.config.for_the_record(job.folder)
     (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
+    return config
+
+
+def _record_setup(job: Job, setup: Setup, record: OpenRun) -> None:
+    dataset, sample, writer = setup.parts.dataset, setup.study.data, record.writer
+    config = _write_config(job, setup, record)
     if setup.parts.settings.max_minutes:  # a param cannot change, so these two wait for the end
         del config["max_minutes"]
         config["sweep"] = {key: value for key, value in config["sweep"].items() if key != "draws"}
@@ -172,8 +178,7 @@ def _as_it_ran(job: Job, setup: Setup, record: OpenRun, curve: Curve) -> Setup:
     values = setup.config.values
     values = values | {"sweep": values["sweep"] | {"draws": curve.n_draws}, "max_minutes": None}
     setup = replace(setup, config=replace(setup.config, values=values))
-    config = setup.config.for_the_record(job.folder)
-    (record.files / "config.yaml").write_text(as_yaml(config), encoding="utf-8")
+    config = _write_config(job, setup, record)
     # mlflow run may have logged the draws that were asked for.
     record.writer.log_config(config | {"sweep.draws_made": curve.n_draws})
     return setup

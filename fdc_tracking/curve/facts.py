@@ -64,6 +64,11 @@ class Rows:
         """Whether any rows were trained on, which they were not for a model that came fitted."""
         return any(self.train_sizes)
 
+    @property
+    def has_training_scores(self) -> bool:
+        """Whether there are training scores besides the curve's own."""
+        return self.trained and not self.in_sample
+
 
 @dataclass(frozen=True)
 class Source:

@@ -89,7 +89,7 @@ def _scores(
     marks = frame.line_style(axis, len(x), "o")
     (line,) = ax.plot(x, points["valid_mean"], c=BLUE, lw=1.8, zorder=3, label=label, **marks)
     entries: list[Entry] = [(line, label)]
-    if look.shows_training and frame.has_training(curve):
+    if look.shows_training and curve.rows.has_training_scores:
         at, marks = x + DODGE * axis.categorical, frame.line_style(axis, len(x), "s")
         entries.append(frame.training(ax, at, points["train_mean"], marks, ORANGE))
     if curve.n_folds > 1:
@@ -188,7 +188,7 @@ def draw_each(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
             shown(scores), rows + shift, xerr=lengths, fmt=marker, c=colour, ms=4.5, lw=0.9
         )
         entries.append((marks.lines[0], f"{label}, 90% interval" if curve.n_folds > 1 else label))
-    if look.train and frame.has_training(curve):
+    if look.train and curve.rows.has_training_scores:
         train = shown(curve.primary.mean("train"))[np.r_[table.index, table.index + len(whole)]]
         at = np.r_[rows - 0.15, rows + 0.15]
         entries.append(frame.training(ax, train, at, frame.LONE_SQUARES, ORANGE))
@@ -200,7 +200,7 @@ def draw_each(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     values = np.array([*table["alone"], *table["without"], every, *marks_at], dtype=float)
     if limits := limits_without_outliers(values, lowest_shown(curve)):
         ax.set_xlim(frame.shown_limits(curve, limits))
-    name_rows(ax, rows, table["name"], 2 if len(rows) <= frame.MOST_TALL_ROWS else 1, look.style)
+    name_rows(ax, rows, table["name"], frame.lines_for_a_name(len(rows)), look.style)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     part = f"{len(table)} of {len(whole)} {curve.axis.noun}" if len(table) < len(whole) else ""
     set_labels(ax, frame.score_label(curve), part)
@@ -219,7 +219,7 @@ def draw_folds(ax: Axes, answer: Answer, look: Look) -> list[Entry]:
     ]
     levels = answer.baseline_score, answer.goal
     others = np.array(levels, dtype=float)
-    if look.shows_training and frame.has_training(curve):
+    if look.shows_training and curve.rows.has_training_scores:
         marks = frame.LONE_SQUARES | {"markersize": 8}
         entries.append(frame.training(ax, folds, shown(train), marks, ORANGE))
         others = np.append(others, train)

@@ -105,7 +105,7 @@ def _training(
     ax: Axes, curve: Curve, axis: XAxis, shift: float, style: dict[str, Any], look: Look
 ) -> list[Entry]:
     """Draw the training scores of one of several curves in its colour, if they are asked for."""
-    if not (look.train and frame.has_training(curve)):
+    if not (look.train and curve.rows.has_training_scores):
         return []
     x, order = axis.place(curve.x)
     marks = {"linestyle": ":"} | frame.line_style(axis, len(x), style["marker"])
@@ -178,7 +178,7 @@ def draw_ranking(ax: Axes, comparison: Ranking, look: Look) -> list[Entry]:
             look.style, f"across {plural(by)}" if by else "on new trials"
         )
         entries = [(bars.lines[0], f"mean, {interval}"), (dots, f"one {by or 'fold'}")]
-    if look.train and (at := [row for row in rows if frame.has_training(curves[row])]):
+    if look.train and (at := [row for row in rows if curves[row].rows.has_training_scores]):
         train = np.array([curves[row].primary.mean("train")[0] for row in at])
         entries.append(frame.training(ax, shown(train), np.array(at), frame.LONE_SQUARES, ORANGE))
     baseline = shared_baseline(curves)
@@ -299,7 +299,7 @@ def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
         (dots, f"each {pool.by}"),
         (line, f"mean, {frame.figure_text(pool.as_curve(), pool.mean)}"),
     ]
-    if look.train and frame.has_training(pool.first):
+    if look.train and pool.first.rows.has_training_scores:
         train = shown(pool.members["train"].to_numpy(float))
         entries.append(frame.training(ax, train, rows.astype(float), frame.LONE_SQUARES, ORANGE))
     if pool.low is not None and pool.high is not None and len(rows) >= FEWEST_FOR_A_BAND:
@@ -310,13 +310,7 @@ def draw_members(ax: Axes, pool: MeanCurve, look: Look) -> list[Entry]:
         ax, pool.first, baseline, pool.goal, look.style, close_up=False, upright=True
     )
     named = rows[:: -(-len(rows) // MOST_MEMBERS_NAMED)]
-    name_rows(
-        ax,
-        named,
-        pool.members["run"][named],
-        2 if len(rows) <= frame.MOST_TALL_ROWS else 1,
-        look.style,
-    )
+    name_rows(ax, named, pool.members["run"][named], frame.lines_for_a_name(len(rows)), look.style)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     set_labels(ax, frame.score_label(pool.first), "")
     return entries

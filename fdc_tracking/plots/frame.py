@@ -37,7 +37,7 @@ GREY, PALE = "#666666", "#C4C4C4"
 # Hatched, so that it is told from an interval in grey too.
 HATCHED: dict[str, Any] = {"facecolor": "none", "edgecolor": PALE, "hatch": "/////", "lw": 0.5}
 LONE_SQUARES: dict[str, Any] = {"marker": "s", "markersize": 4.5, "linestyle": "none"}
-MOST_TALL_ROWS = 7  # more have one line for a name
+MOST_TALL_ROWS = 7
 MOST_MARKERS = 32
 MOST_CATEGORY_TICKS = 30
 
@@ -141,13 +141,12 @@ def figure_text(curve: Curve, score: float, *others: float | None) -> str:
     return format_score(curve, score, *others, margin=usual_half_width(curve))
 
 
+def lines_for_a_name(n_rows: int) -> int:
+    return 2 if n_rows <= MOST_TALL_ROWS else 1
+
+
 def interval_label(style: Style, of: str = "on new trials") -> str:
     return "90% interval" if style.is_for_print else f"90% interval {of}"
-
-
-def has_training(curve: Curve) -> bool:
-    """Return whether it has training scores besides its own."""
-    return curve.rows.trained and not curve.rows.in_sample
 
 
 def training(ax: Axes, x: FloatArray, y: FloatArray, marks: dict[str, Any], colour: str) -> Entry:

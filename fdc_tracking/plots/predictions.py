@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from fdc_tracking.curve import FloatArray, Predictions
 from fdc_tracking.plots.figures import finish
-from fdc_tracking.plots.frame import BLACK, GREY, MOST_TALL_ROWS, VERMILION
+from fdc_tracking.plots.frame import BLACK, GREY, VERMILION, lines_for_a_name
 from fdc_tracking.plots.style import SMALL, Look, literal, name_rows, set_labels, shortened
 
 MOST_CLASSES_NAMED = 60
@@ -30,7 +30,7 @@ def confusion_figure(counts: pd.DataFrame, title: str, look: Look) -> Figure:
         set_labels(ax, "Predicted class, by its place in confusion.csv", "True class")
     else:
         set_labels(ax, "Predicted", "True")
-        lines = 2 if count <= MOST_TALL_ROWS else 1
+        lines = lines_for_a_name(count)
         name_rows(ax, range(count), map(str, counts.index), lines, style)
         longest = max(
             len(line) for each in ax.get_yticklabels() for line in each.get_text().split("\n")

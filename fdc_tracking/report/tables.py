@@ -165,11 +165,14 @@ def scores_text(curve: Curve, scores: Iterable[Any]) -> list[str]:
 
 def score_meaning(curve: Curve, what: str = "The score") -> str:
     """Say what a score was measured on, and which way is better."""
-    rows = (
-        "the rows that it was trained on" if curve.rows.in_sample else "rows that it had not seen"
-    )
     better = "Lower" if curve.metric.is_error else "Higher"
-    return f"{what} of the model on {rows}. {better} is better."
+    return f"{what} of the model on {_scored_rows(curve)}. {better} is better."
+
+
+def _scored_rows(curve: Curve) -> str:
+    if curve.rows.in_sample:
+        return "the rows that it was trained on"
+    return "rows that it had not seen"
 
 
 def false_alarms(shares: Iterable[Any]) -> Column:
@@ -241,7 +244,7 @@ def _by_point(curve: Curve) -> Iterator[Column]:
     if curve.primary.shuffles:
         meaning = "With the target put out of order, nine in ten scores lie within this range."
         yield Column.of("range by chance", meaning, spans("chance_p5", "chance_p95"))
-    if curve.rows.trained and not curve.rows.in_sample:
+    if curve.rows.has_training_scores:
         yield _training(text(points["train_mean"]))
     labels = [scores.metric.label for scores in curve.scores.values()]
     for at, (name, scores) in enumerate(list(curve.scores.items())[1:], start=1):
@@ -265,18 +268,18 @@ def fold_overview(curve: Curve) -> TextTable:
     better = (
         f"Lower is better for {listed(errors, len(errors))}." if errors else "Higher is better."
     )
-    rows = "the rows that it was trained on" if in_sample else "rows that it had not seen"
+    meaning = f"The score of the model on {_scored_rows(curve)}."
     labels, means = zip(*((each.metric.label, each.mean()[0]) for each in scores), strict=True)
     header = "training score" if in_sample else "score"
     columns = [
         Column.of("measure", f"How the model was judged. {better}", labels, is_key=True),
-        Column.of(header, f"The score of the model on {rows}.", text(means), is_key=True),
+        Column.of(header, meaning, text(means), is_key=True),
     ]
     if curve.n_folds > 1:
         columns.append(
             _spread(rounded(own.primary.std(), usual_half_width(own))[0] for own in curves)
         )
-    if curve.rows.trained and not in_sample:
+    if curve.rows.has_training_scores:
         columns.append(_training(text(each.mean("train")[0] for each in scores)))
     columns.append(_baseline(text(each.baseline for each in scores)))
     if any(each.false_alarms for each in scores):
